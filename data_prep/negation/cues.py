@@ -1,0 +1,14 @@
+"""Find negation cues with a lexicon, where the paper uses NegBERT (section 3.1)."""
+
+import re
+
+_CUE = re.compile(
+    r"\b(?:not|cannot|never|no|nobody|none|nothing|nowhere|neither|nor|without|\w*n['’]t)\b"
+    r"(?!\.\s?\d)",  # "No. 5" is a number
+    re.IGNORECASE,
+)
+
+
+def count_cues(text: str) -> int:
+    """The number of whole words that negate. Affixes ("unhappy") are not counted."""
+    return len(_CUE.findall(text))

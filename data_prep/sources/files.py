@@ -1,0 +1,137 @@
+"""Read text files as people save them (gzipped or not, any common encoding and line end), and write atomically."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import json
+import os
+import re
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
+from data_prep.console import InputError
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"\x1f\x8b"
+    return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
+
+
+def _encoding(path: Path) -> str:
+    with _open_bytes(path) as file:
+        head = file.read(512)
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        if b"\0" in head:
+            raise InputError(f"{path} is not a text file, or is UTF-16 with no byte order mark. Save it as UTF-8 text.")
+        file.seek(0)
+        valid, invalid, first_invalid = 0, 0, 0
+        for number, line in enumerate(file, 1):
+            try:
+                valid += not line.decode().isascii()
+            except UnicodeDecodeError:
+                invalid, first_invalid = invalid + 1, first_invalid or number
+    if invalid and valid >= invalid:  # read as Windows-1252, the valid lines would be garbled in silence
+        raise InputError(f"{path}, line {first_invalid}: not UTF-8, though other lines are. Save the file as UTF-8.")
+    return "cp1252" if invalid else "utf-8-sig"
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Lines without their ends. Only LF, CR and CRLF end a line: `str.splitlines` would also cut at U+2028."""
+    try:
+        encoding = _encoding(path)
+        with io.TextIOWrapper(_open_bytes(path), encoding=encoding) as file:
+            for line in file:
+                yield line.removesuffix("\n")
+    except UnicodeError as error:
+        raise InputError(f"{path} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}). Fetch or make it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def first_line(path: Path) -> str:
+    return next((line.strip() for line in read_lines(path) if line.strip()), "")
+
+
+def _parse(text: str, path: Path, line: int = 1) -> Any:
+    try:
+        value = json.loads(text)
+        if re.search(r"\\u[dD][89a-fA-F]", text):
+            json.dumps(value, ensure_ascii=False).encode()  # half a surrogate pair would fail later, far from here
+        return value
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {line + error.lineno - 1}: not valid JSON ({error.msg}).") from error
+    except (UnicodeError, RecursionError) as error:
+        raise InputError(f"{path}, line {line}: the JSON holds half a character, or is nested too deeply.") from error
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    value = _parse("\n".join(read_lines(path)), path)
+    if not isinstance(value, dict):
+        raise InputError(f"{path} must hold one JSON object.")
+    return value
+
+
+def read_json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object of a JSON Lines file with its line number, or of a JSON array with its place."""
+    rows: Iterator[tuple[int, Any]]
+    if first_line(path).startswith("["):
+        rows = enumerate(_parse("\n".join(read_lines(path)), path), 1)
+    else:
+        rows = ((n, _parse(line, path, n)) for n, line in enumerate(read_lines(path), 1) if line.strip())
+    for number, row in rows:
+        if not isinstance(row, dict):
+            raise InputError(f"{path}, line {number}: each row must be a JSON object.")
+        yield number, row
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file below a folder, hidden ones aside, in the same order on every system."""
+    found = (p for p in folder.rglob("*") if not any(part[0] == "." for part in p.relative_to(folder).parts))
+    return sorted((path for path in found if path.is_file()), key=Path.as_posix)
+
+
+def sha256(*paths: Path) -> str:
+    """The hash of the files' contents, one after another."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
+def fingerprint(value: object) -> str:
+    """The hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A temporary name to write to. It replaces `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(text.encode())
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")

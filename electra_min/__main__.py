@@ -1,0 +1,3 @@
+from electra_min.commands.main import main
+
+raise SystemExit(main())

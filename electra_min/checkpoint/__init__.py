@@ -1,0 +1,1 @@
+"""Models on disk: the hub, the public key names, and run folders."""

@@ -1,0 +1,45 @@
+"""`config.json` to `Config`, and back."""
+
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from data_prep.console import InputError
+from data_prep.sources.files import read_json
+from electra_min.model.config import Config
+
+# What the encoder computes. A checkpoint that asks for anything else would load, and give wrong numbers.
+FIXED = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
+BERT_DEFAULTS = {"hidden_size": 768, "intermediate_size": 3072, "num_attention_heads": 12}
+
+
+def read_config(path: Path) -> Config:
+    stated = {key: value for key, value in read_json(path).items() if value is not None}
+    if stated.get("model_type") not in ("electra", "bert"):
+        raise InputError(f"{path}: model_type is {stated.get('model_type')!r}; only 'electra' and 'bert' can be read.")
+    for key, supported in FIXED.items():
+        if stated.get(key, supported) != supported:
+            raise InputError(f"{path}: {key} is {stated[key]!r}; only {supported!r} is supported.")
+    if stated["model_type"] == "bert":
+        stated = BERT_DEFAULTS | stated
+        stated["embedding_size"] = stated["hidden_size"]
+    values: dict[str, Any] = {}
+    for field in fields(Config):
+        if field.name in stated and field.name != "labels":
+            value = values[field.name] = stated[field.name]
+            if not isinstance(value, (int, float) if field.type is float else type(field.default)):
+                raise InputError(f"{path}: {field.name} is {value!r}, where a value like {field.default!r} belongs.")
+    names = stated.get("id2label", {"0": "LABEL_0", "1": "LABEL_1"})  # `transformers` leaves out this default
+    if not isinstance(names, dict) or set(names) != {str(number) for number in range(len(names))}:
+        raise InputError(f"{path}: id2label must name every output, from 0 up.")
+    config = Config(**values, labels=tuple(str(names[str(number)]) for number in range(len(names))))
+    if config.num_attention_heads < 1 or config.hidden_size % config.num_attention_heads:
+        raise InputError(f"{path}: hidden_size is not a multiple of num_attention_heads.")
+    return config
+
+
+def public_config(config: Config, architecture: str) -> dict[str, Any]:
+    public = asdict(config) | {"architectures": [config.model_type.title() + architecture], "hidden_act": "gelu"}
+    if labels := public.pop("labels"):
+        public |= {"id2label": dict(enumerate(labels)), "label2id": {name: n for n, name in enumerate(labels)}}
+    return public

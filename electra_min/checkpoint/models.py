@@ -1,0 +1,129 @@
+"""Load and save a model under the public key names."""
+
+import os
+import pickle
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from data_prep.console import InputError, say
+from data_prep.sources.files import atomic_path, write_json
+from data_prep.sources.pairs import label_name
+from electra_min.checkpoint import hub, keys
+from electra_min.checkpoint.configs import public_config, read_config
+from electra_min.model.config import Config
+from electra_min.model.heads import Classifier, Discriminator, Generator, Model
+
+M = TypeVar("M", bound=Model)
+
+
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    try:
+        if path.suffix == ".safetensors":
+            return load_file(path)
+        tensors = torch.load(path, map_location="cpu", weights_only=True)  # so the pickle cannot run code
+    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, ValueError, IndexError, KeyError) as error:
+        raise InputError(f"{path} is cut short, damaged, or holds more than tensors. Fetch it again.") from error
+    if not isinstance(tensors, dict) or not all(isinstance(tensor, Tensor) for tensor in tensors.values()):
+        raise InputError(f"{path} does not hold a model's tensors by name.")
+    return tensors
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
+    # Copied, since safetensors refuses tensors that share memory or are not contiguous.
+    copies = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
+    with atomic_path(path) as temporary:
+        try:
+            save_file(copies, temporary, metadata)
+        except SafetensorError as error:
+            raise InputError(f"Cannot write {path}: {error}") from error
+
+
+class Checkpoint:
+    """A model's files, from which an encoder is built under the head that the caller needs."""
+
+    def __init__(self, name: str | os.PathLike[str]) -> None:
+        self.name = os.fspath(name)
+        self.path = hub.resolve(name, hub.WEIGHTS)
+        self.config = read_config(self.path.with_name("config.json"))
+        self.tensors = {keys.normalized(key): tensor for key, tensor in read_tensors(self.path).items()}
+
+    def has(self, kind: type[Model]) -> bool:
+        head = keys.HEADS.get((kind, self.config.model_type), {})
+        marker = head.get("out") or head.get("dense")
+        ranks = kind is Classifier and len(self.config.labels) < 2  # one output is a score, not a choice
+        return f"{marker}.weight" in self.tensors and not ranks
+
+    def discriminator(self) -> Discriminator:
+        # BERT has no RTD head; with one it is an ELECTRA whose embeddings need no projection.
+        config = replace(self.config, model_type="electra", labels=())
+        return self._build(Discriminator, config, fresh_head=not self.has(Discriminator))
+
+    def generator(self) -> Generator:
+        if not self.has(Generator):
+            raise InputError(f"{self.name} has no masked-language-model head, so it cannot be the generator.")
+        words = self.tensors.get(f"{keys.EMBEDDINGS['word']}.weight")
+        if words is not None and any(not torch.equal(self.tensors.get(key, words), words) for key in keys.TIED):
+            raise InputError(f"{self.name}: the generator's output layer is not tied to its word embeddings.")
+        return self._build(Generator, replace(self.config, labels=()), fresh_head=False)
+
+    def classifier(self, labels: Sequence[str] | None = None) -> Classifier:
+        """The saved classifier; or, unless it has these very `labels`, a fresh head for them."""
+        saved = tuple(label_name(label) for label in self.config.labels)
+        if self.has(Classifier) and (labels is None or sorted(labels) == sorted(saved)):
+            return self._build(Classifier, replace(self.config, labels=saved), fresh_head=False)
+        if labels is None:
+            raise InputError(f"{self.name} has no classification head. Fine-tune it first, with finetune.py.")
+        # Always ELECTRA's head, so that a model before and after RTD pretraining starts alike.
+        config = replace(self.config, model_type="electra", labels=tuple(labels))
+        return self._build(Classifier, config, fresh_head=True)
+
+    def _build(self, kind: type[M], config: Config, fresh_head: bool) -> M:
+        model = kind(config)
+        unused = set(self.tensors) - {*keys.REDUNDANT, *(keys.TIED if kind is Generator else ())}
+        for name, parameter in model.named_parameters():
+            if fresh_head and not name.startswith("encoder."):
+                continue
+            names = keys.public_names(model, name)
+            for key, part in zip(names, parameter.detach().chunk(len(names)), strict=True):
+                if key not in self.tensors:
+                    raise InputError(f"{self.path} lacks the tensor {key}.")
+                if self.tensors[key].shape != part.shape:
+                    found, wanted = list(self.tensors[key].shape), list(part.shape)
+                    raise InputError(f"{self.path}: {key} has shape {found}, where config.json implies {wanted}.")
+                part.copy_(self.tensors[key])
+                unused.discard(key)
+        if unused:
+            say(f"{self.name}: left unused: {', '.join(sorted(unused))}")
+        if fresh_head:
+            say(f"{self.name}: the {kind.__name__.lower()}'s head starts fresh")
+        return model.eval()
+
+
+def load_model(name: str | os.PathLike[str]) -> Model:
+    """A hub name or a folder as a model in evaluation mode, under its own head, or else a fresh RTD head."""
+    checkpoint = Checkpoint(name)
+    if checkpoint.has(Classifier):
+        return checkpoint.classifier()
+    return checkpoint.generator() if checkpoint.has(Generator) else checkpoint.discriminator()
+
+
+def public_tensors(model: Model, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The model's parameters, or their gradients, as `transformers` names and splits them."""
+    public = {}
+    for name, tensor in tensors.items():
+        names = keys.public_names(model, name)
+        for key, part in zip(names, tensor.chunk(len(names)), strict=True):
+            public[keys.prefixed(key, model.config.model_type)] = part
+    return public
+
+
+def save_model(model: Model, folder: Path) -> None:
+    write_json(folder / "config.json", public_config(model.config, keys.ARCHITECTURES[type(model)]))
+    write_tensors(folder / "model.safetensors", public_tensors(model, model.state_dict()), {"format": "pt"})

@@ -1,0 +1,121 @@
+"""A run folder: the model, how it was made, its metrics, and the state to resume from (docs/formats.md)."""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from torch import nn
+
+from data_prep.console import InputError, say
+from data_prep.sources.files import files_under, read_json, read_lines, write_json, write_text
+from electra_min import __version__
+from electra_min.checkpoint.models import read_tensors, save_model, write_tensors
+from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.model.heads import Model
+from electra_min.settings import dashed
+from electra_min.tokenizers.wordpiece import WordPiece
+
+FORMAT_VERSION = 1
+# Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
+MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
+MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens"}
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """A folder's `run.json`; empty if it has none."""
+    path = folder.expanduser() / "run.json"
+    record = read_json(path) if path.is_file() else {}
+    if record and record.get("format_version") != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {record.get('format_version')}. Upgrade electra-min to read it.")
+    return record
+
+
+class Run:
+    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
+        """Check that the folder may be used, before any long step. Nothing is written until `begin`."""
+        self.folder, self.settings = folder, settings
+        self.state_path, self.metrics_path = folder / "state.safetensors", folder / "metrics.jsonl"
+        self.record = read_record(folder)
+        if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
+            raise InputError(f"--out {folder} is a file, or lies below one. Name a folder.")
+        if self.record and not settings["resume"]:
+            advice = "remove it" if "result" in self.record else "add --resume to continue it"
+            raise InputError(f"{folder} already holds a run. Choose another --out, or {advice}.")
+        if not self.record and folder.is_dir() and files_under(folder):
+            raise InputError(f"{folder} is not empty, and is not a run folder. Choose another --out.")
+        before = self.record.get("settings", self.settings)
+        self._refuse([
+            f"{dashed(name)} was {before.get(name)}, not {value}"
+            for name, value in self.settings.items()
+            if name not in MAY_CHANGE and before.get(name) != value
+        ])  # fmt: skip
+
+    def _refuse(self, differences: list[str]) -> None:
+        if differences:
+            raise InputError(f"Cannot resume {self.folder}: {'; '.join(differences)}.")
+
+    def begin(self, models: dict[str, Model], tokenizer: WordPiece, inputs: dict[str, str], **facts: Any) -> None:
+        """`models` are saved in the subfolders that their keys name. `inputs` are hashes; `facts` go on record."""
+        self.models, self.tokenizer = models, tokenizer
+        before = self.record.get("inputs", inputs)
+        self._refuse([f"its {name} has changed" for name in inputs if before.get(name) != inputs[name]])
+        if not self.record:
+            versions = {"electra-min": __version__, "torch": version("torch"), "python": platform.python_version()}
+            parent = {"name": self.settings["model"], "run": read_record(Path(self.settings["model"])) or None}
+            self.record = {"format_version": FORMAT_VERSION, "settings": self.settings, "versions": versions}
+            self.record |= {"inputs": inputs, **facts, "parent": parent}
+            write_json(self.folder / "run.json", self.record)
+
+    def log(self, row: dict[str, Any]) -> None:
+        with self.metrics_path.open("a", encoding="utf-8", newline="\n") as file:
+            file.write(json.dumps(row) + "\n")
+
+    def checkpoint(
+        self, step: int, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
+    ) -> None:
+        """One file holds all the state, weights included, so that its parts cannot come from different steps."""
+        tensors: dict[str, torch.Tensor] = {}
+        for name, parameter in module.named_parameters():
+            state = {"value": parameter, **optimizer.state.get(parameter, {})}
+            tensors |= {f"{name}/{key}": tensor for key, tensor in state.items()}
+        progress = {"step": step, "scaler": scaler.state_dict()}
+        write_tensors(self.state_path, tensors, {"progress": json.dumps(progress)})
+        self._save_models()
+
+    def restore(self, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler) -> int:
+        """Load the last checkpoint, if there is one, and return its step."""
+        step = 0
+        if self.state_path.exists():
+            tensors = read_tensors(self.state_path)
+            with safe_open(self.state_path, "pt") as file:
+                progress = json.loads(file.metadata()["progress"])
+            for name, parameter in module.named_parameters():
+                parameter.detach().copy_(tensors[f"{name}/value"])
+                for key in ("step", "exp_avg", "exp_avg_sq"):
+                    if f"{name}/{key}" in tensors:
+                        optimizer.state[parameter][key] = tensors[f"{name}/{key}"].to(parameter.device, copy=True)
+            scaler.load_state_dict(progress["scaler"])
+            step = progress["step"]
+            say(f"Resuming after step {step}")
+        lines = list(read_lines(self.metrics_path)) if self.metrics_path.exists() else []
+        # Later steps will be taken again. A kill may also have cut the last line short.
+        whole = (line for line in lines if line.endswith("}") and line.count("{") == line.count("}"))
+        write_text(self.metrics_path, "".join(f"{line}\n" for line in whole if json.loads(line)["step"] <= step))
+        return step
+
+    def finish(self, result: dict[str, Any]) -> dict[str, Any]:
+        self._save_models()
+        self.record["result"] = result
+        write_json(self.folder / "run.json", self.record)
+        self.state_path.unlink(missing_ok=True)
+        say(f"Saved {self.folder}")
+        return result
+
+    def _save_models(self) -> None:
+        for subfolder, model in self.models.items():
+            save_tokenizer(self.tokenizer, self.folder / subfolder, model.config.max_position_embeddings)
+            save_model(model, self.folder / subfolder)

@@ -1,0 +1,47 @@
+"""Turn the fields of `Settings` into flags, and parsed flags back into `Settings`."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, get_args
+
+from electra_min.settings import Settings, dashed
+
+COMMON = ("model", "data_dir", "cache_dir", "device")
+BUILDING = ("seed", "data", "generator", "facts", "scale", "per_variant", "lookahead")
+RUNNING = ("max_length", "micro_batch_tokens", "precision")
+TRAINING = ("seed", "batch_size", "epochs", "max_steps", "lr", "warmup", "weight_decay", "layer_decay", "clip",
+            "eval_every", "save_every", "resume")  # fmt: skip
+
+
+def make_parser(description: str | None, *names: str, **defaults: Any) -> argparse.ArgumentParser:
+    """A parser with `--json` and the shared flags that are named. `defaults` replace those of `Settings`."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    shared = parser.add_argument_group("shared options")
+    for setting in fields(Settings):
+        if setting.name not in names:
+            continue
+        default, help = defaults.get(setting.name, setting.default), setting.metadata["help"]
+        if setting.type is bool:
+            shared.add_argument(dashed(setting.name), action="store_true", help=help)
+        else:
+            shared.add_argument(
+                dashed(setting.name),
+                type=(get_args(setting.type) or (setting.type,))[0],
+                default=default,
+                choices=setting.metadata["choices"],
+                help=help if default is None else f"{help} (default: {default})",
+            )
+    return parser
+
+
+def settings_from(args: argparse.Namespace) -> Settings:
+    names = {setting.name for setting in fields(Settings)}
+    return Settings(**{name: value for name, value in vars(args).items() if name in names and value is not None})
+
+
+def recorded(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags that make a run what it is. Paths are made absolute, to be found again from anywhere."""
+    kept = {name: value for name, value in vars(args).items() if name not in ("out", "json")}
+    return {name: str(value.absolute()) if isinstance(value, Path) else value for name, value in kept.items()}

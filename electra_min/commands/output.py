@@ -1,0 +1,48 @@
+"""How a command ends: its result on standard output, or one message and an exit status."""
+
+import argparse
+import io
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from data_prep.console import InputError, printable, say
+
+Result = dict[str, Any]
+
+
+def table(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> str:
+    """Named rows of figures, in aligned columns."""
+
+    def cell(value: Any) -> str:
+        return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else f"{value:,}"
+
+    if not rows:
+        return f"{title}: no rows"
+    columns = [name for name, value in next(iter(rows.values())).items() if not isinstance(value, dict | str)]
+    lines = [[title, *columns], *([name, *(cell(row[column]) for column in columns)] for name, row in rows.items())]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines)
+
+
+def execute(
+    parser: argparse.ArgumentParser,
+    run: Callable[[argparse.Namespace], Result],
+    show: Callable[[Result], str],
+    argv: Sequence[str] | None = None,
+) -> int:
+    """Parse the flags, run, and print the result. Returns the exit status."""
+    args = parser.parse_args(argv)
+    try:
+        result = run(args)
+    except (InputError, OSError) as error:
+        say(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        say("Stopped. Finished downloads, samples and checkpoints are kept; --resume continues a training run.")
+        return 130
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode every character
+    print(json.dumps(result) if args.json else printable(show(result)))
+    return 0

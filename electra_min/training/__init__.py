@@ -1,0 +1,1 @@
+"""From examples to a trained model: batches, objectives, precision and the loop."""

@@ -1,0 +1,137 @@
+"""Run the builders that `--data` names, and keep what they build in the cache."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from data_prep.background import build_background
+from data_prep.console import InputError, say
+from data_prep.examples import (
+    FORMAT_VERSION,
+    Example,
+    Tally,
+    manifest_path,
+    read_examples,
+    read_manifest,
+    write_examples,
+)
+from data_prep.expanded_lama import PER_VARIANT, Grouped, build_expanded_lama, each_alone, wikipedia_facts
+from data_prep.expanded_nli import build_expanded_nli
+from data_prep.sources.catalog import locate
+from data_prep.sources.corpora import read_articles, read_books
+from data_prep.sources.files import files_under, fingerprint, sha256, write_json
+from data_prep.sources.lama import read_fact_rows, read_lama
+from data_prep.sources.negated_nli import negated_path, read_triplets
+from data_prep.sources.pairs import TASKS, read_pairs, train_path
+from electra_min import __version__
+from electra_min.settings import Settings
+from electra_min.training.generator_pass import FrozenGenerator
+
+DATA_SETS = ("expanded-lama", "expanded-nli", "background")
+
+
+def rtd_file(settings: Settings) -> Path:
+    """The RTD file that `settings.data` names, built on first use."""
+    if settings.data not in DATA_SETS:
+        if not Path(settings.data).is_file():
+            raise InputError(f"--data {settings.data} is neither a file nor one of {', '.join(DATA_SETS)}.")
+        return Path(settings.data)
+    if settings.facts not in ("lama", "wikipedia") and not Path(settings.facts).is_file():
+        raise InputError(f"--facts {settings.facts} is neither a file nor one of lama, wikipedia.")
+    builder = Builder(settings)
+    path = {"expanded-lama": builder.lama, "expanded-nli": builder.nli, "background": builder.background}[
+        settings.data
+    ]()
+    manifest = read_manifest(path)
+    say(f"{settings.data}: {sum(manifest['counts'].values()):,} rows in {path}")
+    for source, wanted in manifest["wanted"].items():
+        if (found := manifest["counts"].get(source, 0)) < wanted:
+            say(f"  {source}: the sources have only {found:,} of the {wanted:,} rows wanted")
+    for reason, count in manifest["dropped"].items():
+        say(f"  dropped {count:,}: {reason}")
+    return path
+
+
+class Builder:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.generator = settings, FrozenGenerator(settings)
+
+    def background(self) -> Path:
+        settings, generator = self.settings, self.generator
+        sources = self._background_sources()
+
+        def build(tally: Tally) -> Iterable[Example]:
+            if not sources:
+                return []
+            texts = read_books(sources[0]), read_articles(sources[1])
+            return build_background(*texts, generator.tokenizer.count, generator, settings.scale, settings.seed, tally)
+
+        return self._cached("background", {}, sources, build)
+
+    def lama(self) -> Path:
+        settings = self.settings
+        size = round(PER_VARIANT * settings.scale) if settings.per_variant is None else settings.per_variant
+        named = settings.facts in ("lama", "wikipedia")
+        source = locate(settings.facts, settings.sources) if named else Path(settings.facts)
+
+        def facts(dropped: Counter[str]) -> Iterable[Grouped]:
+            if settings.facts == "wikipedia":
+                return wikipedia_facts(read_articles(source), dropped)
+            return each_alone((read_lama if named else read_fact_rows)(source, dropped))
+
+        def build(tally: Tally) -> Iterable[Example]:
+            rows = build_expanded_lama(facts(tally.dropped), self.generator, size, settings.seed, tally)
+            return self._with_background(rows, tally)
+
+        options = {"facts": settings.facts if named else "file", "per_variant": size}
+        return self._cached("expanded-lama", options, [source, *self._background_sources()], build)
+
+    def nli(self) -> Path:
+        settings, folder = self.settings, self.settings.sources
+        sources = [find(task, folder) for task in TASKS for find in (negated_path, train_path)]
+
+        def build(tally: Tally) -> Iterable[Example]:
+            rows = []
+            for task in TASKS:
+                triplets, train = read_triplets(task, folder), read_pairs(train_path(task, folder), TASKS[task].labels)
+                rows += build_expanded_nli(task, triplets, train.pairs, settings.seed, tally, settings.lookahead)
+            return self._with_background(rows, tally)
+
+        options = {"lookahead": settings.lookahead}
+        return self._cached("expanded-nli", options, [*sources, *self._background_sources()], build)
+
+    def _background_sources(self) -> list[Path]:
+        """None at scale 0: there is nothing to read, so nothing to download."""
+        return [locate(name, self.settings.sources) for name in ("books", "wikipedia") if self.settings.scale]
+
+    def _with_background(self, rows: list[Example], tally: Tally) -> Iterable[Example]:
+        """Called last, so that a fault in the other sources shows before the generator's long pass."""
+        background = self.background()
+        tally.wanted = read_manifest(background)["wanted"] | tally.wanted
+        return chain(read_examples(background), rows)
+
+    def _cached(
+        self, name: str, options: dict[str, Any], sources: list[Path], build: Callable[[Tally], Iterable[Example]]
+    ) -> Path:
+        files = [file for source in sources for file in (files_under(source) if source.is_dir() else [source])]
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "built_by": __version__,
+            "data": name,
+            "seed": self.settings.seed,
+            "settings": {"scale": self.settings.scale} | options,
+            "sources_sha256": sha256(*files),
+            "generator": self.generator.identity,
+        }
+        path = self.settings.cache / "data" / f"{name}-{fingerprint(manifest)[:16]}.jsonl"
+        if not (path.exists() and manifest_path(path).exists()):
+            say(f"Building {name}")
+            tally = Tally()
+            counts = write_examples(path, build(tally))
+            manifest["generator"] = {"name": self.generator.name} | self.generator.identity
+            write_json(
+                manifest_path(path), manifest | {"counts": counts, "wanted": tally.wanted, "dropped": tally.dropped}
+            )
+        return path

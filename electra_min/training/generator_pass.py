@@ -1,0 +1,83 @@
+"""The frozen generator's one pass over the text (section 3.1): batched, cached and resumable."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from data_prep.console import Progress
+from data_prep.examples import Sample
+from data_prep.sampling import rank
+from data_prep.sources.files import fingerprint, read_json, sha256, write_json
+from electra_min.checkpoint import hub
+from electra_min.checkpoint.models import Checkpoint
+from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
+from electra_min.model.heads import Generator
+from electra_min.settings import Settings
+from electra_min.training.batching import Rows, to_device
+from electra_min.training.encoding import maskable
+from electra_min.training.masking import banned_ids, mask_tokens, sample_tokens
+from electra_min.training.precision import choose_hardware
+
+FREQUENCY = "frequency"  # no model: draw from the tokens of the neighbouring texts
+CHUNK = 256  # texts; the most that an interruption loses
+LONGEST = 128  # tokens of a text that the generator reads
+
+
+class FrozenGenerator:
+    """Called with texts, it returns the sampled pieces that differ from each one's own."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.name, self.seed, self.cache = settings.generator, settings.seed, settings.cache / "samples"
+        self.hardware = choose_hardware(settings, "fp32")
+        self.tokenizer = load_tokenizer(settings.model if self.name == FREQUENCY else self.name)
+        self.identity = {
+            "weights_sha256": FREQUENCY if self.name == FREQUENCY else sha256(hub.resolve(self.name, hub.WEIGHTS)),
+            "vocabulary_sha256": vocabulary_hash(self.tokenizer),
+        }
+
+    @cached_property
+    def model(self) -> Generator:
+        model = Checkpoint(self.name).generator()
+        check_fit(self.name, self.tokenizer, model.config, LONGEST)
+        return model.to(self.hardware.device)
+
+    def __call__(self, texts: list[str]) -> list[list[Sample]]:
+        chunks = [texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK)]
+        paths = [self.cache / f"{fingerprint([self.identity, self.seed, chunk])[:32]}.json" for chunk in chunks]
+        done = sum(len(chunk) for chunk, path in zip(chunks, paths, strict=True) if path.exists())
+        progress = Progress("generator", len(texts), done)
+        for chunk, path in zip(chunks, paths, strict=True):
+            if not path.exists():
+                self._corrupt(chunk, path)
+                progress.update(done := done + len(chunk))
+        return [[(a, b, piece) for a, b, piece in drawn] for path in paths for drawn in read_json(path)["samples"]]
+
+    @torch.no_grad()
+    def _corrupt(self, texts: list[str], path: Path) -> None:
+        tokenizer, device = self.tokenizer, self.hardware.device
+        encodings = [tokenizer.encode(text, max_length=LONGEST) for text in texts]
+        rows = Rows({"ids": encoding.ids, "maskable": maskable(encoding, tokenizer)} for encoding in encodings)
+        size = len(tokenizer.pieces) if self.name == FREQUENCY else self.model.config.vocab_size
+        banned = banned_ids(tokenizer, size).to(device)
+        frequency = torch.from_numpy(np.bincount(rows.per_token["ids"], minlength=size)).to(device).log()
+
+        torch.manual_seed(rank(self.seed, path.stem))  # a chunk's samples must not depend on what ran before it
+        samples: list[list[Sample]] = [[] for _ in texts]
+        # A fixed size, not the flag's: it decides which random number goes to which token.
+        for indices in rows.micro_batches(np.arange(len(rows)), 2048 if device.type == "cpu" else 16_384):
+            batch = to_device(rows.batch(indices), device)
+            masked, chosen = mask_tokens(batch["ids"], batch["maskable"], tokenizer.mask_id)
+            logits: Tensor
+            if self.name == FREQUENCY:
+                logits = frequency.expand(int(chosen.sum()), -1)
+            else:
+                logits = self.model(masked, batch["mask"], chosen=chosen)
+            drawn = sample_tokens(logits, banned).tolist()
+            for (row, position), number in zip(chosen.nonzero().tolist(), drawn, strict=True):
+                encoding = encodings[indices[row]]
+                if number != encoding.ids[position]:
+                    samples[indices[row]].append((*encoding.offsets[position], tokenizer.pieces[number]))
+        write_json(path, {"samples": samples})

@@ -1,0 +1,78 @@
+"""Fine-tune an encoder on natural language inference (Bhattarai and Erk, section 4.1).
+
+python finetune.py --model runs/lama --task rte --out runs/lama-rte
+"""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+from data_prep.console import InputError, say
+from data_prep.sources.files import sha256
+from data_prep.sources.pairs import TASKS
+from electra_min.checkpoint.models import Checkpoint
+from electra_min.checkpoint.run import Run
+from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
+from electra_min.commands import flags
+from electra_min.commands.output import Result, execute, table
+from electra_min.evaluation.scoring import predict, score_pairs
+from electra_min.evaluation.tasks import capped, training_sets
+from electra_min.training.encoding import RowEncoder
+from electra_min.training.loop import Scores, fit
+from electra_min.training.objectives import Classification
+from electra_min.training.precision import choose_hardware
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = flags.make_parser(__doc__, *flags.COMMON, *flags.RUNNING, *flags.TRAINING, epochs=5)
+    parser.add_argument("--out", type=Path, required=True, help="the run folder to write")
+    parser.add_argument("--task", type=str.lower, choices=TASKS, help="a named task")
+    parser.add_argument("--train", type=Path, help="your own file of premise, hypothesis and label, in place of --task")
+    parser.add_argument("--dev", type=Path, help="your own file to evaluate on")
+    parser.add_argument("--max-rows", type=int, help="train on at most this many rows, picked at random")
+    return parser
+
+
+def run(args: argparse.Namespace) -> Result:
+    settings, run = flags.settings_from(args), Run(args.out, flags.recorded(args))
+    hardware = choose_hardware(settings, run.record.get("precision"))
+
+    # Read the pairs.
+    train, dev, labels = training_sets(args.task, args.train, args.dev, settings.sources)
+    train = capped(train, args.max_rows, settings.seed)
+
+    # Load, under a head for these labels.
+    torch.manual_seed(settings.seed)
+    checkpoint, tokenizer = Checkpoint(settings.model), load_tokenizer(settings.model)
+    model = checkpoint.classifier(labels)
+    check_fit(settings.model, tokenizer, model.config, settings.max_length)
+    if model.config.type_vocab_size < 2:
+        raise InputError(f"{settings.model} has one token type, so it cannot tell a premise from a hypothesis.")
+
+    # Turn the pairs into ids.
+    encoder = RowEncoder(tokenizer, settings.max_length)
+    rows, truncated = encoder.pairs(train.pairs, model.config.labels), encoder.report("train")
+    dev_rows = encoder.pairs(dev.pairs, model.config.labels)
+
+    def evaluate() -> Scores:
+        scores = {"dev": score_pairs(predict(model, dev_rows, hardware), dev_rows)}
+        say(table(scores))
+        return scores
+
+    # Train and save.
+    inputs = {"model": sha256(checkpoint.path), "vocabulary": vocabulary_hash(tokenizer)}
+    inputs |= {"training file": sha256(train.path), "dev file": sha256(dev.path)}
+    run.begin(
+        {".": model}, tokenizer, inputs, precision=hardware.precision, truncated=truncated, unlabelled=train.unlabelled
+    )
+    result = run.record.get("result") or run.finish(fit(Classification(model), rows, evaluate, settings, hardware, run))
+    return {"out": str(args.out), "model": settings.model, "rows": len(rows), "labels": model.config.labels} | result
+
+
+def show(result: Result) -> str:
+    return table(result["evaluation"], "set")
+
+
+if __name__ == "__main__":
+    raise SystemExit(execute(parser(), run, show))
