@@ -37,7 +37,7 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run(args: argparse.Namespace) -> Result:
+def main(args: argparse.Namespace) -> Result:
     if args.predictions and (args.predictions.suffix not in (".jsonl", ".json") or args.predictions.is_dir()):
         raise InputError("--predictions writes JSON Lines: name a file that ends in .jsonl.")
 
@@ -89,4 +89,4 @@ def show(result: Result) -> str:
 
 
 if __name__ == "__main__":
-    raise SystemExit(execute(parser(), run, show))
+    raise SystemExit(execute(parser(), main, show))

@@ -34,7 +34,7 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run(args: argparse.Namespace) -> Result:
+def main(args: argparse.Namespace) -> Result:
     settings, run = flags.settings_from(args), Run(args.out, flags.recorded(args))
     hardware = choose_hardware(settings, run.record.get("precision"))
 
@@ -75,4 +75,4 @@ def show(result: Result) -> str:
 
 
 if __name__ == "__main__":
-    raise SystemExit(execute(parser(), run, show))
+    raise SystemExit(execute(parser(), main, show))

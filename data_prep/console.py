@@ -31,6 +31,8 @@ class Progress:
 
     def update(self, done: int, note: str = "") -> None:
         terminal, last = sys.stderr.isatty(), done == self.total
+        if last and not note and self.drawn == self.started:  # over before it was ever drawn, with nothing to tell
+            return
         if not last and time.monotonic() - self.drawn < (0.2 if terminal else 30):
             return
         self.drawn = time.monotonic()

@@ -40,6 +40,8 @@ class Example:
                 text += " "
             spans.append((len(text), len(text) + len(piece)))
             text, position = text + piece, end
+            if piece[-1].isalnum() and not self.text[end - 1].isalnum() and self.text[end : end + 1].isalnum():
+                text += " "  # a word has taken a hyphen's place
         return text + self.text[position:], tuple(spans)
 
     def marked(self) -> str:

@@ -3,8 +3,8 @@
 import re
 
 _CUE = re.compile(
-    r"\b(?:not|cannot|never|no|nobody|none|nothing|nowhere|neither|nor|without|\w*n['’]t)\b"
-    r"(?!\.\s?\d)",  # "No. 5" is a number
+    r"\b(?:not|cannot|never|nobody|none|nothing|nowhere|neither|nor|without|\w*n['’]t"
+    r"|no(?!\.\s?\d))\b",  # "No. 5" is a number
     re.IGNORECASE,
 )
 

@@ -69,7 +69,7 @@ def _attempt(url: str, path: Path, checksum: Checksum, token: str | None) -> dic
                 progress = Progress(url.rpartition("/")[2], size)
                 while chunk := response.read(1 << 18):
                     file.write(chunk)
-                    progress.update(file.tell(), f"{file.tell() / 1e6:.1f} MB")
+                    progress.update(file.tell(), f"{file.tell() / 1000:,.0f} kB")
         except urllib.error.HTTPError as error:
             error.close()
             raise DownloadError(f"{url} answered {error.code} {error.reason}", error.code) from error

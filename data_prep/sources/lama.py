@@ -94,7 +94,8 @@ def _halves(text: str, answer: str) -> tuple[str, str] | None:
     """Cut "<affirmative> <negated with [MASK]>" (Hosseini et al. 2021) in two, and mask the affirmative alike."""
     word = re.compile(rf"(?<!\w){re.escape(answer)}(?!\w)", re.IGNORECASE)
     cuts = [gap.end() for gap in re.finditer(r"[.!?]\W*\s", text.partition(MASK)[0])]
-    for cut in sorted(cuts, key=lambda cut: abs(cut - len(text) / 2)):
+    # The negation begins as the affirmative does, and near the middle.
+    for cut in sorted(cuts, key=lambda cut: (not text.startswith(text[:3], cut), abs(cut - len(text) / 2))):
         affirmative, negated = text[:cut].strip(), text[cut:]
         earlier = len(word.findall(negated.partition(MASK)[0]))
         for match in list(word.finditer(affirmative))[earlier : earlier + 1]:

@@ -1,7 +1,6 @@
 """Load and save a model under the public key names."""
 
 import os
-import pickle
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,8 +27,8 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
         if path.suffix == ".safetensors":
             return load_file(path)
         tensors = torch.load(path, map_location="cpu", weights_only=True)  # so the pickle cannot run code
-    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, ValueError, IndexError, KeyError) as error:
-        raise InputError(f"{path} is cut short, damaged, or holds more than tensors. Fetch it again.") from error
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        raise InputError(f"{path} is unreadable, cut short, or holds more than tensors. Fetch it again.") from error
     if not isinstance(tensors, dict) or not all(isinstance(tensor, Tensor) for tensor in tensors.values()):
         raise InputError(f"{path} does not hold a model's tensors by name.")
     return tensors

@@ -43,8 +43,8 @@ class Run:
         if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
             raise InputError(f"--out {folder} is a file, or lies below one. Name a folder.")
         if self.record and not settings["resume"]:
-            advice = "remove it" if "result" in self.record else "add --resume to continue it"
-            raise InputError(f"{folder} already holds a run. Choose another --out, or {advice}.")
+            advice = "" if "result" in self.record else " To continue it, add --resume."
+            raise InputError(f"{folder} already holds a run. Choose another --out, or remove it.{advice}")
         if not self.record and folder.is_dir() and files_under(folder):
             raise InputError(f"{folder} is not empty, and is not a run folder. Choose another --out.")
         before = self.record.get("settings", self.settings)

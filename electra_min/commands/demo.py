@@ -37,7 +37,7 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run(args: argparse.Namespace) -> Result:
+def main(args: argparse.Namespace) -> Result:
     flags.settings_from(args)
     out = args.out or next(path for n in count(1) if not (path := Path("runs", f"demo-{n}")).exists())
     if out.is_dir() and files_under(out):
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> Result:
         argv = [str(word) for word in (*words, "--device", args.device)]
         say(f"\n$ electra-min {name} {shlex.join(argv)}")
         command = load_command(name)
-        result: Result = command.run(command.parser().parse_args(argv))
+        result: Result = command.main(command.parser().parse_args(argv))
         return result
 
     sample, data, pretrained, tuned = ("--data-dir", SAMPLE_DIR), out / "data.jsonl", out / "lama", out / "lama-rte"

@@ -19,7 +19,7 @@ COMMANDS = {
 
 
 def load_command(name: str) -> ModuleType:
-    """A module with `parser()`, `run(args)` and `show(result)`."""
+    """A module with `parser()`, `main(args)` and `show(result)`."""
     package = Path(__file__).parents[1]
     # The three scripts lie inside the package in a wheel, and beside it in a checkout.
     places = (package / "commands", package / "scripts", package.parent)
@@ -44,4 +44,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = load_command(args.command)
     flags = command.parser()
     flags.prog = f"electra-min {args.command}"
-    return execute(flags, command.run, command.show, args.flags)
+    return execute(flags, command.main, command.show, args.flags)

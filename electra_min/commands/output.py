@@ -28,14 +28,14 @@ def table(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> str:
 
 def execute(
     parser: argparse.ArgumentParser,
-    run: Callable[[argparse.Namespace], Result],
+    main: Callable[[argparse.Namespace], Result],
     show: Callable[[Result], str],
     argv: Sequence[str] | None = None,
 ) -> int:
     """Parse the flags, run, and print the result. Returns the exit status."""
     args = parser.parse_args(argv)
     try:
-        result = run(args)
+        result = main(args)
     except (InputError, OSError) as error:
         say(f"error: {error}")
         return 2

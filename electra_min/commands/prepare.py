@@ -21,7 +21,7 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run(args: argparse.Namespace) -> Result:
+def main(args: argparse.Namespace) -> Result:
     if args.out and (args.out.is_dir() or args.out.suffix == ".gz"):
         raise InputError(f"--out {args.out} must name a plain JSON Lines file, such as data.jsonl.")
     path = rtd_file(flags.settings_from(args))

@@ -1,0 +1,167 @@
+import hashlib
+import json
+import re
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import torch
+
+from data_prep.sources import download
+from data_prep.sources.catalog import SAMPLE_DIR
+from data_prep.sources.files import files_under
+from electra_min.checkpoint import hub
+from electra_min.checkpoint.models import save_model
+from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.commands.main import main
+from electra_min.model.config import Config
+from electra_min.model.heads import Discriminator, Generator
+from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
+
+
+@pytest.fixture(autouse=True)
+def _seeded_and_impatient(monkeypatch):
+    torch.manual_seed(0)
+    monkeypatch.setattr(download, "RETRY_WAITS", (0, 0, 0))
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data is not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def transformers():
+    return pytest.importorskip("transformers")
+
+
+@pytest.fixture(scope="session")
+def served():
+    """Gives a hub model's folder, or skips the test."""
+    refused = {}
+
+    def folder(name, files=hub.WEIGHTS):
+        if name not in refused:
+            try:
+                hub.resolve(name, hub.VOCABULARY)
+                return hub.resolve(name, files).parent
+            except download.DownloadError as error:
+                refused[name] = error.__cause__
+        pytest.skip(f"{name} cannot be downloaded: {refused[name]}")
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    """The sample's 600 commonest words, and single letters for the rest."""
+    text = " ".join(path.read_text(encoding="utf-8") for path in files_under(SAMPLE_DIR)).lower()
+    words = [word for word, _ in Counter(re.findall(r"[a-z]{2,}", text)).most_common(600)]
+    letters = [chr(code) for code in range(33, 127) if not chr(code).isupper()]
+    return WordPiece([*SPECIAL_TOKENS, "[unused0]", *letters, *(f"##{c}" for c in letters if c.isalnum()), *words])
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tokenizer):
+    sizes = {"embedding_size": 16, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
+    return Config(vocab_size=len(tokenizer.pieces), max_position_embeddings=128, **sizes)
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory, tokenizer, tiny_config):
+    """A folder with a `discriminator` and a `generator` of random weights."""
+    folder = tmp_path_factory.mktemp("tiny")
+    torch.manual_seed(0)
+    for kind in (Discriminator, Generator):
+        save_model(kind(tiny_config), folder / kind.__name__.lower())
+        save_tokenizer(tokenizer, folder / kind.__name__.lower(), 128)
+    return folder
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder. Gives its JSON result; or, with `fails`, its message."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "caches"))
+
+    def run(*words, fails=False):
+        capsys.readouterr()
+        status = main([*map(str, words), "--json"])
+        output = capsys.readouterr()
+        run.said = output.err
+        assert status == (2 if fails else 0), output.err
+        return output.err.splitlines()[-1] if fails else json.loads(output.out)
+
+    return run
+
+
+class Server(ThreadingHTTPServer):
+    """Answers a path from `routes`: bytes, a status, a (status, headers, body), or a list of those in turn."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.routes, self.requests = {}, []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers.get("Authorization")))
+        answer = self.server.routes.get(self.path, 404)
+        if isinstance(answer, list):
+            answer = answer.pop(0) if len(answer) > 1 else answer[0]
+        if not isinstance(answer, tuple):
+            answer = (answer, {}, b"") if isinstance(answer, int) else (200, {}, answer)
+        status, headers, body = answer
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args):
+        pass
+
+
+def serve():
+    with Server() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield from serve()
+
+
+@pytest.fixture
+def other_server():
+    yield from serve()
+
+
+@pytest.fixture
+def local_hub(server, tmp_path, monkeypatch):
+    """A server in the hub's place, and an empty cache. `publish` serves a folder as the hub would."""
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+
+    def publish(name, folder, commit="a" * 40):
+        for path in folder.iterdir():
+            body = path.read_bytes()
+            digest = hashlib.sha256(body).hexdigest()
+            tag = digest if path.name in hub.WEIGHTS else digest[:40]
+            headers = {"Location": f"/blobs/{digest}", "X-Repo-Commit": commit, "X-Linked-Etag": f'"{tag}"'}
+            server.routes[f"/{name}/resolve/main/{path.name}"] = (302, headers, b"")
+            server.routes[f"/blobs/{digest}"] = (200, {"ETag": f'"{"0" * 64}"'}, body)
+
+    server.publish = publish
+    return server

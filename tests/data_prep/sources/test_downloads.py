@@ -1,0 +1,129 @@
+import gzip
+import hashlib
+import io
+import tarfile
+import zipfile
+from dataclasses import replace
+
+import pytest
+
+from data_prep import InputError
+from data_prep.sources import catalog
+from data_prep.sources.download import DownloadError, download
+from data_prep.sources.files import files_under
+from data_prep.sources.pairs import dev_path
+
+
+def digest(body):
+    return hashlib.sha256(body).hexdigest()
+
+
+@pytest.mark.parametrize("fault", [429, 503, (200, {"Content-Length": 99}, b"go"), b"evil"])
+def test_a_passing_fault_is_retried(server, tmp_path, fault):
+    server.routes["/f"] = [fault, b"good"]
+    download(f"{server.url}/f", tmp_path / "f", lambda _: digest(b"good"))
+    assert (tmp_path / "f").read_bytes() == b"good" and len(server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "requests"),
+    [
+        (403, "403", 1),
+        (404, "404", 1),
+        (500, "500", 4),
+        (b"evil", "checksum", 4),
+        ((200, {"Content-Length": 99}, b"go"), "cut off after 2 of 99", 4),
+    ],
+)
+def test_a_lasting_fault_is_named_and_leaves_no_file(server, tmp_path, fault, cause, requests):
+    server.routes["/f"] = fault
+    with pytest.raises(DownloadError, match=cause):
+        download(f"{server.url}/f", tmp_path / "f", lambda _: digest(b"good"))
+    assert not list(tmp_path.iterdir()) and len(server.requests) == requests
+
+
+def test_the_token_follows_a_redirect_only_on_its_own_host(server, other_server, tmp_path):
+    server.routes |= {"/a": (302, {"Location": "/b"}, b""), "/b": (307, {"Location": f"{other_server.url}/c"}, b"")}
+    other_server.routes["/c"] = b"good"
+    download(f"{server.url}/a", tmp_path / "f", lambda _: None, "secret")
+    assert server.requests == [("/a", "Bearer secret"), ("/b", "Bearer secret")]
+    assert other_server.requests == [("/c", None)]
+
+
+def packed(kind, names):
+    body = io.BytesIO()
+    if kind == "zip":
+        with zipfile.ZipFile(body, "w") as archive:
+            for name in names:
+                archive.writestr(name, "x")
+    else:
+        with tarfile.open(fileobj=body, mode="w:gz") as archive:
+            for name in names:
+                member = tarfile.TarInfo(name)
+                member.size = 1
+                archive.addfile(member, io.BytesIO(b"x"))
+    return body.getvalue()
+
+
+@pytest.fixture
+def offer(server, monkeypatch):
+    def offer(source, body):
+        archive = catalog.ARCHIVES[source]
+        path = "/" + archive.url.rpartition("/")[2]
+        monkeypatch.setitem(catalog.ARCHIVES, source, replace(archive, url=server.url + path, sha256=digest(body)))
+        server.routes[path] = body
+
+    return offer
+
+
+@pytest.mark.parametrize(
+    ("source", "kind", "members", "kept"),
+    [
+        ("rte", "zip", ["RTE/dev.tsv", "RTE/test.tsv", "../../train.tsv"], ["dev.tsv", "train.tsv"]),
+        ("snli", "zip", ["snli_1.0/snli_1.0_dev.jsonl", "__MACOSX/._snli_1.0_train.jsonl"], ["snli_1.0_dev.jsonl"]),
+        ("lama", "tar", ["data/relations.jsonl", "data/TREx/P1.jsonl", "data/x"], ["TREx/P1.jsonl", "relations.jsonl"]),
+    ],
+)
+def test_an_archive_is_fetched_once_and_unpacks_only_into_its_folder(
+    offer, server, tmp_path, source, kind, members, kept
+):
+    offer(source, packed(kind, members))
+    folder = catalog.locate(source, tmp_path / "a" / "data")
+    assert [path.relative_to(folder).as_posix() for path in files_under(folder)] == kept
+    assert len(files_under(tmp_path)) == len(kept) + 1
+    assert catalog.locate(source, folder.parent) == folder and len(server.requests) == 1
+
+
+def test_a_failure_says_which_file_to_put_where_and_that_works(offer, server, tmp_path):
+    body = packed("zip", ["RTE/dev.tsv"])
+    offer("rte", body)
+    server.routes.clear()
+    with pytest.raises(InputError) as error:
+        dev_path("rte", tmp_path)
+    assert f"Download {server.url}/RTE.zip and save it as {tmp_path / 'RTE.zip'}" in str(error.value)
+    (tmp_path / "RTE.zip").write_bytes(body[:-1])
+    with pytest.raises(InputError, match="checksum"):
+        dev_path("rte", tmp_path)
+    (tmp_path / "RTE.zip").write_bytes(body)
+    assert dev_path("rte", tmp_path) == tmp_path / "rte" / "dev.tsv"
+
+
+def test_half_a_source_is_not_taken_for_all_of_it(server, tmp_path, monkeypatch):
+    monkeypatch.setitem(catalog.FOLDERS, "books", server.url)
+    monkeypatch.setattr(catalog, "loose_files", lambda _: {"a.txt": digest(b"a"), "b.txt": None})
+    server.routes["/a.txt"] = b"a"
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"Download a\.txt, b\.txt from .* into .*books"):
+            catalog.locate("books", tmp_path)
+    server.routes["/b.txt"] = b"b"
+    assert len(files_under(catalog.locate("books", tmp_path))) == 2
+    assert [path for path, _ in server.requests].count("/a.txt") == 1
+
+
+def test_the_checksums_are_those_of_the_real_files(shared_data):
+    assert [len(catalog.loose_files(name)) for name in catalog.FOLDERS] == [3, 400, 100]
+    for name in catalog.FOLDERS:
+        for path in files_under(shared_data / name):
+            body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+            file = path.relative_to(shared_data / name).as_posix().removesuffix(".gz")
+            assert catalog.loose_files(name)[file] == digest(body)

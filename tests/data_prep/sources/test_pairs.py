@@ -1,0 +1,116 @@
+import csv
+import gzip
+import io
+import json
+
+import pytest
+
+from data_prep import InputError
+from data_prep.sources.negated_nli import read_triplets
+from data_prep.sources.pairs import TASKS, Pair, dev_path, read_pairs, train_path
+
+HEADER = ["premise", "hypothesis", "label"]
+ROWS = [
+    ['"We never left', "They left, twice; alas.", "not_entailment"],
+    ['The café charged £5 for "tea".', "Tea isn’t free.", "entailment"],
+    ["=1+1", "NA", "entailment"],
+]
+TSV = "".join("\t".join(row) + "\n" for row in [HEADER, *ROWS])
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def spreadsheet(delimiter):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([HEADER, *ROWS])
+    return text.getvalue().encode("utf-8-sig")
+
+
+SAVED_AS = {
+    "quotes are text": TSV.encode(),
+    "bom and crlf": TSV.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": TSV.replace("\n", "\r").encode(),
+    "windows-1252": TSV.encode("cp1252"),
+    "utf-16": TSV.encode("utf-16"),
+    "gzip": gzip.compress(TSV.encode()),
+    "title and blank rows": ("My pairs, 2020\n\n" + TSV.replace("\n", "\t\t\n\t\t\n")).encode(),
+    "other names": TSV.replace("premise\thypothesis\tlabel", " Sentence 1\tSENTENCE2\tGold Label").encode(),
+    "other order": "".join("\t".join(row[::-1]) + "\n" for row in [HEADER, *ROWS]).encode(),
+    "label spelling": TSV.replace("not_entailment", "Not Entailment ").encode(),
+    "two files joined": TSV.replace("=1+1", "\t".join(HEADER) + "\n=1+1").encode(),
+    "csv": spreadsheet(","),
+    "semicolons": spreadsheet(";"),
+    "quoted tsv": spreadsheet("\t"),
+    "json lines": "\n\n".join(map(json.dumps, OBJECTS)).encode(),
+    "json array": json.dumps(OBJECTS, indent=2).encode(),
+}
+
+
+def read(tmp_path, content, labels=None):
+    (tmp_path / "pairs").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_pairs(tmp_path / "pairs", labels)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, form):
+    assert read(tmp_path, SAVED_AS[form]).pairs == [Pair(*row) for row in ROWS]
+
+
+def test_a_line_separator_does_not_end_a_row(tmp_path):
+    row = json.dumps({"premise": "a\u2028b", "hypothesis": "c", "label": 1}, ensure_ascii=False)
+    assert read(tmp_path, f"{row}\n{row}\n").pairs == [Pair("a\u2028b", "c", "1")] * 2
+
+
+def test_the_gold_label_of_a_ragged_glue_row_is_its_last_field(tmp_path):
+    header = "index\tcaptionID\tpairID\ta\tb\tc\td\tsentence1\tsentence2\tlabel1\tgold_label\n"
+    start = "0\t" * 7 + "P\tH\t"
+    content = header + start + "neutral\tneutral\n" + start + "neutral\t" * 5 + "entailment\n"
+    assert [pair.label for pair in read(tmp_path, content).pairs] == ["neutral", "entailment"]
+
+
+def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
+    file = read(tmp_path, TSV + "P\tH\t-\n")
+    assert (len(file.pairs), file.unlabelled) == (3, 1)
+    assert "skipped 1 of 4 rows" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no header row"),
+        ("a\tb\tc\n1\t2\t3\n", "no header row.*premise or sentence1"),
+        ("premise\thypothesis\tlabel\n", "no labelled rows"),
+        (TSV + "P\tstray\tH\tentailment\n", "line 5: 4 fields"),
+        (TSV + "P\tH\n", "line 5: 2 fields"),
+        (TSV + "P\t\tentailment\n", "line 5: the hypothesis is empty"),
+        (TSV + "P\tH\tmaybe\n", "line 5: the label 'maybe'"),
+        ('premise,hypothesis,label\n"open,H,entailment\nP,H,entailment\n', "line 2: .*not closed"),
+        ('{"premise": "P", "hypothesis": "H", "label": "entailment"}\n{"premise": ', "line 2: not valid JSON"),
+        ('{"premise": "P", "label": "entailment"}', "line 1: has the keys premise, label"),
+        ('{"premise": ["P"], "hypothesis": "H", "label": "entailment"}', "'premise' must be text"),
+        (TSV.encode() + b"caf\xe9\tH\tentailment\n", "line 5: not UTF-8"),
+        (b"PK\x03\x04\x00\x00", "not a text file"),
+        (gzip.compress(TSV.encode())[:-12], "damaged gzip"),
+    ],
+)
+def test_a_bad_file_names_its_fault(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, content, TASKS["rte"].labels)
+
+
+def test_the_official_formats(shared_data):
+    samples = shared_data / "format-samples"
+    for path in [*samples.glob("mnli/*"), *samples.glob("snli/*")]:
+        file = read_pairs(path, TASKS["mnli"].labels)
+        assert len(file.pairs) + file.unlabelled == len(path.read_bytes().splitlines()) - (path.suffix != ".jsonl")
+    as_json, as_text = (read_pairs(samples / f"mnli/multinli_1.0_dev_matched.{kind}") for kind in ("jsonl", "txt"))
+    assert as_json.pairs[:3] == as_text.pairs[:3]
+
+
+def test_the_real_sets_have_their_known_sizes(shared_data):
+    assert [len(read_pairs(dev_path(task, shared_data)).pairs) for task in TASKS] == [277, 9815, 9842]
+    assert len(read_pairs(train_path("rte", shared_data)).pairs) == 2490
+
+
+def test_the_negated_sets_are_read_as_windows_1252(shared_data):
+    text = str([read_triplets(task, shared_data) for task in ("rte", "mnli")])
+    assert "£" in text and "é" in text and "\ufffd" not in text

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from data_prep import InputError
+from data_prep.examples import Example, hold_out, read_examples, read_manifest, write_examples
+
+
+def test_rows_survive_a_file_even_with_a_line_separator_in_them(tmp_path):
+    examples = [
+        Example("Owls\u2028cannot fly.", "negated-3", "fact:1", ((12, 15),)),
+        Example("Owls hunt at night.", "books", "books:a", samples=((5, 9, "sleep"),)),
+        Example("Dvořák\x85rests.", "books", "books:a", samples=()),
+    ]
+    assert write_examples(tmp_path / "data.jsonl", examples) == {"negated-3": 1, "books": 2}
+    assert list(read_examples(tmp_path / "data.jsonl")) == examples
+
+
+def test_samples_are_spliced_as_words_or_as_parts_of_words():
+    example = Example("Owls playing rained.", "x", samples=((0, 4, "bats"), (9, 12, "the"), (17, 19, "##s")))
+    assert example.marked() == "[[bats]] play [[the]] rain[[s]]."
+    assert Example("hard-coal", "x", samples=((4, 5, "and"),)).marked() == "hard [[and]] coal"
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"replaced": []}, '"text"'),
+        ({"text": "Owls."}, 'give "replaced" or "samples"'),
+        ({"text": "Owls.", "replaced": [[2, 9]]}, "outside the text"),
+        ({"text": "Owls.", "replaced": [[0, 3], [2, 4]]}, "overlaps"),
+        ({"text": "Owls.", "replaced": [0, 1]}, r"list of \[start, end\]"),
+        ({"text": "Owls.", "samples": [[0, 4]]}, "start, end, piece"),
+        ({"text": "Owls.", "samples": [[0, 4, ""]]}, "empty"),
+        ({"text": "Owls.", "samples": [[0, 4, "a"]], "replaced": [[0, 4]]}, "not both"),
+        ({"text": "Owls \ud83d", "replaced": []}, "half a character"),
+        (["Owls."], "JSON object"),
+    ],
+)
+def test_a_bad_row_is_named_by_line(tmp_path, row, cause):
+    (tmp_path / "data.jsonl").write_text('{"text": "Fine.", "replaced": []}\n' + json.dumps(row))
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        list(read_examples(tmp_path / "data.jsonl"))
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "data.manifest.json").write_text('{"format_version": 2}')
+    with pytest.raises(InputError, match="format version 2"):
+        read_manifest(tmp_path / "data.jsonl.gz")
+
+
+def test_two_percent_of_each_kind_is_held_out_in_whole_groups():
+    sizes = {"fact": 400, "wikipedia": 100, "lonely": 1}
+    examples = [Example(f"{i}", "x", f"{kind}:{n}") for kind in sizes for n in range(sizes[kind]) for i in range(3)]
+    train, held = hold_out(examples, 0.02)
+    assert [example.group.split(":")[0] for example in held] == ["fact"] * 24 + ["wikipedia"] * 6
+    assert len(train) + len(held) == len(examples)
+    assert not {example.group for example in train} & {example.group for example in held}
+    assert set(hold_out(examples[::-1], 0.02)[1]) == set(held)
+
+
+def test_rows_without_a_group_are_held_out_by_their_text():
+    train, held = hold_out([Example(f"row: {n % 100}", "x") for n in range(200)], 0.02)
+    assert len(held) == 4 and not set(train) & set(held)

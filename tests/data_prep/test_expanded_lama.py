@@ -1,0 +1,62 @@
+import re
+from collections import Counter
+
+import pytest
+
+from data_prep import InputError
+from data_prep.examples import Tally
+from data_prep.expanded_lama import VARIANTS, build_expanded_lama, each_alone, wikipedia_facts
+from data_prep.negation.fact import Fact, Statement
+from data_prep.sources.corpora import Document
+
+
+def build(facts, size, seed=0):
+    return build_expanded_lama(each_alone(facts), lambda texts: [[(0, 3, "a")] for _ in texts], size, seed, Tally())
+
+
+def fact(name):
+    return Fact(Statement(f"{name} flows north.", (0, len(name))), Statement(f"{name} is not here.", (0, len(name))))
+
+
+def test_the_seven_variants_of_tables_2_to_5():
+    rest = "of the river Brahmaputra are{} shared by China, India, and Bangladesh."
+    true, false = f"The waters {rest.format('')}", f"The waters {rest.format(' not')}"
+    rows = {row.source: row.marked() for row in build([Fact(Statement(true, (4, 10)), Statement(false, (4, 10)))], 1)}
+    false = false.replace("waters", "[[waters]]")
+
+    def joined(first, second):
+        return re.escape(first) + r" [A-Z][a-z, ]+ t" + re.escape(second[1:])
+
+    assert tuple(rows) == VARIANTS
+    assert re.fullmatch(f"{joined(true, false)}|{joined(false, true)}", rows["negated-1"])
+    assert re.fullmatch(rf"The \[\[(?!waters)\w+\]\] {rest.format('')}", rows["negated-2"])
+    assert rows["negated-3"] == false
+    assert re.fullmatch(joined(false, false), rows["negated-4"])
+    assert rows["standard-1"] == true
+    assert re.fullmatch(joined(true, true), rows["standard-2"])
+    assert rows["standard-3"] == "[[a]]" + true[3:]
+
+
+def test_either_sentence_comes_first_and_a_facts_rows_share_a_group():
+    rows = build([fact(f"River{n}") for n in range(500)], 400)
+    assert Counter(row.source for row in rows) == dict.fromkeys(VARIANTS, 400)
+    assert set(Counter(row.group for row in rows).values()) == {7}
+    assert 160 < sum(row.marked().startswith("[[") for row in rows if row.source == "negated-1") < 240
+
+
+def test_the_random_word_is_never_the_answer():
+    for seed in range(20):
+        assert build([fact("North")], 1, seed)[1].marked() == "[[flows]] flows north."
+
+
+def test_too_few_facts_are_never_repeated_and_none_is_an_error():
+    assert len(build([fact("Nile"), fact("Nile"), fact("Lena")], 10)) == 14
+    with pytest.raises(InputError, match="no usable facts"):
+        build([], 10)
+
+
+def test_a_wikipedia_fact_is_held_out_with_its_article():
+    dropped = Counter()
+    [(found, group)] = wikipedia_facts([Document("7", ["The canal carries coal. Is it long?"])], dropped)
+    assert (found.negated.text, found.negated.word, group) == ("The canal does not carry coal.", "coal", "wikipedia:7")
+    assert dropped.total() == 1

@@ -1,0 +1,63 @@
+import shutil
+
+import pytest
+
+from data_prep import InputError
+from electra_min import load_model, load_tokenizer
+from electra_min.checkpoint import hub
+
+
+def test_a_download_lands_in_the_usual_cache_and_is_reused(local_hub, tiny, tmp_path, monkeypatch):
+    local_hub.publish("org/name", tiny / "discriminator")
+    monkeypatch.setenv("HF_TOKEN", "secret")
+    load_model("org/name"), load_tokenizer("org/name")
+    assert local_hub.requests[0] == ("/org/name/resolve/main/config.json", "Bearer secret")
+    local_hub.requests.clear()
+    path = hub.resolve("org/name", hub.WEIGHTS)
+    assert path == tmp_path / "hub" / "models--org--name" / "snapshots" / ("a" * 40) / "model.safetensors"
+    assert load_tokenizer("org/name").lowercase and not local_hub.requests
+    reference = pytest.importorskip("huggingface_hub")
+    assert reference.try_to_load_from_cache("org/name", path.name, cache_dir=tmp_path / "hub") == str(path)
+
+
+def test_of_several_snapshots_main_is_used_even_offline(local_hub, tiny, tmp_path, monkeypatch):
+    repository = tmp_path / "hub" / "models--org--name"
+    for commit in "abc":
+        shutil.copytree(tiny / "discriminator", repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text("b")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert hub.resolve("org/name", hub.WEIGHTS).parent.name == "b"
+    with pytest.raises(InputError, match="HF_HUB_OFFLINE"):
+        load_model("org/other")
+    assert not local_hub.requests
+
+
+def test_weights_with_a_wrong_checksum_are_not_kept(local_hub, tiny, tmp_path):
+    local_hub.publish("org/name", tiny / "discriminator")
+    local_hub.routes[local_hub.routes["/org/name/resolve/main/model.safetensors"][1]["Location"]] = b"evil"
+    with pytest.raises(InputError, match="checksum"):
+        load_model("org/name")
+    assert not list(tmp_path.rglob("*safetensors*"))
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_a_refusal_says_what_to_do(local_hub, status):
+    local_hub.routes["/org/name/resolve/main/config.json"] = status
+    with pytest.raises(InputError, match=f"not a folder.*{status}.*HF_TOKEN.*in a folder"):
+        load_model("org/name")
+
+
+@pytest.mark.parametrize("name", ["./runs/typo", "a/b/c", "../up", ""])
+def test_what_cannot_be_a_hub_name_is_not_asked_for(local_hub, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"neither a model's folder|has no model\.safetensors"):
+        load_model(name)
+    assert not local_hub.requests
+
+
+def test_where_the_cache_is(monkeypatch, tmp_path):
+    for name, below in (("HF_HUB_CACHE", ""), ("HF_HOME", "hub"), ("XDG_CACHE_HOME", "huggingface/hub")):
+        monkeypatch.setenv(name, str(tmp_path))
+        assert hub.cache_root() == tmp_path / below
+        monkeypatch.delenv(name)

@@ -1,0 +1,99 @@
+"""Outputs and gradients in fp32, within 1e-4 of `transformers`."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from electra_min import load_model, load_tokenizer
+from electra_min.checkpoint.models import Checkpoint, public_tensors
+from electra_min.model.config import Config
+from electra_min.model.heads import Classifier, Discriminator, Generator
+
+BASE = {"hidden_size": 768, "num_attention_heads": 12, "intermediate_size": 3072, "num_hidden_layers": 2}
+LAYOUTS = {
+    "small": ("Electra", {}),  # ElectraConfig's defaults are ELECTRA-Small
+    "base": ("Electra", BASE | {"embedding_size": 768, "vocab_size": 1000}),
+    "bert": ("Bert", {"hidden_size": 64, "num_attention_heads": 4, "intermediate_size": 96, "num_hidden_layers": 2}),
+}
+HEADS = {"ForPreTraining": Discriminator, "ForMaskedLM": Generator, "ForSequenceClassification": Classifier}
+
+
+def assert_close(ours, theirs):
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("layout", "head"), [(a, b) for a in LAYOUTS for b in HEADS if (a, b) != ("bert", "ForPreTraining")]
+)
+def test_outputs_and_gradients(transformers, tmp_path, layout, head):
+    family, sizes = LAYOUTS[layout]
+    config = getattr(transformers, f"{family}Config")(**sizes, num_labels=3)
+    reference = getattr(transformers, family + head)(config).eval()
+    with torch.no_grad():
+        for parameter in reference.parameters():  # fresh biases and norms are all 0 or 1, which would hide a mix-up
+            parameter += 0.02 * torch.randn_like(parameter)
+    reference.save_pretrained(tmp_path)
+    model = load_model(tmp_path)
+    assert type(model) is HEADS[head]
+
+    ids, segments = torch.randint(1, 1000, (3, 17)), torch.randint(2, (3, 17))
+    mask = torch.arange(17) < torch.tensor([[17], [9], [3]])
+    mask[0, 4] = False
+    theirs = reference(input_ids=ids, attention_mask=mask.long(), token_type_ids=segments).logits
+    if head == "ForMaskedLM":
+        ours, theirs = model(ids, mask, segments, chosen=mask), theirs[mask]
+    else:
+        ours = model(ids, mask, segments)
+    assert_close(ours, theirs)
+
+    targets = torch.randint(ours.shape[1], (len(ours),))
+    for logits in (ours, theirs):
+        F.cross_entropy(logits, targets).backward()
+    gradients = public_tensors(model, {name: parameter.grad for name, parameter in model.named_parameters()})
+    expected = {name: parameter.grad for name, parameter in reference.named_parameters()}
+    assert_close(gradients, expected)
+    for name, gradient in expected.items():  # many are far below 1e-4, so hold them to their own size too
+        assert (gradients[name] - gradient).norm() <= 1e-3 * gradient.norm() + 1e-6, name
+
+
+def test_electra_smalls_parameter_counts():
+    def count(module):
+        return sum(parameter.numel() for parameter in module.parameters())
+
+    discriminator = Discriminator(Config())
+    assert (count(discriminator.encoder), count(discriminator)) == (13_483_008, 13_549_057)
+    assert count(Generator(Config())) == 13_546_682
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "google-bert/bert-base-uncased",
+        "google/electra-small-discriminator",
+        "google/electra-small-generator",
+    ],
+)
+@torch.no_grad()
+def test_real_weights(transformers, served, name):
+    folder = served(name)
+    encoding = load_tokenizer(folder).encode("Berlin is not the capital of [MASK].", "Owls hunt at night.")
+    ids, segments, model = torch.tensor([encoding.ids]), torch.tensor([encoding.segments]), load_model(folder)
+    theirs = transformers.AutoModel.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
+    assert_close(model.encoder(ids, None, segments), theirs.last_hidden_state)
+    if isinstance(model, Generator):
+        theirs = transformers.AutoModelForMaskedLM.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
+        assert_close(model(ids, None, segments, chosen=ids == 103), theirs.logits[ids == 103])
+    elif Checkpoint(folder).has(Discriminator):
+        theirs = transformers.ElectraForPreTraining.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
+        assert_close(model(ids, None, segments), theirs.logits)
+
+
+@torch.no_grad()
+def test_electras_published_output(served):
+    model = load_model(served("google/electra-small-discriminator"))
+    ids = torch.tensor([[0, 345, 232, 328, 740, 140, 1695, 69, 6078, 1588, 2]])
+    hidden = model.encoder(ids, torch.tensor([[0] + [1] * 10]))
+    published = [[0.4471, 0.6821, -0.3265], [0.4627, 0.5255, -0.3668], [0.4532, 0.3313, -0.4344]]
+    torch.testing.assert_close(hidden[0, 1:4, 1:4], torch.tensor(published), atol=1e-4, rtol=1e-4)

@@ -1,0 +1,47 @@
+"""Imports run one way, and only the four run-time packages are used."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")]
+LEVELS = {"model": 0, "tokenizers": 0, "settings": 0, "checkpoint": 1, "training": 2, "evaluation": 3, "commands": 4}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def test_only_allowed_packages_are_imported():
+    for path in SOURCES:
+        allowed = {"data_prep", *sys.stdlib_module_names}
+        if "data_prep" not in path.relative_to(ROOT).parts:
+            allowed |= {"electra_min", "torch", "safetensors", "sentencepiece", "numpy"}
+        assert {name[0] for name in imports(path)} <= allowed, path
+
+
+@pytest.mark.parametrize("layer", LEVELS)
+def test_a_layer_imports_only_those_below_it(layer):
+    paths = [*ROOT.glob(f"electra_min/{layer}/*.py"), *ROOT.glob(f"electra_min/{layer}.py")]
+    used = {name[1] for path in paths for name in imports(path) if name[0] == "electra_min"}
+    assert paths
+    assert all(LEVELS[other] < LEVELS[layer] for other in used - {layer, "__version__"})
+
+
+def test_every_package_has_a_level():
+    assert {path.parent.name for path in ROOT.glob("electra_min/*/*.py")} <= set(LEVELS)
+
+
+def test_the_model_reads_no_file_and_prints_nothing():
+    for path in ROOT.glob("electra_min/model/*.py"):
+        assert {name[0] for name in imports(path)} <= {"torch", "math", "dataclasses", "electra_min"}
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        assert not {getattr(node, "id", getattr(node, "attr", "")) for node in nodes} & {"open", "print", "load"}
