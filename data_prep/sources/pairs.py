@@ -1,6 +1,7 @@
 """Read premise and hypothesis pairs: RTE, MNLI, SNLI, and users' own files."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,7 +50,7 @@ class PairFile:
 
 def label_name(label: str) -> str:
     """One spelling for "Not Entailment", "not-entailment" and "NOT_ENTAILMENT"."""
-    return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", label.strip().lower())
+    return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", unicodedata.normalize("NFC", label).strip().lower())
 
 
 def matching_key(*texts: str) -> tuple[str, ...]:

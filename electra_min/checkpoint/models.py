@@ -38,10 +38,13 @@ def write_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, st
     # Copied, since safetensors refuses tensors that share memory or are not contiguous.
     copies = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
     with atomic_path(path) as temporary:
+        temporary.touch()
+        mode = temporary.stat().st_mode
         try:
             save_file(copies, temporary, metadata)
         except SafetensorError as error:
             raise InputError(f"Cannot write {path}: {error}") from error
+        temporary.chmod(mode)  # safetensors leaves its file readable by the owner alone
 
 
 class Checkpoint:

@@ -66,6 +66,7 @@ def test_pretrain_finetune_evaluate(cli, build, tune, data, source, task):
     assert record["format_version"] == 1 and record["parent"]["run"]["settings"]["data"] == data[1]
     files = {"config.json", "model.safetensors", "vocab.txt", "tokenizer_config.json", "run.json", "metrics.jsonl"}
     assert set(os.listdir("nli")) == files
+    assert len({path.stat().st_mode for path in Path("nli").iterdir()}) == 1
 
 
 def test_saved_runs_load_in_transformers_as_they_are(cli, build, tune, transformers):
