@@ -2,7 +2,7 @@
 
 python evaluate.py --model runs/lama-rte
 
---task, --data-dir and --max-length default to those that the model was fine-tuned with.
+--task, --max-length and the data and cache folders default to those that the model was fine-tuned with.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import write_text
+from data_prep.sources.files import first_line, write_text
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.pairs import TASKS, read_pairs
 from electra_min.checkpoint.models import Checkpoint
@@ -37,9 +37,16 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(args: argparse.Namespace) -> Result:
-    if args.predictions and (args.predictions.suffix not in (".jsonl", ".json") or args.predictions.is_dir()):
+def check_predictions_file(path: Path) -> None:
+    if path.suffix not in (".jsonl", ".json"):
         raise InputError("--predictions writes JSON Lines: name a file that ends in .jsonl.")
+    if path.exists() and path.stat().st_size and '"probabilities"' not in first_line(path):
+        raise InputError(f"--predictions would overwrite {path}, which does not hold predictions.")
+
+
+def main(args: argparse.Namespace) -> Result:
+    if args.predictions:
+        check_predictions_file(args.predictions)
 
     # Load the model, and what it was fine-tuned with.
     model, tokenizer = Checkpoint(args.model).classifier(), load_tokenizer(args.model)
@@ -49,8 +56,9 @@ def main(args: argparse.Namespace) -> Result:
     trained = record.get("settings", {})
     task = None if args.file else args.task or trained.get("task")
     args.max_length = trained.get("max_length") if args.max_length is None else args.max_length
-    if not args.data_dir and trained.get("data_dir") and Path(trained["data_dir"]).is_dir():
-        args.data_dir = Path(trained["data_dir"])
+    for name in ("data_dir", "cache_dir"):
+        if not getattr(args, name) and trained.get(name) and Path(trained[name]).is_dir():
+            setattr(args, name, Path(trained[name]))
     settings = flags.settings_from(args)
     hardware = choose_hardware(settings)
     check_fit(args.model, tokenizer, model.config, settings.max_length)
@@ -63,8 +71,6 @@ def main(args: argparse.Namespace) -> Result:
         sets = {Path(path).name: read_pairs(Path(path), labels)}
     else:
         raise InputError(f"{args.model} does not say what it was fine-tuned on. Give --task or --file.")
-    if args.predictions and args.predictions.resolve() in {file.path.resolve() for file in sets.values()}:
-        raise InputError(f"--predictions would overwrite {args.predictions}, which is being scored.")
 
     # Score.
     encoder, predictions = RowEncoder(tokenizer, settings.max_length), []
@@ -75,9 +81,8 @@ def main(args: argparse.Namespace) -> Result:
         scores[name] = score_pairs(logits, rows) | {"unlabelled": file.unlabelled, "truncated": encoder.report(name)}
         for pair, row in zip(file.pairs, logits, strict=True):
             chances = dict(zip(labels, row.softmax(-1).tolist(), strict=True))
-            predictions.append(
-                {"set": name, **asdict(pair), "predicted": labels[row.argmax()], "probabilities": chances}
-            )
+            predicted = labels[row.argmax()]
+            predictions.append({"set": name, **asdict(pair), "predicted": predicted, "probabilities": chances})
     if args.predictions:
         write_text(args.predictions, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in predictions))
     return {"model": args.model, "precision": hardware.precision, "split": args.split if task else None, "sets": scores}

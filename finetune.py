@@ -9,11 +9,10 @@ from pathlib import Path
 import torch
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import sha256
 from data_prep.sources.pairs import TASKS
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import Run
-from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
+from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.scoring import predict, score_pairs
@@ -35,7 +34,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(args: argparse.Namespace) -> Result:
-    settings, run = flags.settings_from(args), Run(args.out, flags.recorded(args))
+    settings = flags.settings_from(args)
+    run = Run(args.out, flags.recorded(args))
     hardware = choose_hardware(settings, run.record.get("precision"))
 
     # Read the pairs.
@@ -44,15 +44,16 @@ def main(args: argparse.Namespace) -> Result:
 
     # Load, under a head for these labels.
     torch.manual_seed(settings.seed)
-    checkpoint, tokenizer = Checkpoint(settings.model), load_tokenizer(settings.model)
-    model = checkpoint.classifier(labels)
+    model = Checkpoint(settings.model).classifier(labels)
+    tokenizer = load_tokenizer(settings.model)
     check_fit(settings.model, tokenizer, model.config, settings.max_length)
     if model.config.type_vocab_size < 2:
         raise InputError(f"{settings.model} has one token type, so it cannot tell a premise from a hypothesis.")
 
     # Turn the pairs into ids.
     encoder = RowEncoder(tokenizer, settings.max_length)
-    rows, truncated = encoder.pairs(train.pairs, model.config.labels), encoder.report("train")
+    rows = encoder.pairs(train.pairs, model.config.labels)
+    truncated = encoder.report("train")
     dev_rows = encoder.pairs(dev.pairs, model.config.labels)
 
     def evaluate() -> Scores:
@@ -61,11 +62,8 @@ def main(args: argparse.Namespace) -> Result:
         return scores
 
     # Train and save.
-    inputs = {"model": sha256(checkpoint.path), "vocabulary": vocabulary_hash(tokenizer)}
-    inputs |= {"training file": sha256(train.path), "dev file": sha256(dev.path)}
-    run.begin(
-        {".": model}, tokenizer, inputs, precision=hardware.precision, truncated=truncated, unlabelled=train.unlabelled
-    )
+    files = {"training file": train.path, "dev file": dev.path}
+    run.begin(model, tokenizer, files, precision=hardware.precision, truncated=truncated, unlabelled=train.unlabelled)
     result = run.record.get("result") or run.finish(fit(Classification(model), rows, evaluate, settings, hardware, run))
     return {"out": str(args.out), "model": settings.model, "rows": len(rows), "labels": model.config.labels} | result
 

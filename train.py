@@ -10,14 +10,15 @@ import torch
 
 from data_prep.console import InputError, say
 from data_prep.examples import hold_out, read_examples, read_manifest
-from data_prep.sources.files import sha256
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import Run
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
 from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.scoring import predict, replacement_rates, score_detection
-from electra_min.model.heads import Model
+from electra_min.model.heads import Generator
+from electra_min.settings import Settings
+from electra_min.tokenizers.wordpiece import WordPiece
 from electra_min.training.datasets import rtd_file
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.generator_pass import FREQUENCY
@@ -35,27 +36,27 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
+def load_generator(settings: Settings, tokenizer: WordPiece) -> Generator:
+    name = settings.generator
+    if name == FREQUENCY or vocabulary_hash(load_tokenizer(name)) != vocabulary_hash(tokenizer):
+        raise InputError(f"--joint needs a --generator model with the vocabulary of {settings.model}.")
+    generator = Checkpoint(name).generator()
+    check_fit(name, tokenizer, generator.config, settings.max_length)
+    return generator
+
+
 def main(args: argparse.Namespace) -> Result:
-    settings, run = flags.settings_from(args), Run(args.out, flags.recorded(args))
+    settings = flags.settings_from(args)
+    run = Run(args.out, flags.recorded(args))
     hardware = choose_hardware(settings, run.record.get("precision"))
 
     # Load.
     torch.manual_seed(settings.seed)
-    checkpoint, tokenizer = Checkpoint(settings.model), load_tokenizer(settings.model)
-    model = checkpoint.discriminator()
+    model = Checkpoint(settings.model).discriminator()
+    tokenizer = load_tokenizer(settings.model)
     check_fit(settings.model, tokenizer, model.config, settings.max_length)
-    objective, models = Detection(model), dict[str, Model]({".": model})
-    inputs = {"model": sha256(checkpoint.path), "vocabulary": vocabulary_hash(tokenizer)}
-    if args.joint:
-        if (
-            settings.generator == FREQUENCY
-            or vocabulary_hash(load_tokenizer(settings.generator)) != inputs["vocabulary"]
-        ):
-            raise InputError(f"--joint needs a --generator model with the vocabulary of {settings.model}.")
-        checkpoint = Checkpoint(settings.generator)
-        models["generator"] = generator = checkpoint.generator()
-        check_fit(settings.generator, tokenizer, generator.config, settings.max_length)
-        objective, inputs["generator"] = Joint(model, generator, tokenizer), sha256(checkpoint.path)
+    generator = load_generator(settings, tokenizer) if args.joint else None
+    objective = Joint(model, generator, tokenizer) if generator else Detection(model)
 
     # Build the data, and turn it into ids.
     path = rtd_file(settings)
@@ -64,11 +65,13 @@ def main(args: argparse.Namespace) -> Result:
         raise InputError(f"{path} has no rows.")
     if args.joint and all(example.samples is None for example in examples):
         raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
-    same_vocabulary = read_manifest(path).get("generator", {}).get("vocabulary_sha256") == inputs["vocabulary"]
+    same_vocabulary = read_manifest(path).get("generator", {}).get("vocabulary_sha256") == vocabulary_hash(tokenizer)
     encoder = RowEncoder(tokenizer, settings.max_length)
-    rows, held_out_rows = encoder.examples(examples, same_vocabulary), encoder.examples(held_out, same_vocabulary)
-    rates, truncated = replacement_rates(rows, len(tokenizer.pieces)), encoder.report(settings.data)
-    if args.joint:
+    rows = encoder.examples(examples, same_vocabulary)
+    held_out_rows = encoder.examples(held_out, same_vocabulary)
+    truncated = encoder.report(settings.data)
+    rates = replacement_rates(rows, len(tokenizer.pieces))
+    if args.joint:  # the baseline's rates come from the frozen samples; training starts from the clean text
         rows = encoder.examples(examples, same_vocabulary, joint=True)
 
     def evaluate() -> Scores:
@@ -78,7 +81,7 @@ def main(args: argparse.Namespace) -> Result:
         return scores
 
     # Train and save.
-    run.begin(models, tokenizer, inputs | {"data": sha256(path)}, precision=hardware.precision, truncated=truncated)
+    run.begin(model, tokenizer, {"data": path}, generator, precision=hardware.precision, truncated=truncated)
     result = run.record.get("result") or run.finish(fit(objective, rows, evaluate, settings, hardware, run))
     return {"out": str(args.out), "model": settings.model, "data": str(path), "rows": len(rows)} | result
 

@@ -3,6 +3,10 @@
 import shutil
 import sys
 import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class InputError(Exception):
@@ -45,3 +49,10 @@ class Progress:
             print("\r\x1b[K" + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
         else:
             say(line)
+
+
+def tracked(title: str, items: Sequence[T]) -> Iterator[T]:
+    progress = Progress(title, len(items))
+    for done, item in enumerate(items, 1):
+        yield item
+        progress.update(done)

@@ -15,7 +15,7 @@ from data_prep.sources.files import atomic_path, sha256
 Checksum = Callable[[dict[str, str]], str | None]  # the sha256 to expect, given the response's headers
 
 RETRY_WAITS = (0.5, 1.0, 2.0)  # seconds
-TIMEOUT = 60  # seconds of silence
+TIMEOUT = 20  # seconds of silence
 
 
 class DownloadError(InputError):

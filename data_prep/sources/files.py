@@ -95,8 +95,11 @@ def read_json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def files_under(folder: Path) -> list[Path]:
     """Every file below a folder, hidden ones aside, in the same order on every system."""
-    found = (p for p in folder.rglob("*") if not any(part[0] == "." for part in p.relative_to(folder).parts))
-    return sorted((path for path in found if path.is_file()), key=Path.as_posix)
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found, key=Path.as_posix)
 
 
 def sha256(*paths: Path) -> str:

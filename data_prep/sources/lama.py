@@ -21,13 +21,13 @@ GOOGLE_RE = {
 
 
 def is_negation(affirmative: str, negated: str) -> bool:
-    """Whether `negated` adds a cue and changes nothing else but a verb's form."""
+    """Whether `negated` adds a cue, and changes at most one other word, as a verb's form would change."""
     before, after = (set(re.findall(r"[\w'’]+", text.lower())) for text in (affirmative, negated))
-    lost = before - after
+    lost = before - after - {"a", "an", "some", "used", "to"}
     new = {word for word in after - before if not count_cues(word)} - {"do", "does", "did", "a", "an", "any"}
     # Two forms of one verb begin alike, with few exceptions.
     initials = {{"went": "go", "ate": "eat"}.get(word, word)[0] for word in lost}
-    same_words = len(lost) <= 3 and len(new) <= 1 and all(word[0] in initials for word in new)
+    same_words = len(lost) <= 1 and len(new) <= 1 and all(word[0] in initials for word in new)
     return same_words and count_cues(negated) > count_cues(affirmative)
 
 
@@ -65,6 +65,7 @@ def read_lama(folder: Path, dropped: Counter[str]) -> Iterator[Fact]:
     for name, pair in sorted(templates.items()):
         path = find_file(relations.parent, name)
         if path is None:  # the release itself lists relations that it has no facts for
+            dropped["relation without a file of facts"] += 1
             continue
         for line, row in read_json_rows(path):
             if not pair[1]:

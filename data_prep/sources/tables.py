@@ -49,7 +49,7 @@ def _json_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
 def _find_header(path: Path, columns: Columns) -> tuple[int, str, list[str], list[int]]:
     for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN), 1):
         for delimiter in "\t,;|":
-            header = [name.strip() for name in line.split(delimiter)]
+            header = [name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter))]
             if places := _places(header, columns):
                 while not header[-1]:
                     header.pop()

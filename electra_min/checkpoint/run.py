@@ -11,10 +11,11 @@ from safetensors import safe_open
 from torch import nn
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import files_under, read_json, read_lines, write_json, write_text
+from data_prep.sources.files import files_under, read_json, read_lines, sha256, write_json, write_text
 from electra_min import __version__
+from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import read_tensors, save_model, write_tensors
-from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
 from electra_min.model.heads import Model
 from electra_min.settings import dashed
 from electra_min.tokenizers.wordpiece import WordPiece
@@ -34,6 +35,11 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+def _check_finite(module: nn.Module) -> None:
+    if not all(parameter.isfinite().all() for parameter in module.parameters()):
+        raise InputError("The weights are no longer finite, and were not saved. Try a lower --lr.")
+
+
 class Run:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         """Check that the folder may be used, before any long step. Nothing is written until `begin`."""
@@ -47,6 +53,8 @@ class Run:
             raise InputError(f"{folder} already holds a run. Choose another --out, or remove it.{advice}")
         if not self.record and folder.is_dir() and files_under(folder):
             raise InputError(f"{folder} is not empty, and is not a run folder. Choose another --out.")
+        if not (self.state_path.exists() or "result" in self.record):
+            self.record = {}  # it stopped before its first checkpoint, so it may start again with other settings
         before = self.record.get("settings", self.settings)
         self._refuse([
             f"{dashed(name)} was {before.get(name)}, not {value}"
@@ -58,9 +66,15 @@ class Run:
         if differences:
             raise InputError(f"Cannot resume {self.folder}: {'; '.join(differences)}.")
 
-    def begin(self, models: dict[str, Model], tokenizer: WordPiece, inputs: dict[str, str], **facts: Any) -> None:
-        """`models` are saved in the subfolders that their keys name. `inputs` are hashes; `facts` go on record."""
-        self.models, self.tokenizer = models, tokenizer
+    def begin(
+        self, model: Model, tokenizer: WordPiece, files: dict[str, Path], generator: Model | None = None, **facts: Any
+    ) -> None:
+        """Say what is to be saved, and record what it is made from: the input `files`, and any other `facts`."""
+        self.tokenizer = tokenizer
+        self.models = {self.folder: model} | ({self.folder / "generator": generator} if generator else {})
+        names = ("model", "generator") if generator else ("model",)
+        files = {name: hub.resolve(self.settings[name], hub.WEIGHTS) for name in names} | files
+        inputs = {name: sha256(path) for name, path in files.items()} | {"vocabulary": vocabulary_hash(tokenizer)}
         before = self.record.get("inputs", inputs)
         self._refuse([f"its {name} has changed" for name in inputs if before.get(name) != inputs[name]])
         if not self.record:
@@ -78,6 +92,7 @@ class Run:
         self, step: int, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
     ) -> None:
         """One file holds all the state, weights included, so that its parts cannot come from different steps."""
+        _check_finite(module)
         tensors: dict[str, torch.Tensor] = {}
         for name, parameter in module.named_parameters():
             state = {"value": parameter, **optimizer.state.get(parameter, {})}
@@ -116,6 +131,6 @@ class Run:
         return result
 
     def _save_models(self) -> None:
-        for subfolder, model in self.models.items():
-            save_tokenizer(self.tokenizer, self.folder / subfolder, model.config.max_position_embeddings)
-            save_model(model, self.folder / subfolder)
+        for folder, model in self.models.items():
+            save_tokenizer(self.tokenizer, folder, model.config.max_position_embeddings)
+            save_model(model, folder)

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import torch
+
 from data_prep.console import InputError, printable, say
 
 Result = dict[str, Any]
@@ -38,6 +40,9 @@ def execute(
         result = main(args)
     except (InputError, OSError) as error:
         say(f"error: {error}")
+        return 2
+    except torch.OutOfMemoryError:
+        say("error: out of memory. Lower --micro-batch-tokens; that leaves the batch as it is.")
         return 2
     except KeyboardInterrupt:
         say("Stopped. Finished downloads, samples and checkpoints are kept; --resume continues a training run.")

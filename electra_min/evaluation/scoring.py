@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from data_prep.console import Progress
+from data_prep.console import InputError, Progress
 from electra_min.evaluation.metrics import auc, binary_f1, classification_scores
 from electra_min.training.batching import Rows, to_device
 from electra_min.training.precision import Hardware
@@ -24,6 +24,8 @@ def predict(model: nn.Module, rows: Rows, hardware: Hardware) -> list[Tensor]:
         batch = to_device(rows.batch(indices), hardware.device)
         with hardware.autocast():
             output = model(*(batch[name] for name in ("ids", "mask", "segments") if name in batch))
+        if not output.isfinite().all():
+            raise InputError("The model's output is not finite. Train with a lower --lr, or use --precision fp32.")
         logits.update(zip(indices.tolist(), output.float().cpu(), strict=True))
         progress.update(len(logits))
     return [logits[number] for number in range(len(rows))]

@@ -1,11 +1,12 @@
 """The pairs that a task, or a user's own files, offer for training and for scoring."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from data_prep.console import InputError
+from data_prep.console import InputError, say
 from data_prep.sources.negated_nli import negated_path, read_triplets, split_rows
 from data_prep.sources.pairs import TASKS, PairFile, dev_path, read_pairs, train_path
 
@@ -22,9 +23,13 @@ def training_sets(
     if task or not (train and dev):
         raise InputError("Give either --task, or both --train and --dev.")
     file = read_pairs(train)
-    found = sorted({pair.label for pair in file.pairs})
+    counts = Counter(pair.label for pair in file.pairs)
+    found = sorted(counts)
     if not 2 <= len(found) <= MOST_LABELS:
         raise InputError(f"{train} needs 2 to {MOST_LABELS} labels, but has {len(found)}: {', '.join(found[:5])}.")
+    say(f"{train}: labels {', '.join(f'{label} ({counts[label]:,} rows)' for label in found)}")
+    if {"-1", "0", "1"} <= set(found):
+        say("  -1 is taken as a label. If it means no gold label, write - instead.")
     return file, read_pairs(dev, found), found
 
 

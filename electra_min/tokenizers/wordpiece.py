@@ -11,6 +11,7 @@ from electra_min.tokenizers.characters import is_accent, is_ideograph, is_invisi
 Token = tuple[int, int, int]  # id, start, end
 
 SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+_SPECIAL = re.compile(f"({'|'.join(map(re.escape, SPECIAL_TOKENS))})")
 LONGEST_WORD = 100  # characters; a longer word is [UNK]
 
 
@@ -32,6 +33,7 @@ class WordPiece:
         self.special_ids = [self.ids[token] for token in SPECIAL_TOKENS]
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
         self._chunk_tokens = lru_cache(1 << 17)(self._tokenize_chunk)  # most words have been seen before
+        self._normalized = lru_cache(1 << 14)(self._normalize)
 
     def encode(self, text: str, pair: str | None = None, max_length: int | None = None) -> Encoding:
         """[CLS] text [SEP], or [CLS] text [SEP] pair [SEP]. The longer of the two is truncated first."""
@@ -62,7 +64,7 @@ class WordPiece:
 
     def _tokenize_chunk(self, chunk: str) -> list[Token]:
         tokens, start = [], 0
-        for part in re.split(f"({'|'.join(map(re.escape, SPECIAL_TOKENS))})", chunk):
+        for part in _SPECIAL.split(chunk):
             if part in SPECIAL_TOKENS:
                 tokens.append((self.ids[part], start, start + len(part)))
             else:
@@ -73,26 +75,19 @@ class WordPiece:
 
     def _words(self, text: str, start: int) -> Iterator[tuple[str, list[int]]]:
         """Normalised words, with the place in the original text that each character came from."""
-        word, origins = "", list[int]()
-        for origin, original in enumerate(text, start):
-            for character in self._normalize(original):
-                alone = is_punctuation(character) or (self.split_ideographs and is_ideograph(character))
-                if alone or character.isspace():
-                    yield word, origins
-                    word, origins = "", []
-                    if alone:
-                        yield character, [origin]
-                else:
-                    word += character
-                    origins.append(origin)
-        yield word, origins
+        forms = [self._normalized(character) for character in text]
+        origins = [origin for origin, form in enumerate(forms, start) for _ in form]
+        for word in re.finditer(r"\S+", "".join(forms)):
+            yield word[0], origins[word.start() : word.end()]
 
     def _normalize(self, character: str) -> str:
+        """What a character becomes: nothing, or some characters, with spaces round any that is a word by itself."""
         if is_invisible(character):
             return ""
+        form = f" {character} " if self.split_ideographs and is_ideograph(character) else character
         if self.strip_accents:
-            character = "".join(part for part in unicodedata.normalize("NFD", character) if not is_accent(part))
-        return character.lower() if self.lowercase else character
+            form = "".join(part for part in unicodedata.normalize("NFD", form) if not is_accent(part))
+        return "".join(f" {c} " if is_punctuation(c) else c for c in (form.lower() if self.lowercase else form))
 
     def _split_word(self, word: str, origins: list[int]) -> list[Token]:
         tokens, start = [], 0

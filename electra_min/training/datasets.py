@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import data_prep
 from data_prep.background import build_background
 from data_prep.console import InputError, say
 from data_prep.examples import (
@@ -41,9 +42,8 @@ def rtd_file(settings: Settings) -> Path:
     if settings.facts not in ("lama", "wikipedia") and not Path(settings.facts).is_file():
         raise InputError(f"--facts {settings.facts} is neither a file nor one of lama, wikipedia.")
     builder = Builder(settings)
-    path = {"expanded-lama": builder.lama, "expanded-nli": builder.nli, "background": builder.background}[
-        settings.data
-    ]()
+    steps = {"expanded-lama": builder.lama, "expanded-nli": builder.nli, "background": builder.background}
+    path = steps[settings.data]()
     manifest = read_manifest(path)
     say(f"{settings.data}: {sum(manifest['counts'].values()):,} rows in {path}")
     for source, wanted in manifest["wanted"].items():
@@ -125,13 +125,14 @@ class Builder:
             "sources_sha256": sha256(*files),
             "generator": self.generator.identity,
         }
-        path = self.settings.cache / "data" / f"{name}-{fingerprint(manifest)[:16]}.jsonl"
+        code = sha256(Path(__file__), *sorted(Path(data_prep.__file__).parent.rglob("*.py")))  # an edit must show
+        key = fingerprint([manifest, code, self.generator.recipe])
+        path = self.settings.cache / "data" / f"{name}-{key[:16]}.jsonl"
         if not (path.exists() and manifest_path(path).exists()):
             say(f"Building {name}")
             tally = Tally()
             counts = write_examples(path, build(tally))
             manifest["generator"] = {"name": self.generator.name} | self.generator.identity
-            write_json(
-                manifest_path(path), manifest | {"counts": counts, "wanted": tally.wanted, "dropped": tally.dropped}
-            )
+            manifest |= {"counts": counts, "wanted": tally.wanted, "dropped": tally.dropped}
+            write_json(manifest_path(path), manifest)
         return path

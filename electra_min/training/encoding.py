@@ -1,9 +1,9 @@
 """Examples and pairs to rows of ids."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from data_prep.console import InputError, say
+from data_prep.console import InputError, say, tracked
 from data_prep.examples import Example
 from data_prep.negation.cues import count_cues
 from data_prep.sources.pairs import Pair
@@ -27,14 +27,14 @@ class RowEncoder:
         self.tokenizer, self.max_length = tokenizer, max_length
         self.truncated = Counter({"rows": 0, "lost_a_cue": 0, "lost_a_replaced_span": 0})
 
-    def pairs(self, pairs: Iterable[Pair], labels: Sequence[str]) -> Rows:
+    def pairs(self, pairs: Sequence[Pair], labels: Sequence[str]) -> Rows:
         def row(pair: Pair) -> Row:
             encoding = self._encode(pair.premise, pair.hypothesis)
             return {"ids": encoding.ids, "segments": encoding.segments, "label": labels.index(pair.label)}
 
-        return Rows(map(row, pairs))
+        return Rows(map(row, tracked("tokenize", pairs)))
 
-    def examples(self, examples: Iterable[Example], same_vocabulary: bool, joint: bool = False) -> Rows:
+    def examples(self, examples: Sequence[Example], same_vocabulary: bool, joint: bool = False) -> Rows:
         """With `joint`, the generator's rows stay clean and are marked maskable, to be corrupted afresh each step."""
 
         def row(example: Example) -> Row:
@@ -45,7 +45,7 @@ class RowEncoder:
             ids, replaced = self._substitute(example) if example.samples and same_vocabulary else self._splice(example)
             return {"ids": ids, "replaced": replaced, **({"maskable": [False] * len(ids)} if joint else {})}
 
-        return Rows(map(row, examples))
+        return Rows(map(row, tracked("tokenize", examples)))
 
     def report(self, name: str) -> dict[str, int]:
         """Say and return what was truncated since the last report."""

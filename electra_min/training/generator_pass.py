@@ -30,8 +30,12 @@ class FrozenGenerator:
     """Called with texts, it returns the sampled pieces that differ from each one's own."""
 
     def __init__(self, settings: Settings) -> None:
-        self.name, self.seed, self.cache = settings.generator, settings.seed, settings.cache / "samples"
+        self.name, self.seed = settings.generator, settings.seed
         self.hardware = choose_hardware(settings, "fp32")
+        # Each kind of device draws its own random numbers, and whoever edits the code wants to see the effect.
+        code = sha256(Path(__file__), Path(__file__).with_name("masking.py"))
+        self.recipe = f"{self.hardware.device.type}-{code[:12]}"
+        self.cache = settings.cache / "samples" / self.recipe
         self.tokenizer = load_tokenizer(settings.model if self.name == FREQUENCY else self.name)
         self.identity = {
             "weights_sha256": FREQUENCY if self.name == FREQUENCY else sha256(hub.resolve(self.name, hub.WEIGHTS)),
@@ -67,7 +71,7 @@ class FrozenGenerator:
         torch.manual_seed(rank(self.seed, path.stem))  # a chunk's samples must not depend on what ran before it
         samples: list[list[Sample]] = [[] for _ in texts]
         # A fixed size, not the flag's: it decides which random number goes to which token.
-        for indices in rows.micro_batches(np.arange(len(rows)), 2048 if device.type == "cpu" else 16_384):
+        for indices in rows.micro_batches(np.arange(len(rows)), 2048 if device.type == "cpu" else 8192):
             batch = to_device(rows.batch(indices), device)
             masked, chosen = mask_tokens(batch["ids"], batch["maskable"], tokenizer.mask_id)
             logits: Tensor

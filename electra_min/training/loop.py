@@ -36,7 +36,8 @@ def train_step(
         with hardware.autocast():
             sums = objective(to_device(part, hardware.device))
         loss = torch.stack([sums[name] / max(counts[name], 1) for name in sums]).sum()
-        torch.autograd.backward(scaler.scale(loss))  # in fp16, scaled up so that small gradients do not vanish
+        # In fp16 the loss is scaled up, so that small gradients do not vanish.
+        scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         total += loss.detach()
     scaler.unscale_(optimizer)  # before the clip, which must see the true norm
     if clip:

@@ -112,8 +112,10 @@ def test_half_a_source_is_not_taken_for_all_of_it(server, tmp_path, monkeypatch)
     monkeypatch.setitem(catalog.FOLDERS, "books", server.url)
     monkeypatch.setattr(catalog, "loose_files", lambda _: {"a.txt": digest(b"a"), "b.txt": None})
     server.routes["/a.txt"] = b"a"
+    (tmp_path / "books").mkdir()
+    (tmp_path / "books" / ".gitkeep").touch()
     for _ in range(2):
-        with pytest.raises(InputError, match=r"Download a\.txt, b\.txt from .* into .*books"):
+        with pytest.raises(InputError, match=r"download a\.txt, b\.txt from .* into .*books"):
             catalog.locate("books", tmp_path)
     server.routes["/b.txt"] = b"b"
     assert len(files_under(catalog.locate("books", tmp_path))) == 2

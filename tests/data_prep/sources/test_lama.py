@@ -40,6 +40,7 @@ def test_the_released_schema_with_its_gaps(tmp_path):
         "negation equals its affirmative": 1,
         "not a negation of its affirmative": 1,
         "row without a negation": 1,
+        "relation without a file of facts": 3,
     }
 
 
@@ -52,6 +53,7 @@ def test_the_released_schema_with_its_gaps(tmp_path):
         ("Al can swim.", "Al cannot swim.", True),
         ("Al plays chess.", "Al does not own chess.", False),
         ("Al and Rome are twin cities.", "The native language of Al is not Rome.", False),
+        ("Rome is the capital of Italy.", "Rome is not Italy.", False),
         ("Al is in Rome.", "Al was in Rome.", False),
     ],
 )
@@ -73,7 +75,7 @@ def test_a_row_without_its_answer_is_named(tmp_path):
 
 def test_the_real_facts(shared_data):
     dropped = Counter()
-    assert sum(1 for _ in read_lama(shared_data / "lama", dropped)) + dropped.total() == 32_421 + 5_528
-    assert dropped.total() < 20
+    assert sum(1 for _ in read_lama(shared_data / "lama", dropped)) == 32_421 + 5_528
+    assert not dropped
     official = [fact.negated.text for fact in read_lama(shared_data / "format-samples" / "lama", Counter())]
     assert sum(" did not break his arm " in text for text in official) == 1

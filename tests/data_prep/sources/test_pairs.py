@@ -55,6 +55,10 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, form):
     assert read(tmp_path, SAVED_AS[form]).pairs == [Pair(*row) for row in ROWS]
 
 
+def test_a_quoted_header_may_hold_the_delimiter(tmp_path):
+    assert read(tmp_path, '"id, source",premise,hypothesis,label,rater\n1,P,H,yes,ann').pairs == [Pair("P", "H", "yes")]
+
+
 def test_a_line_separator_does_not_end_a_row(tmp_path):
     row = json.dumps({"premise": "a\u2028b", "hypothesis": "c", "label": 1}, ensure_ascii=False)
     assert read(tmp_path, f"{row}\n{row}\n").pairs == [Pair("a\u2028b", "c", "1")] * 2

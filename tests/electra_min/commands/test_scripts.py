@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from data_prep.sources import catalog
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer
 from electra_min.training import loop
@@ -125,8 +127,9 @@ def test_the_background_is_built_once_and_a_shortfall_is_told(cli, build):
     lama = cli("prepare", *build, "--scale", 0.01)
     assert f"books: the sources have only {lama['counts']['books']} of the 1,748 rows" in cli.said
     assert lama["wanted"]["books"] == 1748 and lama["counts"]["negated-1"] == 20
+    shutil.rmtree("caches/electra-min/samples")
     nli = cli("prepare", *build, "--scale", 0.01, "--data", "expanded-nli")
-    assert "Building background" not in cli.said and "generator" not in cli.said
+    assert "Building background" not in cli.said and not Path("caches/electra-min/samples").exists()
     assert lines(nli["file"])[:30] == lines(lama["file"])[:30]
     cli("prepare", *build, "--scale", 0.01)
     assert "Building" not in cli.said
@@ -161,9 +164,7 @@ def test_the_users_own_files(cli, tiny, tune):
     )
     assert (tuned["rows"], tuned["labels"]) == (16, ["no", "yes"])
     assert cli("evaluate", "--model", "own")["sets"]["own.csv"]["accuracy"] == 1
-    assert "line 2: the label 'entailment'" in cli(
-        "evaluate", "--model", "own", "--file", RTE / "dev.tsv", fails=True
-    ).replace("not_", "")
+    assert "is not one of no, yes" in cli("evaluate", "--model", "own", "--file", RTE / "dev.tsv", fails=True)
 
 
 def test_labels_are_matched_by_name(cli, tune):
@@ -215,7 +216,40 @@ def test_other_mistakes(cli, tiny, tune):
     assert "Cannot read no.tsv" in cli(*tune, "--train", "no.tsv", "--dev", "no.tsv", "--out", "run", fails=True)
     assert "Fine-tune it first" in cli("evaluate", "--model", tiny / "discriminator", fails=True)
     assert "loss is nan" in cli(*tune, "--task", "rte", "--lr", 1e30, "--max-steps", 9, "--out", "run", fails=True)
-    assert not Path("run/model.safetensors").exists()
+    diverging = (*tune, "--task", "rte", "--lr", 1e30, "--out", "run", "--resume")
+    assert "output is not finite" in cli(*diverging, "--max-steps", 1, fails=True)
+    assert "weights are no longer finite" in cli(*diverging, "--lr", 1e300, "--save-every", 1, fails=True)
+    assert not list(Path("run").glob("*.safetensors"))
+    assert cli(*diverging, "--lr", 1e-3)["steps"] == 2
+    with pytest.raises(SystemExit):
+        cli("evaluate", "--model", "run", "--data", "snli")
+
+
+def test_running_out_of_memory_names_the_flag(cli, tune, monkeypatch):
+    def too_large(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(loop, "train_step", too_large)
+    assert "--micro-batch-tokens" in cli(*tune, "--task", "rte", "--out", "run", fails=True)
+
+
+def test_evaluation_finds_the_runs_own_downloads(cli, tiny, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setattr(catalog, "download", None)
+    shutil.copytree(SAMPLE_DIR, "home/cache/sources")
+    cli("finetune", "--model", tiny / "discriminator", "--task", "rte", "--cache-dir=~/cache", "--out=~/run")
+    assert cli("evaluate", "--model=~/run")["sets"]["rte-dev"]["rows"] == 40
+
+
+def test_an_edited_builder_is_run_again(cli, build, tmp_path):
+    for package in ("data_prep", "electra_min"):
+        shutil.copytree(ROOT / package, package)
+    cli("prepare", *build)
+    connectors = Path("data_prep/negation/connectors.py")
+    connectors.write_bytes(connectors.read_bytes().replace(b"{connector.capitalize()}", b"Edited"))
+    command = [sys.executable, "-m", "electra_min", "prepare", *map(str, build)]
+    assert b" Edited" in subprocess.check_output(command)
 
 
 @pytest.mark.parametrize("script", ["train.py", "finetune.py", "evaluate.py"])

@@ -1,5 +1,7 @@
 """Masking, sampling, the frozen generator's pass, and how its samples become ids again."""
 
+from unittest import mock
+
 import pytest
 import torch
 
@@ -36,7 +38,16 @@ def test_samples_follow_the_softmax_over_the_allowed_ids():
 def test_half_precision_logits_with_one_clear_winner():
     logits = torch.full((500, 1000), -60_000.0, dtype=torch.float16)
     logits[:, 7] = 60_000
-    assert (sample_tokens(logits, torch.zeros(1000, dtype=torch.bool)) == 7).all()
+    none = torch.zeros(1000, dtype=torch.bool)
+    assert (sample_tokens(logits, none) == 7).all()
+
+    logits, draws = torch.randn(500, 1000).half(), []
+    for typed in (logits, logits.float()):
+        torch.manual_seed(0)
+        with mock.patch.object(torch, "multinomial", wraps=torch.multinomial) as multinomial:
+            draws.append(sample_tokens(typed, none))
+        assert multinomial.call_args.args[0].dtype == torch.float32
+    assert torch.equal(*draws)
 
 
 def frozen(tiny, cache, **options):

@@ -38,7 +38,6 @@ def rows():
 def train(objective, rows, folder, **options):
     settings = Settings(**{"device": "cpu", "precision": "fp32", "batch_size": 8, "lr": 1e-2} | options)
     run = Run(folder, asdict(settings))
-    run.begin({}, None, {})
     fit(objective, rows, dict, settings, choose_hardware(settings), run)
     return [json.loads(line) for line in run.metrics_path.read_text().splitlines()]
 
