@@ -123,6 +123,7 @@ class Run:
         return step
 
     def finish(self, result: dict[str, Any]) -> dict[str, Any]:
+        _check_finite(self.models[self.folder])
         self._save_models()
         self.record["result"] = result
         write_json(self.folder / "run.json", self.record)

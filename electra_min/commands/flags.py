@@ -16,9 +16,10 @@ TRAINING = ("seed", "batch_size", "epochs", "max_steps", "lr", "warmup", "weight
 
 def make_parser(description: str | None, *names: str, **defaults: Any) -> argparse.ArgumentParser:
     """A parser with `--json` and the shared flags that are named. `defaults` replace those of `Settings`."""
+    # No abbreviations: in finetune.py, --data would pass for --data-dir.
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
-    )  # or --data would pass for --data-dir
+    )
     parser.register("type", Path, lambda text: Path(text).expanduser())
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     shared = parser.add_argument_group("shared options")
