@@ -22,7 +22,9 @@ from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.scoring import predict, score_pairs
 from electra_min.evaluation.tasks import scoring_sets
+from electra_min.processes import first_goes_first, is_first
 from electra_min.training.encoding import RowEncoder
+from electra_min.training.fast import speed_up
 from electra_min.training.precision import choose_hardware
 
 
@@ -49,7 +51,8 @@ def main(args: argparse.Namespace) -> Result:
         check_predictions_file(args.predictions)
 
     # Load the model, and what it was fine-tuned with.
-    model, tokenizer = Checkpoint(args.model).classifier(), load_tokenizer(args.model)
+    with first_goes_first():
+        model, tokenizer = Checkpoint(args.model).classifier(), load_tokenizer(args.model)
     labels, record = model.config.labels, read_record(Path(args.model))
     if record and "result" not in record:
         say(f"{args.model} is not finished: this is its last checkpoint")
@@ -62,11 +65,12 @@ def main(args: argparse.Namespace) -> Result:
     settings = flags.settings_from(args)
     hardware = choose_hardware(settings)
     check_fit(args.model, tokenizer, model.config, settings.max_length)
-    model.to(hardware.device)
+    speed_up(model, settings, hardware)
 
     # Read the pairs.
     if task:
-        sets = scoring_sets(task, labels, args.split, settings.sources)
+        with first_goes_first():
+            sets = scoring_sets(task, labels, args.split, settings.sources)
     elif path := args.file or trained.get("dev"):
         sets = {Path(path).name: read_pairs(Path(path), labels)}
     else:
@@ -83,7 +87,7 @@ def main(args: argparse.Namespace) -> Result:
             chances = dict(zip(labels, row.softmax(-1).tolist(), strict=True))
             predicted = labels[row.argmax()]
             predictions.append({"set": name, **asdict(pair), "predicted": predicted, "probabilities": chances})
-    if args.predictions:
+    if args.predictions and is_first():
         write_text(args.predictions, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in predictions))
     return {"model": args.model, "precision": hardware.precision, "split": args.split if task else None, "sets": scores}
 

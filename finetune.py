@@ -17,7 +17,9 @@ from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.scoring import predict, score_pairs
 from electra_min.evaluation.tasks import capped, training_sets
+from electra_min.processes import first_goes_first
 from electra_min.training.encoding import RowEncoder
+from electra_min.training.fast import speed_up
 from electra_min.training.loop import Scores, fit
 from electra_min.training.objectives import Classification
 from electra_min.training.precision import choose_hardware
@@ -36,19 +38,21 @@ def parser() -> argparse.ArgumentParser:
 def main(args: argparse.Namespace) -> Result:
     settings = flags.settings_from(args)
     run = Run(args.out, flags.recorded(args))
-    hardware = choose_hardware(settings, run.record.get("precision"))
+    hardware = choose_hardware(settings, run.record)
 
     # Read the pairs.
-    train, dev, labels = training_sets(args.task, args.train, args.dev, settings.sources)
+    with first_goes_first():
+        train, dev, labels = training_sets(args.task, args.train, args.dev, settings.sources)
     train = capped(train, args.max_rows, settings.seed)
 
     # Load, under a head for these labels.
     torch.manual_seed(settings.seed)
-    model = Checkpoint(settings.model).classifier(labels)
-    tokenizer = load_tokenizer(settings.model)
+    with first_goes_first():
+        model, tokenizer = Checkpoint(settings.model).classifier(labels), load_tokenizer(settings.model)
     check_fit(settings.model, tokenizer, model.config, settings.max_length)
     if model.config.type_vocab_size < 2:
         raise InputError(f"{settings.model} has one token type, so it cannot tell a premise from a hypothesis.")
+    speed_up(model, settings, hardware)
 
     # Turn the pairs into ids.
     encoder = RowEncoder(tokenizer, settings.max_length)
@@ -63,7 +67,7 @@ def main(args: argparse.Namespace) -> Result:
 
     # Train and save.
     files = {"training file": train.path, "dev file": dev.path}
-    run.begin(model, tokenizer, files, precision=hardware.precision, truncated=truncated, unlabelled=train.unlabelled)
+    run.begin(model, tokenizer, files, **hardware.choices, truncated=truncated, unlabelled=train.unlabelled)
     result = run.record.get("result") or run.finish(fit(Classification(model), rows, evaluate, settings, hardware, run))
     return {"out": str(args.out), "model": settings.model, "rows": len(rows), "labels": model.config.labels} | result
 

@@ -9,24 +9,24 @@ from pathlib import Path
 import torch
 
 from data_prep.console import InputError, say
-from data_prep.examples import hold_out, read_examples, read_manifest
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import Run
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
 from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
-from electra_min.evaluation.scoring import predict, replacement_rates, score_detection
+from electra_min.evaluation.scoring import predict, score_detection
 from electra_min.model.heads import Generator
+from electra_min.processes import first_goes_first, on_first
 from electra_min.settings import Settings
 from electra_min.tokenizers.wordpiece import WordPiece
 from electra_min.training.datasets import rtd_file
-from electra_min.training.encoding import RowEncoder
+from electra_min.training.encoding import say_truncated
+from electra_min.training.fast import speed_up
 from electra_min.training.generator_pass import FREQUENCY
 from electra_min.training.loop import Scores, fit
 from electra_min.training.objectives import Detection, Joint
 from electra_min.training.precision import choose_hardware
-
-HELD_OUT_SHARE = 0.02
+from electra_min.training.token_cache import token_file
 
 
 def parser() -> argparse.ArgumentParser:
@@ -48,40 +48,32 @@ def load_generator(settings: Settings, tokenizer: WordPiece) -> Generator:
 def main(args: argparse.Namespace) -> Result:
     settings = flags.settings_from(args)
     run = Run(args.out, flags.recorded(args))
-    hardware = choose_hardware(settings, run.record.get("precision"))
+    hardware = choose_hardware(settings, run.record)
 
     # Load.
     torch.manual_seed(settings.seed)
-    model = Checkpoint(settings.model).discriminator()
-    tokenizer = load_tokenizer(settings.model)
-    check_fit(settings.model, tokenizer, model.config, settings.max_length)
-    generator = load_generator(settings, tokenizer) if args.joint else None
+    with first_goes_first():
+        model, tokenizer = Checkpoint(settings.model).discriminator(), load_tokenizer(settings.model)
+        check_fit(settings.model, tokenizer, model.config, settings.max_length)
+        generator = load_generator(settings, tokenizer) if args.joint else None
+    for each in (model, generator) if generator else (model,):
+        speed_up(each, settings, hardware)
     objective = Joint(model, generator, tokenizer) if generator else Detection(model)
 
-    # Build the data, and turn it into ids.
-    path = rtd_file(settings)
-    examples, held_out = hold_out(list(read_examples(path)), HELD_OUT_SHARE)
-    if not examples:
-        raise InputError(f"{path} has no rows.")
-    if args.joint and all(example.samples is None for example in examples):
-        raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
-    same_vocabulary = read_manifest(path).get("generator", {}).get("vocabulary_sha256") == vocabulary_hash(tokenizer)
-    encoder = RowEncoder(tokenizer, settings.max_length)
-    rows = encoder.examples(examples, same_vocabulary)
-    held_out_rows = encoder.examples(held_out, same_vocabulary)
-    truncated = encoder.report(settings.data)
-    rates = replacement_rates(rows, len(tokenizer.pieces))
-    if args.joint:  # the baseline's rates come from the frozen samples; training starts from the clean text
-        rows = encoder.examples(examples, same_vocabulary, joint=True)
+    # Build the data, and turn it into ids. Both are cached.
+    path = on_first(lambda: rtd_file(settings))
+    data = token_file(path, tokenizer, settings)
+    # Joint training starts from the clean text, but is scored on the frozen samples.
+    rows = token_file(path, tokenizer, settings, joint=True).train if args.joint else data.train
+    truncated = say_truncated(settings.data, data.truncated, settings.max_length)
 
     def evaluate() -> Scores:
-        logits = predict(model, held_out_rows, hardware)
-        scores = score_detection(logits, held_out_rows, [example.source for example in held_out], rates)
+        scores = score_detection(predict(model, data.held_out, hardware), data.held_out, data.sources, data.rates)
         say(table({"all": scores["all"]} if scores else {}, "held out"))
         return scores
 
     # Train and save.
-    run.begin(model, tokenizer, {"data": path}, generator, precision=hardware.precision, truncated=truncated)
+    run.begin(model, tokenizer, {"data": path}, generator, **hardware.choices, truncated=truncated)
     result = run.record.get("result") or run.finish(fit(objective, rows, evaluate, settings, hardware, run))
     return {"out": str(args.out), "model": settings.model, "data": str(path), "rows": len(rows)} | result
 

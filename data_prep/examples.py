@@ -1,8 +1,7 @@
 """One row of RTD data, and the JSON Lines file that holds them (docs/formats.md)."""
 
 import json
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,13 +9,13 @@ from typing import Any
 
 from data_prep.console import InputError
 from data_prep.negation.fact import Span
-from data_prep.sampling import rank
 from data_prep.sources.files import atomic_path, read_json, read_json_rows
 
 FORMAT_VERSION = 1
 
 Sample = tuple[int, int, str]  # a token's span in the clean text, and the piece that the generator put there
-Corrupt = Callable[[list[str]], list[list[Sample]]]  # the generator, as the builders see it
+# The generator, as the builders see it: a stream of texts and their number in, each text's samples out.
+Corrupt = Callable[[Iterable[str], int], Iterable[list[Sample]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,17 +108,3 @@ def read_manifest(path: Path) -> dict[str, Any]:
     if manifest.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path} has format version {manifest['format_version']}. Upgrade electra-min to read it.")
     return manifest
-
-
-def hold_out(examples: list[Example], share: float) -> tuple[list[Example], list[Example]]:
-    """Split into training and held-out rows: `share` of the groups of each kind, the same ones for every seed."""
-    groups = [example.group or f"text:{example.text}" for example in examples]
-    kinds = defaultdict(set)
-    for group in groups:
-        kinds[group.partition(":")[0] if ":" in group else ""].add(group)
-    held = set()
-    for members in kinds.values():
-        count = min(math.ceil(share * len(members)), len(members) - 1)
-        held.update(sorted(members, key=lambda group: rank(0, group))[:count])
-    train = [example for example, group in zip(examples, groups, strict=True) if group not in held]
-    return train, [example for example, group in zip(examples, groups, strict=True) if group in held]

@@ -8,7 +8,7 @@ from data_prep.console import InputError
 from data_prep.examples import Corrupt, Example, Tally
 from data_prep.negation.connectors import Labelled, connect
 from data_prep.negation.cues import count_cues
-from data_prep.negation.fact import Fact
+from data_prep.negation.fact import Fact, Span, Statement
 from data_prep.negation.rule import negate
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
@@ -57,28 +57,32 @@ def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Label
 
 def build_expanded_lama(
     facts: Iterable[Grouped], corrupt: Corrupt, size: int, seed: int, tally: Tally
-) -> list[Example]:
-    """Seven rows for each of `size` facts, or for all that there are."""
+) -> Iterator[Example]:
+    """Seven rows for each of `size` facts, or for all that there are. The facts are read now, the rows made later."""
     tally.wanted.update(dict.fromkeys(VARIANTS, size))
-    reservoir = Reservoir[Grouped](size, seed)
+    reservoir = Reservoir[tuple[str, Span, str, Span, str]](size, seed)
     for fact, group in facts:
-        reservoir.offer(fact.affirmative.text, (fact, group))
-    chosen = reservoir.items()
+        true, false = fact.affirmative, fact.negated
+        reservoir.offer(true.text, (true.text, true.answer, false.text, false.answer, group))
+
+    def chosen() -> Iterator[Grouped]:
+        for text, (start, end), negated, (first, last), group in reservoir:
+            yield Fact(Statement(text, (start, end)), Statement(negated, (first, last))), group
 
     # Variant 2's random words are those of the facts themselves, so that no word gives itself away.
-    words = {word for fact, _ in chosen for word in fact.affirmative.text.rstrip(".").split()}
+    words = {word for fact, _ in chosen() for word in fact.affirmative.text.rstrip(".").split()}
     pool = sorted(word for word in words if word.isalpha() and not count_cues(word))
     if size and len({word.lower() for word in pool}) < 2:
         raise InputError(f"Found no usable facts. Dropped: {dict(tally.dropped) or 'none'}.")
 
-    rng = random.Random(seed)
-    examples = []
-    samples = corrupt([fact.affirmative.text for fact, _ in chosen])
-    for (fact, group), drawn in zip(chosen, samples, strict=True):
-        while (other_word := rng.choice(pool)).lower() == fact.affirmative.word.lower():
-            pass
-        examples += [
-            Example(text, name, group, spans) for name, (text, spans) in variants(fact, other_word, rng).items()
-        ]
-        examples.append(Example(fact.affirmative.text, "standard-3", group, samples=tuple(drawn)))
-    return examples
+    def rows() -> Iterator[Example]:
+        rng = random.Random(seed)
+        samples = corrupt((fact.affirmative.text for fact, _ in chosen()), len(reservoir))
+        for (fact, group), drawn in zip(chosen(), samples, strict=True):
+            while (other_word := rng.choice(pool)).lower() == fact.affirmative.word.lower():
+                pass
+            for name, (text, spans) in variants(fact, other_word, rng).items():
+                yield Example(text, name, group, spans)
+            yield Example(fact.affirmative.text, "standard-3", group, samples=tuple(drawn))
+
+    return rows()

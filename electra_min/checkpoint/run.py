@@ -12,7 +12,7 @@ from torch import nn
 
 from data_prep.console import InputError, say
 from data_prep.sources.files import files_under, read_json, read_lines, sha256, write_json, write_text
-from electra_min import __version__
+from electra_min import __version__, processes
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import read_tensors, save_model, write_tensors
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
@@ -23,7 +23,7 @@ from electra_min.tokenizers.wordpiece import WordPiece
 FORMAT_VERSION = 1
 # Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
 MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
-MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens"}
+MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens", "plain", "compile"}
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -61,6 +61,9 @@ class Run:
             for name, value in self.settings.items()
             if name not in MAY_CHANGE and before.get(name) != value
         ])  # fmt: skip
+        # Also a meeting point: nothing is written until every process has looked at the folder.
+        fixed = {name: value for name, value in settings.items() if name not in MAY_CHANGE}
+        processes.require_same("settings or run folders", (fixed, self.record))
 
     def _refuse(self, differences: list[str]) -> None:
         if differences:
@@ -77,16 +80,18 @@ class Run:
         inputs = {name: sha256(path) for name, path in files.items()} | {"vocabulary": vocabulary_hash(tokenizer)}
         before = self.record.get("inputs", inputs)
         self._refuse([f"its {name} has changed" for name in inputs if before.get(name) != inputs[name]])
+        processes.require_same("models or data", inputs)
         if not self.record:
             versions = {"electra-min": __version__, "torch": version("torch"), "python": platform.python_version()}
             parent = {"name": self.settings["model"], "run": read_record(Path(self.settings["model"])) or None}
             self.record = {"format_version": FORMAT_VERSION, "settings": self.settings, "versions": versions}
             self.record |= {"inputs": inputs, **facts, "parent": parent}
-            write_json(self.folder / "run.json", self.record)
+            processes.on_first(lambda: write_json(self.folder / "run.json", self.record))
 
     def log(self, row: dict[str, Any]) -> None:
-        with self.metrics_path.open("a", encoding="utf-8", newline="\n") as file:
-            file.write(json.dumps(row) + "\n")
+        if processes.is_first():
+            with self.metrics_path.open("a", encoding="utf-8", newline="\n") as file:
+                file.write(json.dumps(row) + "\n")
 
     def checkpoint(
         self, step: int, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
@@ -98,8 +103,8 @@ class Run:
             state = {"value": parameter, **optimizer.state.get(parameter, {})}
             tensors |= {f"{name}/{key}": tensor for key, tensor in state.items()}
         progress = {"step": step, "scaler": scaler.state_dict()}
-        write_tensors(self.state_path, tensors, {"progress": json.dumps(progress)})
-        self._save_models()
+        processes.on_first(lambda: write_tensors(self.state_path, tensors, {"progress": json.dumps(progress)}))
+        processes.on_first(self._save_models)
 
     def restore(self, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler) -> int:
         """Load the last checkpoint, if there is one, and return its step."""
@@ -116,20 +121,26 @@ class Run:
             scaler.load_state_dict(progress["scaler"])
             step = progress["step"]
             say(f"Resuming after step {step}")
+        processes.on_first(lambda: self._forget_metrics_after(step))
+        return step
+
+    def _forget_metrics_after(self, step: int) -> None:
+        """Later steps will be taken again. A kill may also have cut the last line short."""
         lines = list(read_lines(self.metrics_path)) if self.metrics_path.exists() else []
-        # Later steps will be taken again. A kill may also have cut the last line short.
         whole = (line for line in lines if line.endswith("}") and line.count("{") == line.count("}"))
         write_text(self.metrics_path, "".join(f"{line}\n" for line in whole if json.loads(line)["step"] <= step))
-        return step
 
     def finish(self, result: dict[str, Any]) -> dict[str, Any]:
         _check_finite(self.models[self.folder])
-        self._save_models()
         self.record["result"] = result
-        write_json(self.folder / "run.json", self.record)
-        self.state_path.unlink(missing_ok=True)
+        processes.on_first(self._save_result)
         say(f"Saved {self.folder}")
         return result
+
+    def _save_result(self) -> None:
+        self._save_models()
+        write_json(self.folder / "run.json", self.record)
+        self.state_path.unlink(missing_ok=True)
 
     def _save_models(self) -> None:
         for folder, model in self.models.items():

@@ -13,6 +13,7 @@ from data_prep.console import InputError, say
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.download import DownloadError
 from data_prep.sources.files import files_under, read_lines
+from electra_min import processes
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
@@ -38,6 +39,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(args: argparse.Namespace) -> Result:
+    processes.require_one("demo")
     flags.settings_from(args)
     out = args.out or next(path for n in count(1) if not (path := Path("runs", f"demo-{n}")).exists())
     if out.is_dir() and files_under(out):

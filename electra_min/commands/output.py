@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from data_prep.console import InputError, printable, say
+from electra_min import processes
 
 Result = dict[str, Any]
 
@@ -37,7 +38,8 @@ def execute(
     """Parse the flags, run, and print the result. Returns the exit status."""
     args = parser.parse_args(argv)
     try:
-        result = main(args)
+        with processes.joined():
+            result, speaks = main(args), processes.is_first()
     except (InputError, OSError) as error:
         say(f"error: {error}")
         return 2
@@ -49,5 +51,6 @@ def execute(
         return 130
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode every character
-    print(json.dumps(result) if args.json else printable(show(result)))
+    if speaks:
+        print(json.dumps(result) if args.json else printable(show(result)))
     return 0

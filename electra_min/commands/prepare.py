@@ -9,6 +9,7 @@ from data_prep.console import InputError
 from data_prep.examples import manifest_path, read_examples, read_manifest
 from data_prep.sampling import Reservoir
 from data_prep.sources.files import atomic_path, sha256
+from electra_min import processes
 from electra_min.commands import flags
 from electra_min.commands.output import Result
 from electra_min.training.datasets import rtd_file
@@ -24,6 +25,7 @@ def parser() -> argparse.ArgumentParser:
 def main(args: argparse.Namespace) -> Result:
     if args.out and (args.out.is_dir() or args.out.suffix == ".gz"):
         raise InputError(f"--out {args.out} must name a plain JSON Lines file, such as data.jsonl.")
+    processes.require_one("prepare")
     path = rtd_file(flags.settings_from(args))
     if args.out:
         path = _copy(path, args.out)
@@ -32,7 +34,7 @@ def main(args: argparse.Namespace) -> Result:
     for example in read_examples(path):
         counts[example.source] += 1
         shown[example.source].offer(example.text, example.marked())
-    preview = {source: reservoir.items() for source, reservoir in shown.items()}
+    preview = {source: list(reservoir) for source, reservoir in shown.items()}
     return read_manifest(path) | {"file": str(path), "counts": counts, "preview": preview}
 
 

@@ -106,7 +106,7 @@ class Builder:
         """None at scale 0: there is nothing to read, so nothing to download."""
         return [locate(name, self.settings.sources) for name in ("books", "wikipedia") if self.settings.scale]
 
-    def _with_background(self, rows: list[Example], tally: Tally) -> Iterable[Example]:
+    def _with_background(self, rows: Iterable[Example], tally: Tally) -> Iterable[Example]:
         """Called last, so that a fault in the other sources shows before the generator's long pass."""
         background = self.background()
         tally.wanted = read_manifest(background)["wanted"] | tally.wanted

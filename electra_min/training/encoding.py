@@ -20,6 +20,13 @@ def maskable(encoding: Encoding, tokenizer: WordPiece) -> list[bool]:
     return flags
 
 
+def say_truncated(name: str, counts: dict[str, int], max_length: int) -> dict[str, int]:
+    if counts["rows"]:
+        lost = "".join(f"; {n} {what.replace('_', ' ')}" for what, n in counts.items() if n and what != "rows")
+        say(f"{name}: {counts['rows']} rows were cut to {max_length} tokens{lost}")
+    return counts
+
+
 class RowEncoder:
     """Encodes rows, and counts those that lose something to `max_length`."""
 
@@ -32,29 +39,22 @@ class RowEncoder:
             encoding = self._encode(pair.premise, pair.hypothesis)
             return {"ids": encoding.ids, "segments": encoding.segments, "label": labels.index(pair.label)}
 
-        return Rows(map(row, tracked("tokenize", pairs)))
+        return Rows.of(map(row, tracked("tokenize", pairs)))
 
-    def examples(self, examples: Sequence[Example], same_vocabulary: bool, joint: bool = False) -> Rows:
+    def example(self, example: Example, same_vocabulary: bool, joint: bool = False) -> Row:
         """With `joint`, the generator's rows stay clean and are marked maskable, to be corrupted afresh each step."""
-
-        def row(example: Example) -> Row:
-            if joint and example.samples is not None:
-                encoding = self._encode(example.text)
-                replaced = [False] * len(encoding.ids)
-                return {"ids": encoding.ids, "replaced": replaced, "maskable": maskable(encoding, self.tokenizer)}
-            ids, replaced = self._substitute(example) if example.samples and same_vocabulary else self._splice(example)
-            return {"ids": ids, "replaced": replaced, **({"maskable": [False] * len(ids)} if joint else {})}
-
-        return Rows(map(row, tracked("tokenize", examples)))
+        if joint and example.samples is not None:
+            encoding = self._encode(example.text)
+            replaced = [False] * len(encoding.ids)
+            return {"ids": encoding.ids, "replaced": replaced, "maskable": maskable(encoding, self.tokenizer)}
+        ids, replaced = self._substitute(example) if example.samples and same_vocabulary else self._splice(example)
+        return {"ids": ids, "replaced": replaced, **({"maskable": [False] * len(ids)} if joint else {})}
 
     def report(self, name: str) -> dict[str, int]:
         """Say and return what was truncated since the last report."""
         counts = dict(self.truncated)
         self.truncated.subtract(counts)
-        if counts["rows"]:
-            lost = "".join(f"; {n} {what.replace('_', ' ')}" for what, n in counts.items() if n and what != "rows")
-            say(f"{name}: {counts['rows']} rows were cut to {self.max_length} tokens{lost}")
-        return counts
+        return say_truncated(name, counts, self.max_length)
 
     def _encode(self, text: str, pair: str | None = None) -> Encoding:
         encoding = self.tokenizer.encode(text, pair, self.max_length)

@@ -1,6 +1,8 @@
 """The frozen generator's one pass over the text (section 3.1): batched, cached and resumable."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +21,7 @@ from electra_min.settings import Settings
 from electra_min.training.batching import Rows, to_device
 from electra_min.training.encoding import maskable
 from electra_min.training.masking import banned_ids, mask_tokens, sample_tokens
-from electra_min.training.precision import choose_hardware
+from electra_min.training.precision import choose_device
 
 FREQUENCY = "frequency"  # no model: draw from the tokens of the neighbouring texts
 CHUNK = 256  # texts; the most that an interruption loses
@@ -27,14 +29,14 @@ LONGEST = 128  # tokens of a text that the generator reads
 
 
 class FrozenGenerator:
-    """Called with texts, it returns the sampled pieces that differ from each one's own."""
+    """Called with texts, it yields the sampled pieces that differ from each one's own."""
 
     def __init__(self, settings: Settings) -> None:
         self.name, self.seed = settings.generator, settings.seed
-        self.hardware = choose_hardware(settings, "fp32")
+        self.device = choose_device(settings.device)
         # Each kind of device draws its own random numbers, and whoever edits the code wants to see the effect.
         code = sha256(Path(__file__), Path(__file__).with_name("masking.py"))
-        self.recipe = f"{self.hardware.device.type}-{code[:12]}"
+        self.recipe = f"{self.device.type}-{code[:12]}"
         self.cache = settings.cache / "samples" / self.recipe
         self.tokenizer = load_tokenizer(settings.model if self.name == FREQUENCY else self.name)
         self.identity = {
@@ -46,24 +48,24 @@ class FrozenGenerator:
     def model(self) -> Generator:
         model = Checkpoint(self.name).generator()
         check_fit(self.name, self.tokenizer, model.config, LONGEST)
-        return model.to(self.hardware.device)
+        return model.to(self.device)
 
-    def __call__(self, texts: list[str]) -> list[list[Sample]]:
-        chunks = [texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK)]
-        paths = [self.cache / f"{fingerprint([self.identity, self.seed, chunk])[:32]}.json" for chunk in chunks]
-        done = sum(len(chunk) for chunk, path in zip(chunks, paths, strict=True) if path.exists())
-        progress = Progress("generator", len(texts), done)
-        for chunk, path in zip(chunks, paths, strict=True):
-            if not path.exists():
+    def __call__(self, texts: Iterable[str], total: int) -> Iterator[list[Sample]]:
+        stream, progress, done = iter(texts), Progress("generator", total), 0
+        while chunk := list(islice(stream, CHUNK)):
+            path = self.cache / f"{fingerprint([self.identity, self.seed, chunk])[:32]}.json"
+            if path.exists():
+                progress.done_before += len(chunk)
+            else:
                 self._corrupt(chunk, path)
-                progress.update(done := done + len(chunk))
-        return [[(a, b, piece) for a, b, piece in drawn] for path in paths for drawn in read_json(path)["samples"]]
+            progress.update(done := done + len(chunk))
+            yield from ([(a, b, piece) for a, b, piece in drawn] for drawn in read_json(path)["samples"])
 
     @torch.no_grad()
     def _corrupt(self, texts: list[str], path: Path) -> None:
-        tokenizer, device = self.tokenizer, self.hardware.device
+        tokenizer, device = self.tokenizer, self.device
         encodings = [tokenizer.encode(text, max_length=LONGEST) for text in texts]
-        rows = Rows({"ids": encoding.ids, "maskable": maskable(encoding, tokenizer)} for encoding in encodings)
+        rows = Rows.of({"ids": encoding.ids, "maskable": maskable(encoding, tokenizer)} for encoding in encodings)
         size = len(tokenizer.pieces) if self.name == FREQUENCY else self.model.config.vocab_size
         banned = banned_ids(tokenizer, size).to(device)
         frequency = torch.from_numpy(np.bincount(rows.per_token["ids"], minlength=size)).to(device).log()

@@ -26,6 +26,10 @@ class Objective(nn.Module):
     def counts(self, batch: Batch) -> dict[str, int]:
         raise NotImplementedError
 
+    def prepare(self, batch: Batch) -> Batch:
+        """Work on the host, before the batch goes to the device."""
+        return batch
+
 
 class Classification(Objective):
     """Fine-tuning (section 4.1). `model(ids, mask, segments)` gives (B, labels) logits."""
@@ -65,11 +69,15 @@ class Joint(Detection):
     def counts(self, batch: Batch) -> dict[str, int]:
         return super().counts(batch) | {"mlm": int(chosen_counts(batch["maskable"]).sum())}
 
+    def prepare(self, batch: Batch) -> Batch:
+        masked, chosen = mask_tokens(batch["ids"], batch["maskable"], self.mask_id)
+        # As (N, 2) indices: to index by a mask, the host would have to wait for a GPU to count it.
+        return batch | {"masked": masked, "chosen": chosen.nonzero()}
+
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        ids = batch["ids"]
-        masked, chosen = mask_tokens(ids, batch["maskable"], self.mask_id)
-        logits = self.generator(masked, batch["mask"], chosen=chosen)  # (N, vocabulary)
-        corrupted = ids.masked_scatter(chosen, sample_tokens(logits, self.banned))  # no gradient flows through a sample
+        ids, chosen = batch["ids"], batch["chosen"].unbind(1)
+        logits = self.generator(batch["masked"], batch["mask"], chosen=chosen)  # (N, vocabulary)
+        corrupted = ids.index_put(chosen, sample_tokens(logits, self.banned))  # no gradient flows through a sample
         replaced = (corrupted != ids) | batch["replaced"].bool()  # a lucky sample is original
         rtd = super().forward(batch | {"ids": corrupted, "replaced": replaced})["rtd"]
         return {"mlm": F.cross_entropy(logits.float(), ids[chosen], reduction="sum"), "rtd": RTD_WEIGHT * rtd}

@@ -1,13 +1,17 @@
-"""Which device to compute on, in which number format, and how many tokens at a time."""
+"""Which device to compute on, in which number format, with which kernel, and how much at a time."""
 
-import time
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
-import torch.nn.functional as F
 
-from data_prep.console import InputError
+from data_prep.console import InputError, say
+from electra_min import processes
 from electra_min.settings import Settings
+from electra_min.training.kernels import OneDnn, fastest_on_cpu
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -17,42 +21,66 @@ class Hardware:
     device: torch.device
     precision: str
     micro_batch_tokens: int
+    onednn: bool = False  # whether dense layers in fp32 go through oneDNN
+    lanes: int = 1  # parts of a batch that this process runs side by side
 
-    def autocast(self) -> torch.autocast:
-        enabled = self.precision != "fp32"
-        return torch.autocast(self.device.type, DTYPES[self.precision] if enabled else None, enabled)
+    @contextmanager
+    def autocast(self) -> Iterator[None]:
+        """The context of every forward pass."""
+        with ExitStack() as stack:
+            if self.precision != "fp32":
+                stack.enter_context(torch.autocast(self.device.type, DTYPES[self.precision]))
+            if self.onednn:
+                stack.enter_context(OneDnn())
+            yield
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """What a trial may have decided, and a resumed run must therefore be told."""
+        return {"precision": self.precision, "onednn": self.onednn}
+
+    def __str__(self) -> str:
+        several = f", in {processes.count()} processes" if processes.count() > 1 else ""
+        return f"{self.device} in {self.precision}{' through oneDNN' if self.onednn else ''}{several}"
 
 
-def choose_hardware(settings: Settings, precision: str | None = None) -> Hardware:
-    """What the flags ask for, with each "auto" settled. `precision` overrides its flag."""
-    device = _device(settings.device)
-    precision = precision or settings.precision
+def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None) -> Hardware:
+    """What the flags ask for, with each "auto" settled, or kept as an `earlier` run record has it."""
+    device = choose_device(settings.device)
+    tuned = device.type == "cpu" and not (settings.plain or settings.compile)
+    if earlier:
+        precision, onednn = earlier["precision"], earlier.get("onednn", False)
+    else:
+        precision, onednn = processes.on_first(lambda: _fastest(device, settings.precision, tuned))
     # On the CPU a pass should fit in the cache; a GPU wants all the work at once.
-    tokens = settings.micro_batch_tokens or (1024 if device.type == "cpu" else 16_384)
-    return Hardware(device, _fastest_precision(device) if precision == "auto" else precision, tokens)
+    tokens = settings.micro_batch_tokens or (640 if device.type == "cpu" else 16_384)
+    # Only under OpenMP can each lane have a number of threads of its own.
+    halves = torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
+    lanes = 2 if tuned and halves and processes.count() == 1 else 1
+    hardware = Hardware(device, precision, tokens, onednn and tuned, lanes)
+    if settings.precision == "auto":
+        say(f"--precision auto {'keeps' if earlier else 'picks'} {precision}")
+    return hardware
 
 
-def _device(name: str) -> torch.device:
+def choose_device(name: str) -> torch.device:
     available = ["cuda", *(f"cuda:{n}" for n in range(torch.cuda.device_count()))] if torch.cuda.is_available() else []
-    available += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    if name not in ("auto", *available):
+    # The processes cannot exchange tensors that lie on MPS.
+    available += ["mps", "cpu"] if torch.backends.mps.is_available() and processes.count() == 1 else ["cpu"]
+    name = available[0] if name == "auto" else name
+    if name.startswith("cuda") and name in available and processes.count() > 1:
+        own = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+        if name != "cuda" or own not in available:
+            raise InputError("Under torchrun, start one process for each GPU, and choose them by CUDA_VISIBLE_DEVICES.")
+        torch.cuda.set_device(name := own)
+    if name not in available:
         raise InputError(f"--device {name} is not available here. Choose from auto, {', '.join(available)}.")
-    return torch.device(available[0] if name == "auto" else name)
+    return torch.device(name)
 
 
-def _fastest_precision(device: torch.device) -> str:
-    if device.type == "cuda":
-        return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16"
-    # bf16 is several times faster than fp32 on some processors, and several times slower on the rest.
-    if device.type == "cpu" and 1.5 * _product_seconds(torch.bfloat16) < _product_seconds(torch.float32):
-        return "bf16"
-    return "fp32"
-
-
-def _product_seconds(dtype: torch.dtype) -> float:
-    x, seconds = torch.ones(384, 384, dtype=dtype), []
-    for _ in range(5):
-        started = time.perf_counter()
-        F.linear(x, x)
-        seconds.append(time.perf_counter() - started)
-    return min(seconds)
+def _fastest(device: torch.device, precision: str, may_use_onednn: bool) -> tuple[str, bool]:
+    if device.type == "cpu":
+        return fastest_on_cpu(precision, may_use_onednn)
+    if precision == "auto" and device.type == "cuda":
+        return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16", False
+    return "fp32" if precision == "auto" else precision, False

@@ -15,9 +15,9 @@ def documents(count, cue_rate, seed):
 def build(books, articles, scale, seed=0):
     tally = Tally()
     rows = build_background(
-        books, articles, lambda _: 1, lambda texts: [[(0, 1, "x")] for _ in texts], scale, seed, tally
+        books, articles, lambda _: 1, lambda texts, _: [[(0, 1, "x")] for _ in texts], scale, seed, tally
     )
-    return rows, tally
+    return list(rows), tally
 
 
 def test_blocks_are_full_and_cut_between_words():

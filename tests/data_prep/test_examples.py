@@ -3,7 +3,7 @@ import json
 import pytest
 
 from data_prep import InputError
-from data_prep.examples import Example, hold_out, read_examples, read_manifest, write_examples
+from data_prep.examples import Example, read_examples, read_manifest, write_examples
 
 
 def test_rows_survive_a_file_even_with_a_line_separator_in_them(tmp_path):
@@ -47,18 +47,3 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "data.manifest.json").write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="format version 2"):
         read_manifest(tmp_path / "data.jsonl.gz")
-
-
-def test_two_percent_of_each_kind_is_held_out_in_whole_groups():
-    sizes = {"fact": 400, "wikipedia": 100, "lonely": 1}
-    examples = [Example(f"{i}", "x", f"{kind}:{n}") for kind in sizes for n in range(sizes[kind]) for i in range(3)]
-    train, held = hold_out(examples, 0.02)
-    assert [example.group.split(":")[0] for example in held] == ["fact"] * 24 + ["wikipedia"] * 6
-    assert len(train) + len(held) == len(examples)
-    assert not {example.group for example in train} & {example.group for example in held}
-    assert set(hold_out(examples[::-1], 0.02)[1]) == set(held)
-
-
-def test_rows_without_a_group_are_held_out_by_their_text():
-    train, held = hold_out([Example(f"row: {n % 100}", "x") for n in range(200)], 0.02)
-    assert len(held) == 4 and not set(train) & set(held)

@@ -11,7 +11,8 @@ from data_prep.sources.corpora import Document
 
 
 def build(facts, size, seed=0):
-    return build_expanded_lama(each_alone(facts), lambda texts: [[(0, 3, "a")] for _ in texts], size, seed, Tally())
+    rows = build_expanded_lama(each_alone(facts), lambda texts, _: [[(0, 3, "a")] for _ in texts], size, seed, Tally())
+    return list(rows)
 
 
 def fact(name):

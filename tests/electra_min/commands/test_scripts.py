@@ -14,7 +14,8 @@ from safetensors.torch import load_file
 from data_prep.sources import catalog
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer
-from electra_min.training import loop
+from electra_min.checkpoint.run import Run
+from electra_min.training import kernels, loop
 
 ROOT = Path(__file__).parents[3]
 RTE = SAMPLE_DIR / "rte"
@@ -258,3 +259,19 @@ def test_each_script_runs_by_itself(script, tmp_path):
     done = subprocess.run([sys.executable, ROOT / script, *flags], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("rates", [{"fp32": 9, "onednn": 9, "bf16": 1}, {"fp32": 9, "onednn": 1, "bf16": 9}])
+def test_a_resumed_run_keeps_what_auto_picked(cli, tune, monkeypatch, rates):
+    if not torch.backends.mkldnn.is_available():
+        pytest.skip("this torch has no oneDNN")
+    picked = "bf16" if rates["bf16"] == 1 else "fp32 through oneDNN"
+    command = (*tune, "--task", "rte", "--save-every", 1, "--out", "run")
+    with monkeypatch.context() as patch:
+        patch.setattr(kernels, "trial", lambda: rates)
+        patch.setattr(Run, "finish", lambda *_: Path("missing").read_text())
+        cli(*command, fails=True)
+    assert f"auto picks {picked[:4]}" in cli.said
+    monkeypatch.setattr(kernels, "trial", lambda: {"fp32": 1, "onednn": 9, "bf16": 9})
+    cli(*command, "--resume")
+    assert "Resuming after step 1" in cli.said and f"on cpu in {picked}\n" in cli.said

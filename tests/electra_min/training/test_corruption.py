@@ -1,5 +1,6 @@
 """Masking, sampling, the frozen generator's pass, and how its samples become ids again."""
 
+from itertools import compress
 from unittest import mock
 
 import pytest
@@ -55,9 +56,13 @@ def frozen(tiny, cache, **options):
     return FrozenGenerator(Settings(**names | options, cache_dir=cache, device="cpu"))
 
 
+def corrupt(generator, texts):
+    return list(generator(texts, len(texts)))
+
+
 def test_an_interrupted_pass_resumes_to_the_same_samples(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(generator_pass, "CHUNK", 10)
-    whole, calls = frozen(tiny, tmp_path / "whole")(TEXTS), []
+    whole, calls = corrupt(frozen(tiny, tmp_path / "whole"), TEXTS), []
 
     def count_and_stop_once(*_):
         calls.append(1)
@@ -67,25 +72,25 @@ def test_an_interrupted_pass_resumes_to_the_same_samples(tiny, tmp_path, monkeyp
     generator = frozen(tiny, tmp_path / "broken")
     generator.model.register_forward_hook(count_and_stop_once)
     with pytest.raises(KeyboardInterrupt):
-        generator(TEXTS)
-    assert generator(TEXTS) == generator(TEXTS) == whole
+        corrupt(generator, TEXTS)
+    assert corrupt(generator, TEXTS) == corrupt(generator, TEXTS) == whole
     assert len(calls) == 5  # four batches, and the one that was interrupted
-    assert frozen(tiny, tmp_path / "whole", seed=1)(TEXTS) != whole
+    assert corrupt(frozen(tiny, tmp_path / "whole", seed=1), TEXTS) != whole
 
 
 def test_frequency_draws_the_texts_own_words_and_a_lucky_draw_is_original(tiny, tmp_path):
     generator = frozen(tiny, tmp_path, generator="frequency")
-    assert generator(["the the the"] * 5) == [[]] * 5
-    pieces = [piece for drawn in generator(["the the the of"] * 250) for _, _, piece in drawn]
+    assert corrupt(generator, ["the the the"] * 5) == [[]] * 5
+    pieces = [piece for drawn in corrupt(generator, ["the the the of"] * 250) for _, _, piece in drawn]
     assert set(pieces) == {"the", "of"} and 70 < len(pieces) < 120  # 2 x 3/4 x 1/4 of 250 draws differ
 
 
 def test_the_model_sees_exactly_the_sampled_ids(tiny, tokenizer, tmp_path):
-    for text, samples in zip(TEXTS, frozen(tiny, tmp_path)(TEXTS), strict=True):
-        rows = RowEncoder(tokenizer, 128).examples([Example(text, "x", samples=tuple(samples))], True)
+    for text, samples in zip(TEXTS, corrupt(frozen(tiny, tmp_path), TEXTS), strict=True):
+        row = RowEncoder(tokenizer, 128).example(Example(text, "x", samples=tuple(samples)), True)
         clean, drawn = tokenizer.encode(text), {(a, b): tokenizer.ids[piece] for a, b, piece in samples}
-        assert rows.per_token["ids"].tolist() == list(map(drawn.get, clean.offsets, clean.ids))
-        assert rows.per_token["replaced"].sum() == len(samples) > 0
+        assert row["ids"] == list(map(drawn.get, clean.offsets, clean.ids))
+        assert sum(row["replaced"]) == len(samples) > 0
 
 
 def test_tokens_that_share_a_character_are_not_sampled():
@@ -94,8 +99,8 @@ def test_tokens_that_share_a_character_are_not_sampled():
 
 
 def replaced_pieces(tokenizer, example, same_vocabulary):
-    columns = RowEncoder(tokenizer, 128).examples([example], same_vocabulary).per_token
-    return [tokenizer.pieces[number] for number in columns["ids"][columns["replaced"] > 0]]
+    row = RowEncoder(tokenizer, 128).example(example, same_vocabulary)
+    return [tokenizer.pieces[number] for number in compress(row["ids"], row["replaced"])]
 
 
 def test_every_piece_of_a_replaced_word_is_labelled():
@@ -113,8 +118,9 @@ def test_under_another_vocabulary_a_sample_is_spliced_in(tokenizer):
 
 def test_what_truncation_loses_is_counted(tokenizer):
     encoder = RowEncoder(tokenizer, 5)
-    encoder.examples([Example("a a a not", "x"), Example("a a a a", "x", replaced=((6, 7),)), Example("a", "x")], True)
-    encoder.examples([Example("a a a a", "x", samples=((6, 7, "b"),))], True)
+    for example in (Example("a a a not", "x"), Example("a a a a", "x", replaced=((6, 7),)), Example("a", "x")):
+        encoder.example(example, True)
+    encoder.example(Example("a a a a", "x", samples=((6, 7, "b"),)), True)
     assert encoder.report("") == {"rows": 3, "lost_a_cue": 1, "lost_a_replaced_span": 2}
     encoder.pairs([Pair("not a", "a", "y"), Pair("a", "a isn't", "y")], ["y"])
     assert encoder.report("") == {"rows": 2, "lost_a_cue": 1, "lost_a_replaced_span": 0}

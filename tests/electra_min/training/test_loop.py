@@ -12,27 +12,14 @@ from electra_min.checkpoint.run import Run
 from electra_min.model.heads import Classifier, Discriminator, Generator
 from electra_min.settings import Settings
 from electra_min.training.batching import Rows, shuffled_batches
+from electra_min.training.fast import speed_up
 from electra_min.training.loop import fit, train_step
 from electra_min.training.objectives import Classification, Detection, Joint
 from electra_min.training.optimizer import make_optimizer
 from electra_min.training.precision import Hardware, choose_hardware
+from electra_min.training.workers import Workers
 
 CPU = torch.device("cpu")
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA"))]
-
-
-@pytest.fixture
-def config(tiny_config):
-    return replace(tiny_config, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, labels=("a", "b"))
-
-
-@pytest.fixture
-def rows():
-    """Labels that can be learned: an odd id is replaced, and a row's label is its first id's."""
-    rng = np.random.default_rng(0)
-    lists = [rng.integers(10, 20, rng.integers(3, 30)).tolist() for _ in range(20)]
-    columns = ({"replaced": [n % 2 for n in ids], "segments": [0] * len(ids), "label": ids[0] % 2} for ids in lists)
-    return Rows({"ids": ids, "maskable": [1] * len(ids)} | more for ids, more in zip(lists, columns, strict=True))
 
 
 def train(objective, rows, folder, **options):
@@ -49,13 +36,15 @@ def train(objective, rows, folder, **options):
         (Classifier, Classification, "AutoModelForSequenceClassification", "label"),
     ],
 )
+@pytest.mark.parametrize("plain", [False, True])
 def test_ten_steps_give_the_losses_of_a_plain_transformers_loop(
-    transformers, config, rows, tmp_path, kind, objective, auto, target
+    transformers, config, rows, tmp_path, kind, objective, auto, target, plain
 ):
     save_model(kind(config), tmp_path / "start")
     model, reference = load_model(tmp_path / "start"), getattr(transformers, auto).from_pretrained(tmp_path / "start")
     options = {"max_steps": 10, "warmup": 0.2, "weight_decay": 0.1, "clip": 0.1, "micro_batch_tokens": 40}
-    logged = train(objective(model), rows, tmp_path / "run", **options)
+    speed_up(model, Settings(plain=plain), choose_hardware(Settings(device="cpu")))
+    logged = train(objective(model), rows, tmp_path / "run", plain=plain, **options)
 
     groups = [{"params": [], "weight_decay": 0.1}, {"params": [], "weight_decay": 0}]
     for name, parameter in reference.named_parameters():
@@ -79,10 +68,10 @@ def update(config, rows, precision="fp32", tokens=1000, clip=0.0, scale=1024.0):
     torch.manual_seed(0)
     objective = Detection(Discriminator(config))
     before = torch.nn.utils.parameters_to_vector(objective.parameters()).detach()
-    parts = [rows.batch(part) for part in rows.micro_batches(np.arange(len(rows)), tokens)]
     scaler = torch.amp.GradScaler("cpu", init_scale=scale, enabled=precision == "fp16")
     optimizer = torch.optim.SGD(objective.parameters(), lr=1.0)
-    train_step(objective, parts, optimizer, scaler, Hardware(CPU, precision, tokens), clip)
+    workers = Workers(objective, rows, Hardware(CPU, precision, tokens))
+    train_step(workers, np.arange(len(rows)), optimizer, scaler, clip)
     return torch.nn.utils.parameters_to_vector(objective.parameters()).detach() - before, scaler
 
 
@@ -102,10 +91,9 @@ def test_an_fp16_overflow_skips_the_step_and_lowers_the_scale(config, rows):
     assert not change.any() and scaler.get_scale() == 2.0**39
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
-def test_it_learns_in_every_precision(tiny_config, rows, tmp_path, precision, device):
-    logged = train(Detection(Discriminator(tiny_config)), rows, tmp_path, epochs=10, precision=precision, device=device)
+def test_it_learns_in_every_precision(tiny_config, rows, tmp_path, precision):
+    logged = train(Detection(Discriminator(tiny_config)), rows, tmp_path, epochs=10, precision=precision)
     assert logged[0]["loss"] > 1 and logged[-2]["loss"] < 0.1
     assert [row["step"] for row in logged if "evaluation" in row] == list(range(3, 31, 3))
 
@@ -128,8 +116,8 @@ def test_joint_training_teaches_both_models_through_shared_embeddings(config, to
     model, generator = Discriminator(config), Generator(replace(config, hidden_size=16))
     objective = Joint(model, generator, tokenizer)
     assert generator.encoder.embeddings.word.weight is model.encoder.embeddings.word.weight
-    rows = Rows([{"ids": list(range(10, 30)), "replaced": [0] * 20, "maskable": [1] * 20}] * 16)
-    batch = rows.batch(np.arange(16))
+    rows = Rows.of([{"ids": list(range(10, 30)), "replaced": [0] * 20, "maskable": [1] * 20}] * 16)
+    batch = objective.prepare(rows.batch(np.arange(16)))
     before = objective(batch)
     train(objective, rows, tmp_path, max_steps=200)
     after = objective(batch)
@@ -141,7 +129,9 @@ def test_the_joint_loss_is_mlm_plus_fifty_times_rtd(transformers, config, tokeni
     objective, batch, seen = Joint(model, generator, tokenizer), rows.batch(np.arange(8)), {}
     assert generator.encoder.embeddings.word.weight.shape[1] == 8  # other shapes, so nothing is shared
     batch["replaced"].zero_()
-    generator.register_forward_pre_hook(lambda _, args, more: seen.update(masked=args[0], **more), with_kwargs=True)
+    batch = objective.prepare(batch)
+    seen["chosen"] = torch.zeros_like(batch["mask"]).index_put(batch["chosen"].unbind(1), torch.tensor(True))
+    generator.register_forward_pre_hook(lambda _, args: seen.update(masked=args[0]))
     model.register_forward_pre_hook(lambda _, args: seen.update(corrupted=args[0]))
     sums, counts = objective(batch), objective.counts(batch)
 
@@ -159,5 +149,5 @@ def test_the_joint_loss_is_mlm_plus_fifty_times_rtd(transformers, config, tokeni
 def test_a_batch_with_little_or_nothing_to_mask_has_a_finite_loss(config, tokenizer, tmp_path, maskable):
     ids = [tokenizer.cls_id, tokenizer.ids["no"], tokenizer.ids["."], tokenizer.sep_id]
     objective = Joint(Discriminator(config), Generator(config), tokenizer)
-    logged = train(objective, Rows([{"ids": ids, "replaced": [0] * 4, "maskable": maskable}]), tmp_path, max_steps=2)
+    logged = train(objective, Rows.of([{"ids": ids, "replaced": [0] * 4, "maskable": maskable}]), tmp_path, max_steps=2)
     assert 0 < logged[0]["loss"] < 100 and all(parameter.isfinite().all() for parameter in objective.parameters())

@@ -1,0 +1,114 @@
+"""The scripts under `torchrun`, with two gloo processes on this machine."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from data_prep.sources.catalog import SAMPLE_DIR
+
+ROOT = Path(__file__).parents[3]
+pytestmark = pytest.mark.skipif(not torch.distributed.is_available(), reason="this torch has no torch.distributed")
+
+# Runs a script, notes each file that a process opens for writing here, and can crash at a chosen step.
+WATCHED = """
+import os, runpy, sys
+from electra_min.training import loop
+
+log, step, calls = open(f"writes-{os.environ['RANK']}.log", "a", buffering=1), loop.train_step, []
+
+def note(event, args):
+    writes = event == "os.mkdir" or event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes and os.path.abspath(str(args[0])).startswith(os.getcwd()) and not isinstance(args[0], int):
+        print(args[0], file=log)
+
+def counted(*args):
+    calls.append(1)
+    if str(len(calls)) == os.environ.get("CRASH_AT"):
+        os._exit(1)
+    return step(*args)
+
+sys.addaudithook(note)
+loop.train_step, sys.argv = counted, sys.argv[1:]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+def torchrun(script, *words, fails=False, **variables):
+    Path("watched.py").write_text(WATCHED)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    command = [sys.executable, *launch, "watched.py", ROOT / script, *map(str, words), "--json"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | variables
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
+    assert bool(done.returncode) == fails, done.stderr
+    assert not Path("writes-1.log").read_text()
+    return done.stderr if fails else json.loads(done.stdout)
+
+
+@pytest.fixture
+def steady(cli, tiny):
+    """The flags of a model without dropout."""
+    config = Path(shutil.copytree(tiny / "discriminator", "steady"), "config.json")
+    rates = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    config.write_text(json.dumps(json.loads(config.read_text()) | rates))
+    return ("--model", "steady", "--device", "cpu", "--precision", "fp32", "--lr", 1e-3, "--micro-batch-tokens", 300)
+
+
+def same_runs(first, second, tolerance):
+    weights = [load_file(f"{name}/model.safetensors") for name in (first, second)]
+    torch.testing.assert_close(*weights, atol=tolerance, rtol=0)
+    logs = [map(json.loads, Path(name, "metrics.jsonl").read_text().splitlines()) for name in (first, second)]
+    losses = [[row["loss"] for row in log if "loss" in row] for log in logs]
+    assert losses[0] == pytest.approx(losses[1], abs=tolerance)
+
+
+def building(tiny):
+    return ("--generator", tiny / "generator", "--data-dir", SAMPLE_DIR, "--scale", 0.0001, "--per-variant", 20)
+
+
+def test_two_processes_pretrain_as_one_does_and_the_first_alone_writes(cli, tiny, steady):
+    flags = (*steady, *building(tiny), "--max-steps", 5, "--save-every", 2)
+    two, one = torchrun("train.py", *flags, "--out", "two"), cli("train", *flags, "--out", "one")
+    same_runs("one", "two", 1e-5)
+    assert two["evaluation"]["all"] == pytest.approx(one["evaluation"]["all"], abs=1e-3)
+    assert all(part in Path("writes-0.log").read_text() for part in ("samples", "expanded-lama", "tokens", "run.json"))
+
+
+def test_seven_rows_on_two_processes(cli, steady):
+    Path("seven.csv").write_text("premise,hypothesis,label\n" + "".join(f"{'a ' * n}b,c,{n % 2}\n" for n in range(7)))
+    # An epoch's last batch has one row, so one process has none.
+    flags = (*steady, "--train", "seven.csv", "--dev", "seven.csv", "--batch-size", 3, "--micro-batch-tokens", 12)
+    two, one = torchrun("finetune.py", *flags, "--out", "two"), cli("finetune", *flags, "--out", "one")
+    same_runs("one", "two", 1e-5)
+    assert two["evaluation"]["dev"] == pytest.approx(one["evaluation"]["dev"], abs=1e-5)
+    scored = torchrun("evaluate.py", "--model", "two", "--micro-batch-tokens", 12, "--predictions", "out.jsonl")
+    assert scored["sets"]["seven.csv"]["rows"] == two["evaluation"]["dev"]["rows"] == 7
+    premises = Counter(json.loads(line)["premise"] for line in Path("out.jsonl").read_text().splitlines())
+    assert list(premises.values()) == [1] * 7
+
+
+def test_two_processes_resume_exactly_with_dropout_loss_scaling_and_a_generator(cli, tiny):
+    flags = ("--model", tiny / "discriminator", *building(tiny), "--device", "cpu", "--precision", "fp16", "--joint")
+    flags += ("--max-steps", 5, "--save-every", 2, "--batch-size", 9)
+    torchrun("train.py", *flags, "--out", "whole")
+    torchrun("train.py", *flags, "--out", "broken", fails=True, CRASH_AT="4")
+    assert Path("broken/state.safetensors").exists()
+    torchrun("train.py", *flags, "--out", "broken", "--resume")
+    same_runs("whole", "broken", 0)
+
+
+def test_a_fault_that_the_first_process_finds_stops_them_all(cli, steady):
+    Path("bad.jsonl").write_text('{"text": "Owls."}\n')
+    said = torchrun("train.py", *steady, "--data", "bad.jsonl", "--out", "run", fails=True)
+    assert 'error: bad.jsonl, line 1: give "replaced"' in said and "Connection" not in said
+    assert not Path("run").exists()

@@ -1,0 +1,81 @@
+"""The GPU's path. Run it by itself with `pytest -m cuda`; it needs no download."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min.model.heads import Classifier, Discriminator, Generator
+from electra_min.settings import Settings
+from electra_min.training.fast import speed_up
+from electra_min.training.loop import train_step
+from electra_min.training.objectives import Classification, Detection, Joint
+from electra_min.training.optimizer import make_optimizer
+from electra_min.training.precision import choose_hardware
+from electra_min.training.workers import choose_workers
+
+DEVICE = "cuda"
+pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
+
+
+@pytest.fixture(params=["fp32", "bf16", "fp16"])
+def precision(request):
+    if request.param == "bf16" and not torch.cuda.is_bf16_supported(including_emulation=False):
+        pytest.skip("this card has no bf16")
+    return request.param
+
+
+def stepper(objective, rows, make=make_optimizer, **options):
+    settings = Settings(**{"device": DEVICE, "lr": 1e-2} | options)
+    hardware = choose_hardware(settings)
+    speed_up(objective.to(hardware.device).model, settings, hardware)
+    scaler = torch.amp.GradScaler(hardware.device.type, 1024.0, enabled=hardware.precision == "fp16")
+    parts = choose_workers(objective, rows, hardware), np.arange(len(rows)), make(objective, settings), scaler
+    return lambda: train_step(*parts, settings.clip)
+
+
+def check_against_the_cpu(objective, rows, **options):
+    start, changes = torch.nn.utils.parameters_to_vector(objective.parameters()), []
+    for how in ({"device": "cpu", "precision": "fp32", "plain": True}, options):
+        twin = copy.deepcopy(objective)
+        stepper(twin, rows, lambda module, _: torch.optim.SGD(module.parameters(), lr=1.0), **how)()
+        changes.append(torch.nn.utils.parameters_to_vector(twin.parameters()).cpu() - start)
+    assert (changes[1] - changes[0]).norm() < (1e-3 if options["precision"] == "fp32" else 0.05) * changes[0].norm()
+
+
+def test_the_gradient_is_the_cpus(config, rows, precision):
+    check_against_the_cpu(Detection(Discriminator(config)), rows, precision=precision)
+
+
+def test_the_compiled_gradient_is_the_cpus(config, rows):
+    check_against_the_cpu(Detection(Discriminator(config)), rows, precision="auto", compile=True)
+
+
+@pytest.mark.parametrize("kind", ["detection", "classification", "joint"])
+def test_it_learns_and_the_host_never_waits(tiny_config, tokenizer, rows, precision, kind):
+    config = replace(tiny_config, labels=("a", "b"))
+    objective = {
+        "detection": Detection(Discriminator(config)),
+        "classification": Classification(Classifier(config)),
+        "joint": Joint(Discriminator(config), Generator(config), tokenizer),
+    }[kind]
+    step = stepper(objective, rows, precision=precision)
+    first = step()
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        losses = [step() for _ in range(60)]
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert losses[-1] < 0.7 * first
+
+
+def test_the_three_scripts(cli, tiny):
+    common = ("--device", DEVICE, "--data-dir", SAMPLE_DIR)
+    build = ("--generator", tiny / "generator", "--scale", 0.0001, "--per-variant", 20, "--save-every", 2)
+    cli("train", *common, *build, "--model", tiny / "discriminator", "--max-steps", 3, "--out", "rtd")
+    cli("finetune", *common, "--model", "rtd", "--task", "rte", "--max-steps", 3, "--out", "nli")
+    losses = [cli("evaluate", "--model", "nli", "--device", on)["sets"]["rte-dev"]["loss"] for on in (DEVICE, "cpu")]
+    assert losses[0] == pytest.approx(losses[1], abs=0.01)
