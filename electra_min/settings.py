@@ -38,7 +38,7 @@ class Settings:
 
     max_length: int = flag(128, "tokens in a row, special ones included", 5)
     batch_size: int = flag(64, "rows in an optimizer step", 1)
-    micro_batch_tokens: int | None = flag(None, "tokens in a forward pass (default: 640 on the CPU, else 16,384)", 1)
+    micro_batch_tokens: int | None = flag(None, "tokens in a forward pass (default: 512 on the CPU, else 16,384)", 1)
     precision: str = flag("auto", "auto picks what is fast on the device", choices=("auto", "fp32", "bf16", "fp16"))
     plain: bool = flag(False, "use the plain forward of encoder.py, and none of the CPU's fast paths")
     compile: bool = flag(False, "compile the encoder's blocks with torch.compile; meant for a GPU")

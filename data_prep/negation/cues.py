@@ -3,8 +3,9 @@
 import re
 
 _CUE = re.compile(
-    r"\b(?:not|cannot|never|nobody|none|nothing|nowhere|neither|nor|without|\w*n['’]t"
-    r"|no(?!\.\s?\d))\b",  # "No. 5" is a number
+    r"(?=[ncw])"  # only for speed
+    r"(?:n['’]t|\b(?:not|cannot|never|nobody|none|nothing|nowhere|neither|nor|without"
+    r"|no(?!\.\s?\d)))\b",  # "No. 5" is a number
     re.IGNORECASE,
 )
 

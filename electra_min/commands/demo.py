@@ -102,7 +102,7 @@ def _make_tiny_model(folder: Path, seed: int) -> None:
     """Random weights, over a vocabulary of the sample's words and of single letters."""
     splitter = WordPiece(SPECIAL_TOKENS)  # it knows no word, so each word is one [UNK]
     lines = [line.lower() for path in files_under(SAMPLE_DIR) for line in read_lines(path)]
-    words = Counter(line[start:end] for line in lines for _, start, end in splitter.tokenize(line))
+    words = Counter(line[start:end] for line in lines for start, end in splitter.tokenize(line)[1])
     letters = sorted(set("".join(words)))
     pieces = [*SPECIAL_TOKENS, *letters, *(f"##{letter}" for letter in letters)]
     pieces += [word for word, _ in words.most_common() if len(word) > 1]

@@ -1,17 +1,20 @@
 """BERT's tokenizer: clean, split at spaces and punctuation, then take the longest known piece each time."""
 
 import re
+import string
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from electra_min.tokenizers.characters import is_accent, is_ideograph, is_invisible, is_punctuation
+from electra_min.tokenizers.memo import Memo
 
 Token = tuple[int, int, int]  # id, start, end
 
 SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
-_SPECIAL = re.compile(f"({'|'.join(map(re.escape, SPECIAL_TOKENS))})")
+_MARKS = re.escape(string.punctuation)
+# What can be tokenized by itself: a run without ASCII's spaces and marks, a special token, or one such mark.
+_PART = re.compile(rf"([^ \t\n\r{_MARKS}]+|{'|'.join(map(re.escape, SPECIAL_TOKENS))}|[{_MARKS}])")
 LONGEST_WORD = 100  # characters; a longer word is [UNK]
 
 
@@ -30,55 +33,53 @@ class WordPiece:
         self.pieces = list(pieces)
         self.lowercase, self.strip_accents, self.split_ideographs = lowercase, strip_accents, split_ideographs
         self.ids = {piece: number for number, piece in enumerate(self.pieces)}
+        self._continuations = {piece[2:]: number for piece, number in self.ids.items() if piece.startswith("##")}
         self.special_ids = [self.ids[token] for token in SPECIAL_TOKENS]
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
-        self._chunk_tokens = lru_cache(1 << 17)(self._tokenize_chunk)  # most words have been seen before
-        self._normalized = lru_cache(1 << 14)(self._normalize)
+        self._chunks = Memo(self._tokenize_chunk)  # most words have been seen before
+        self._forms = Memo(self._normalize)
 
     def encode(self, text: str, pair: str | None = None, max_length: int | None = None) -> Encoding:
         """[CLS] text [SEP], or [CLS] text [SEP] pair [SEP]. The longer of the two is truncated first."""
         texts = [text] if pair is None else [text, pair]
         parts = [self.tokenize(part) for part in texts]
-        lengths = [len(tokens) for tokens in parts]
+        lengths = [len(numbers) for numbers, _ in parts]
         if max_length is not None:
             lengths = _longest_first(lengths, max_length - 1 - len(parts))
         ids, offsets, segments, cut = [self.cls_id], [(0, 0)], [0], []
-        for segment, (tokens, length) in enumerate(zip(parts, lengths, strict=True)):
-            ids += [token[0] for token in tokens[:length]] + [self.sep_id]
-            offsets += [token[1:] for token in tokens[:length]] + [(0, 0)]
+        for segment, ((numbers, spans), length) in enumerate(zip(parts, lengths, strict=True)):
+            ids += [*numbers[:length], self.sep_id]
+            offsets += [*spans[:length], (0, 0)]
             segments += [segment] * (length + 1)
-            cut.append(texts[segment][tokens[length][1] :] if length < len(tokens) else "")
+            cut.append(texts[segment][spans[length][0] :] if length < len(spans) else "")
         return Encoding(ids, offsets, segments, tuple(cut))
 
-    def tokenize(self, text: str) -> list[Token]:
-        tokens: list[Token] = []
-        for chunk in re.finditer(r"[^ \t\n\r]+", text):
-            shift = chunk.start()
-            for number, start, end in self._chunk_tokens(chunk[0]):
-                tokens.append((number, start + shift, end + shift))
-        return tokens
+    def tokenize(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """Each token's id, and its span in the text."""
+        ids, spans, shift = [], [], 0
+        for chunk in text.split(" "):
+            for number, start, end in self._chunks[chunk]:
+                ids.append(number)
+                spans.append((start + shift, end + shift))
+            shift += len(chunk) + 1
+        return ids, spans
 
     def count(self, word: str) -> int:
-        """The number of tokens in a word without spaces."""
-        return len(self._chunk_tokens(word))
+        """The number of tokens in a word."""
+        return len(self._chunks[word])
 
-    def _tokenize_chunk(self, chunk: str) -> list[Token]:
-        tokens, start = [], 0
-        for part in _SPECIAL.split(chunk):
-            if part in SPECIAL_TOKENS:
-                tokens.append((self.ids[part], start, start + len(part)))
-            else:
-                for word, origins in self._words(part, start):
-                    tokens += self._split_word(word, origins)
-            start += len(part)
-        return tokens
-
-    def _words(self, text: str, start: int) -> Iterator[tuple[str, list[int]]]:
-        """Normalised words, with the place in the original text that each character came from."""
-        forms = [self._normalized(character) for character in text]
-        origins = [origin for origin, form in enumerate(forms, start) for _ in form]
-        for word in re.finditer(r"\S+", "".join(forms)):
-            yield word[0], origins[word.start() : word.end()]
+    def _tokenize_chunk(self, chunk: str) -> tuple[Token, ...]:
+        if chunk.isascii() and chunk.isalnum():  # by far the commonest kind, and it has only its case to lose
+            return self._split_word(chunk.lower() if self.lowercase else chunk, range(len(chunk)))
+        if chunk in SPECIAL_TOKENS:
+            return ((self.ids[chunk], 0, len(chunk)),)
+        if not _PART.fullmatch(chunk):
+            parts = [(part.start(), self._chunks[part[0]]) for part in _PART.finditer(chunk)]
+            return tuple([(number, a + shift, b + shift) for shift, tokens in parts for number, a, b in tokens])
+        forms = [self._forms[character] for character in chunk]
+        origins = [origin for origin, form in enumerate(forms) for _ in form]  # where each new character came from
+        words = re.finditer(r"\S+", "".join(forms))
+        return tuple(token for word in words for token in self._split_word(word[0], origins[slice(*word.span())]))
 
     def _normalize(self, character: str) -> str:
         """What a character becomes: nothing, or some characters, with spaces round any that is a word by itself."""
@@ -89,17 +90,17 @@ class WordPiece:
             form = "".join(part for part in unicodedata.normalize("NFD", form) if not is_accent(part))
         return "".join(f" {c} " if is_punctuation(c) else c for c in (form.lower() if self.lowercase else form))
 
-    def _split_word(self, word: str, origins: list[int]) -> list[Token]:
-        tokens, start = [], 0
-        while start < len(word):
-            prefix, end = "##" if start else "", len(word) if len(word) <= LONGEST_WORD else 0
-            while end > start and prefix + word[start:end] not in self.ids:
+    def _split_word(self, word: str, origins: Sequence[int]) -> tuple[Token, ...]:
+        tokens, start, known = [], 0, self.ids
+        while start < len(word) <= LONGEST_WORD:
+            end = len(word)
+            while end > start and word[start:end] not in known:
                 end -= 1
             if end == start:
-                return [(self.unk_id, origins[0], origins[-1] + 1)]
-            tokens.append((self.ids[prefix + word[start:end]], origins[start], origins[end - 1] + 1))
-            start = end
-        return tokens
+                break
+            tokens.append((known[word[start:end]], origins[start], origins[end - 1] + 1))
+            start, known = end, self._continuations
+        return tuple(tokens) if start == len(word) else ((self.unk_id, origins[0], origins[-1] + 1),)
 
 
 def _longest_first(lengths: list[int], room: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Examples and pairs to rows of ids."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 
@@ -70,16 +71,18 @@ class RowEncoder:
         samples = {(start, end): piece for start, end, piece in example.samples or ()}
         kept = len(example.text) - len(encoding.cut[0])
         self.truncated["lost_a_replaced_span"] += any(end > kept for _, end in samples)
-        ids = list(encoding.ids)
+        ids, replaced = list(encoding.ids), [False] * len(encoding.ids)
         for span, piece in samples.items():
             if span[0] < kept:
-                if span not in encoding.offsets or piece not in self.tokenizer.ids:
+                position = bisect_left(encoding.offsets, span, 1, len(ids) - 1)
+                if encoding.offsets[position] != span or piece not in self.tokenizer.ids:
                     raise InputError(
                         f"The sample {[*span, piece]} in {example.text[:60]!r} is not one token of the vocabulary "
                         "that the manifest names. If the file was edited, remove its manifest."
                     )
-                ids[encoding.offsets.index(span)] = self.tokenizer.ids[piece]
-        return ids, [new != old for new, old in zip(ids, encoding.ids, strict=True)]
+                ids[position] = self.tokenizer.ids[piece]
+                replaced[position] = ids[position] != encoding.ids[position]
+        return ids, replaced
 
     def _splice(self, example: Example) -> tuple[list[int], list[bool]]:
         """Label every token that overlaps a replaced span."""

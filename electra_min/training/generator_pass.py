@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from data_prep.console import Progress
 from data_prep.examples import Sample
@@ -68,7 +67,9 @@ class FrozenGenerator:
         rows = Rows.of({"ids": encoding.ids, "maskable": maskable(encoding, tokenizer)} for encoding in encodings)
         size = len(tokenizer.pieces) if self.name == FREQUENCY else self.model.config.vocab_size
         banned = banned_ids(tokenizer, size).to(device)
-        frequency = torch.from_numpy(np.bincount(rows.per_token["ids"], minlength=size)).to(device).log()
+        frequency = (
+            torch.from_numpy(np.bincount(rows.per_token["ids"], minlength=size)).to(device).masked_fill(banned, 0)
+        )
 
         torch.manual_seed(rank(self.seed, path.stem))  # a chunk's samples must not depend on what ran before it
         samples: list[list[Sample]] = [[] for _ in texts]
@@ -76,12 +77,10 @@ class FrozenGenerator:
         for indices in rows.micro_batches(np.arange(len(rows)), 2048 if device.type == "cpu" else 8192):
             batch = to_device(rows.batch(indices), device)
             masked, chosen = mask_tokens(batch["ids"], batch["maskable"], tokenizer.mask_id)
-            logits: Tensor
-            if self.name == FREQUENCY:
-                logits = frequency.expand(int(chosen.sum()), -1)
+            if self.name != FREQUENCY:
+                drawn = sample_tokens(self.model(masked, batch["mask"], chosen=chosen), banned).tolist()
             else:
-                logits = self.model(masked, batch["mask"], chosen=chosen)
-            drawn = sample_tokens(logits, banned).tolist()
+                drawn = frequency.float().multinomial(int(chosen.sum()), True).tolist() if chosen.any() else []
             for (row, position), number in zip(chosen.nonzero().tolist(), drawn, strict=True):
                 encoding = encodings[indices[row]]
                 if number != encoding.ids[position]:

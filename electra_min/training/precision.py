@@ -53,7 +53,7 @@ def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None
     else:
         precision, onednn = processes.on_first(lambda: _fastest(device, settings.precision, tuned))
     # On the CPU a pass should fit in the cache; a GPU wants all the work at once.
-    tokens = settings.micro_batch_tokens or (640 if device.type == "cpu" else 16_384)
+    tokens = settings.micro_batch_tokens or (512 if device.type == "cpu" else 16_384)
     # Only under OpenMP can each lane have a number of threads of its own.
     halves = torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
     lanes = 2 if tuned and halves and processes.count() == 1 else 1

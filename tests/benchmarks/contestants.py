@@ -1,0 +1,92 @@
+"""The loops that `speed.py` times. Each lives in a process of its own, so that its peak of memory is its own."""
+
+import os
+import time
+
+import numpy as np
+import torch
+from common import peak_megabytes
+
+BATCH = 64
+AFTER_TORCH = peak_megabytes()
+
+
+def product(folder, work, rows, options):
+    """The steps of the three scripts, less their reading and writing of files."""
+    from electra_min import load_model
+    from electra_min.evaluation.scoring import predict
+    from electra_min.settings import Settings
+    from electra_min.training.fast import speed_up
+    from electra_min.training.loop import train_step
+    from electra_min.training.objectives import Classification, Detection
+    from electra_min.training.optimizer import make_optimizer
+    from electra_min.training.precision import choose_hardware
+    from electra_min.training.workers import choose_workers
+
+    settings, model = Settings(**options), load_model(folder)
+    hardware = choose_hardware(settings)
+    speed_up(model, settings, hardware)
+    if work == "score":
+        return lambda indices, _: predict(model, rows.select(indices), hardware)
+    objective = (Detection if work == "rtd" else Classification)(model)
+    workers, optimizer = choose_workers(objective, rows, hardware), make_optimizer(objective, settings)
+    scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
+    return lambda indices, _: train_step(workers, indices, optimizer, scaler, settings.clip)
+
+
+def reference(folder, work, rows, options):
+    """`transformers` with SDPA, dynamic padding and fused AdamW. Given `tokens`, in length-sorted micro-batches."""
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    device, precision = torch.device(options["device"]), options["precision"]
+    kind = transformers.ElectraForPreTraining if work == "rtd" else transformers.ElectraForSequenceClassification
+    model = kind.from_pretrained(folder, attn_implementation="sdpa").to(device).train(work != "score")
+    optimizer = torch.optim.AdamW(model.parameters(), lr=2e-5, fused=True)
+    scaler = torch.amp.GradScaler(device.type, enabled=precision == "fp16")
+
+    def parts(indices, tokens):
+        return rows.micro_batches(indices, tokens) if tokens else np.split(indices, range(BATCH, len(indices), BATCH))
+
+    def forward(part):
+        batch = {name: column.to(device, non_blocking=True) for name, column in rows.batch(part).items()}
+        labels = None if work == "score" else batch["replaced" if work == "rtd" else "label"]
+        with torch.autocast(device.type, torch.float16 if precision == "fp16" else torch.bfloat16, precision != "fp32"):
+            return model(batch["ids"], batch["mask"].long(), batch.get("segments"), labels=labels)
+
+    def count(part):
+        return int(rows.lengths[part].sum()) if work == "rtd" else len(part)
+
+    def train(indices, tokens):
+        for part in parts(indices, tokens):
+            scaler.scale(forward(part).loss * (count(part) / count(indices))).backward()
+        scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        scaler.step(optimizer)
+        scaler.update()
+        optimizer.zero_grad()
+
+    @torch.inference_mode()
+    def score(indices, tokens):
+        return torch.cat([forward(part).logits for part in parts(indices, tokens)]).cpu()
+
+    return score if work == "score" else train
+
+
+def serve(pipe, loop, folder, work, rows, options):
+    """Answer each list of batches with the seconds that it took, and the peak of memory so far."""
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    on_gpu = options["device"].startswith("cuda")
+    if on_gpu:
+        torch.cuda.set_device(torch.device(options["device"]).index or 0)
+    step = loop(folder, work, rows, options)
+    pipe.send("ready")
+    while request := pipe.recv():
+        batches, tokens = request
+        started = time.perf_counter()
+        for indices in batches:
+            step(indices, tokens)
+        if options["device"] != "cpu":
+            torch.accelerator.synchronize()
+        seconds = time.perf_counter() - started
+        pipe.send((seconds, torch.cuda.max_memory_allocated() / 1e6 if on_gpu else peak_megabytes() - AFTER_TORCH))

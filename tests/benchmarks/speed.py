@@ -1,0 +1,214 @@
+"""Time the product beside `transformers`, turn about, on real rows at ELECTRA-Small's shape (docs/speed.md).
+
+python tests/benchmarks/speed.py
+"""
+
+import argparse
+import multiprocessing
+import statistics
+import tempfile
+import time
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import common
+import numpy as np
+import torch
+import torch.nn.functional as F
+from contestants import BATCH, product, reference, serve
+
+from data_prep.console import say
+from data_prep.sources.pairs import TASKS, dev_path, read_pairs, train_path
+from electra_min import load_tokenizer
+from electra_min.checkpoint.models import save_model
+from electra_min.commands.output import execute, table
+from electra_min.evaluation.tasks import capped
+from electra_min.model.config import Config
+from electra_min.model.heads import Classifier, Discriminator
+from electra_min.settings import Settings
+from electra_min.training.datasets import rtd_file
+from electra_min.training.encoding import RowEncoder
+from electra_min.training.precision import DTYPES, choose_hardware
+from electra_min.training.token_cache import token_file
+
+WORKS = {  # what is done, and to which data
+    "rtd-blocks": ("rtd", "background"),
+    "rtd-lama": ("rtd", "expanded-lama"),
+    "tune-rte": ("tune", "rte"),
+    "tune-mnli": ("tune", "mnli"),
+    "score-mnli": ("score", "mnli"),
+}
+SCORED_ROWS = 6 * BATCH
+
+
+def parser():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    common.add_data_flags(parser)
+    parser.add_argument("--work", action="append", choices=WORKS, help="time only this; may be repeated")
+    parser.add_argument("--seconds", type=float, default=110, help="for each work, but one round at least")
+    parser.add_argument("--precision", choices=("auto", *DTYPES), default="auto", help="of both sides")
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--compile", action="store_true", help="give the product its --compile")
+    return parser
+
+
+def load_rows(work, data, settings):
+    tokenizer = load_tokenizer(settings.model)
+    if work == "rtd":  # the paper's mix, at a small scale; which ids are sampled has no bearing on speed
+        settings = replace(settings, data=data, generator="frequency", scale=0.005)
+        rows = token_file(rtd_file(settings), tokenizer, settings).train
+        return rows.select(rows.lengths == 128) if data == "background" else rows
+    file = read_pairs((dev_path if work == "score" else train_path)(data, settings.sources))
+    return RowEncoder(tokenizer, 128).pairs(capped(file, 5000, 0).pairs, TASKS[data].labels)
+
+
+def operations(work, lengths, config):
+    """Floating-point operations in the matrix products that the result needs: none on padding or on unread states."""
+    hidden, layers, tokens = config.hidden_size, config.num_hidden_layers, int(lengths.sum())
+    dense = 4 * hidden**2 + 2 * hidden * config.intermediate_size
+    layer = dense * tokens + 2 * hidden * int((lengths**2).sum())
+    if work == "rtd":
+        last = layer + hidden**2 * tokens
+    else:
+        last = (2 * hidden**2 + 2 * hidden) * tokens + (dense - hidden**2) * len(lengths)
+    return (2 if work == "score" else 6) * ((layers - 1) * layer + last + config.embedding_size * hidden * tokens)
+
+
+def matmul_rate(hardware):
+    """The best GFLOP/s of `F.linear`, and of oneDNN in fp32, over a few shapes and tries."""
+    on_cpu, best = hardware.device.type == "cpu", 0.0
+    for rows, size in ((1024, 256), (2048, 512), (1024, 1024)) if on_cpu else ((8192, 1024), (8192, 8192)):
+        x, weight = (torch.randn(n, size, device=hardware.device).to(DTYPES[hardware.precision]) for n in (rows, 1024))
+        onednn = on_cpu and hardware.precision == "fp32" and torch.backends.mkldnn.is_available()
+        for operands in [(x, weight)] + ([(x.to_mkldnn(), weight.to_mkldnn())] if onednn else []):
+            for _ in range(3):
+                started, calls = time.perf_counter(), 0
+                while not calls or time.perf_counter() - started < (0.02 if on_cpu else 0.001):
+                    F.linear(*operands)
+                    calls += 1
+                if not on_cpu:
+                    torch.accelerator.synchronize()
+                best = max(best, calls * 2 * rows * size * 1024 / (time.perf_counter() - started) / 1e9)
+    return best
+
+
+class Contestant:
+    def __init__(self, *arguments):
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs, *arguments), daemon=True)
+        self.process.start()
+        theirs.close()
+        self.tokens, self.seconds = None, []
+
+    def run(self, batches, tokens=None):
+        self.pipe.send((batches, tokens or self.tokens))
+        seconds, self.peak = self.pipe.recv()
+        return seconds
+
+
+def race(name, args, settings, hardware, default, folder, rates, deadline):
+    (work, data), rng = WORKS[name], np.random.default_rng(0)
+    rows, on_cpu = load_rows(work, data, settings), hardware.device.type == "cpu"
+    config = Config(labels=() if work == "rtd" else TASKS[data].labels)
+    save_model((Discriminator if work == "rtd" else Classifier)(config), folder)
+
+    same = {"device": str(hardware.device), "precision": hardware.precision}
+    entries = {
+        "ours": (product, same | {"compile": args.compile}),
+        "transformers": (reference, same),
+        "sorted": (reference, same),
+        "ours_default": (product, same | {"precision": default.precision, "compile": False}),
+        "transformers_default": (reference, same | {"precision": "fp32"}),
+    }
+    field = {}
+    for column, (loop, options) in entries.items():
+        side = column.removesuffix("_default")  # a default that is the very same loop is not timed twice
+        repeat = side != column and entries[side] == entries[column]
+        field[column] = field[side] if repeat else Contestant(loop, folder, work, rows, options)
+    runners = list(dict.fromkeys(field.values()))
+    for runner in runners:
+        runner.pipe.recv()
+
+    def draw():
+        size = min(SCORED_ROWS if work == "score" else BATCH, len(rows))
+        return [rng.choice(len(rows), size, replace=False) for _ in range(1 if on_cpu else 20)]
+
+    batches, sizes = draw(), (512, 1024, 2048) if on_cpu else (4096, 8192, 16_384)
+    halves = [batch[: len(batch) // 2] for batch in batches] if on_cpu else batches
+    field["sorted"].tokens = sizes[-1]
+    for runner in runners:  # to warm up
+        runner.run(halves)
+    field["sorted"].tokens = min(sizes, key=lambda size: field["sorted"].run(halves, size))
+
+    lengths, last_round = [], 0.0
+    while not lengths or time.monotonic() + 1.2 * last_round < deadline:
+        round_started, batches = time.monotonic(), draw()
+        for runner in runners if len(lengths) % 2 else runners[::-1]:
+            runner.seconds.append(runner.run(batches))
+        rates.append(matmul_rate(hardware))
+        lengths.append(rows.lengths[np.concatenate(batches)])
+        last_round = time.monotonic() - round_started
+    for runner in runners:
+        runner.pipe.send(None)
+        runner.process.join()
+
+    every, ours = np.concatenate(lengths), field["ours"].seconds
+    columns = {
+        column: {
+            "tokens_per_s": round(every.sum() / sum(runner.seconds)),
+            "peak_mb": None if column == "sorted" else round(runner.peak),  # its trial of sizes would count
+            "gflops": operations(work, every, config) / sum(runner.seconds) / 1e9,
+            "our_speed_up": sum(runner.seconds) / sum(ours),
+            "least": min(np.divide(runner.seconds, ours)),
+            "most": max(np.divide(runner.seconds, ours)),
+            "our_memory_share": None if column == "sorted" else field["ours"].peak / runner.peak,
+        }
+        for column, runner in field.items()
+    }
+    return {"rounds": len(lengths), "mean_length": every.mean(), "sorted_tokens": field["sorted"].tokens, **columns}
+
+
+def main(args):
+    started, rates, works = time.monotonic(), [], {}
+    settings = Settings(common.electra_vocabulary(), args.data_dir, args.cache_dir, args.device)
+    hardware, default = choose_hardware(replace(settings, precision=args.precision)), choose_hardware(settings)
+    for number, name in enumerate(args.work or WORKS, 1):
+        say(f"Timing {name}")
+        with tempfile.TemporaryDirectory() as folder:
+            works[name] = race(
+                name, args, settings, hardware, default, Path(folder), rates, started + number * args.seconds
+            )
+    for column in (column for work in works.values() for column in work.values() if isinstance(column, dict)):
+        column["share_of_matmul"] = column["gflops"] / max(rates)
+    return {
+        "machine": torch.cuda.get_device_name(hardware.device)
+        if hardware.device.type == "cuda"
+        else common.processor(),
+        "hardware": str(hardware),
+        "default": str(default),
+        "threads": torch.get_num_threads(),
+        "versions": {name: version(name) for name in ("torch", "transformers")},
+        "matmul_gflops": {"best": max(rates), "median": statistics.median(rates)},
+        "works": works,
+        "seconds": round(time.monotonic() - started),
+    }
+
+
+def show(result):
+    lines = [
+        "{machine}, {threads} threads, {hardware}; our default is {default}, theirs fp32. {versions}".format(**result),
+        "Matrix products: {best:.0f} GFLOP/s at best, {median:.0f} in the median round".format(
+            **result["matmul_gflops"]
+        ),
+        "least and most: our speed-up in single rounds. Memory is above that of importing torch; on CUDA, the card's.",
+    ]
+    for name, work in result["works"].items():
+        note = "{rounds} rounds, {mean_length:.0f} tokens a row, sorted in parts of {sorted_tokens}".format(**work)
+        lines += [f"\n{name}: {note}", table({key: value for key, value in work.items() if isinstance(value, dict)})]
+    return "\n".join([*lines, f"\nIt took {result['seconds']} s."])
+
+
+if __name__ == "__main__":
+    raise SystemExit(execute(parser(), main, show))
