@@ -5,7 +5,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-MOST_ENTRIES = 1 << 18
+MOST_ENTRIES = 1 << 19
 
 
 class Memo(dict[str, T]):

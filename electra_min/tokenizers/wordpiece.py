@@ -73,6 +73,8 @@ class WordPiece:
             return self._split_word(chunk.lower() if self.lowercase else chunk, range(len(chunk)))
         if chunk in SPECIAL_TOKENS:
             return ((self.ids[chunk], 0, len(chunk)),)
+        if chunk[:-1].isalnum() and chunk[-1] in ",.":  # the next commonest
+            return (*self._chunks[chunk[:-1]], (self._chunks[chunk[-1]][0][0], len(chunk) - 1, len(chunk)))
         if not _PART.fullmatch(chunk):
             parts = [(part.start(), self._chunks[part[0]]) for part in _PART.finditer(chunk)]
             return tuple([(number, a + shift, b + shift) for shift, tokens in parts for number, a, b in tokens])

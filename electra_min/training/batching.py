@@ -25,7 +25,7 @@ class Rows:
     per_token: dict[str, NDArray[Any]]
     per_row: dict[str, NDArray[Any]]
     starts: Indices  # of each row, in the `per_token` columns
-    lengths: Indices
+    lengths: NDArray[Any]
 
     @staticmethod
     def of(rows: Iterable[Row]) -> "Rows":

@@ -1,7 +1,6 @@
 """An RTD file's token ids: worked out once, kept in the cache as flat columns, and mapped into memory to be read."""
 
 import math
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from data_prep import examples
 from data_prep.console import InputError, Progress
-from data_prep.examples import Example, read_examples, read_manifest
+from data_prep.examples import read_examples, read_manifest
 from data_prep.sampling import rank
 from data_prep.sources.files import atomic_path, fingerprint, read_json, sha256, write_json
 from electra_min import processes
@@ -28,7 +27,8 @@ from electra_min.training.encoding import RowEncoder
 HELD_OUT_SHARE = 0.02
 CHUNK = 2048  # rows in memory at a time
 PER_TOKEN = {"ids": "<i4", "replaced": "u1", "maskable": "u1"}
-PER_ROW = {"length": "<i4", "source": "<i4", "kind": "<i4", "group": "<i8"}  # a group is known by its rank
+PER_ROW = {"length": "<i4", "source": "<i4", "kind": "<i4", "group": "<i8", "held": "?"}  # a group goes by its rank
+TYPES = PER_TOKEN | PER_ROW | {"rates": "<f8"}
 
 
 @dataclass(frozen=True)
@@ -41,19 +41,16 @@ class Tokens:
 
 
 def token_file(path: Path, tokenizer: WordPiece, settings: Settings, joint: bool = False) -> Tokens:
-    """The rows of an RTD file, less the held-out ones. `joint` is `RowEncoder.example`'s."""
+    """The rows of an RTD file, split for training and scoring. `joint` is `RowEncoder.example`'s."""
     folder = processes.on_first(lambda: _cached(path, tokenizer, settings, joint))
     processes.require_same(f"files in {folder}", _is_whole(folder))
     index = read_json(folder / "index.json")
     columns = {name: _column(folder, name) for name in index["bytes"]}
-    lengths = columns["length"].astype(np.int64)
-    rows = Rows({name: columns[name] for name in PER_TOKEN if name in columns}, {}, lengths.cumsum() - lengths, lengths)
-    held = hold_out(columns["kind"], columns["group"], HELD_OUT_SHARE)
-    held_out, sources = rows.select(held), [index["sources"][number] for number in columns["source"][held]]
-
-    seen, hits = _column(folder, "counts").reshape(2, -1) - _counts(held_out, len(tokenizer.pieces))
-    rates = (hits + hits.sum() / seen.sum()) / (seen + 1)  # a rare id leans to the overall rate
-    return Tokens(rows.select(~held), held_out, sources, rates, index["truncated"])
+    lengths, held = columns["length"], columns["held"]
+    starts = lengths.cumsum(dtype=np.int64) - lengths
+    rows = Rows({name: columns[name] for name in PER_TOKEN if name in columns}, {}, starts, lengths)
+    sources = [index["sources"][number] for number in columns["source"][held]]
+    return Tokens(rows.select(~held), rows.select(held), sources, columns["rates"], index["truncated"])
 
 
 def hold_out(kinds: NDArray[Any], groups: NDArray[Any], share: float) -> NDArray[np.bool_]:
@@ -66,19 +63,15 @@ def hold_out(kinds: NDArray[Any], groups: NDArray[Any], share: float) -> NDArray
 
 
 def _column(folder: Path, name: str) -> NDArray[Any]:
-    return np.asarray(np.memmap(folder / f"{name}.bin", (PER_TOKEN | PER_ROW).get(name, "<i8"), "r"))
+    return np.asarray(np.memmap(folder / f"{name}.bin", TYPES[name], "r"))
 
 
-def _counts(rows: Rows, size: int) -> NDArray[np.int64]:
-    """(2, size): how often each id occurs, and how often it is replaced."""
-    ids = rows.column("ids")
-    return np.stack([np.bincount(some, minlength=size) for some in (ids, ids[rows.column("replaced") > 0])])
+def _sizes(folder: Path) -> dict[str, int]:
+    return {name: path.stat().st_size for name in TYPES if (path := folder / f"{name}.bin").exists()}
 
 
 def _is_whole(folder: Path) -> bool:
-    sizes = read_json(folder / "index.json")["bytes"] if (folder / "index.json").exists() else {}
-    found = {path.stem: path.stat().st_size for path in folder.glob("*.bin")}
-    return bool(sizes) and found == sizes
+    return (folder / "index.json").exists() and read_json(folder / "index.json")["bytes"] == _sizes(folder)
 
 
 def _cached(path: Path, tokenizer: WordPiece, settings: Settings, joint: bool) -> Path:
@@ -88,20 +81,24 @@ def _cached(path: Path, tokenizer: WordPiece, settings: Settings, joint: bool) -
     key = fingerprint([sha256(path), vocabulary, same_vocabulary, settings.max_length, joint, sha256(*code)])
     folder = settings.cache / "tokens" / key[:16]
     if not _is_whole(folder):
-        _write(path, folder, RowEncoder(tokenizer, settings.max_length), same_vocabulary, joint)
+        encoder = RowEncoder(tokenizer, settings.max_length)
+        sources = _write_rows(path, folder, encoder, same_vocabulary, joint)
+        held = hold_out(_column(folder, "kind"), _column(folder, "group"), HELD_OUT_SHARE)
+        for name, values in (("held", held), ("rates", _rates(folder, held, len(tokenizer.pieces)))):
+            with atomic_path(folder / f"{name}.bin") as temporary:
+                temporary.write_bytes(values.astype(TYPES[name]).tobytes())
+        write_json(folder / "index.json", {"bytes": _sizes(folder), "sources": sources, "truncated": encoder.truncated})
     return folder
 
 
-def _write(path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: bool, joint: bool) -> None:
+def _write_rows(path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: bool, joint: bool) -> list[str]:
+    """Returns the sources' names, in the order of their numbers."""
     sources: dict[str, int] = {}
     kinds: dict[str, int] = {}
-    counts, clean = np.zeros((2, len(encoder.tokenizer.pieces)), dtype="<i8"), False
-    names = [*(name for name in PER_TOKEN if joint or name != "maskable"), *PER_ROW, "counts"]
+    files: dict[str, IO[bytes]] = {}
+    stream, progress, done, clean = read_examples(path), Progress("tokenize", 0), 0, False
     with ExitStack() as stack:
-        files: dict[str, IO[bytes]] = {}
-        for name in names:
-            files[name] = stack.enter_context(stack.enter_context(atomic_path(folder / f"{name}.bin")).open("wb"))
-        for chunk in _chunks(path):
+        while chunk := list(islice(stream, CHUNK)):
             rows = Rows.of(encoder.example(example, same_vocabulary, joint) for example in chunk)
             groups = [example.group or f"text:{example.text}" for example in chunk]
             columns = rows.per_token | {
@@ -111,20 +108,25 @@ def _write(path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: bool,
                 "group": [rank(0, group) for group in groups],  # the same for every seed
             }
             for name, values in columns.items():
-                files[name].write(np.asarray(values, (PER_TOKEN | PER_ROW)[name]).tobytes())
-            counts += _counts(rows, counts.shape[1])
+                if name not in files:
+                    temporary = stack.enter_context(atomic_path(folder / f"{name}.bin"))
+                    files[name] = stack.enter_context(temporary.open("wb"))
+                files[name].write(np.asarray(values, TYPES[name]).tobytes())
             clean |= any(example.samples is not None for example in chunk)
-        if not sources:
+            progress.update(done := done + len(chunk), f"{done:,} rows")
+        if not done:
             raise InputError(f"{path} has no rows.")
         if joint and not clean:
             raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
-        files["counts"].write(counts.tobytes())
-        sizes = {name: file.tell() for name, file in files.items()}
-    write_json(folder / "index.json", {"bytes": sizes, "sources": list(sources), "truncated": encoder.truncated})
+    return list(sources)
 
 
-def _chunks(path: Path) -> Iterator[list[Example]]:
-    stream, progress, done = read_examples(path), Progress("tokenize", 0), 0
-    while chunk := list(islice(stream, CHUNK)):
-        yield chunk
-        progress.update(done := done + len(chunk), f"{done:,} rows")
+def _rates(folder: Path, held: NDArray[np.bool_], size: int) -> NDArray[Any]:
+    lengths, seen, hits = _column(folder, "length"), np.zeros(size), np.zeros(size)
+    with (folder / "ids.bin").open("rb") as id_file, (folder / "replaced.bin").open("rb") as replaced_file:
+        for start in range(0, len(held), CHUNK):
+            trained = ~held[start : start + CHUNK].repeat(lengths[start : start + CHUNK])
+            ids = np.fromfile(id_file, TYPES["ids"], len(trained))[trained]
+            seen += np.bincount(ids, minlength=size)
+            hits += np.bincount(ids, np.fromfile(replaced_file, TYPES["replaced"], len(trained))[trained], size)
+    return np.asarray((hits + hits.sum() / seen.sum()) / (seen + 1))  # a rare id leans to the overall rate

@@ -52,8 +52,8 @@ def test_the_baseline_knows_the_training_rows_alone(load, tokenizer):
 
 
 def test_text_is_tokenized_once_for_each_file_vocabulary_and_length(load, tokenizer, tmp_path, monkeypatch):
-    write, calls = token_cache._write, []
-    monkeypatch.setattr(token_cache, "_write", lambda *args: calls.append(write(*args)))
+    write, calls = token_cache._write_rows, []
+    monkeypatch.setattr(token_cache, "_write_rows", lambda *args: calls.append(1) or write(*args))
     assert listed(load(EXAMPLES).train) == listed(load(EXAMPLES, lr=1, seed=1).train) and len(calls) == 1
     load(EXAMPLES[1:]), load(EXAMPLES, max_length=6), load(EXAMPLES, WordPiece(tokenizer.pieces[::-1]))
     assert len(calls) == 4
