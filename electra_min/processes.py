@@ -4,8 +4,9 @@ Without `torchrun` there is one process, and nothing here has any effect.
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr
 from datetime import timedelta
 from typing import Any, TypeVar, cast
 
@@ -33,13 +34,13 @@ def is_first() -> bool:
 @contextmanager
 def joined() -> Iterator[None]:
     """Connect to the other processes, and silence all but the first."""
-    with ExitStack() as stack:
-        if int(os.environ.get("WORLD_SIZE", 1)) > 1 and "RANK" in os.environ:
-            dist.init_process_group("gloo", timeout=PATIENCE)
-            stack.callback(dist.destroy_process_group)
-            if not is_first():
-                stack.enter_context(redirect_stderr(stack.enter_context(open(os.devnull, "w", encoding="utf-8"))))
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
         yield
+        return
+    dist.init_process_group("gloo", timeout=PATIENCE)
+    with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stderr(sys.stderr if is_first() else nowhere):
+        yield
+    dist.destroy_process_group()  # not after an error: it could wait for the others, and hold back the message
 
 
 def gather(value: T) -> list[T]:

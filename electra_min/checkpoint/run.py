@@ -24,6 +24,7 @@ FORMAT_VERSION = 1
 # Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
 MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
 MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens", "plain", "compile"}
+IN_STEP = {"eval_every", "save_every"}  # of those, the ones that all processes must still agree on
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -62,7 +63,7 @@ class Run:
             if name not in MAY_CHANGE and before.get(name) != value
         ])  # fmt: skip
         # Also a meeting point: nothing is written until every process has looked at the folder.
-        fixed = {name: value for name, value in settings.items() if name not in MAY_CHANGE}
+        fixed = {name: value for name, value in settings.items() if name not in MAY_CHANGE - IN_STEP}
         processes.require_same("settings or run folders", (fixed, self.record))
 
     def _refuse(self, differences: list[str]) -> None:

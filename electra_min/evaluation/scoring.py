@@ -28,8 +28,8 @@ def predict(model: nn.Module, rows: Rows, hardware: Hardware) -> list[Tensor]:
         return output.float().cpu().numpy()
 
     model.eval()
-    parts = list(rows.micro_batches(np.arange(len(rows)), hardware.micro_batch_tokens))
-    parts = parts[processes.number() :: processes.count()]  # each row goes to exactly one process
+    own = np.arange(processes.number(), len(rows), processes.count())  # each row goes to exactly one process
+    parts = list(rows.micro_batches(own, hardware.micro_batch_tokens))
     outputs = lane_pool(hardware.lanes).map(forward, parts) if hardware.lanes > 1 else map(forward, parts)
     done = processes.gather(list(zip(tracked("score", parts), outputs, strict=True)))
     logits: dict[int, Tensor] = {}

@@ -56,17 +56,36 @@ def _first_state(block: Block, x: Tensor, layout: Layout, visible: Tensor) -> Te
     return block.update(first, block.attend(F.linear(first, *to_query), k, v, visible))
 
 
-@torch.no_grad()
 def pack(model: Model) -> bool:
     """Give the model the fast forward, unless an edit to the plain one has made the two differ. Says if it did."""
-    plain, training, classifies = model.encoder, model.training, isinstance(model, Classifier)
-    ids = torch.arange(10, device=plain.embeddings.word.weight.device).view(2, 5) % model.config.vocab_size
-    mask, outputs = ids < 8, []
-    for encoder in (plain, PackedEncoder(plain, first_only=classifies)):
-        model.encoder = encoder
-        model.eval()
-        outputs.append(model(ids, mask) if classifies else model.encoder(ids, mask)[mask])
-    if differ := bool((outputs[0] - outputs[1]).norm() > 1e-3 * outputs[0].norm()):
-        model.encoder = plain
+    plain, training = model.encoder, model.training
+    packed = PackedEncoder(plain, first_only=isinstance(model, Classifier))
+    expected = _in_training(plain, plain), _in_evaluation(model, plain)
+    try:
+        found = _in_training(PackedEncoder(plain, first_only=False), plain), _in_evaluation(model, packed)
+        same = not any((a - b).norm() > 1e-3 * a.norm() for a, b in zip(expected, found, strict=True))
+    except (TypeError, AttributeError, RuntimeError):  # a name, an argument or a shape has changed
+        same = False
+    model.encoder = packed if same else plain
     model.train(training)
-    return not differ
+    return same
+
+
+def _in_evaluation(model: Model, encoder: Encoder) -> Tensor:
+    """What the head is given or gives, on rows with padding."""
+    model.encoder, ids = encoder, torch.arange(10).view(2, 5) % model.config.vocab_size
+    inputs = ids, ids < 8, ids % model.config.type_vocab_size
+    with torch.no_grad():
+        model.eval()
+        output: Tensor = model(*inputs) if isinstance(model, Classifier) else encoder(*inputs)[inputs[1]]
+    return output
+
+
+def _in_training(encoder: Encoder, plain: Encoder) -> Tensor:
+    """The states under a fixed draw of dropout, the next random number, and which of `plain`'s weights took part."""
+    weights = [weight for weight in plain.parameters() if weight.requires_grad]
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():  # type: ignore[no-untyped-call]
+        torch.default_generator.manual_seed(0)
+        states, after = encoder.train()(torch.ones(1, 3, dtype=torch.long)), torch.randn(64)
+        gradients = torch.autograd.grad(states.sum(), weights, allow_unused=True) if states.requires_grad else ()
+    return torch.cat([states.detach().flatten(), after, torch.tensor([gradient is None for gradient in gradients])])

@@ -11,6 +11,9 @@ def speed_up(model: Model, settings: Settings, hardware: Hardware) -> None:
     """Move the model to the device, and give it the fastest forward that the flags allow there."""
     model.to(hardware.device)
     if settings.compile:
+        from torch._dynamo import config
+
+        config.optimize_ddp = False  # it would cut each block's graph at DDP's buckets
         for block in model.encoder.blocks:  # they share one compiled graph, which is quick to make
             block.compile(dynamic=True)
     # Not on a GPU, where the host would have to wait to learn how many tokens are real.

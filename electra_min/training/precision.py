@@ -47,6 +47,7 @@ class Hardware:
 def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None) -> Hardware:
     """What the flags ask for, with each "auto" settled, or kept as an `earlier` run record has it."""
     device = choose_device(settings.device)
+    processes.require_same("kinds of device", device.type)
     tuned = device.type == "cpu" and not (settings.plain or settings.compile)
     if earlier:
         precision, onednn = earlier["precision"], earlier.get("onednn", False)

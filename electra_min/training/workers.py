@@ -69,7 +69,7 @@ class Processes(Workers):
         super().__init__(objective, rows, hardware)
         nccl = hardware.device.type == "cuda" and dist.is_nccl_available()
         self.group = dist.new_group(backend="nccl") if nccl else None
-        self.parallel = DistributedDataParallel(objective, process_group=self.group, broadcast_buffers=False)
+        self.parallel = DistributedDataParallel(objective, process_group=self.group)
 
     def accumulate(self, backward: Backward, indices: Indices) -> Tensor:
         share = self.rows.shares(indices, processes.count())[processes.number()]

@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -23,15 +24,15 @@ def product(folder, work, rows, options):
     from electra_min.training.precision import choose_hardware
     from electra_min.training.workers import choose_workers
 
-    settings, model = Settings(**options), load_model(folder)
-    hardware = choose_hardware(settings)
+    settings, model = Settings(device=options["device"], compile=options["compile"]), load_model(folder)
+    hardware = choose_hardware(replace(settings, precision=options["precision"]), options)  # no trial on busy cores
     speed_up(model, settings, hardware)
     if work == "score":
-        return lambda indices, _: predict(model, rows.select(indices), hardware)
+        return lambda indices: predict(model, rows.select(indices), hardware)
     objective = (Detection if work == "rtd" else Classification)(model)
     workers, optimizer = choose_workers(objective, rows, hardware), make_optimizer(objective, settings)
     scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
-    return lambda indices, _: train_step(workers, indices, optimizer, scaler, settings.clip)
+    return lambda indices: train_step(workers, indices, optimizer, scaler, settings.clip)
 
 
 def reference(folder, work, rows, options):
@@ -39,13 +40,13 @@ def reference(folder, work, rows, options):
     import transformers
 
     transformers.logging.disable_progress_bar()
-    device, precision = torch.device(options["device"]), options["precision"]
+    device, precision, tokens = torch.device(options["device"]), options["precision"], options.get("tokens")
     kind = transformers.ElectraForPreTraining if work == "rtd" else transformers.ElectraForSequenceClassification
     model = kind.from_pretrained(folder, attn_implementation="sdpa").to(device).train(work != "score")
     optimizer = torch.optim.AdamW(model.parameters(), lr=2e-5, fused=True)
     scaler = torch.amp.GradScaler(device.type, enabled=precision == "fp16")
 
-    def parts(indices, tokens):
+    def parts(indices):
         return rows.micro_batches(indices, tokens) if tokens else np.split(indices, range(BATCH, len(indices), BATCH))
 
     def forward(part):
@@ -57,8 +58,8 @@ def reference(folder, work, rows, options):
     def count(part):
         return int(rows.lengths[part].sum()) if work == "rtd" else len(part)
 
-    def train(indices, tokens):
-        for part in parts(indices, tokens):
+    def train(indices):
+        for part in parts(indices):
             scaler.scale(forward(part).loss * (count(part) / count(indices))).backward()
         scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -67,8 +68,8 @@ def reference(folder, work, rows, options):
         optimizer.zero_grad()
 
     @torch.inference_mode()
-    def score(indices, tokens):
-        return torch.cat([forward(part).logits for part in parts(indices, tokens)]).cpu()
+    def score(indices):
+        return torch.cat([forward(part).logits for part in parts(indices)]).cpu()
 
     return score if work == "score" else train
 
@@ -81,11 +82,10 @@ def serve(pipe, loop, folder, work, rows, options):
         torch.cuda.set_device(torch.device(options["device"]).index or 0)
     step = loop(folder, work, rows, options)
     pipe.send("ready")
-    while request := pipe.recv():
-        batches, tokens = request
+    while batches := pipe.recv():
         started = time.perf_counter()
         for indices in batches:
-            step(indices, tokens)
+            step(indices)
         if options["device"] != "cpu":
             torch.accelerator.synchronize()
         seconds = time.perf_counter() - started

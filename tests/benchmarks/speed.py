@@ -39,7 +39,7 @@ WORKS = {  # what is done, and to which data
     "tune-mnli": ("tune", "mnli"),
     "score-mnli": ("score", "mnli"),
 }
-SCORED_ROWS = 6 * BATCH
+SCORED_ROWS = 4 * BATCH
 
 
 def parser():
@@ -100,10 +100,10 @@ class Contestant:
         self.process = context.Process(target=serve, args=(theirs, *arguments), daemon=True)
         self.process.start()
         theirs.close()
-        self.tokens, self.seconds = None, []
+        self.seconds = []
 
-    def run(self, batches, tokens=None):
-        self.pipe.send((batches, tokens or self.tokens))
+    def run(self, batches):
+        self.pipe.send(batches)
         seconds, self.peak = self.pipe.recv()
         return seconds
 
@@ -114,12 +114,14 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
     config = Config(labels=() if work == "rtd" else TASKS[data].labels)
     save_model((Discriminator if work == "rtd" else Classifier)(config), folder)
 
+    # The sorted column is the better of two sizes of part. The cache holds twice as many tokens in half precision.
+    sizes = (4096, 16_384) if not on_cpu else (512, 1024) if hardware.precision == "fp32" else (1024, 2048)
     same = {"device": str(hardware.device), "precision": hardware.precision}
     entries = {
-        "ours": (product, same | {"compile": args.compile}),
+        "ours": (product, same | hardware.choices | {"compile": args.compile}),
         "transformers": (reference, same),
-        "sorted": (reference, same),
-        "ours_default": (product, same | {"precision": default.precision, "compile": False}),
+        **{f"sorted-{size}": (reference, same | {"tokens": size}) for size in sizes},
+        "ours_default": (product, same | default.choices | {"compile": False}),
         "transformers_default": (reference, same | {"precision": "fp32"}),
     }
     field = {}
@@ -135,13 +137,10 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
         size = min(SCORED_ROWS if work == "score" else BATCH, len(rows))
         return [rng.choice(len(rows), size, replace=False) for _ in range(1 if on_cpu else 20)]
 
-    batches, sizes = draw(), (512, 1024, 2048) if on_cpu else (4096, 8192, 16_384)
-    halves = [batch[: len(batch) // 2] for batch in batches] if on_cpu else batches
-    field["sorted"].tokens = sizes[-1]
-    for runner in runners:  # to warm up
-        runner.run(halves)
-    field["sorted"].tokens = min(sizes, key=lambda size: field["sorted"].run(halves, size))
-
+    batches = draw()
+    for runner in runners:  # to warm up; a loop that works in small parts has seen it all after a few
+        whole = not on_cpu or runner in (field["transformers"], field["transformers_default"])
+        runner.run(batches if whole else [batches[0][: BATCH // 3]])
     lengths, last_round = [], 0.0
     while not lengths or time.monotonic() + 1.2 * last_round < deadline:
         round_started, batches = time.monotonic(), draw()
@@ -154,20 +153,23 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
         runner.pipe.send(None)
         runner.process.join()
 
+    best = min(sizes, key=lambda size: sum(field[f"sorted-{size}"].seconds))  # with hindsight, in its favour
+    field = {column.removesuffix(f"-{best}"): runner for column, runner in field.items()}
     every, ours = np.concatenate(lengths), field["ours"].seconds
     columns = {
         column: {
             "tokens_per_s": round(every.sum() / sum(runner.seconds)),
-            "peak_mb": None if column == "sorted" else round(runner.peak),  # its trial of sizes would count
+            "peak_mb": round(runner.peak),
             "gflops": operations(work, every, config) / sum(runner.seconds) / 1e9,
             "our_speed_up": sum(runner.seconds) / sum(ours),
             "least": min(np.divide(runner.seconds, ours)),
             "most": max(np.divide(runner.seconds, ours)),
-            "our_memory_share": None if column == "sorted" else field["ours"].peak / runner.peak,
+            "our_memory_share": field["ours"].peak / runner.peak,
         }
         for column, runner in field.items()
+        if "-" not in column
     }
-    return {"rounds": len(lengths), "mean_length": every.mean(), "sorted_tokens": field["sorted"].tokens, **columns}
+    return {"rounds": len(lengths), "mean_length": every.mean(), "sorted_tokens": best, **columns}
 
 
 def main(args):

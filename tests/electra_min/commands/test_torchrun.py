@@ -48,7 +48,7 @@ def torchrun(script, *words, fails=False, **variables):
         port = free.getsockname()[1]
     launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
     command = [sys.executable, *launch, "watched.py", ROOT / script, *map(str, words), "--json"]
-    environment = os.environ | {"PYTHONPATH": str(ROOT)} | variables
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "USE_LIBUV": "0" if os.name == "nt" else "1"} | variables
     done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
     assert bool(done.returncode) == fails, done.stderr
     assert not Path("writes-1.log").read_text()
@@ -91,7 +91,7 @@ def test_seven_rows_on_two_processes(cli, steady):
     two, one = torchrun("finetune.py", *flags, "--out", "two"), cli("finetune", *flags, "--out", "one")
     same_runs("one", "two", 1e-5)
     assert two["evaluation"]["dev"] == pytest.approx(one["evaluation"]["dev"], abs=1e-5)
-    scored = torchrun("evaluate.py", "--model", "two", "--micro-batch-tokens", 12, "--predictions", "out.jsonl")
+    scored = torchrun("evaluate.py", "--model", "two", "--device", "cpu", "--predictions", "out.jsonl")
     assert scored["sets"]["seven.csv"]["rows"] == two["evaluation"]["dev"]["rows"] == 7
     premises = Counter(json.loads(line)["premise"] for line in Path("out.jsonl").read_text().splitlines())
     assert list(premises.values()) == [1] * 7
@@ -112,3 +112,11 @@ def test_a_fault_that_the_first_process_finds_stops_them_all(cli, steady):
     said = torchrun("train.py", *steady, "--data", "bad.jsonl", "--out", "run", fails=True)
     assert 'error: bad.jsonl, line 1: give "replaced"' in said and "Connection" not in said
     assert not Path("run").exists()
+
+
+@pytest.mark.slow
+def test_two_processes_train_and_score_with_compiled_blocks_and_dropout(cli, tiny):
+    flags = ("--model", tiny / "discriminator", "--device", "cpu", "--precision", "fp32", "--data-dir", SAMPLE_DIR)
+    tuned = torchrun("finetune.py", *flags, "--task", "rte", "--max-steps", 3, "--compile", "--out", "run")
+    plain = cli("evaluate", *flags, "--model", "run", "--plain")
+    assert tuned["evaluation"]["dev"]["loss"] == pytest.approx(plain["sets"]["rte-dev"]["loss"], abs=1e-5)

@@ -76,6 +76,6 @@ def test_the_three_scripts(cli, tiny):
     common = ("--device", DEVICE, "--data-dir", SAMPLE_DIR)
     build = ("--generator", tiny / "generator", "--scale", 0.0001, "--per-variant", 20, "--save-every", 2)
     cli("train", *common, *build, "--model", tiny / "discriminator", "--max-steps", 3, "--out", "rtd")
-    cli("finetune", *common, "--model", "rtd", "--task", "rte", "--max-steps", 3, "--out", "nli")
+    cli("finetune", *common, "--model", "rtd", "--task", "rte", "--max-steps", 3, "--compile", "--out", "nli")
     losses = [cli("evaluate", "--model", "nli", "--device", on)["sets"]["rte-dev"]["loss"] for on in (DEVICE, "cpu")]
     assert losses[0] == pytest.approx(losses[1], abs=0.01)

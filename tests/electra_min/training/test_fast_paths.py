@@ -23,6 +23,7 @@ from electra_min.training.workers import Lanes, Workers, choose_workers
 
 CPU = torch.device("cpu")
 PLAIN = Hardware(CPU, "fp32", 10**6)
+FORWARD = Block.forward
 KINDS = [(Discriminator, Detection), (Classifier, Classification)]
 needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
 
@@ -123,11 +124,19 @@ def test_dense_layers_skip_the_padding_and_a_classifiers_last_block_sees_one_tok
     ("part", "forward"),
     [
         (Block, lambda self, x, visible: x),
-        (Classifier, lambda self, ids, mask: self.head["out"](self.encoder(ids, mask).mean(1))),
+        (Block, lambda self, x, visible: FORWARD(self, x, visible) + self.gate * x),
+        (Block, lambda self, x, visible: F.dropout(FORWARD(self, x, visible), 0.1, self.training)),
+        (Block, lambda self, x, visible: x if self.training and torch.rand(()) < 1e-6 else FORWARD(self, x, visible)),
+        (Classifier, lambda self, *inputs: self.head["out"](self.encoder(*inputs).mean(1))),
+        (Classifier, lambda self, *inputs: self.head["out"](self.encoder(*inputs).flatten(1)[:, 32:64])),
     ],
+    ids=["no block", "a gate at zero", "more dropout", "layer drop", "mean pooling", "another token"],
 )
 def test_an_edit_to_the_plain_forward_is_not_ignored(config, monkeypatch, capsys, part, forward):
     model = lively(Classifier, config)
+    for block in model.encoder.blocks:
+        block.gate = torch.nn.Parameter(torch.zeros(()))
+    assert pack(copy.deepcopy(model))
     monkeypatch.setattr(part, "forward", forward)
     speed_up(model, Settings(), PLAIN)
     assert type(model.encoder) is Encoder and "using the plain forward" in capsys.readouterr().err
