@@ -84,7 +84,7 @@ def _in_evaluation(model: Model, encoder: Encoder) -> Tensor:
 def _in_training(encoder: Encoder, plain: Encoder) -> Tensor:
     """The states under a fixed draw of dropout, the next random number, and which of `plain`'s weights took part."""
     weights = [weight for weight in plain.parameters() if weight.requires_grad]
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():  # type: ignore[no-untyped-call]
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(0)
         states, after = encoder.train()(torch.ones(1, 3, dtype=torch.long)), torch.randn(64)
         gradients = torch.autograd.grad(states.sum(), weights, allow_unused=True) if states.requires_grad else ()
