@@ -1,7 +1,12 @@
 """The encoder's fast forward: the same blocks, with no dense layer run on padding or on states that no head reads.
 
 Shapes as in `encoder.py`, and N real tokens.
+
+Half precision runs in oneDNN, which compiles a kernel for every new size and keeps it, at over half a megabyte each. So
+the large products get sizes that are multiples of `ROUND`, and the small ones, whose sizes vary freely, run in fp32.
 """
+
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
@@ -9,6 +14,8 @@ from torch import Tensor, nn
 
 from electra_min.model.encoder import Block, Encoder
 from electra_min.model.heads import Classifier, Model
+
+ROUND = 64
 
 
 class Layout:
@@ -18,7 +25,7 @@ class Layout:
         real = mask.flatten().bool()
         self.shape, self.full = mask.shape, bool(real.all())
         places = real.nonzero().squeeze(1)  # where each real token stands
-        self.places = F.pad(places, (0, -len(places) % 16))  # N is rounded up: oneDNN compiles anew for every size
+        self.places = F.pad(places, (0, -len(places) % ROUND))
         self.sources = (real.cumsum(0) - 1).clamp(min=0)  # (B * T,) padding copies a neighbour, and nothing reads it
 
     def pack(self, x: Tensor) -> Tensor:
@@ -38,14 +45,24 @@ class PackedEncoder(Encoder):
     def forward(self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None) -> Tensor:
         mask = torch.ones_like(ids) if mask is None else mask
         layout, visible = Layout(mask), mask.bool()[:, None, None, :]
-        x = layout.pack(self.embeddings(ids, torch.zeros_like(ids) if segments is None else segments))  # (N, H)
+        segments = torch.zeros_like(ids) if segments is None else segments
+        x = layout.pack(_in_fp32(self.embeddings, ids, segments))  # (N, H)
+        if torch.is_autocast_enabled("cpu") and isinstance(self.embeddings.project, nn.Linear):
+            x = x.to(torch.get_autocast_dtype("cpu"))  # as the projection would have left it
         for block in self.blocks:
             assert isinstance(block, Block)
             if self.first_only and block is self.blocks[-1]:
                 return _first_state(block, x, layout, visible)
             q, k, v = layout.pad(block.qkv(x)).chunk(3, -1)  # each (B, T, H)
-            x = block.update(x, layout.pack(block.attend(q, k, v, visible)))
+            odd = block.training and ids.shape[1] % ROUND  # without dropout, attention has a kernel of its own
+            attended = _in_fp32(block.attend, q, k, v, visible).to(q.dtype) if odd else block.attend(q, k, v, visible)
+            x = block.update(x, layout.pack(attended))
         return layout.pad(x)
+
+
+def _in_fp32(function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    with torch.autocast("cpu", enabled=False):
+        return function(*(x.float() if x.dtype in (torch.bfloat16, torch.float16) else x for x in inputs))
 
 
 def _first_state(block: Block, x: Tensor, layout: Layout, visible: Tensor) -> Tensor:
@@ -53,7 +70,7 @@ def _first_state(block: Block, x: Tensor, layout: Layout, visible: Tensor) -> Te
     first, sizes = layout.pad(x)[:, :1], [x.shape[-1], 2 * x.shape[-1]]
     to_query, to_rest = zip(torch.split(block.qkv.weight, sizes), torch.split(block.qkv.bias, sizes), strict=True)
     k, v = layout.pad(F.linear(x, *to_rest)).chunk(2, -1)
-    return block.update(first, block.attend(F.linear(first, *to_query), k, v, visible))
+    return _in_fp32(lambda x, k, v: block.update(x, block.attend(F.linear(x, *to_query), k, v, visible)), first, k, v)
 
 
 def pack(model: Model) -> bool:

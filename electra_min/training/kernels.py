@@ -15,7 +15,7 @@ MARGIN = 1.5  # how much faster a rival must be: enough to pay for its conversio
 
 def onednn_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear` in fp32 calls MKL, which leaves AVX-512 unused on AMD's processors. oneDNN does not."""
-    if not input.numel():  # oneDNN refuses it
+    if input.numel() < 64 * input.shape[-1]:  # too few rows to be worth a kernel, which oneDNN compiles and keeps
         return F.linear(input, weight, bias)
     return F.linear(input.contiguous().to_mkldnn(), weight, bias).to_dense()
 

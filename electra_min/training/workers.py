@@ -46,6 +46,8 @@ class Lanes(Workers):
     def __init__(self, objective: Objective, rows: Rows, hardware: Hardware) -> None:
         super().__init__(objective, rows, hardware)
         self.twins = [_twin(objective) for _ in range(hardware.lanes)]
+        # The embeddings' gradients. To clear one at each step is much quicker than to allocate it again.
+        self.tables = {m.weight: torch.empty_like(m.weight) for m in objective.modules() if isinstance(m, nn.Embedding)}
 
     def accumulate(self, backward: Backward, indices: Indices) -> Tensor:
         def lane(twin: Objective, share: Indices, stream: np.random.BitGenerator) -> list[Tensor]:
@@ -56,9 +58,12 @@ class Lanes(Workers):
         losses = [loss for some in lane_pool(len(self.twins)).map(lane, self.twins, shares, streams) for loss in some]
         for twin in self.twins:  # in a fixed order, so that the sum is the same to the last bit in every run
             for parameter, own in zip(self.objective.parameters(), twin.parameters(), strict=True):
-                if own.grad is not None:
-                    parameter.grad = own.grad.to_dense() if parameter.grad is None else parameter.grad.add_(own.grad)
-                    own.grad = None
+                if own.grad is None:
+                    continue
+                if parameter.grad is None and own.grad.is_sparse:
+                    parameter.grad = self.tables[parameter].zero_()
+                parameter.grad = own.grad if parameter.grad is None else parameter.grad.add_(own.grad)
+                own.grad = None
         return torch.stack(losses).sum()
 
 

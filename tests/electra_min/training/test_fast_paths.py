@@ -117,7 +117,19 @@ def test_dense_layers_skip_the_padding_and_a_classifiers_last_block_sees_one_tok
     for block in model.encoder.blocks:
         block.up.register_forward_pre_hook(lambda _, args: seen.append(args[0].shape[:-1].numel()))
     model(torch.randint(5, 99, (3, 40)), torch.arange(40) < torch.tensor([[40], [5], [3]]))
-    assert seen == [48, 3]
+    assert seen == [64, 3]  # 48 real tokens, rounded up
+
+
+def test_in_half_precision_the_encoder_gives_onednn_few_sizes(config, rows):
+    """It keeps a kernel for each, and they would outgrow the activations."""
+    pack(model := Classifier(config).train())
+    with torch.profiler.profile(record_shapes=True) as profile, replace(PLAIN, precision="bf16").autocast():
+        for count in range(2, len(rows)):
+            batch = rows.batch(np.arange(count))
+            model.encoder(batch["ids"], batch["mask"])
+    products = [event for event in profile.events() if event.name in ("aten::addmm", "aten::bmm")]
+    sizes = {event.input_shapes[1][-2] for event in products if "BFloat16" in event.input_dtypes[0]}
+    assert sizes and all(size % 64 == 0 for size in sizes)
 
 
 @pytest.mark.parametrize(
@@ -216,5 +228,5 @@ def test_the_trial_picks_what_is_fast(monkeypatch, rates, precision, expected):
 @needs_onednn
 def test_onednn_really_runs_the_dense_layers():
     with replace(PLAIN, onednn=True).autocast(), torch.autograd.profiler.profile() as profile:
-        F.linear(torch.ones(2, 3, 4), torch.ones(5, 4))
+        F.linear(torch.ones(2, 32, 4), torch.ones(5, 4))
     assert "aten::mkldnn_linear" in {event.name for event in profile.function_events}
