@@ -1,100 +1,105 @@
-"""Score a fine-tuned model on its task's dev set and negated set (Bhattarai and Erk, Tables 6 and 7).
+"""Score fine-tuned models on their task's dev set and negated set (Bhattarai and Erk, Tables 6 and 7), and audit them.
 
 python evaluate.py --model runs/lama-rte
+python evaluate.py --model runs/base-rte --model runs/lama-rte
 
---task, --max-length and the data and cache folders default to those that the model was fine-tuned with.
+--task, --neutral and the data and cache folders default to those that the first model was fine-tuned with;
+--max-length to each model's own.
 """
 
 import argparse
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from data_prep.console import InputError, say
-from data_prep.sources.files import first_line, write_text
+from data_prep.console import InputError
+from data_prep.sources import cd_sco
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.pairs import TASKS, read_pairs
-from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import read_record
-from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.commands import flags
-from electra_min.commands.output import Result, execute, table
-from electra_min.evaluation.scoring import predict, score_pairs
-from electra_min.evaluation.tasks import scoring_sets
-from electra_min.processes import first_goes_first, is_first
-from electra_min.training.encoding import RowEncoder
-from electra_min.training.fast import speed_up
+from electra_min.commands.audit_tables import show
+from electra_min.commands.output import Result, execute
+from electra_min.evaluation.audit import Answers, compare
+from electra_min.evaluation.candidate import Candidate
+from electra_min.evaluation.cues import score_taggers
+from electra_min.evaluation.overlaps import count_overlaps
+from electra_min.evaluation.predictions import check_predictions_file, prediction_rows, write_predictions
+from electra_min.evaluation.tasks import NEUTRAL_RULES, ScoringSet, scoring_sets
+from electra_min.processes import first_goes_first, is_first, on_first
 from electra_min.training.precision import choose_hardware
 
 
 def parser() -> argparse.ArgumentParser:
     parser = flags.make_parser(__doc__, "data_dir", "cache_dir", "device", *flags.RUNNING, max_length=None)
-    parser.add_argument("--model", required=True, help="a fine-tuned run, or a classifier's hub name or folder")
+    models = "a fine-tuned run, or a classifier's hub name or folder; repeat it to compare others with the first"
+    parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=models)
     what = parser.add_mutually_exclusive_group()
-    what.add_argument("--task", type=str.lower, choices=TASKS, help="a named task")
+    what.add_argument("--task", type=str.lower, choices=[*TASKS, cd_sco.NAME], help="a named task")
     what.add_argument("--file", type=Path, help="score your own file of premise, hypothesis and label")
     parser.add_argument("--split", choices=SPLITS, default="held-out", help="the negated rows (default: held-out)")
+    parser.add_argument("--neutral", choices=("keep", *NEUTRAL_RULES), help="what to do with the neutral rows")
     parser.add_argument("--predictions", type=Path, help="write each row's prediction to this JSON Lines file")
+    parser.add_argument("--overlaps", action="store_true", help="count the rows that occur in each run's training data")
     return parser
-
-
-def check_predictions_file(path: Path) -> None:
-    if path.suffix not in (".jsonl", ".json"):
-        raise InputError("--predictions writes JSON Lines: name a file that ends in .jsonl.")
-    if path.exists() and path.stat().st_size and '"probabilities"' not in first_line(path):
-        raise InputError(f"--predictions would overwrite {path}, which does not hold predictions.")
 
 
 def main(args: argparse.Namespace) -> Result:
     if args.predictions:
         check_predictions_file(args.predictions)
 
-    # Load the model, and what it was fine-tuned with.
-    with first_goes_first():
-        model, tokenizer = Checkpoint(args.model).classifier(), load_tokenizer(args.model)
-    labels, record = model.config.labels, read_record(Path(args.model))
-    if record and "result" not in record:
-        say(f"{args.model} is not finished: this is its last checkpoint")
-    trained = record.get("settings", {})
+    # The first model decides the task, the folders and the order of the labels.
+    trained = read_record(Path(args.models[0])).get("settings", {})
     task = None if args.file else args.task or trained.get("task")
-    args.max_length = trained.get("max_length") if args.max_length is None else args.max_length
     for name in ("data_dir", "cache_dir"):
         if not getattr(args, name) and trained.get(name) and Path(trained[name]).is_dir():
             setattr(args, name, Path(trained[name]))
     settings = flags.settings_from(args)
+    if cd_sco.NAME in (task, trained.get("data")):
+        if args.file or args.predictions or args.overlaps or task not in (None, cd_sco.NAME):
+            raise InputError("A cue tagger is scored on cd-sco alone, without --file, --predictions or --overlaps.")
+        return {"taggers": on_first(lambda: score_taggers(args.models, settings))}
+
+    # Load the models.
+    with first_goes_first():
+        candidates = [Candidate(name, args.max_length) for name in args.models]
+    labels = candidates[0].labels
+    for candidate in candidates[1:]:
+        if sorted(candidate.labels) != sorted(labels):
+            raise InputError(
+                f"{candidate.name} and {args.models[0]} have different labels, so they cannot be compared."
+            )
     hardware = choose_hardware(settings)
-    check_fit(args.model, tokenizer, model.config, settings.max_length)
-    speed_up(model, settings, hardware)
 
     # Read the pairs.
     if task:
         with first_goes_first():
             sets = scoring_sets(task, labels, args.split, settings.sources)
     elif path := args.file or trained.get("dev"):
-        sets = {Path(path).name: read_pairs(Path(path), labels)}
+        sets = {Path(path).name: ScoringSet.of(read_pairs(Path(path), labels))}
     else:
-        raise InputError(f"{args.model} does not say what it was fine-tuned on. Give --task or --file.")
+        raise InputError(f"{args.models[0]} does not say what it was fine-tuned on. Give --task or --file.")
+    neutral = args.neutral or trained.get("neutral") or "keep"
+    if neutral != "keep":
+        sets = {name: some.without_neutral(neutral) for name, some in sets.items()}
 
-    # Score.
-    encoder, predictions = RowEncoder(tokenizer, settings.max_length), []
-    scores: dict[str, Any] = {}
-    for name, file in sets.items():
-        rows = encoder.pairs(file.pairs, labels)
-        logits = predict(model, rows, hardware)
-        scores[name] = score_pairs(logits, rows) | {"unlabelled": file.unlabelled, "truncated": encoder.report(name)}
-        for pair, row in zip(file.pairs, logits, strict=True):
-            chances = dict(zip(labels, row.softmax(-1).tolist(), strict=True))
-            predicted = labels[row.argmax()]
-            predictions.append({"set": name, **asdict(pair), "predicted": predicted, "probabilities": chances})
+    # Score each model, and set it against the first.
+    results: list[Result] = []
+    predictions: list[Result] = []
+    first: dict[str, Answers] = {}
+    for candidate in candidates:
+        scores: dict[str, Any] = {}
+        for name, answers, scored in candidate.score(sets, labels, settings, hardware):
+            scores[name] = scored | (compare(first[name], answers) if results else {})
+            first.setdefault(name, answers)
+            predictions += prediction_rows(candidate.name, name, sets[name].pairs, answers, labels)
+        if args.overlaps:
+            for name, counts in count_overlaps(candidate.record, sets).items():
+                scores[name]["overlaps"] = counts
+        results.append({"model": candidate.name, "sets": scores})
     if args.predictions and is_first():
-        write_text(args.predictions, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in predictions))
-    return {"model": args.model, "precision": hardware.precision, "split": args.split if task else None, "sets": scores}
-
-
-def show(result: Result) -> str:
-    split = f"\nThe negated set's split: {result['split']}." if result["split"] else ""
-    return table(result["sets"], "set") + split
+        write_predictions(args.predictions, predictions)
+    how = {"precision": hardware.precision, "split": args.split if task else None, "neutral": neutral}
+    return results[0] | how | {"compared": results[1:]}
 
 
 if __name__ == "__main__":

@@ -14,15 +14,16 @@ from electra_min.checkpoint.run import Run
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
 from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
-from electra_min.evaluation.scoring import predict, score_detection
+from electra_min.evaluation.scoring import score_detection
 from electra_min.model.heads import Generator
 from electra_min.processes import first_goes_first, on_first
 from electra_min.settings import Settings
-from electra_min.tokenizers.wordpiece import WordPiece
+from electra_min.tokenizers import Tokenizer
 from electra_min.training.datasets import rtd_file
 from electra_min.training.encoding import say_truncated
 from electra_min.training.fast import speed_up
 from electra_min.training.generator_pass import FREQUENCY
+from electra_min.training.inference import predict
 from electra_min.training.loop import Scores, fit
 from electra_min.training.objectives import Detection, Joint
 from electra_min.training.precision import choose_hardware
@@ -36,7 +37,7 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def load_generator(settings: Settings, tokenizer: WordPiece) -> Generator:
+def load_generator(settings: Settings, tokenizer: Tokenizer) -> Generator:
     name = settings.generator
     if name == FREQUENCY or vocabulary_hash(load_tokenizer(name)) != vocabulary_hash(tokenizer):
         raise InputError(f"--joint needs a --generator model with the vocabulary of {settings.model}.")

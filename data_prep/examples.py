@@ -57,6 +57,7 @@ class Tally:
 
     wanted: dict[str, int] = field(default_factory=dict)  # rows asked for, by source
     dropped: Counter[str] = field(default_factory=Counter)  # by reason
+    model_labelled: dict[str, int] = field(default_factory=dict)  # affirmative pairs, by task; neutral ones too
 
 
 def write_examples(path: Path, examples: Iterable[Example]) -> Counter[str]:

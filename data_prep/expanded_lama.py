@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from data_prep.console import InputError
 from data_prep.examples import Corrupt, Example, Tally
@@ -19,6 +19,14 @@ PER_VARIANT = 20_000
 VARIANTS = ("negated-1", "negated-2", "negated-3", "negated-4", "standard-1", "standard-2", "standard-3")
 
 Grouped = tuple[Fact, str]  # a fact, and the group with which it is held out
+
+
+def chosen_variants(names: str | None) -> list[str]:
+    """The variants that `--variants` names, in the paper's order."""
+    named = VARIANTS if names is None else [name.strip().lower() for name in names.split(",")]
+    if unknown := [name for name in named if name not in VARIANTS]:
+        raise InputError(f"--variants has {unknown[0]!r}. Choose from {','.join(VARIANTS)}.")
+    return [name for name in VARIANTS if name in named]
 
 
 def each_alone(facts: Iterable[Fact]) -> Iterator[Grouped]:
@@ -56,10 +64,10 @@ def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Label
 
 
 def build_expanded_lama(
-    facts: Iterable[Grouped], corrupt: Corrupt, size: int, seed: int, tally: Tally
+    facts: Iterable[Grouped], corrupt: Corrupt, size: int, seed: int, tally: Tally, kept: Sequence[str] = VARIANTS
 ) -> Iterator[Example]:
-    """Seven rows for each of `size` facts, or for all that there are. The facts are read now, the rows made later."""
-    tally.wanted.update(dict.fromkeys(VARIANTS, size))
+    """A row of each variant for `size` facts, or all that there are. The facts are read now, the rows made later."""
+    tally.wanted.update(dict.fromkeys(kept, size))
     reservoir = Reservoir[tuple[str, Span, str, Span, str]](size, seed)
     for fact, group in facts:
         true, false = fact.affirmative, fact.negated
@@ -85,4 +93,4 @@ def build_expanded_lama(
                 yield Example(text, name, group, spans)
             yield Example(fact.affirmative.text, "standard-3", group, samples=tuple(drawn))
 
-    return rows()
+    return (row for row in rows() if row.source in kept)  # filtered last, so that an ablation has the very same rows

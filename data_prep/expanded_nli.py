@@ -1,7 +1,7 @@
 """Expanded NLI: negated pairs as running text, labelled by how they differ from an entailed pair (section 3.2)."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from data_prep.examples import Example, Tally
 from data_prep.negation.alignment import LOOKAHEAD, replaced_spans
@@ -9,21 +9,32 @@ from data_prep.negation.connectors import connect
 from data_prep.sources.negated_nli import Triplet, split_triplets
 from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, Pair, matching_key
 
+Label = Callable[[Sequence[tuple[str, str]]], Sequence[str]]  # a model, as the builder sees it: pairs in, labels out
+
 
 def build_expanded_nli(
-    task: str, triplets: list[Triplet], train: Iterable[Pair], seed: int, tally: Tally, k: int = LOOKAHEAD
+    task: str,
+    triplets: list[Triplet],
+    train: Iterable[Pair],
+    seed: int,
+    tally: Tally,
+    k: int = LOOKAHEAD,
+    label: Label | None = None,
 ) -> list[Example]:
-    """One task's rows. `train` is its training set, in which the affirmative pairs' gold labels are looked up."""
+    """One task's rows. An affirmative pair takes its gold label from the task's `train` set, else one from `label`."""
     rng = random.Random(f"{seed} {task}")
     selection, held_out = split_triplets(triplets)
     forbidden = {matching_key(row.premise, row.hypothesis) for triplet in held_out for row in triplet}
-    needed = {matching_key(*triplet.affirmative) for triplet in selection}
-    gold = {key: pair.label for pair in train if (key := matching_key(pair.premise, pair.hypothesis)) in needed}
+    needed = {matching_key(*triplet.affirmative): triplet.affirmative for triplet in selection}
+    labels = {key: pair.label for pair in train if (key := matching_key(pair.premise, pair.hypothesis)) in needed}
+    if label and (missing := [key for key in needed if key not in labels]):
+        labels.update(zip(missing, label([needed[key] for key in missing]), strict=True))
+        tally.model_labelled[task] = len(missing)
 
     rows = []
     for number, triplet in enumerate(selection):
         entailed = [row for row in triplet if row.label == ENTAILMENT]
-        affirmative = Pair(*triplet.affirmative, gold.get(matching_key(*triplet.affirmative), ""))
+        affirmative = Pair(*triplet.affirmative, labels.get(matching_key(*triplet.affirmative), ""))
         for row in (*triplet, affirmative):
             source = f"{'affirmative' if row is affirmative else 'negated'}-{task}"
             if not row.label:

@@ -11,6 +11,7 @@ from data_prep.negation.alignment import LOOKAHEAD
 
 ELECTRA_DISCRIMINATOR = "google/electra-small-discriminator"
 ELECTRA_GENERATOR = "google/electra-small-generator"
+LABELLER = "an NLI model for this task's affirmative pairs that have no gold label: MODEL, or MODEL:LABEL,LABEL"
 
 
 def flag(default: Any, help: str, least: float = -math.inf, most: float = math.inf, choices: Any = None) -> Any:
@@ -29,12 +30,17 @@ class Settings:
     device: str = flag("auto", "auto, cpu, cuda, cuda:N or mps")
     seed: int = flag(0, "seeds the data, fresh heads, the order of rows and dropout", 0, 2**63 - 1)
 
-    data: str = flag("expanded-lama", "expanded-lama, expanded-nli, background, or an RTD file")
+    data: str = flag("expanded-lama", "expanded-lama, expanded-nli, background, cd-sco, or an RTD file")
     generator: str = flag(ELECTRA_GENERATOR, "a masked language model, or 'frequency' to draw words by frequency")
     facts: str = flag("lama", "Expanded LAMA's facts: lama, wikipedia (negated by rule), or a file of masked rows")
     scale: float = flag(1.0, "a share of the paper's background and LAMA sizes", 0)
     per_variant: int | None = flag(None, "rows of each LAMA variant (default: 20,000 times the scale)", 0)
     lookahead: int = flag(LOOKAHEAD, "how many words Expanded NLI's alignment looks ahead", 1)
+    variants: str | None = flag(None, "some of the seven LAMA variants, as in negated-3,standard-1 (default: all)")
+    cue_tagger: str | None = flag(None, "a run trained on cd-sco, to find Wikipedia's cues (default: a lexicon)")
+    rte_labeller: str | None = flag(None, LABELLER)
+    mnli_labeller: str | None = flag(None, LABELLER)
+    snli_labeller: str | None = flag(None, LABELLER)
 
     max_length: int = flag(128, "tokens in a row, special ones included", 5)
     batch_size: int = flag(64, "rows in an optimizer step", 1)

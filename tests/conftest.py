@@ -3,6 +3,7 @@ import json
 import re
 import threading
 from collections import Counter
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands.main import main
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
+from electra_min.tokenizers.bpe import BYTES, BytePairs
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 
@@ -80,6 +82,22 @@ def tiny(tmp_path_factory, tokenizer, tiny_config):
     for kind in (Discriminator, Generator):
         save_model(kind(tiny_config), folder / kind.__name__.lower())
         save_tokenizer(tokenizer, folder / kind.__name__.lower(), 128)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def byte_pairs():
+    merges = [("Ġ", "t"), ("h", "e"), ("Ġt", "he"), ("n", "o"), ("no", "t")]
+    return BytePairs(["<s>", "<pad>", "</s>", "<unk>", *BYTES.values(), *map("".join, merges), "<mask>"], merges)
+
+
+@pytest.fixture(scope="session")
+def tiny_roberta(tmp_path_factory, byte_pairs, tiny_config):
+    """A masked language model of random weights."""
+    folder, shape = tmp_path_factory.mktemp("roberta"), {"embedding_size": 32, "max_position_embeddings": 256}
+    tokens = {"vocab_size": len(byte_pairs.pieces), "pad_token_id": 1, "type_vocab_size": 1}
+    save_model(Generator(replace(tiny_config, model_type="roberta", **shape, **tokens)), folder)
+    save_tokenizer(byte_pairs, folder, 254)
     return folder
 
 

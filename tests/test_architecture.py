@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")]
 LEVELS = {"model": 0, "tokenizers": 0, "settings": 0, "processes": 0}
-LEVELS |= {"checkpoint": 1, "training": 2, "evaluation": 3, "commands": 4}
+LEVELS |= {"checkpoint": 1, "training": 2, "evaluation": 3, "experiments": 4, "commands": 5}
 
 
 def imports(path):
@@ -26,6 +26,8 @@ def test_only_allowed_packages_are_imported():
         allowed = {"data_prep", *sys.stdlib_module_names}
         if "data_prep" not in path.relative_to(ROOT).parts:
             allowed |= {"electra_min", "torch", "safetensors", "sentencepiece", "numpy"}
+        if path.name == "figures.py":
+            allowed.add("matplotlib")
         assert {name[0] for name in imports(path)} <= allowed, path
 
 

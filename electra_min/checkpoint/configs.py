@@ -11,17 +11,18 @@ from electra_min.model.config import Config
 # What the encoder computes. A checkpoint that asks for anything else would load, and give wrong numbers.
 FIXED = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
 BERT_DEFAULTS = {"hidden_size": 768, "intermediate_size": 3072, "num_attention_heads": 12}
+LAYOUTS = {"electra": {}, "bert": BERT_DEFAULTS, "roberta": BERT_DEFAULTS | {"pad_token_id": 1}}
 
 
 def read_config(path: Path) -> Config:
     stated = {key: value for key, value in read_json(path).items() if value is not None}
-    if stated.get("model_type") not in ("electra", "bert"):
-        raise InputError(f"{path}: model_type is {stated.get('model_type')!r}; only 'electra' and 'bert' can be read.")
+    if stated.get("model_type") not in LAYOUTS:
+        raise InputError(f"{path}: model_type is {stated.get('model_type')!r}; only {', '.join(LAYOUTS)} can be read.")
     for key, supported in FIXED.items():
         if stated.get(key, supported) != supported:
             raise InputError(f"{path}: {key} is {stated[key]!r}; only {supported!r} is supported.")
-    if stated["model_type"] == "bert":
-        stated = BERT_DEFAULTS | stated
+    stated = LAYOUTS[stated["model_type"]] | stated
+    if stated["model_type"] != "electra":
         stated["embedding_size"] = stated["hidden_size"]
     values: dict[str, Any] = {}
     for field in fields(Config):

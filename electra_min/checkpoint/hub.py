@@ -11,7 +11,7 @@ from data_prep.sources.files import first_line, write_text
 
 # Each tuple holds alternatives, best first.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
-VOCABULARY = ("tokenizer.json", "vocab.txt")
+VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json")
 
 
 def cache_root() -> Path:
@@ -47,8 +47,8 @@ def resolve(name: str | os.PathLike[str], files: tuple[str, ...]) -> Path:
     except DownloadError as error:
         raise DownloadError(
             f"{name} is not a folder, and could not be fetched from the hub: {error}. Check the name (a private model "
-            f"needs HF_TOKEN), or put config.json, {WEIGHTS[0]} or {WEIGHTS[1]}, and {VOCABULARY[0]} or "
-            f"{VOCABULARY[1]} in a folder, and give its path.",
+            f"needs HF_TOKEN), or put config.json, {WEIGHTS[0]} or {WEIGHTS[1]}, and the tokenizer's "
+            f"files in a folder, and give its path.",
             error.status,
         ) from error
 
@@ -84,6 +84,8 @@ def _fetch(name: str, repository: Path, files: tuple[str, ...]) -> Path:
     if files == VOCABULARY:
         get("tokenizer_config.json")  # optional, and first: a cached vocabulary then means that it was asked for
     for file in files:
+        if file == "vocab.json":
+            get("merges.txt")  # its other half, and first for the same reason
         if get(file):
             write_text(repository / "refs" / "main", snapshot.name)
             return snapshot / file

@@ -19,11 +19,10 @@ BLOCK = {
     "down": ("output.dense",),
     "output_norm": ("output.LayerNorm",),
 }
+RTD_HEAD = {"dense": "discriminator_predictions.dense", "out": "discriminator_predictions.dense_prediction"}
 HEADS: dict[tuple[type[Model], str], dict[str, str]] = {
-    (Discriminator, "electra"): {
-        "dense": "discriminator_predictions.dense",
-        "out": "discriminator_predictions.dense_prediction",
-    },
+    (Discriminator, "electra"): RTD_HEAD,
+    (Discriminator, "roberta"): RTD_HEAD,  # `transformers` has no such class, and loads the bare encoder
     (Generator, "electra"): {
         "dense": "generator_predictions.dense",
         "norm": "generator_predictions.LayerNorm",
@@ -34,16 +33,23 @@ HEADS: dict[tuple[type[Model], str], dict[str, str]] = {
         "norm": "cls.predictions.transform.LayerNorm",
         "vocabulary_bias": "cls.predictions.bias",
     },
+    (Generator, "roberta"): {"dense": "lm_head.dense", "norm": "lm_head.layer_norm", "vocabulary_bias": "lm_head.bias"},
+    (Classifier, "roberta"): {"dense": "classifier.dense", "out": "classifier.out_proj"},
     (Classifier, "electra"): {"dense": "classifier.dense", "out": "classifier.out_proj"},
     (Classifier, "bert"): {"dense": "pooler.dense", "out": "classifier"},
 }
 ARCHITECTURES = {Discriminator: "ForPreTraining", Generator: "ForMaskedLM", Classifier: "ForSequenceClassification"}
-TIED = ("generator_lm_head.weight", "cls.predictions.decoder.weight")  # copies of the word embeddings
-REDUNDANT = ("embeddings.position_ids", "embeddings.token_type_ids", "cls.predictions.decoder.bias")
+TIED = ("generator_lm_head.weight", "cls.predictions.decoder.weight", "lm_head.decoder.weight")  # the word embeddings
+REDUNDANT = (
+    "embeddings.position_ids",
+    "embeddings.token_type_ids",
+    "cls.predictions.decoder.bias",
+    "lm_head.decoder.bias",
+)
 
 
 def public_names(model: Model, parameter: str) -> list[str]:
-    """The public tensors that make up one of ours, without the `electra.` or `bert.` that may come first."""
+    """The public tensors that make up one of ours, without the `electra.` or the like that may come first."""
     head = HEADS[type(model), model.config.model_type]
     match parameter.split("."):
         case ["encoder", "embeddings", module, kind]:
@@ -58,7 +64,7 @@ def public_names(model: Model, parameter: str) -> list[str]:
 
 def normalized(key: str) -> str:
     """A file's key as `public_names` spells it. Old BERT files call a norm's parameters gamma and beta."""
-    key = re.sub(r"^(electra|bert)\.", "", key)
+    key = re.sub(r"^(electra|bert|roberta)\.", "", key)
     return key.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 

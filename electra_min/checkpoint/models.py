@@ -63,9 +63,7 @@ class Checkpoint:
         return f"{marker}.weight" in self.tensors and not ranks
 
     def discriminator(self) -> Discriminator:
-        # BERT has no RTD head; with one it is an ELECTRA whose embeddings need no projection.
-        config = replace(self.config, model_type="electra", labels=())
-        return self._build(Discriminator, config, fresh_head=not self.has(Discriminator))
+        return self._build(Discriminator, self._for_new_head(()), fresh_head=not self.has(Discriminator))
 
     def generator(self) -> Generator:
         if not self.has(Generator):
@@ -82,9 +80,12 @@ class Checkpoint:
             return self._build(Classifier, replace(self.config, labels=saved), fresh_head=False)
         if labels is None:
             raise InputError(f"{self.name} has no classification head. Fine-tune it first, with finetune.py.")
-        # Always ELECTRA's head, so that a model before and after RTD pretraining starts alike.
-        config = replace(self.config, model_type="electra", labels=tuple(labels))
-        return self._build(Classifier, config, fresh_head=True)
+        return self._build(Classifier, self._for_new_head(labels), fresh_head=True)
+
+    def _for_new_head(self, labels: Sequence[str]) -> Config:
+        """BERT becomes an ELECTRA without a projection: it then has the same heads before and after RTD pretraining."""
+        model_type = "electra" if self.config.model_type == "bert" else self.config.model_type
+        return replace(self.config, model_type=model_type, labels=tuple(labels))
 
     def _build(self, kind: type[M], config: Config, fresh_head: bool) -> M:
         model = kind(config)
@@ -127,5 +128,8 @@ def public_tensors(model: Model, tensors: dict[str, Tensor]) -> dict[str, Tensor
 
 
 def save_model(model: Model, folder: Path) -> None:
-    write_json(folder / "config.json", public_config(model.config, keys.ARCHITECTURES[type(model)]))
+    bare = isinstance(model, Discriminator) and model.config.model_type == "roberta"
+    write_json(
+        folder / "config.json", public_config(model.config, "Model" if bare else keys.ARCHITECTURES[type(model)])
+    )
     write_tensors(folder / "model.safetensors", public_tensors(model, model.state_dict()), {"format": "pt"})

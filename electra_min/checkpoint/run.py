@@ -18,12 +18,13 @@ from electra_min.checkpoint.models import read_tensors, save_model, write_tensor
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
 from electra_min.model.heads import Model
 from electra_min.settings import dashed
-from electra_min.tokenizers.wordpiece import WordPiece
+from electra_min.tokenizers import Tokenizer
 
 FORMAT_VERSION = 1
 # Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
 MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
 MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens", "plain", "compile"}
+MAY_CHANGE |= {"cue_tagger", "rte_labeller", "mnli_labeller", "snli_labeller"}
 IN_STEP = {"eval_every", "save_every"}  # of those, the ones that all processes must still agree on
 
 
@@ -71,12 +72,13 @@ class Run:
             raise InputError(f"Cannot resume {self.folder}: {'; '.join(differences)}.")
 
     def begin(
-        self, model: Model, tokenizer: WordPiece, files: dict[str, Path], generator: Model | None = None, **facts: Any
+        self, model: Model, tokenizer: Tokenizer, files: dict[str, Path], generator: Model | None = None, **facts: Any
     ) -> None:
         """Say what is to be saved, and record what it is made from: the input `files`, and any other `facts`."""
         self.tokenizer = tokenizer
         self.models = {self.folder: model} | ({self.folder / "generator": generator} if generator else {})
         names = ("model", "generator") if generator else ("model",)
+        paths = {name: str(path.absolute()) for name, path in files.items()}
         files = {name: hub.resolve(self.settings[name], hub.WEIGHTS) for name in names} | files
         inputs = {name: sha256(path) for name, path in files.items()} | {"vocabulary": vocabulary_hash(tokenizer)}
         before = self.record.get("inputs", inputs)
@@ -86,7 +88,7 @@ class Run:
             versions = {"electra-min": __version__, "torch": version("torch"), "python": platform.python_version()}
             parent = {"name": self.settings["model"], "run": read_record(Path(self.settings["model"])) or None}
             self.record = {"format_version": FORMAT_VERSION, "settings": self.settings, "versions": versions}
-            self.record |= {"inputs": inputs, **facts, "parent": parent}
+            self.record |= {"inputs": inputs, "files": paths, **facts, "parent": parent}
             processes.on_first(lambda: write_json(self.folder / "run.json", self.record))
 
     def log(self, row: dict[str, Any]) -> None:
@@ -145,5 +147,5 @@ class Run:
 
     def _save_models(self) -> None:
         for folder, model in self.models.items():
-            save_tokenizer(self.tokenizer, folder, model.config.max_position_embeddings)
+            save_tokenizer(self.tokenizer, folder, model.config.longest)
             save_model(model, folder)

@@ -6,16 +6,23 @@ from typing import Any
 
 from data_prep.console import InputError
 from data_prep.sources.files import fingerprint, read_json, read_lines, write_json, write_text
-from electra_min.checkpoint import hub
+from electra_min.checkpoint import bpe_files, hub
 from electra_min.model.config import Config
+from electra_min.tokenizers import Tokenizer
+from electra_min.tokenizers.bpe import BytePairs
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 
-def load_tokenizer(name: str | os.PathLike[str]) -> WordPiece:
-    """The tokenizer of a hub name or a folder, from `tokenizer.json` or `vocab.txt`."""
+def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
+    """The tokenizer of a hub name or a folder: WordPiece, or RoBERTa's byte-level BPE."""
     path = hub.resolve(name, hub.VOCABULARY)
-    if path.suffix == ".json":
-        pieces, options = _read_tokenizer_json(path)
+    if path.name == "vocab.json":
+        return bpe_files.from_vocab_json(path)
+    if path.name == "tokenizer.json":
+        stated = read_json(path)
+        if "merges" in (stated.get("model") or {}):
+            return bpe_files.from_tokenizer_json(path, stated)
+        pieces, options = _read_tokenizer_json(path, stated)
     else:
         pieces, options = [line.rstrip(" \t") for line in read_lines(path)], {}
         while pieces and not pieces[-1]:
@@ -31,11 +38,10 @@ def load_tokenizer(name: str | os.PathLike[str]) -> WordPiece:
     return WordPiece(pieces, lowercase, strip_accents, options.get("tokenize_chinese_chars", True))
 
 
-def _read_tokenizer_json(path: Path) -> tuple[list[str], dict[str, Any]]:
-    stated = read_json(path)
+def _read_tokenizer_json(path: Path, stated: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
     model, normalizer = stated.get("model") or {}, stated.get("normalizer") or {}
     if model.get("continuing_subword_prefix") != "##" or normalizer.get("type") != "BertNormalizer":
-        raise InputError(f"{path} is not BERT's WordPiece tokenizer, the only kind that can be read.")
+        raise InputError(f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that can be read.")
     if added := [
         token["content"] for token in stated.get("added_tokens", []) if token["content"] not in SPECIAL_TOKENS
     ]:
@@ -57,19 +63,23 @@ def _options(tokenizer: WordPiece) -> dict[str, bool]:
     }
 
 
-def save_tokenizer(tokenizer: WordPiece, folder: Path, max_length: int) -> None:
+def save_tokenizer(tokenizer: Tokenizer, folder: Path, max_length: int) -> None:
+    if isinstance(tokenizer, BytePairs):
+        return bpe_files.save(tokenizer, folder, max_length)
     options = _options(tokenizer) | {"tokenizer_class": "BertTokenizer", "model_max_length": max_length}
     write_json(folder / "tokenizer_config.json", options)
     write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece in tokenizer.pieces))
 
 
-def vocabulary_hash(tokenizer: WordPiece) -> str:
+def vocabulary_hash(tokenizer: Tokenizer) -> str:
     """Equal for two tokenizers that give the same ids, whichever files they came from."""
-    return fingerprint([tokenizer.pieces, _options(tokenizer)])
+    return fingerprint(
+        [tokenizer.pieces, tokenizer.merges if isinstance(tokenizer, BytePairs) else _options(tokenizer)]
+    )
 
 
-def check_fit(name: str, tokenizer: WordPiece, config: Config, max_length: int) -> None:
+def check_fit(name: str, tokenizer: Tokenizer, config: Config, max_length: int) -> None:
     if len(tokenizer.pieces) > config.vocab_size:
         raise InputError(f"{name} has {len(tokenizer.pieces)} word pieces, but embeddings for {config.vocab_size}.")
-    if max_length > config.max_position_embeddings:
-        raise InputError(f"{name} reads at most {config.max_position_embeddings} tokens, not {max_length}.")
+    if max_length > config.longest:
+        raise InputError(f"{name} reads at most {config.longest} tokens, not {max_length}.")

@@ -18,7 +18,7 @@ from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands import flags
-from electra_min.commands.main import load_command
+from electra_min.commands.main import run_command
 from electra_min.commands.output import Result, table
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator
@@ -28,6 +28,7 @@ from electra_min.training.generator_pass import FREQUENCY
 
 STAND_IN = "cross-encoder/ms-marco-MiniLM-L6-v2"
 TOY = "The sample is a toy of a few hundred model-written rows: these scores say nothing about the method."
+SCORES = ("rows", "accuracy", "majority", "balanced_accuracy", "macro_f1", "mcc", "auc")
 SHOWN = ("negated-1", "negated-2", "negated-3", "standard-2", "standard-3", "wikipedia-one-cue")
 
 
@@ -50,9 +51,7 @@ def main(args: argparse.Namespace) -> Result:
     def step(name: str, *words: object) -> Result:
         argv = [str(word) for word in (*words, "--device", args.device)]
         say(f"\n$ electra-min {name} {shlex.join(argv)}")
-        command = load_command(name)
-        result: Result = command.main(command.parser().parse_args(argv))
-        return result
+        return run_command(name, argv)
 
     sample, data, pretrained, tuned = ("--data-dir", SAMPLE_DIR), out / "data.jsonl", out / "lama", out / "lama-rte"
     cache = args.cache_dir or out / "cache"
@@ -118,7 +117,7 @@ def show(result: Result) -> str:
         "\nBuilt examples, with their replaced words in [[double brackets]]:",
         *examples,
         "\nAfter RTD pretraining and fine-tuning on RTE:",
-        table(result["sets"], "set"),
+        table({name: {key: scores[key] for key in SCORES} for name, scores in result["sets"].items()}, "set"),
         f"\n{result['ran']}",
         result["note"],
         f"The runs are in {result['out']}.",

@@ -8,7 +8,8 @@ from typing import Any, get_args
 from electra_min.settings import Settings, dashed
 
 COMMON = ("model", "data_dir", "cache_dir", "device")
-BUILDING = ("seed", "data", "generator", "facts", "scale", "per_variant", "lookahead")
+BUILDING = ("seed", "data", "generator", "facts", "scale", "per_variant", "lookahead", "variants", "cue_tagger",
+            "rte_labeller", "mnli_labeller", "snli_labeller")  # fmt: skip
 RUNNING = ("max_length", "micro_batch_tokens", "precision", "plain", "compile")
 TRAINING = ("seed", "batch_size", "epochs", "max_steps", "lr", "warmup", "weight_decay", "layer_decay", "clip",
             "eval_every", "save_every", "resume")  # fmt: skip

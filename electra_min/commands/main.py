@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from electra_min import __version__
-from electra_min.commands.output import execute
+from electra_min.commands.output import Result, execute
 
 COMMANDS = {
     "demo": "build, pretrain, fine-tune and evaluate on a toy sample",
@@ -15,6 +15,8 @@ COMMANDS = {
     "train": "pretrain by replaced token detection (train.py)",
     "finetune": "fine-tune on NLI (finetune.py)",
     "evaluate": "score on a dev set and a negated set (evaluate.py)",
+    "reproduce": "run the paper's whole study, and write a report",
+    "inspect": "show which words a model takes for replaced, or its answers on a pair and its negations",
 }
 
 
@@ -31,10 +33,16 @@ def load_command(name: str) -> ModuleType:
     return module
 
 
+def run_command(name: str, words: Sequence[str]) -> Result:
+    command = load_command(name)
+    result: Result = command.main(command.parser().parse_args(words))
+    return result
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="electra-min",
-        description="commands:\n" + "\n".join(f"  {name:10}{help}" for name, help in COMMANDS.items()),
+        description="commands:\n" + "\n".join(f"  {name:11}{help}" for name, help in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=__version__)

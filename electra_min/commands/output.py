@@ -15,18 +15,25 @@ from electra_min import processes
 Result = dict[str, Any]
 
 
+class Styled(str):
+    """Output with terminal colours. Whoever makes it has already passed the users' text in it through `printable`."""
+
+
+def cell(value: Any) -> str:
+    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else f"{value:,}"
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines)
+
+
 def table(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> str:
     """Named rows of figures, in aligned columns."""
-
-    def cell(value: Any) -> str:
-        return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else f"{value:,}"
-
     if not rows:
         return f"{title}: no rows"
     columns = [name for name, value in next(iter(rows.values())).items() if not isinstance(value, dict | str)]
-    lines = [[title, *columns], *([name, *(cell(row[column]) for column in columns)] for name, row in rows.items())]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines)
+    return aligned([[title, *columns], *([name, *(cell(row[key]) for key in columns)] for name, row in rows.items())])
 
 
 def execute(
@@ -52,5 +59,6 @@ def execute(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode every character
     if speaks:
-        print(json.dumps(result) if args.json else printable(show(result)))
+        text = json.dumps(result) if args.json else show(result)
+        print(text if isinstance(text, Styled) else printable(text))
     return 0

@@ -38,3 +38,9 @@ def auc(gold: Array, scores: Array) -> float | None:
         return None
     beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
     return float(beaten.mean() / 2 / len(negatives))
+
+
+def mean_auc(gold: Array, scores: Array) -> float | None:
+    """Each label against the rest, by its column of (rows, labels) scores; the mean over the labels that occur."""
+    found = [value for label, column in enumerate(scores.T) if (value := auc(gold == label, column)) is not None]
+    return float(np.mean(found)) if found else None

@@ -1,43 +1,15 @@
-"""Run a model over rows, and score what it says."""
+"""Score a model's logits against its rows' labels."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
-from data_prep.console import InputError, tracked
-from electra_min import processes
 from electra_min.evaluation.metrics import Array, auc, binary_f1, classification_scores
-from electra_min.training.batching import Indices, Rows, to_device
-from electra_min.training.precision import Hardware
-from electra_min.training.workers import lane_pool
-
-
-def predict(model: nn.Module, rows: Rows, hardware: Hardware) -> list[Tensor]:
-    """Each row's logits, in the rows' order. Logits for tokens keep their padding."""
-
-    @torch.inference_mode()
-    def forward(indices: Indices) -> Array:
-        batch = to_device(rows.batch(indices), hardware.device)
-        with hardware.autocast():
-            output: Tensor = model(*(batch[name] for name in ("ids", "mask", "segments") if name in batch))
-        return output.float().cpu().numpy()
-
-    model.eval()
-    own = np.arange(processes.number(), len(rows), processes.count())  # each row goes to exactly one process
-    parts = list(rows.micro_batches(own, hardware.micro_batch_tokens))
-    outputs = lane_pool(hardware.lanes).map(forward, parts) if hardware.lanes > 1 else map(forward, parts)
-    done = processes.gather(list(zip(tracked("score", parts), outputs, strict=True)))
-    logits: dict[int, Tensor] = {}
-    for indices, output in chain(*done):
-        if not np.isfinite(output).all():
-            raise InputError("The model's output is not finite. Train with a lower --lr, or use --precision fp32.")
-        logits.update(zip(indices.tolist(), torch.from_numpy(output), strict=True))
-    return [logits[number] for number in range(len(rows))]
+from electra_min.training.batching import Rows
 
 
 def score_pairs(logits: list[Tensor], rows: Rows) -> dict[str, float]:

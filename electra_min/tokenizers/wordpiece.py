@@ -45,7 +45,7 @@ class WordPiece:
         parts = [self.tokenize(part) for part in texts]
         lengths = [len(numbers) for numbers, _ in parts]
         if max_length is not None:
-            lengths = _longest_first(lengths, max_length - 1 - len(parts))
+            lengths = longest_first(lengths, max_length - 1 - len(parts))
         ids, offsets, segments, cut = [self.cls_id], [(0, 0)], [0], []
         for segment, ((numbers, spans), length) in enumerate(zip(parts, lengths, strict=True)):
             ids += [*numbers[:length], self.sep_id]
@@ -105,7 +105,7 @@ class WordPiece:
         return tuple(tokens) if start == len(word) else ((self.unk_id, origins[0], origins[-1] + 1),)
 
 
-def _longest_first(lengths: list[int], room: int) -> list[int]:
+def longest_first(lengths: list[int], room: int) -> list[int]:
     if room < 0:
         raise ValueError("max_length leaves no room for [CLS] and [SEP]")
     if sum(lengths) <= room or len(lengths) == 1:

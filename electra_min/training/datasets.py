@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,17 @@ from data_prep.examples import (
     read_manifest,
     write_examples,
 )
-from data_prep.expanded_lama import PER_VARIANT, Grouped, build_expanded_lama, each_alone, wikipedia_facts
+from data_prep.expanded_lama import (
+    PER_VARIANT,
+    Grouped,
+    build_expanded_lama,
+    chosen_variants,
+    each_alone,
+    wikipedia_facts,
+)
 from data_prep.expanded_nli import build_expanded_nli
 from data_prep.sources.catalog import locate
+from data_prep.sources.cd_sco import cd_sco_path, read_cues
 from data_prep.sources.corpora import read_articles, read_books
 from data_prep.sources.files import files_under, fingerprint, sha256, write_json
 from data_prep.sources.lama import read_fact_rows, read_lama
@@ -28,13 +37,17 @@ from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.pairs import TASKS, read_pairs, train_path
 from electra_min import __version__
 from electra_min.settings import Settings
+from electra_min.training.cue_tagger import CueTagger
 from electra_min.training.generator_pass import FrozenGenerator
+from electra_min.training.labeller import Labeller
 
-DATA_SETS = ("expanded-lama", "expanded-nli", "background")
+DATA_SETS = ("expanded-lama", "expanded-nli", "background", "cd-sco")
 
 
 def rtd_file(settings: Settings) -> Path:
     """The RTD file that `settings.data` names, built on first use."""
+    if settings.variants is not None and settings.data != "expanded-lama":
+        raise InputError("--variants chooses among Expanded LAMA's. Use it with --data expanded-lama.")
     if settings.data not in DATA_SETS:
         if not Path(settings.data).is_file():
             raise InputError(f"--data {settings.data} is neither a file nor one of {', '.join(DATA_SETS)}.")
@@ -42,8 +55,7 @@ def rtd_file(settings: Settings) -> Path:
     if settings.facts not in ("lama", "wikipedia") and not Path(settings.facts).is_file():
         raise InputError(f"--facts {settings.facts} is neither a file nor one of lama, wikipedia.")
     builder = Builder(settings)
-    steps = {"expanded-lama": builder.lama, "expanded-nli": builder.nli, "background": builder.background}
-    path = steps[settings.data]()
+    path = (builder.lama, builder.nli, builder.background, builder.cues)[DATA_SETS.index(settings.data)]()
     manifest = read_manifest(path)
     say(f"{settings.data}: {sum(manifest['counts'].values()):,} rows in {path}")
     for source, wanted in manifest["wanted"].items():
@@ -51,12 +63,22 @@ def rtd_file(settings: Settings) -> Path:
             say(f"  {source}: the sources have only {found:,} of the {wanted:,} rows wanted")
     for reason, count in manifest["dropped"].items():
         say(f"  dropped {count:,}: {reason}")
+    for task, count in manifest["model_labelled"].items():
+        say(f"  {task}: {count:,} affirmative pairs have no gold label, and are model-labelled")
     return path
 
 
 class Builder:
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.generator = settings, FrozenGenerator(settings)
+        self.settings = settings
+
+    @cached_property
+    def generator(self) -> FrozenGenerator:
+        return FrozenGenerator(self.settings)
+
+    @cached_property
+    def tagger(self) -> CueTagger | None:
+        return CueTagger(self.settings.cue_tagger, self.settings) if self.settings.cue_tagger else None
 
     def background(self) -> Path:
         settings, generator = self.settings, self.generator
@@ -66,14 +88,15 @@ class Builder:
             if not sources:
                 return []
             texts = read_books(sources[0]), read_articles(sources[1])
-            return build_background(*texts, generator.tokenizer.count, generator, settings.scale, settings.seed, tally)
+            count, tagger = generator.tokenizer.count, self.tagger.count if self.tagger else None
+            return build_background(*texts, count, generator, settings.scale, settings.seed, tally, tagger)
 
         return self._cached("background", {}, sources, build)
 
     def lama(self) -> Path:
         settings = self.settings
         size = round(PER_VARIANT * settings.scale) if settings.per_variant is None else settings.per_variant
-        named = settings.facts in ("lama", "wikipedia")
+        kept, named = chosen_variants(settings.variants), settings.facts in ("lama", "wikipedia")
         source = locate(settings.facts, settings.sources) if named else Path(settings.facts)
 
         def facts(dropped: Counter[str]) -> Iterable[Grouped]:
@@ -82,25 +105,37 @@ class Builder:
             return each_alone((read_lama if named else read_fact_rows)(source, dropped))
 
         def build(tally: Tally) -> Iterable[Example]:
-            rows = build_expanded_lama(facts(tally.dropped), self.generator, size, settings.seed, tally)
+            rows = build_expanded_lama(facts(tally.dropped), self.generator, size, settings.seed, tally, kept)
             return self._with_background(rows, tally)
 
-        options = {"facts": settings.facts if named else "file", "per_variant": size}
+        options = {"facts": settings.facts if named else "file", "per_variant": size, "variants": kept}
         return self._cached("expanded-lama", options, [source, *self._background_sources()], build)
 
     def nli(self) -> Path:
         settings, folder = self.settings, self.settings.sources
         sources = [find(task, folder) for task in TASKS for find in (negated_path, train_path)]
+        named = {task: getattr(settings, f"{task}_labeller") for task in TASKS}
+        labellers = {task: Labeller(task, flag, settings) for task, flag in named.items() if flag}
 
         def build(tally: Tally) -> Iterable[Example]:
             rows = []
             for task in TASKS:
                 triplets, train = read_triplets(task, folder), read_pairs(train_path(task, folder), TASKS[task].labels)
-                rows += build_expanded_nli(task, triplets, train.pairs, settings.seed, tally, settings.lookahead)
+                label = labellers.get(task)
+                rows += build_expanded_nli(task, triplets, train.pairs, settings.seed, tally, settings.lookahead, label)
             return self._with_background(rows, tally)
 
-        options = {"lookahead": settings.lookahead}
+        options = {
+            "lookahead": settings.lookahead,
+            "labellers": {task: each.identity for task, each in labellers.items()},
+        }
         return self._cached("expanded-nli", options, [*sources, *self._background_sources()], build)
+
+    def cues(self) -> Path:
+        """The cue tagger's data: CD-SCO's training sentences, with their cues in the place of replaced words."""
+        source = cd_sco_path("training", self.settings.sources)
+        rows = [Example(sentence.text, "cd-sco", replaced=tuple(sentence.cues)) for sentence in read_cues(source)]
+        return self._cached("cd-sco", None, [source], lambda _: rows)
 
     def _background_sources(self) -> list[Path]:
         """None at scale 0: there is nothing to read, so nothing to download."""
@@ -113,26 +148,31 @@ class Builder:
         return chain(read_examples(background), rows)
 
     def _cached(
-        self, name: str, options: dict[str, Any], sources: list[Path], build: Callable[[Tally], Iterable[Example]]
+        self,
+        name: str,
+        options: dict[str, Any] | None,
+        sources: list[Path],
+        build: Callable[[Tally], Iterable[Example]],
     ) -> Path:
+        """`options` is None for data that has no background text, and so needs no generator."""
         files = [file for source in sources for file in (files_under(source) if source.is_dir() else [source])]
-        manifest = {
+        manifest: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "built_by": __version__,
             "data": name,
-            "seed": self.settings.seed,
-            "settings": {"scale": self.settings.scale} | options,
             "sources_sha256": sha256(*files),
-            "generator": self.generator.identity,
         }
+        if options is not None:
+            shared = {"scale": self.settings.scale, "cue_tagger": self.tagger and self.tagger.identity}
+            manifest |= {"seed": self.settings.seed, "settings": shared | options, "generator": self.generator.identity}
         code = sha256(Path(__file__), *sorted(Path(data_prep.__file__).parent.rglob("*.py")))  # an edit must show
-        key = fingerprint([manifest, code, self.generator.recipe])
+        key = fingerprint([manifest, code, options is not None and self.generator.recipe])
         path = self.settings.cache / "data" / f"{name}-{key[:16]}.jsonl"
         if not (path.exists() and manifest_path(path).exists()):
             say(f"Building {name}")
             tally = Tally()
             counts = write_examples(path, build(tally))
-            manifest["generator"] = {"name": self.generator.name} | self.generator.identity
-            manifest |= {"counts": counts, "wanted": tally.wanted, "dropped": tally.dropped}
-            write_json(manifest_path(path), manifest)
+            if options is not None:
+                manifest["generator"] = {"name": self.generator.name} | self.generator.identity
+            write_json(manifest_path(path), manifest | {"counts": counts} | vars(tally))
         return path

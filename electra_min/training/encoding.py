@@ -8,11 +8,12 @@ from data_prep.console import InputError, say, tracked
 from data_prep.examples import Example
 from data_prep.negation.cues import count_cues
 from data_prep.sources.pairs import Pair
-from electra_min.tokenizers.wordpiece import Encoding, WordPiece
+from electra_min.tokenizers import Tokenizer
+from electra_min.tokenizers.wordpiece import Encoding
 from electra_min.training.batching import Row, Rows
 
 
-def maskable(encoding: Encoding, tokenizer: WordPiece) -> list[bool]:
+def maskable(encoding: Encoding, tokenizer: Tokenizer) -> list[bool]:
     """Where a generator may sample: at tokens that are not special, and that their span alone identifies."""
     flags = [number not in tokenizer.special_ids for number in encoding.ids]
     for n, (left, right) in enumerate(zip(encoding.offsets, encoding.offsets[1:-1], strict=False)):
@@ -31,7 +32,7 @@ def say_truncated(name: str, counts: dict[str, int], max_length: int) -> dict[st
 class RowEncoder:
     """Encodes rows, and counts those that lose something to `max_length`."""
 
-    def __init__(self, tokenizer: WordPiece, max_length: int) -> None:
+    def __init__(self, tokenizer: Tokenizer, max_length: int) -> None:
         self.tokenizer, self.max_length = tokenizer, max_length
         self.truncated = Counter({"rows": 0, "lost_a_cue": 0, "lost_a_replaced_span": 0})
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from data_prep.console import Progress
+from data_prep.console import InputError, Progress
 from data_prep.examples import Sample
 from data_prep.sampling import rank
 from data_prep.sources.files import fingerprint, read_json, sha256, write_json
@@ -17,10 +17,11 @@ from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
 from electra_min.model.heads import Generator
 from electra_min.settings import Settings
+from electra_min.tokenizers.wordpiece import WordPiece
 from electra_min.training.batching import Rows, to_device
 from electra_min.training.encoding import maskable
 from electra_min.training.masking import banned_ids, mask_tokens, sample_tokens
-from electra_min.training.precision import choose_device
+from electra_min.training.precision import builder_hardware
 
 FREQUENCY = "frequency"  # no model: draw from the tokens of the neighbouring texts
 CHUNK = 256  # texts; the most that an interruption loses
@@ -32,12 +33,16 @@ class FrozenGenerator:
 
     def __init__(self, settings: Settings) -> None:
         self.name, self.seed = settings.generator, settings.seed
-        self.device = choose_device(settings.device)
+        self.hardware = builder_hardware(settings.device)
+        self.device = self.hardware.device
         # Each kind of device draws its own random numbers, and whoever edits the code wants to see the effect.
         code = sha256(Path(__file__), Path(__file__).with_name("masking.py"))
-        self.recipe = f"{self.device.type}-{code[:12]}"
+        self.recipe = f"{self.device.type}-{self.hardware.precision}-{code[:12]}"
         self.cache = settings.cache / "samples" / self.recipe
-        self.tokenizer = load_tokenizer(settings.model if self.name == FREQUENCY else self.name)
+        tokenizer = load_tokenizer(owner := settings.model if self.name == FREQUENCY else self.name)
+        if not isinstance(tokenizer, WordPiece):  # a BPE piece can be half a character, which no RTD file could hold
+            raise InputError(f"Samples are WordPieces, and {owner} has none. Name a BERT or ELECTRA --generator.")
+        self.tokenizer = tokenizer
         self.identity = {
             "weights_sha256": FREQUENCY if self.name == FREQUENCY else sha256(hub.resolve(self.name, hub.WEIGHTS)),
             "vocabulary_sha256": vocabulary_hash(self.tokenizer),
@@ -78,7 +83,8 @@ class FrozenGenerator:
             batch = to_device(rows.batch(indices), device)
             masked, chosen = mask_tokens(batch["ids"], batch["maskable"], tokenizer.mask_id)
             if self.name != FREQUENCY:
-                drawn = sample_tokens(self.model(masked, batch["mask"], chosen=chosen), banned).tolist()
+                with self.hardware.autocast():
+                    drawn = sample_tokens(self.model(masked, batch["mask"], chosen=chosen), banned).tolist()
             else:
                 drawn = frequency.float().multinomial(int(chosen.sum()), True).tolist() if chosen.any() else []
             for (row, position), number in zip(chosen.nonzero().tolist(), drawn, strict=True):

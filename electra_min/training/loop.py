@@ -49,9 +49,15 @@ def train_step(
 
 
 def fit(
-    objective: Objective, rows: Rows, evaluate: Callable[[], Scores], settings: Settings, hardware: Hardware, run: Run
+    objective: Objective,
+    rows: Rows,
+    evaluate: Callable[[], Scores],
+    settings: Settings,
+    hardware: Hardware,
+    run: Run,
+    watch: Callable[[int], None] = lambda step: None,
 ) -> Scores:
-    """Train from the run's last checkpoint to the end. Returns the last evaluation."""
+    """Train from the run's last checkpoint to the end. `watch` is told each step. Returns the last evaluation."""
     epoch = math.ceil(len(rows) / settings.batch_size)
     steps = settings.max_steps or settings.epochs * epoch
     objective.to(hardware.device)
@@ -72,6 +78,7 @@ def fit(
         loss = train_step(workers, indices, optimizer, scaler, settings.clip)
         meter.add(step, settings.lr * share, loss, int(rows.lengths[indices].sum()))
 
+        watch(step)
         if step % (settings.eval_every or epoch) == 0 or step == steps:
             meter.read()
             scores = evaluate()

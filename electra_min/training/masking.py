@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from electra_min.tokenizers.wordpiece import WordPiece
+from electra_min.tokenizers import Tokenizer
 
 CHOSEN_PERCENT, HIDDEN_SHARE = 15, 0.85
 
@@ -22,7 +22,7 @@ def mask_tokens(ids: Tensor, maskable: Tensor, mask_id: int) -> tuple[Tensor, Te
     return ids.masked_fill(hidden, mask_id), chosen
 
 
-def banned_ids(tokenizer: WordPiece, size: int) -> Tensor:
+def banned_ids(tokenizer: Tokenizer, size: int) -> Tensor:
     """True for each of `size` ids that must never be sampled: the special and the unused."""
     banned = torch.ones(size, dtype=torch.bool)
     banned[: len(tokenizer.pieces)] = torch.tensor([not p or p.startswith("[unused") for p in tokenizer.pieces])

@@ -4,7 +4,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from electra_min.model.heads import Generator, Model
-from electra_min.tokenizers.wordpiece import WordPiece
+from electra_min.tokenizers import Tokenizer
 from electra_min.training.batching import Batch
 from electra_min.training.masking import banned_ids, chosen_counts, mask_tokens, sample_tokens
 
@@ -57,7 +57,7 @@ class Joint(Detection):
 
     banned: Tensor
 
-    def __init__(self, model: Model, generator: Generator, tokenizer: WordPiece) -> None:
+    def __init__(self, model: Model, generator: Generator, tokenizer: Tokenizer) -> None:
         super().__init__(model)
         self.generator, self.mask_id = generator, tokenizer.mask_id
         self.register_buffer("banned", banned_ids(tokenizer, generator.config.vocab_size))

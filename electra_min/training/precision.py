@@ -53,15 +53,29 @@ def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None
         precision, onednn = earlier["precision"], earlier.get("onednn", False)
     else:
         precision, onednn = processes.on_first(lambda: _fastest(device, settings.precision, tuned))
-    # On the CPU a pass should fit in the cache; a GPU wants all the work at once.
-    tokens = settings.micro_batch_tokens or (512 if device.type == "cpu" else 16_384)
-    # Only under OpenMP can each lane have a number of threads of its own.
-    halves = torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
-    lanes = 2 if tuned and halves and processes.count() == 1 else 1
-    hardware = Hardware(device, precision, tokens, onednn and tuned, lanes)
+    tokens = settings.micro_batch_tokens or _tokens(device)
+    hardware = Hardware(device, precision, tokens, onednn and tuned, _lanes(device) if tuned else 1)
     if settings.precision == "auto":
         say(f"--precision auto {'keeps' if earlier else 'picks'} {precision}")
     return hardware
+
+
+def builder_hardware(name: str) -> Hardware:
+    """For a model that helps to build data. No trial decides, so that on one machine a seed gives the same bytes."""
+    device = choose_device(name)
+    native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return Hardware(device, "bf16" if native else "fp32", _tokens(device), lanes=_lanes(device))
+
+
+def _tokens(device: torch.device) -> int:
+    """On the CPU a pass should fit in the cache; a GPU wants all the work at once."""
+    return 512 if device.type == "cpu" else 16_384
+
+
+def _lanes(device: torch.device) -> int:
+    # Only under OpenMP can each lane have a number of threads of its own.
+    halves = torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
+    return 2 if device.type == "cpu" and halves and processes.count() == 1 else 1
 
 
 def choose_device(name: str) -> torch.device:

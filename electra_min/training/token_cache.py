@@ -18,8 +18,7 @@ from data_prep.sources.files import atomic_path, fingerprint, read_json, sha256,
 from electra_min import processes
 from electra_min.checkpoint.vocabulary import vocabulary_hash
 from electra_min.settings import Settings
-from electra_min.tokenizers import characters, wordpiece
-from electra_min.tokenizers.wordpiece import WordPiece
+from electra_min.tokenizers import Tokenizer, bpe, characters, wordpiece
 from electra_min.training import encoding
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
@@ -40,7 +39,7 @@ class Tokens:
     truncated: dict[str, int]
 
 
-def token_file(path: Path, tokenizer: WordPiece, settings: Settings, joint: bool = False) -> Tokens:
+def token_file(path: Path, tokenizer: Tokenizer, settings: Settings, joint: bool = False) -> Tokens:
     """The rows of an RTD file, split for training and scoring. `joint` is `RowEncoder.example`'s."""
     folder = processes.on_first(lambda: _cached(path, tokenizer, settings, joint))
     processes.require_same(f"files in {folder}", _is_whole(folder))
@@ -74,10 +73,13 @@ def _is_whole(folder: Path) -> bool:
     return (folder / "index.json").exists() and read_json(folder / "index.json")["bytes"] == _sizes(folder)
 
 
-def _cached(path: Path, tokenizer: WordPiece, settings: Settings, joint: bool) -> Path:
+def _cached(path: Path, tokenizer: Tokenizer, settings: Settings, joint: bool) -> Path:
     vocabulary = vocabulary_hash(tokenizer)
     same_vocabulary = read_manifest(path).get("generator", {}).get("vocabulary_sha256") == vocabulary
-    code = [Path(__file__), *(Path(module.__file__ or "") for module in (examples, characters, wordpiece, encoding))]
+    code = [
+        Path(__file__),
+        *(Path(module.__file__ or "") for module in (examples, bpe, characters, wordpiece, encoding)),
+    ]
     key = fingerprint([sha256(path), vocabulary, same_vocabulary, settings.max_length, joint, sha256(*code)])
     folder = settings.cache / "tokens" / key[:16]
     if not _is_whole(folder):

@@ -15,9 +15,9 @@ AFTER_TORCH = peak_megabytes()
 def product(folder, work, rows, options):
     """The steps of the three scripts, less their reading and writing of files."""
     from electra_min import load_model
-    from electra_min.evaluation.scoring import predict
     from electra_min.settings import Settings
     from electra_min.training.fast import speed_up
+    from electra_min.training.inference import predict
     from electra_min.training.loop import train_step
     from electra_min.training.objectives import Classification, Detection
     from electra_min.training.optimizer import make_optimizer

@@ -3,9 +3,10 @@ import pytest
 import torch
 
 from electra_min.evaluation.metrics import auc, binary_f1, classification_scores
-from electra_min.evaluation.scoring import predict, score_detection
+from electra_min.evaluation.scoring import score_detection
 from electra_min.model.heads import Discriminator
 from electra_min.training.batching import Rows
+from electra_min.training.inference import predict
 from electra_min.training.precision import Hardware
 
 

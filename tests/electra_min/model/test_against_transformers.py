@@ -10,10 +10,12 @@ from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator, Generator
 
 BASE = {"hidden_size": 768, "num_attention_heads": 12, "intermediate_size": 3072, "num_hidden_layers": 2}
+TINY = {"hidden_size": 64, "num_attention_heads": 4, "intermediate_size": 96, "num_hidden_layers": 2}
 LAYOUTS = {
     "small": ("Electra", {}),  # ElectraConfig's defaults are ELECTRA-Small
     "base": ("Electra", BASE | {"embedding_size": 768, "vocab_size": 1000}),
-    "bert": ("Bert", {"hidden_size": 64, "num_attention_heads": 4, "intermediate_size": 96, "num_hidden_layers": 2}),
+    "bert": ("Bert", TINY),
+    "roberta": ("Roberta", TINY | {"vocab_size": 1000}),
 }
 HEADS = {"ForPreTraining": Discriminator, "ForMaskedLM": Generator, "ForSequenceClassification": Classifier}
 
@@ -23,7 +25,8 @@ def assert_close(ours, theirs):
 
 
 @pytest.mark.parametrize(
-    ("layout", "head"), [(a, b) for a in LAYOUTS for b in HEADS if (a, b) != ("bert", "ForPreTraining")]
+    ("layout", "head"),
+    [(a, b) for a in LAYOUTS for b in HEADS if not (a.endswith(("bert", "roberta")) and b == "ForPreTraining")],
 )
 def test_outputs_and_gradients(transformers, tmp_path, layout, head):
     family, sizes = LAYOUTS[layout]
@@ -38,7 +41,7 @@ def test_outputs_and_gradients(transformers, tmp_path, layout, head):
 
     ids, segments = torch.randint(1, 1000, (3, 17)), torch.randint(2, (3, 17))
     mask = torch.arange(17) < torch.tensor([[17], [9], [3]])
-    mask[0, 4] = False
+    mask[0, 4], ids[0, 4] = False, config.pad_token_id  # RoBERTa's positions skip it
     theirs = reference(input_ids=ids, attention_mask=mask.long(), token_type_ids=segments).logits
     if head == "ForMaskedLM":
         ours, theirs = model(ids, mask, segments, chosen=mask), theirs[mask]
@@ -71,6 +74,7 @@ def test_electra_smalls_parameter_counts():
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         "sentence-transformers/all-MiniLM-L6-v2",
         "google-bert/bert-base-uncased",
+        "FacebookAI/roberta-base",
         "google/electra-small-discriminator",
         "google/electra-small-generator",
     ],
@@ -78,13 +82,15 @@ def test_electra_smalls_parameter_counts():
 @torch.no_grad()
 def test_real_weights(transformers, served, name):
     folder = served(name)
-    encoding = load_tokenizer(folder).encode("Berlin is not the capital of [MASK].", "Owls hunt at night.")
+    tokenizer = load_tokenizer(folder)
+    encoding = tokenizer.encode(f"Berlin is not the capital of {tokenizer.pieces[tokenizer.mask_id]}.", "Owls hunt.")
     ids, segments, model = torch.tensor([encoding.ids]), torch.tensor([encoding.segments]), load_model(folder)
     theirs = transformers.AutoModel.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
     assert_close(model.encoder(ids, None, segments), theirs.last_hidden_state)
     if isinstance(model, Generator):
         theirs = transformers.AutoModelForMaskedLM.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
-        assert_close(model(ids, None, segments, chosen=ids == 103), theirs.logits[ids == 103])
+        chosen = ids == tokenizer.mask_id
+        assert_close(model(ids, None, segments, chosen=chosen), theirs.logits[chosen])
     elif Checkpoint(folder).has(Discriminator):
         theirs = transformers.ElectraForPreTraining.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
         assert_close(model(ids, None, segments), theirs.logits)

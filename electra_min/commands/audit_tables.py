@@ -1,0 +1,56 @@
+"""What `evaluate.py` prints: for each set, the models side by side."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from electra_min.commands.output import Result, aligned, cell, table
+from electra_min.evaluation.audit import MEASURES
+
+
+def show(result: Result) -> str:
+    if "taggers" in result:
+        return table(result["taggers"], "cue words of CD-SCO's dev set")
+    models = [result, *result["compared"]]
+    split = [f"The negated set's split: {result['split']}."] if result["split"] else []
+    split += [f"Scored with --neutral {result['neutral']}."] if result["neutral"] != "keep" else []
+    note = "In brackets: 95% intervals, by a bootstrap over triplets or rows. They leave out the spread over seeds."
+    return "\n".join([*(aligned(list(_lines(name, models))) + "\n" for name in result["sets"]), *split, note])
+
+
+def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:
+    every = [model["sets"][name] for model in models]
+    first = every[0]
+
+    def line(title: str, read: Callable[[Any], str]) -> list[str]:
+        return [title, *map(read, every)]
+
+    yield [f"{name}: {first['rows']:,} rows, majority rate {first['majority']:.3f}", *(m["model"] for m in models)]
+    for measure in MEASURES:
+        yield [measure, *(_with_interval(scores[measure], scores["intervals"][measure]) for scores in every)]
+    yield line("loss", lambda scores: cell(scores["loss"]))
+    for label in first["predicted"]:
+        yield [f"says {label}", *(cell(scores["predicted"][label]) for scores in every)]
+    for label in first["confusion"]:
+        yield [f"gold {label}, by answer", *(" / ".join(map(cell, s["confusion"][label].values())) for s in every)]
+    if "by_cue" in first:
+        yield line("triplets with all three right", lambda scores: cell(scores["triplets_right"]))
+    for place, rows in first.get("by_cue", {}).items():
+        cells = (f"{s['by_cue'][place]['accuracy']:.3f} / {s['by_cue'][place]['balanced_accuracy']:.3f}" for s in every)
+        yield [f"{place} (majority {rows['majority']:.3f}): accuracy / balanced", *cells]
+    for kind, title in (("gain", "gain"), ("gain_without_shift", "gain without the label shift")):
+        for measure in every[-1].get(kind, ()):
+            yield [f"{title}: {measure}", "", *(_gain(scores[kind][measure]) for scores in every[1:])]
+    for stage in sorted({stage for scores in every for stage in scores.get("overlaps", ())}):
+        counts = (scores["overlaps"].get(stage) for scores in every)
+        cells = (" / ".join(map(cell, some.values())) if some else "-" for some in counts)
+        yield [f"rows met in {stage}: pair / premise / unedited pair", *cells]
+
+
+def _with_interval(value: float | None, interval: list[float] | None, sign: str = "") -> str:
+    if value is None or interval is None:
+        return cell(value)
+    return f"{value:{sign}.3f} [{interval[0]:{sign}.3f}, {interval[1]:{sign}.3f}]"
+
+
+def _gain(gain: dict[str, Any] | None) -> str:
+    return f"{_with_interval(gain['value'], gain['interval'], '+')} p={gain['p']:.3f}" if gain else "-"

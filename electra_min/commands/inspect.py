@@ -1,0 +1,137 @@
+"""Look at what models say of your own text.
+
+electra-min inspect --model runs/lama "Berlin is not the capital of Germany."
+electra-min inspect --model runs/lama-rte "A man is sleeping." "A person is resting."
+
+A pretrained run gives each word's probability of being replaced. A fine-tuned run gives its prediction for a premise
+and a hypothesis, and for their three negated forms.
+"""
+
+import argparse
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from data_prep.console import InputError
+from data_prep.negation.rule import negate
+from data_prep.sources.files import read_lines
+from data_prep.sources.negated_nli import Triplet
+from data_prep.sources.pairs import COLUMNS
+from data_prep.sources.tables import read_table
+from electra_min import processes
+from electra_min.checkpoint.models import Checkpoint
+from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
+from electra_min.commands import flags
+from electra_min.commands.inspect_view import show as show
+from electra_min.commands.output import Result
+from electra_min.model.heads import Classifier, Discriminator, Model
+from electra_min.settings import Settings
+from electra_min.tokenizers.wordpiece import Encoding
+from electra_min.training.batching import Rows
+from electra_min.training.inference import predict
+from electra_min.training.precision import choose_hardware
+
+WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = flags.make_parser(__doc__, "device", "max_length")
+    help = "a run, or a hub name or folder; repeat it to see models side by side"
+    parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=help)
+    parser.add_argument("text", nargs="*", help="sentences; for a fine-tuned run, a premise and a hypothesis")
+    parser.add_argument("--file", type=Path, help="a sentence on each line; for a fine-tuned run, a file of pairs")
+    return parser
+
+
+def main(args: argparse.Namespace) -> Result:
+    processes.require_one("inspect")
+    settings = flags.settings_from(args)
+    if bool(args.file) == bool(args.text) or not all(text.strip() for text in args.text):
+        raise InputError("Give either some text, in quotes, or --file.")
+    models = [_load(name) for name in args.models]
+    if len({type(model) for model in models}) > 1:
+        raise InputError("A pretrained and a fine-tuned model answer different questions. Inspect them one by one.")
+    inspect = _pairs if isinstance(models[0], Classifier) else _sentences
+    return {"models": args.models} | inspect(args, models, settings)
+
+
+def _load(name: str) -> Model:
+    checkpoint = Checkpoint(name)
+    if not (checkpoint.has(Classifier) or checkpoint.has(Discriminator)):
+        raise InputError(f"{name} has no RTD or classification head. Train one with train.py or finetune.py.")
+    return checkpoint.classifier() if checkpoint.has(Classifier) else checkpoint.discriminator()
+
+
+def _run(
+    name: str, model: Model, texts: Sequence[tuple[str, str | None]], settings: Settings
+) -> list[tuple[Encoding, torch.Tensor]]:
+    tokenizer, hardware = load_tokenizer(name), choose_hardware(replace(settings, precision="fp32", plain=True))
+    check_fit(name, tokenizer, model.config, settings.max_length)
+    encodings = [tokenizer.encode(text, pair, settings.max_length) for text, pair in texts]
+    rows = Rows.of({"ids": encoding.ids, "segments": encoding.segments} for encoding in encodings)
+    return list(zip(encodings, predict(model.to(hardware.device), rows, hardware), strict=True))
+
+
+def _sentences(args: argparse.Namespace, models: list[Model], settings: Settings) -> Result:
+    texts = args.text or [line.strip() for line in read_lines(args.file) if line.strip()]
+    if not texts:
+        raise InputError(f"{args.file} has no text.")
+    found = [{"text": text, "words": WORD.findall(text), "replaced": []} for text in texts]
+    for name, model in zip(args.models, models, strict=True):
+        for row, (encoding, logits) in zip(
+            found, _run(name, model, [(text, None) for text in texts], settings), strict=True
+        ):
+            tokens = list(zip(encoding.offsets, logits.sigmoid().tolist(), strict=False))
+            row["replaced"].append([  # a word's is the highest of its pieces'; None past --max-length
+                max((chance for (a, b), chance in tokens if a < word.end() and word.start() < b), default=None)
+                for word in WORD.finditer(row["text"])
+            ])  # fmt: skip
+    return {"sentences": found}
+
+
+def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings) -> Result:
+    if args.text and len(args.text) != 2:
+        raise InputError(f"A fine-tuned model needs two texts, a premise and a hypothesis, not {len(args.text)}.")
+    pairs = [args.text] if args.text else _read_pairs(args.file)
+    found: list[dict[str, Any]] = []
+    for premise, hypothesis in pairs:
+        not_premise, not_hypothesis = _negated(premise), _negated(hypothesis)
+        forms = (
+            (premise, hypothesis),
+            (not_premise, hypothesis),
+            (premise, not_hypothesis),
+            (not_premise, not_hypothesis),
+        )
+        for form, (first, second) in zip(("as_given", *Triplet._fields), forms, strict=True):
+            found.append({"form": form, "premise": first, "hypothesis": second, "answers": []})
+    texts = [(row["premise"], row["hypothesis"]) for row in found]
+    for name, model in zip(args.models, models, strict=True):
+        for row, (encoding, logits) in zip(found, _run(name, model, texts, settings), strict=True):
+            chances = dict(zip(model.config.labels, logits.softmax(-1).tolist(), strict=True))
+            predicted = model.config.labels[logits.argmax()]
+            row["answers"].append({"predicted": predicted, "probabilities": chances, "truncated": any(encoding.cut)})
+    return {"pairs": found}
+
+
+def _read_pairs(path: Path) -> list[list[str]]:
+    pairs = []
+    for line, pair in read_table(path, {name: COLUMNS[name] for name in ("premise", "hypothesis")}):
+        if not all(pair):
+            raise InputError(f"{path}, line {line}: the premise or the hypothesis is empty.")
+        pairs.append(list(pair))
+    if not pairs:
+        raise InputError(f"{path} has no rows.")
+    return pairs
+
+
+def _negated(sentence: str) -> str:
+    """By the rule, which needs a capital and a full stop; where it is unsure, by a phrase that is always right."""
+    sentence = sentence.strip()
+    fact = negate(sentence[0].upper() + sentence[1:] + ("." if sentence[-1].isalnum() else ""))
+    if fact:
+        return fact.negated.text
+    return "It is not true that " + re.sub(r"^(A|An|The|There|It|He|She|They|We)\b", lambda m: m[0].lower(), sentence)

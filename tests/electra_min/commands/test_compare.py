@@ -1,0 +1,61 @@
+"""`evaluate.py` on several runs."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from safetensors.torch import load_file, save_file
+
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min.commands.audit_tables import show
+
+
+@pytest.fixture
+def tune(cli, tiny):
+    def tune(out, *words):
+        flags = ("--model", tiny / "discriminator", "--data-dir", SAMPLE_DIR, "--task", "rte", "--precision", "fp32")
+        cli("finetune", *flags, "--max-steps", 20, "--lr", 0.01, "--device", "cpu", *words, "--out", out)
+
+    return tune
+
+
+def test_runs_stand_side_by_side_with_the_scores_that_each_has_alone(cli, tune):
+    tune("a"), tune("b", "--seed", 1, "--max-length", 16)
+    both, alone = cli("evaluate", "--model", "a", "--model", "b", "--predictions", "p.jsonl"), []
+    for name, found in zip("ab", (both, *both["compared"]), strict=True):
+        alone.append(cli("evaluate", "--model", name)["sets"]["negated-rte"])
+        assert found["model"] == name and alone[-1].items() <= found["sets"]["negated-rte"].items()
+    gain = both["compared"][0]["sets"]["negated-rte"]["gain"]["auc"]["value"]
+    assert gain == pytest.approx(alone[1]["auc"] - alone[0]["auc"]) != 0
+    assert f"{gain:+.3f} [" in show(both) and "majority rate" in show(both)
+    assert {json.loads(line)["model"] for line in Path("p.jsonl").read_text().splitlines()} == {"a", "b"}
+
+
+def test_labels_in_another_order_are_matched_and_other_labels_refused(cli, tune):
+    tune("a"), tune("snli", "--task", "snli", "--max-steps", 1)
+    folder = Path(shutil.copytree("a", "flipped"))
+    config, tensors = json.loads((folder / "config.json").read_text()), load_file("a/model.safetensors")
+    (folder / "config.json").write_text(json.dumps(config | {"id2label": {"0": "not_entailment", "1": "entailment"}}))
+    save_file({k: t.flip(0) if "out_proj" in k else t for k, t in tensors.items()}, folder / "model.safetensors")
+    result = cli("evaluate", "--model", "a", "--model", "flipped", "--precision", "fp32")
+    assert result["compared"][0]["sets"]["rte-dev"]["confusion"] == result["sets"]["rte-dev"]["confusion"]
+    assert "different labels" in cli("evaluate", "--model", "a", "--model", "snli", fails=True)
+
+
+def test_overlaps_are_counted_for_each_stage_of_training(cli, tiny, tune):
+    build = ("--data", "expanded-nli", "--scale", 0, "--generator", "frequency", "--data-dir", SAMPLE_DIR)
+    data = cli("train", "--model", tiny / "discriminator", *build, "--max-steps", 1, "--out", "rtd")["data"]
+    tune("run", "--model", "rtd", "--max-steps", 1)
+
+    def negated(split):
+        result = cli("evaluate", "--model", "run", "--overlaps", "--split", split)
+        assert "rows met in 2-fine-tuning" in show(result)
+        return result["sets"]["negated-rte"]
+
+    selection = negated("selection")
+    assert selection["overlaps"]["1-pretraining"]["same_pair"] == selection["rows"]
+    assert negated("held-out")["overlaps"]["1-pretraining"]["same_pair"] == 0
+    Path(data).unlink()
+    assert negated("selection")["overlaps"] == selection["overlaps"] | {"1-pretraining": None}
+    assert "has moved or changed" in cli.said

@@ -1,0 +1,135 @@
+"""The small preset runs the whole graph once; the tests then read and disturb what it left."""
+
+import importlib.util
+import json
+import re
+import shlex
+import shutil
+import statistics
+from pathlib import Path
+
+import pytest
+
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min.commands.main import load_command, run_command
+from electra_min.evaluation import audit
+
+MARKUP = "<script>alert(1)</script> a|b [x](http://y)"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, tiny):
+    folder = tmp_path_factory.mktemp("study")
+    negated = shutil.copytree(SAMPLE_DIR, folder / "data") / "negated-nli" / "MNLI.txt"
+    header, *rows = negated.read_text(encoding="utf-8").splitlines()
+    negated.write_text("\n".join([header, *(row.replace("\t", f"\t{MARKUP} ", 1) for row in rows)]), encoding="utf-8")
+    words = ["--preset", "small", "--model", tiny / "discriminator", "--generator", tiny / "generator", "--out"]
+    words += [folder / "out", "--data-dir", folder / "data", "--cache-dir", folder / "cache", "--precision", "fp32"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(audit, "RESAMPLES", 20)
+        yield ["reproduce", *words], folder / "out", run_command("reproduce", list(map(str, words)))
+
+
+def table(out, section, title):
+    sections = json.loads((out / "report.json").read_text(encoding="utf-8"))["sections"]
+    found = next(t for s in sections if s["title"] == section for t in s["tables"] if t["title"] == title)
+    return {row[0]: dict(zip(found["columns"], row, strict=True)) for row in found["rows"]}
+
+
+def ran(cli):
+    return re.findall(r"^\[\d+/\d+\] (\S+): electra-min", cli.said, re.MULTILINE)
+
+
+def test_the_report_has_the_scores_that_evaluate_gives(cli, study):
+    _, out, _ = study
+    scores = {
+        arm: [cli("evaluate", "--model", out / f"runs/{arm}-rte-{seed}", "--precision", "fp32") for seed in range(3)]
+        for arm in ("base", "lama")
+    }
+    base, lama = ([each["sets"]["negated-rte"] for each in seeds] for seeds in scores.values())
+    rows = table(out, "Scores", "RTE")
+    assert list(rows) == ["Base", "+background", "+NLI", "+LAMA", "+LAMA (prose)", "+LAMA (cut)"]
+    assert rows["+LAMA"]["Negated: paper"]["value"] == 0.703
+    assert rows["+LAMA"]["Negated: majority"]["value"] == lama[0]["majority"]
+    assert rows["+LAMA"]["Negated: ours"]["value"] == pytest.approx(statistics.mean(s["accuracy"] for s in lama))
+    gain = table(out, "Gains", "Negated RTE")["+LAMA over Base"]["AUC"]
+    differences = [b["auc"] - a["auc"] for a, b in zip(base, lama, strict=True)]
+    assert (gain["value"], gain["sd"]) == pytest.approx((statistics.mean(differences), statistics.stdev(differences)))
+
+
+def test_the_page_stands_alone_names_the_model_and_keeps_text_as_text(study):
+    _, out, result = study
+    page, markdown = ((out / f"report.{kind}").read_text(encoding="utf-8") for kind in ("html", "md"))
+    assert "ours are not" in result["about"][0] and "discriminator" in page[: page.index("<h2>")]
+    assert "&lt;script&gt;" in page and "<script" not in page and not re.search(r'(src|href)="(?!data:|#)', page)
+    assert r"\<script\>alert(1)\</script\> a\|b [x]\(http\://y)" in markdown
+    assert page.count("<table>") == markdown.count("\n### ") > 20
+    assert page.count("<img") == (5 if importlib.util.find_spec("matplotlib") else 0)
+    assert result["claims"][-1]["question"] in load_command("reproduce").show(result)
+
+
+def test_only_what_is_missing_runs_again_and_no_figure_needs_to_be_drawn(cli, study, monkeypatch):
+    words, out, first = study
+    monkeypatch.setattr(
+        importlib.util,
+        "find_spec",
+        lambda name, find=importlib.util.find_spec: None if name == "matplotlib" else find(name),
+    )
+    saved = {path: path.read_bytes() for path in out.glob("report.*")}
+    shutil.rmtree(out / "runs" / "nli-snli-0")
+    (out / "predictions" / "score-rte-1.jsonl").unlink()
+    assert cli(*words)["claims"] == first["claims"]
+    assert ran(cli) == ["score-rte-1", "nli-snli-0"]  # it comes out the same, so its scores still hold
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "pip install matplotlib" in page and "<table>" in page and "<img" not in page
+    for path, content in saved.items():
+        path.write_bytes(content)
+
+
+def test_a_study_made_another_way_is_not_taken_for_this_one(cli, study, tiny):
+    words, _, _ = study
+    assert "its model has changed" in cli(*words, "--model", tiny / "generator", fails=True)
+    assert "its data has changed" in cli(*words, "--generator", "frequency", fails=True)
+
+
+def test_an_ablation_adds_only_its_own_steps(cli, study):
+    words, _, _ = study
+    plan = cli(*words, "--variants", "negated-3,standard-1", "--tasks", "rte", "--seeds", 0, "--dry-run")
+    arms = [f"{name}-n3s1" for name in ("lama", "prose", "cut")]
+    assert [step["name"] for step in plan["steps"] if not step["kept"]] == [
+        *arms,
+        *(f"{a}-rte-0" for a in arms),
+        "score-rte-0",
+    ]
+
+
+@pytest.mark.parametrize("preset", ["cpu", "paper"])
+def test_a_dry_run_writes_nothing_and_lists_commands_that_parse(cli, tiny, preset):
+    models = ("--model", tiny / "discriminator", "--generator", tiny / "generator")
+    plan = cli("reproduce", "--preset", preset, *models, "--data-dir", SAMPLE_DIR, "--dry-run")
+    assert not list(Path().iterdir()) and plan["seconds"] > 0 and plan["disk_mb"] > 0
+    assert plan["shortfalls"]["lama facts"] == {"found": 90, "wanted": 5000 if preset == "cpu" else 20_000}
+    made = set()
+    for step in plan["steps"]:
+        _, name, *words = shlex.split(step["command"])
+        args = load_command(name).parser().parse_args(words)
+        read = {Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))}
+        made |= {args.out} if name != "evaluate" else set()
+        assert read <= made
+    assert len(made) == 1 + (3 + 4 * 7 if preset == "cpu" else 5 + 6 * 7)
+    assert "# Short of data: books" in load_command("reproduce").show(plan)
+
+
+def test_a_dry_run_needs_no_model_and_no_data(cli, local_hub):
+    plan = cli("reproduce", "--preset", "paper", "--dry-run")
+    assert plan["shortfalls"] == {"books": {"found": 147_000, "wanted": 174_808}}
+    assert plan["downloads_mb"]["wikipedia"] == 400 and "cannot be loaded" in plan["problems"][0]
+
+
+def test_bad_flags_are_found_before_any_step(cli, local_hub):
+    Path("mine").mkdir()
+    Path("mine", "notes.txt").write_text("x")
+    assert "does not hold a study" in cli("reproduce", "--preset", "cpu", "--out", "mine", fails=True)
+    assert "different numbers" in cli("reproduce", "--preset", "cpu", "--seeds", 1, 1, fails=True)
+    assert "could not be fetched" in cli("reproduce", "--preset", "cpu", fails=True)
+    assert not Path("runs").exists()
