@@ -8,6 +8,7 @@ python evaluate.py --model runs/base-rte --model runs/lama-rte
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from electra_min.evaluation.candidate import Candidate
 from electra_min.evaluation.cues import score_taggers
 from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import check_predictions_file, prediction_rows, write_predictions
+from electra_min.evaluation.seeds import over_seeds
 from electra_min.evaluation.tasks import NEUTRAL_RULES, ScoringSet, scoring_sets
 from electra_min.processes import first_goes_first, is_first, on_first
 from electra_min.training.precision import choose_hardware
@@ -37,6 +39,7 @@ def parser() -> argparse.ArgumentParser:
     what.add_argument("--task", type=str.lower, choices=[*TASKS, cd_sco.NAME], help="a named task")
     what.add_argument("--file", type=Path, help="score your own file of premise, hypothesis and label")
     parser.add_argument("--split", choices=SPLITS, default="held-out", help="the negated rows (default: held-out)")
+    parser.add_argument("--dev-rows", type=int, help="score at most this many rows of the task's dev set")
     parser.add_argument("--neutral", choices=("keep", *NEUTRAL_RULES), help="what to do with the neutral rows")
     parser.add_argument("--predictions", type=Path, help="write each row's prediction to this JSON Lines file")
     parser.add_argument("--overlaps", action="store_true", help="count the rows that occur in each run's training data")
@@ -73,7 +76,7 @@ def main(args: argparse.Namespace) -> Result:
     # Read the pairs.
     if task:
         with first_goes_first():
-            sets = scoring_sets(task, labels, args.split, settings.sources)
+            sets = scoring_sets(task, labels, args.split, settings.sources, args.dev_rows)
     elif path := args.file or trained.get("dev"):
         sets = {Path(path).name: ScoringSet.of(read_pairs(Path(path), labels))}
     else:
@@ -93,13 +96,13 @@ def main(args: argparse.Namespace) -> Result:
             first.setdefault(name, answers)
             predictions += prediction_rows(candidate.name, name, sets[name].pairs, answers, labels)
         if args.overlaps:
-            for name, counts in count_overlaps(candidate.record, sets).items():
+            for name, counts in on_first(partial(count_overlaps, candidate.record, sets)).items():
                 scores[name]["overlaps"] = counts
         results.append({"model": candidate.name, "sets": scores})
     if args.predictions and is_first():
         write_predictions(args.predictions, predictions)
     how = {"precision": hardware.precision, "split": args.split if task else None, "neutral": neutral}
-    return results[0] | how | {"compared": results[1:]}
+    return results[0] | how | {"compared": results[1:], "seeds": over_seeds([c.record for c in candidates], results)}
 
 
 if __name__ == "__main__":

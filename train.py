@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from data_prep.console import InputError, say
+from data_prep.examples import read_manifest
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import Run
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash
@@ -76,7 +77,8 @@ def main(args: argparse.Namespace) -> Result:
     # Train and save.
     run.begin(model, tokenizer, {"data": path}, generator, **hardware.choices, truncated=truncated)
     result = run.record.get("result") or run.finish(fit(objective, rows, evaluate, settings, hardware, run))
-    return {"out": str(args.out), "model": settings.model, "data": str(path), "rows": len(rows)} | result
+    sizes = {"rows": len(rows)} | {name: read_manifest(path).get(name) for name in ("counts", "wanted")}
+    return {"out": str(args.out), "model": settings.model, "data": str(path)} | sizes | result
 
 
 def show(result: Result) -> str:

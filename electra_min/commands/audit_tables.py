@@ -14,7 +14,14 @@ def show(result: Result) -> str:
     split = [f"The negated set's split: {result['split']}."] if result["split"] else []
     split += [f"Scored with --neutral {result['neutral']}."] if result["neutral"] != "keep" else []
     note = "In brackets: 95% intervals, by a bootstrap over triplets or rows. They leave out the spread over seeds."
-    return "\n".join([*(aligned(list(_lines(name, models))) + "\n" for name in result["sets"]), *split, note])
+    tables = [*(_lines(name, models) for name in result["sets"]), *map(_seed_lines, result["seeds"])]
+    return "\n".join([*(aligned(list(lines)) + "\n" for lines in tables), *split, note])
+
+
+def _seed_lines(group: Result) -> Iterator[list[str]]:
+    yield [f"mean ± sd of {group['models'][0]} and {len(group['models']) - 1} more of other seeds", *MEASURES]
+    for name, measures in group["sets"].items():
+        yield [name, *(f"{found['mean']:.3f} ± {found['sd']:.3f}" if found else "-" for found in measures.values())]
 
 
 def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:

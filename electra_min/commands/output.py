@@ -54,7 +54,8 @@ def execute(
         say("error: out of memory. Lower --micro-batch-tokens; that leaves the batch as it is.")
         return 2
     except KeyboardInterrupt:
-        say("Stopped. Finished downloads, samples and checkpoints are kept; --resume continues a training run.")
+        again = "the same command with --resume" if "resume" in args else "the same command"
+        say(f"Stopped. Finished downloads, samples and checkpoints are kept for {again}.")
         return 130
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode every character

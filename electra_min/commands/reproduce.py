@@ -13,7 +13,7 @@ from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.expanded_lama import chosen_variants
-from data_prep.sources.catalog import SAMPLE_DIR
+from data_prep.sources.catalog import SAMPLE_DIR, locate
 from data_prep.sources.files import files_under
 from data_prep.sources.pairs import TASKS
 from electra_min import processes
@@ -30,9 +30,10 @@ from electra_min.experiments.report import NO_PLOTS, make_report
 from electra_min.experiments.results import Results
 from electra_min.experiments.runner import kept, run_steps
 from electra_min.experiments.study import TAGGER, Study
+from electra_min.experiments.supply import DOWNLOAD_MB
 from electra_min.training.cue_tagger import CueTagger
-from electra_min.training.generator_pass import FREQUENCY
-from electra_min.training.labeller import split_labeller
+from electra_min.training.generator_pass import FrozenGenerator
+from electra_min.training.labeller import Labeller
 
 LABELLERS = [f"{task}_labeller" for task in TASKS]
 
@@ -57,7 +58,7 @@ def main(args: argparse.Namespace) -> Result:
         settings = replace(settings, data_dir=SAMPLE_DIR)
     if len(set(args.seeds)) < len(args.seeds) or not all(0 <= seed < 2**63 for seed in args.seeds):
         raise InputError("--seeds lists different numbers of 0 or more, as in --seeds 0 1 2.")
-    if out.is_file() or (out.is_dir() and files_under(out) and not (out / "steps").is_dir()):
+    if out.is_file() or (out.is_dir() and files_under(out) and not (out / "runs" / TAGGER).is_dir()):
         raise InputError(f"{out} is not empty, and does not hold a study. Choose another --out.")
     labellers = {task: name for task in TASKS if (name := getattr(settings, f"{task}_labeller"))}
     study = Study(
@@ -66,8 +67,7 @@ def main(args: argparse.Namespace) -> Result:
     if args.dry_run:
         return dry_run(study)
 
-    _fetch_models(study)
-    (out / "steps").mkdir(parents=True, exist_ok=True)
+    _check_inputs(study)
     records = run_steps(study, run_command)
     say("\nCounting cues, and writing the report")
     results = Results(study, records, cue_shares(settings.sources, CueTagger(str(study.folder(TAGGER)), settings)))
@@ -76,7 +76,7 @@ def main(args: argparse.Namespace) -> Result:
         say(NO_PLOTS)
     headlines = (tables.headline(results, trial) for trial in study.trials)
     return {
-        "report": write_report(report, out),
+        "report": write_report(report, out, study.mark),
         "about": report.about,
         "claims": [claim._asdict() for claim in report.claims],
         "scores": {table.title: [table.columns, *([*map(shown, row)] for row in table.rows)] for table in headlines},
@@ -84,13 +84,16 @@ def main(args: argparse.Namespace) -> Result:
     }
 
 
-def _fetch_models(study: Study) -> None:
-    """Now, so that a wrong name does not show hours from here."""
+def _check_inputs(study: Study) -> None:
+    """Fetch and try them now, so that a fault does not show hours from here."""
+    settings = study.settings
     if not all(kept(study, step) for step in study.steps()):
-        labellers = (study.preset.labellers | study.chosen_labellers).values()
-        for name in (study.settings.model, study.settings.generator, *(split_labeller(flag)[0] for flag in labellers)):
-            if name != FREQUENCY:
-                hub.resolve(name, hub.WEIGHTS)
+        hub.resolve(settings.model, hub.WEIGHTS)
+        FrozenGenerator(settings)
+        for task, name in (study.preset.labellers | study.chosen_labellers).items():
+            Labeller(task, name, settings)
+        for name in DOWNLOAD_MB:
+            locate(name, settings.sources)
 
 
 def show(result: Result) -> str:

@@ -14,6 +14,8 @@ from electra_min.evaluation.tasks import ScoringSet, capped, without_neutral
 
 Counts = dict[str, int | None]
 
+SHORTEST_PREMISE = 5  # words; "Of course" is in any novel
+
 
 def count_overlaps(record: Mapping[str, Any], sets: Mapping[str, ScoringSet]) -> dict[str, dict[str, Counts | None]]:
     """For each set, the counts for each stage of training, the earliest first. None where its data is gone."""
@@ -60,10 +62,11 @@ def in_texts(texts: Iterable[str], sets: Mapping[str, ScoringSet]) -> dict[str, 
         for size in sizes:
             for opening in by_opening.keys() & zip(*(words[n:] for n in range(size)), strict=False):
                 for premise in (premise for premise, spaced in by_opening[opening] if spaced in text):
-                    premises.update(matching_key(premise))
+                    if len(premise.split()) >= SHORTEST_PREMISE:
+                        premises.update(matching_key(premise))
                     rest = text.replace(_spaced(premise), " | ", 1)  # a hypothesis can be part of its premise
                     pairs.update(matching_key(premise, other) for other in partners[premise] if _spaced(other) in rest)
-    return {name: _count(some, pairs, premises) for name, some in sets.items()}
+    return {name: _count(some, pairs, premises | {premise for premise, _ in pairs}) for name, some in sets.items()}
 
 
 def _spaced(text: str) -> str:

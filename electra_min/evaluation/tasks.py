@@ -83,7 +83,9 @@ def capped(file: PairFile, max_rows: int | None, seed: int, flag: str = "--max-r
     return replace(file, pairs=random.Random(seed).sample(file.pairs, max_rows))
 
 
-def scoring_sets(task: str, labels: Sequence[str], split: str, data_dir: Path) -> dict[str, ScoringSet]:
+def scoring_sets(
+    task: str, labels: Sequence[str], split: str, data_dir: Path, dev_rows: int | None = None
+) -> dict[str, ScoringSet]:
     """A task's dev set and its negated set, for a model with these labels. Labels are matched by name."""
     if sorted(labels) != sorted(TASKS[task].labels):
         raise InputError(
@@ -99,4 +101,5 @@ def scoring_sets(task: str, labels: Sequence[str], split: str, data_dir: Path) -
         raise InputError(f"{negated_path(task, data_dir)} has no rows in the split {split}.")
     units, places = zip(*(where[id(pair)] for pair in pairs), strict=True)
     negated = ScoringSet(pairs, units, places, [triplets[unit].affirmative for unit in units])
-    return {f"{task}-dev": ScoringSet.of(read_pairs(dev_path(task, data_dir), labels)), f"negated-{task}": negated}
+    dev = capped(read_pairs(dev_path(task, data_dir), labels), dev_rows, 0, "--dev-rows")
+    return {f"{task}-dev": ScoringSet.of(dev), f"negated-{task}": negated}

@@ -35,8 +35,8 @@ def claims(results: Results) -> Iterator[Claim]:
     main = [trial for trial in results.study.trials if not trial.neutral]
     yield _above_chance(results, main)
     for trial in main:
-        for arm in reversed(results.study.arms[2:]):
-            yield from _gain(results, arm, trial)
+        doubt = "Base is near chance here, so this shows little. " if _near_chance(results, trial) else ""
+        yield from (Claim(question, doubt + answer) for question, answer in _gains(results, trial))
     yield _majority(results, main)
     yield _standard(results, main)
     if snli := results.trials.get("snli"):
@@ -56,70 +56,74 @@ def _listed(parts: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def _near_chance(results: Results, trial: Trial) -> bool:
+    return not _beats_majority(results, BASE, trial, DEV)
+
+
+def _beats_majority(results: Results, arm: Arm, trial: Trial, kind: str) -> bool:
+    """In every seed, and with the whole of its interval."""
+    return all(scores["intervals"]["accuracy"][0] > scores["majority"] for scores in results.scores(arm, trial, kind))
+
+
 def _above_chance(results: Results, trials: list[Trial]) -> Claim:
-    weak = [
-        trial.title
-        for trial in trials
-        if any(s["intervals"]["accuracy"][0] <= s["majority"] for s in results.scores(BASE, trial, DEV))
-    ]
+    weak = [trial.title for trial in trials if _near_chance(results, trial)]
     scores = _listed(
         f"{results.mean(BASE, t, DEV, 'accuracy')} on {t.title} (majority {results.majority(t, DEV)})" for t in trials
     )
-    end = f"it is not clearly above chance on {_listed(weak)}, so comparisons there show nothing" if weak else ""
-    return Claim("Is Base above chance?", f"On dev it scores {scores}: {end or 'every run is clearly above chance'}.")
+    end = f"on {_listed(weak)}, not every run is" if weak else "every run is"
+    return Claim("Is Base above chance?", f"On dev it scores {scores}: {end} clearly above the majority rate.")
 
 
-def _gain(results: Results, arm: Arm, trial: Trial) -> Iterator[Claim]:
-    def judged(over: Arm, measure: str, shifted: bool = False) -> str:
+def _gains(results: Results, trial: Trial) -> Iterator[Claim]:
+    def judged(arm: Arm, over: Arm, measure: str, shifted: bool = False) -> str:
         return verdict(results.gain(arm, over, trial, NEGATED, measure, shifted), len(results.study.seeds(trial)))
 
+    def both(arm: Arm, over: Arm) -> str:
+        left = judged(arm, over, "balanced_accuracy", shifted=True)
+        return f"Accuracy moves by {judged(arm, over, 'accuracy')}; balanced accuracy, without the shift, by {left}."
+
     figures, name = published.ACCURACY[trial.name], f"Negated {trial.title}"
-    paper = f" (paper: {100 * (figures[arm.paper][1] - figures['Base'][1]):+.1f})" if arm.paper else ""
-    if trial.task != "rte":  # the paper finds no gain here, so there is none to take apart
-        answer = (
-            f"Accuracy moves by {judged(BASE, 'accuracy')}; balanced accuracy by {judged(BASE, 'balanced_accuracy')}."
+    for arm in sorted(results.study.arms[2:], key=lambda arm: arm.name == "nli"):  # the headline is +LAMA's
+        paper = f" (paper: {100 * (figures[arm.paper][1] - figures['Base'][1]):+.1f})" if arm.paper else ""
+        if trial.task != "rte":  # the paper finds no gain here, so there is none to take apart
+            yield Claim(f"Does {arm.title} help on {name}{paper}?", both(arm, BASE))
+            continue
+        before, after = (results.mean(each, trial, NEGATED, "accuracy") for each in (BASE, arm))
+        yield Claim(
+            f"Does {arm.title} raise accuracy on {name}{paper}?",
+            f"It goes from {before} to {after}, where the majority rate is {results.majority(trial, NEGATED)}: a "
+            f"change of {judged(arm, BASE, 'accuracy')}.",
         )
-        yield Claim(f"Does {arm.title} help on {name}{paper}?", answer)
-        return
-    before, after = (results.mean(each, trial, NEGATED, "accuracy") for each in (BASE, arm))
-    yield Claim(
-        f"Does {arm.title} raise accuracy on {name}{paper}?",
-        f"It goes from {before} to {after}, where the majority rate is {results.majority(trial, NEGATED)}: a change of "
-        f"{judged(BASE, 'accuracy')}.",
-    )
-    yield Claim(
-        f"Has {arm.title} learned negation, beyond a shift of labels?",
-        f"Against a Base that gives each label as often, balanced accuracy moves by "
-        f"{judged(BASE, 'balanced_accuracy', shifted=True)}; and AUC by {judged(BASE, 'auc')}.",
-    )
-    yield Claim(
-        f"Does {arm.title} add anything to its background text?",
-        f"Against the background alone, accuracy moves by {judged(CONTROL, 'accuracy')}; balanced accuracy by "
-        f"{judged(CONTROL, 'balanced_accuracy')}.",
-    )
+        yield Claim(
+            f"Has {arm.title} learned negation, beyond a shift of labels?",
+            f"Against a Base that gives each label as often, balanced accuracy moves by "
+            f"{judged(arm, BASE, 'balanced_accuracy', shifted=True)}; and AUC by {judged(arm, BASE, 'auc')}.",
+        )
+        for over in (CONTROL, *arm.rivals):
+            yield Claim(f"Does {arm.title} beat {over.title} on {name}?", both(arm, over))
+    if trial.task == "rte":
+        yield Claim(f"Does the background text alone help on {name}?", both(CONTROL, BASE))
 
 
 def _majority(results: Results, trials: list[Trial]) -> Claim:
     def winners(trial: Trial) -> str:
-        majority = results.majority(trial, NEGATED)
-        arms = [
-            a.title for a in results.study.arms if results.mean(a, trial, NEGATED, "accuracy").value > majority.value
-        ]
-        return f"{_listed(arms) if arms else 'none'} on Negated {trial.title} ({majority})"
+        arms = [arm.title for arm in results.study.arms if _beats_majority(results, arm, trial, NEGATED)]
+        return f"on Negated {trial.title} (majority {results.majority(trial, NEGATED)}), {_listed(arms or ['none'])}"
 
-    return Claim("Which models score above the majority rate?", f"These: {'; '.join(map(winners, trials))}.")
+    return Claim("Which models are clearly above the majority rate?", f"These: {'; '.join(map(winners, trials))}.")
 
 
 def _standard(results: Results, trials: list[Trial]) -> Claim:
     changes = [
-        (gain, arm, trial)
+        (gain, f"{arm.title} on {trial.title} moves by {verdict(gain, len(results.study.seeds(trial)))}")
         for trial in trials
         for arm in results.study.arms[1:]
         if (gain := results.gain(arm, BASE, trial, DEV, "accuracy"))
     ]
-    gain, arm, trial = min(changes, key=lambda change: change[0].value)
-    answer = f"The worst change is {arm.title}'s on {trial.title}: {verdict(gain, len(results.study.seeds(trial)))}."
-    return Claim("Are the standard scores kept?", answer)
+    falls = [text for gain, text in changes if gain.interval and gain.interval[1] < 0]
+    worst = min(changes, key=lambda change: change[0].value)[1]
+    answer = "; ".join(falls) or f"No fall is beyond the noise of its set; at worst, {worst}"
+    return Claim("Are the standard scores kept?", f"{answer}.")
 
 
 def _divergence(results: Results, trial: Trial) -> Iterator[Claim]:
@@ -146,8 +150,12 @@ def _neutral(results: Results) -> Claim:
 
 
 def _place(results: Results, trial: Trial) -> Claim:
-    every = results.scores(BASE, trial, NEGATED)
-    accuracy = {place: Share.over_seeds([s["by_cue"][place]["accuracy"] for s in every]) for place in PLACES}
-    order = sorted(accuracy, key=lambda place: accuracy[place].value)
-    listed = _listed(f"{accuracy[place]} ({PLACES[place]} negated)" for place in order)
+    def mean(place: str, measure: str) -> Share:
+        return Share.over_seeds([scores["by_cue"][place][measure] for scores in results.scores(BASE, trial, NEGATED)])
+
+    listed = _listed(
+        f"{mean(place, 'accuracy')} with {PLACES[place]} negated (majority {mean(place, 'majority').value * 100:.1f}, "
+        f"balanced {mean(place, 'balanced_accuracy')})"
+        for place in sorted(PLACES, key=lambda place: mean(place, "accuracy").value)
+    )
     return Claim("Is a negated premise the hardest case in Negated MNLI?", f"Base scores, lowest first, {listed}.")

@@ -10,6 +10,7 @@ import torch
 
 from data_prep.background import STRATA
 from data_prep.console import InputError
+from data_prep.expanded_lama import VARIANTS
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import read_config
 from electra_min.checkpoint.vocabulary import load_tokenizer
@@ -54,7 +55,7 @@ def dry_run(study: Study) -> dict[str, Any]:
         trained, scored = _tokens(step, supply)
         seconds = START_SECONDS + trained / training + scored / scoring
         if step.flags.get("data") == "background":  # it samples for the other data sets too
-            seconds += trained / sampling
+            seconds += trained / sampling + study.preset.tagged * supply.wikipedia_tokens / scoring
         done = kept(study, step) is not None
         space += 0 if done else weights * ("out" in step.flags) + BYTES_A_TOKEN * trained * (step.command == "train")
         steps.append({"name": step.name, "command": command_line(study, step), "seconds": round(seconds), "kept": done})
@@ -125,15 +126,15 @@ def _tokens(step: Step, supply: Supply) -> tuple[float, float]:
         own = NLI_ROWS if data == "expanded-nli" else 0
         if data == "expanded-lama":
             facts = min(flags["per_variant"], found[f"{flags.get('facts', 'lama')} facts"])
-            own = facts * (flags["variants"].count(",") + 1 if flags["variants"] else 7)
+            own = facts * (flags["variants"].count(",") + 1 if "variants" in flags else len(VARIANTS))
         tokens = 128 * sum(found[name] for name in ("books", *STRATA)) + own * ROW_TOKENS.get(data, 0)
         return tokens, 0.02 * tokens
     task = next((task for task in DEV_ROWS if f"-{task}-" in step.name), None)
     if not task:
         return 0, 0
-    length = ROW_TOKENS[task] * (2 / 3 if "-drop-" in step.name else 1)
+    dev, length = flags.get("dev_rows", DEV_ROWS[task]), ROW_TOKENS[task] * (2 / 3 if "-drop-" in step.name else 1)
     if step.command == "evaluate":
-        return 0, len(step.runs) * (DEV_ROWS[task] + NEGATED_ROWS) * length
-    epochs, dev = flags.get("epochs", 5), flags.get("dev_rows", DEV_ROWS[task])
-    points = found[task] / flags.get("batch_size", Settings.batch_size) // flags["curves"] if flags["curves"] else 0
-    return epochs * found[task] * length, (epochs * dev + points * (dev + NEGATED_ROWS)) * length
+        return 0, len(step.runs) * (dev + NEGATED_ROWS) * length
+    epochs, rows = flags.get("epochs", 5), min(found[task], flags.get("max_rows", found[task]))
+    points = rows / flags.get("batch_size", Settings.batch_size) // flags["curves"] if flags["curves"] else 0
+    return epochs * rows * length, (epochs * dev + points * (dev + NEGATED_ROWS)) * length

@@ -18,6 +18,8 @@ class Preset:
     tuning: dict[str, Flags]  # by task
     tagger: Flags
     pretraining: Flags = field(default_factory=dict)
+    neutral_tuning: Flags = field(default_factory=dict)  # what differs in the trials without neutral rows
+    neutral_scoring: Flags = field(default_factory=dict)
     curves: int = 39  # steps between a curve's points
     confounds: bool = False  # whether +LAMA also runs on Wikipedia's facts, and cut to Expanded NLI's size
     tagged: bool = False  # whether the tagger, and not the lexicon, sorts the background
@@ -31,7 +33,14 @@ _LARGE = {"lr": 2e-4, "warmup": 0.1, "batch_size": 64, "epochs": 1, "max_rows": 
 _TOY = {"lr": 1e-4, "batch_size": 8, "epochs": 1}
 
 PRESETS = {
-    "cpu": Preset(0.02, 5000, {"rte": _RTE, "mnli": _LARGE, "snli": _LARGE}, _TAGGER),
+    "cpu": Preset(
+        0.02,
+        5000,
+        {"rte": _RTE, "mnli": _LARGE, "snli": _LARGE},
+        _TAGGER,
+        neutral_tuning={"max_rows": 10_000},
+        neutral_scoring={"dev_rows": 2000},
+    ),
     "paper": Preset(
         1.0,
         PER_VARIANT,

@@ -32,9 +32,9 @@ td.number { white-space: nowrap }
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def write_report(report: Report, folder: Path) -> dict[str, str]:
-    """Returns the files by kind."""
-    files = {kind: folder / f"report.{kind}" for kind in ("html", "md", "json")}
+def write_report(report: Report, folder: Path, mark: str) -> dict[str, str]:
+    """Returns the files by kind. `mark` ends each one's name."""
+    files = {kind: folder / f"report{mark}.{kind}" for kind in ("html", "md", "json")}
     write_text(files["html"], "\n".join(_html(report)) + "\n")
     write_text(files["md"], "\n\n".join(_markdown(report)) + "\n")
     plain = asdict(report) | {"claims": [claim._asdict() for claim in report.claims]}

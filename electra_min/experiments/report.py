@@ -3,19 +3,18 @@
 import importlib.util
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from data_prep.examples import read_manifest
+from data_prep.background import BOOK_BLOCKS, WIKIPEDIA_BLOCKS
 from electra_min.checkpoint.run import read_record
 from electra_min.experiments import tables
 from electra_min.experiments.claims import Claim, claims
 from electra_min.experiments.results import DEV, NEGATED, Results
-from electra_min.experiments.study import BASE, tuning_name
+from electra_min.experiments.study import BASE, CONTROL, tuning_name
 from electra_min.settings import ELECTRA_DISCRIMINATOR
 
 NO_PLOTS = "The figures need matplotlib: run `pip install matplotlib`, then this command again. No step is repeated."
 READING = (
-    "Scores are times 100. After ± stands the standard deviation over fine-tuning seeds; each pretraining ran once. In "
+    "Scores are times 100, and means over fine-tuning seeds, with their sd after ±. Each pretraining ran once. In "
     "brackets stands a 95% interval from resampling the set by triplets, which says nothing of other seeds. No "
     "interval is widened for the number of comparisons."
 )
@@ -42,13 +41,13 @@ class Report:
 
 
 def make_report(results: Results) -> Report:
-    trials, mnli = results.study.trials, results.trials.get("mnli")
+    trials, mnli, mark = results.study.trials, results.trials.get("mnli"), results.study.mark
     plots, overview, curves = importlib.util.find_spec("matplotlib") is not None, {}, {}
     if plots:
         from electra_min.experiments import figures
 
-        overview = {"negated-scores": figures.scores(results)}
-        curves = {f"loss-{t.name}": figures.curves(results, t) for t in trials if results.curve(BASE, t, DEV)}
+        overview = {f"negated-scores{mark}": figures.scores(results)}
+        curves = {f"loss-{t.name}{mark}": figures.curves(results, t) for t in trials if results.curve(BASE, t, DEV)}
     dots = "In the figure each dot is a seed, with its 95% interval." if plots else NO_PLOTS
     epoch = "Within the first epoch (the paper's Figures 1 to 3)." if plots else NO_PLOTS
     places = [tables.by_cue(results, trial) for trial in trials if not trial.neutral]
@@ -79,18 +78,21 @@ def _about(results: Results) -> Iterator[str]:
     runs = [step.flags["out"] for step in study.steps() if "out" in step.flags]
     precisions = " and ".join(sorted({read_record(run)["precision"] for run in runs}))
     toy = " This preset only checks the set-up: its scores mean nothing." if study.preset_name == "small" else ""
-    yield f"Preset: {study.preset_name}, with {study.preset.scale:.2%} of the paper's background, in {precisions}.{toy}"
     pretrained = {arm.title: results.result(arm.name) for arm in study.arms[1:]}
+    share = sum(pretrained[CONTROL.title]["counts"].values()) / (BOOK_BLOCKS + WIKIPEDIA_BLOCKS)
+    yield f"Preset: {study.preset_name}, with {share:.2%} of the paper's background, in {precisions}.{toy}"
+    if study.mark:
+        yield f"{study.arms[-1].title} has only the variants {', '.join(study.variants)}."
     sizes = (f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in pretrained.items())
     yield f"Pretraining rows: {'; '.join(sizes)}. +background is the control, with no negation data."
-    tuned = {t.title: results.result(tuning_name(BASE, t, study.seeds(t)[0])) for t in study.trials if not t.neutral}
+    tuned = {t.title: results.result(tuning_name(BASE, t, study.seeds(t)[0])) for t in study.trials}
     sizes = (f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in tuned.items())
     yield f"Fine-tuning rows: {'; '.join(sizes)}."
     short = {
         f"{source} {found:,} of {wanted:,}": None
-        for manifest in (read_manifest(Path(result["data"])) for result in pretrained.values())
-        for source, wanted in manifest.get("wanted", {}).items()
-        if (found := manifest["counts"].get(source, 0)) < wanted
+        for result in pretrained.values()
+        for source, wanted in result["wanted"].items()
+        if (found := result["counts"].get(source, 0)) < wanted
     }
     if short:
         yield f"The sources ran short: {'; '.join(short)}."

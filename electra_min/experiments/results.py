@@ -3,6 +3,7 @@
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from data_prep.sources.files import read_json_rows
 from data_prep.sources.pairs import TASKS
 from electra_min.evaluation.audit import Answers, compare_seeds, gains
-from electra_min.experiments.study import Arm, Study, Trial, scoring_name, tuning_name
+from electra_min.experiments.study import Arm, Study, Trial, tuning_name
 
 Scores = dict[str, Any]
 DEV, NEGATED = "dev", "negated"
@@ -52,7 +53,7 @@ class Results:
 
     def scores(self, arm: Arm, trial: Trial, kind: str) -> list[Scores]:
         """What `evaluate.py` said, for each seed."""
-        results = (self.result(scoring_name(trial, seed)) for seed in self.study.seeds(trial))
+        results = (self.result(self.study.scoring_name(trial, seed)) for seed in self.study.seeds(trial))
         models = ([result, *result["compared"]][self.study.arms.index(arm)] for result in results)
         return [model["sets"][_set_name(trial, kind)] for model in models]
 
@@ -71,10 +72,10 @@ class Results:
         return Share(**found) if found else None
 
     def predictions(self, trial: Trial, seed: int) -> dict[tuple[Arm, str], list[Scores]]:
-        arms = {str(self.study.folder(tuning_name(arm, trial, seed))): arm for arm in self.study.arms}
+        arms = {tuning_name(arm, trial, seed): arm for arm in self.study.arms}
         rows = defaultdict(list)
         for _, row in read_json_rows(self.study.predictions(trial, seed)):
-            rows[arms[row["model"]], DEV if row["set"] == _set_name(trial, DEV) else NEGATED].append(row)
+            rows[arms[Path(row["model"]).name], DEV if row["set"] == _set_name(trial, DEV) else NEGATED].append(row)
         return rows
 
     def curve(self, arm: Arm, trial: Trial, kind: str) -> dict[int, float]:

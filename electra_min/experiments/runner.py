@@ -1,15 +1,21 @@
-"""Take a study's steps in turn. Each one's result is kept, and reused while its flags and its models stay the same."""
+"""Take a study's steps in turn. Each one's result is kept, to reuse while its flags, models and data stay the same."""
 
 import shlex
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import fingerprint, read_json, sha256, write_json
+from data_prep.sources.catalog import find_source
+from data_prep.sources.files import files_under, fingerprint, read_json, sha256, write_json
+from data_prep.sources.pairs import TASKS
+from electra_min.checkpoint import hub
 from electra_min.experiments.study import Step, Study
+from electra_min.experiments.supply import DOWNLOAD_MB
+from electra_min.training.labeller import split_labeller
 
 Execute = Callable[[str, Sequence[str]], dict[str, Any]]  # a command and its flags in, its result out
 
@@ -43,7 +49,9 @@ def run_steps(study: Study, execute: Execute) -> dict[str, dict[str, Any]]:
             try:  # its --resume goes on from a checkpoint, and refuses a run that was made in another way
                 result = execute(step.command, words(study, step))
             except InputError as error:
-                raise InputError(f"Step {step.name}: {error} The steps before it are kept.") from error
+                other = str(error).startswith("Cannot resume")
+                advice = "Remove that folder, or choose another --out." if other else "The steps before it are kept."
+                raise InputError(f"Step {step.name}: {error} {advice}") from error
             seconds = round(time.monotonic() - started)
             record = {
                 "command": command_line(study, step),
@@ -61,8 +69,24 @@ def _record_path(study: Study, step: Step) -> Path:
 
 
 def _key(study: Study, step: Step) -> str:
-    """It changes with the flags, with the data folder, and with any model or file that the step reads or writes."""
-    files = [run / "model.safetensors" for run in (*step.runs, step.flags.get("out")) if run]
+    """It changes with the flags, the sources, and each file that the step reads or writes, but not with a move."""
+    named = [step.flags.get(name) for name in ("model", "generator", *(f"{task}_labeller" for task in TASKS))]
+    own = [Path(split_labeller(name)[0]).expanduser() for name in named if isinstance(name, str)]  # if they are folders
+    files = [run / name for run in (*step.runs, *own, step.flags.get("out")) if run for name in hub.WEIGHTS]
     files += [step.flags["predictions"]] if "predictions" in step.flags else []
-    hashes = [sha256(path) if path.exists() else None for path in files]
-    return fingerprint([step.words, str(study.settings.sources.resolve()), hashes])
+    hashes = [_hash(path, path.stat().st_mtime_ns) for path in files if path.is_file()]
+    folders = filter(None, (find_source(name, study.settings.sources) for name in DOWNLOAD_MB))
+    sizes = [[path.name, path.stat().st_size] for folder in folders for path in files_under(folder)]
+    inside = replace(step, flags={name: _inside(study.out, value) for name, value in step.flags.items()})
+    return fingerprint([inside.words, sizes, hashes])
+
+
+def _inside(out: Path, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_inside(out, each) for each in value]
+    return value.relative_to(out).as_posix() if isinstance(value, Path) else value
+
+
+@cache
+def _hash(path: Path, changed: int) -> str:
+    return sha256(path)

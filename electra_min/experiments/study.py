@@ -23,6 +23,7 @@ class Arm:
     title: str
     paper: str = ""  # its name in the paper's tables, if it is there
     data: Flags = field(default_factory=dict, compare=False)  # how it is pretrained; Base is not
+    rivals: tuple["Arm", ...] = ()  # what it is set against, besides Base and the control
 
 
 BASE = Arm("base", "Base", "Base")
@@ -85,27 +86,35 @@ class Study:
         """Fine-tuning's. The paper repeats RTE alone, whose small training set makes it the noisiest."""
         return self.chosen_seeds or ((0, 1, 2) if trial.task == "rte" else (0,))
 
+    @property
+    def mark(self) -> str:
+        """An ablation has names of its own, so that it can share a folder, and its other runs, with the whole study."""
+        return "" if len(self.variants) == len(VARIANTS) else "-" + "".join(v[0] + v[-1] for v in self.variants)
+
     @cached_property
     def arms(self) -> list[Arm]:
-        # An ablation has names of its own, so that it can share a folder, and all else, with the whole study.
-        whole = len(self.variants) == len(VARIANTS)
-        mark = "" if whole else "-" + "".join(name[0] + name[-1] for name in self.variants)
-        lama = {"data": "expanded-lama", "variants": None if whole else ",".join(self.variants)}
-        size, paper = self.preset.per_variant, "+LAMA" if whole else ""
-        cut = min(round(NLI_ROWS / len(self.variants)), size)
-        arms = [
-            Arm("nli", "+NLI", "+NLI", {"data": "expanded-nli"}),
-            Arm(f"lama{mark}", f"+LAMA{mark}", paper, lama | {"per_variant": size}),
-            Arm(f"prose{mark}", f"+LAMA{mark} (prose)", paper, lama | {"per_variant": size, "facts": "wikipedia"}),
-            Arm(f"cut{mark}", f"+LAMA{mark} (cut)", "", lama | {"per_variant": cut}),
+        data = {"data": "expanded-lama", "per_variant": self.preset.per_variant}
+        lama = Arm("lama", "+LAMA", "+LAMA", data)
+        if self.mark:
+            part = Arm(
+                f"lama{self.mark}", f"+LAMA{self.mark}", "", data | {"variants": ",".join(self.variants)}, (lama,)
+            )
+            return [BASE, CONTROL, lama, part]
+        nli, cut = Arm("nli", "+NLI", "+NLI", {"data": "expanded-nli"}), round(NLI_ROWS / len(VARIANTS))
+        confounds = [
+            Arm("prose", "+LAMA (prose)", "+LAMA", data | {"facts": "wikipedia"}, (lama,)),
+            Arm("cut", "+LAMA (cut)", "", data | {"per_variant": min(cut, self.preset.per_variant)}, (nli, lama)),
         ]
-        return [BASE, CONTROL, *(arms if self.preset.confounds else arms[:2])]
+        return [BASE, CONTROL, nli, lama, *(confounds if self.preset.confounds else ())]
+
+    def scoring_name(self, trial: Trial, seed: int) -> str:
+        return f"score-{trial.name}-{seed}{self.mark}"
 
     def folder(self, name: str) -> Path:
         return self.out / "runs" / name
 
     def predictions(self, trial: Trial, seed: int) -> Path:
-        return self.out / "predictions" / f"{scoring_name(trial, seed)}.jsonl"
+        return self.out / "predictions" / f"{self.scoring_name(trial, seed)}.jsonl"
 
     def steps(self) -> list[Step]:
         """In an order in which each finds what it needs."""
@@ -117,7 +126,7 @@ class Study:
         yield Step(f"score-{TAGGER}", "evaluate", {"model": self.folder(TAGGER)}, [self.folder(TAGGER)])
         labellers: Flags = self.preset.labellers | self.chosen_labellers
         for trial in TRIALS[1:3]:  # RTE's affirmative pairs are all in its training set
-            if trial.task not in labellers:
+            if trial.task not in labellers and not self.mark:
                 yield (step := self._tuning(BASE, trial, 0))
                 labellers[trial.task] = step.flags["out"]
         for arm in self.arms[1:]:
@@ -129,15 +138,16 @@ class Study:
             for seed in self.seeds(trial):
                 yield from (tunings := [self._tuning(arm, trial, seed) for arm in self.arms])
                 runs = [step.flags["out"] for step in tunings]
-                scoring = {"model": runs, "overlaps": True, "predictions": self.predictions(trial, seed)}
-                yield Step(scoring_name(trial, seed), "evaluate", scoring, runs)
+                once = (seed == self.seeds(trial)[0] and not trial.neutral) or None  # it reads all the training data
+                flags = {"model": runs, "overlaps": once, "predictions": self.predictions(trial, seed)}
+                flags |= self.preset.neutral_scoring if trial.neutral else {}
+                yield Step(self.scoring_name(trial, seed), "evaluate", flags, runs)
 
     def _tuning(self, arm: Arm, trial: Trial, seed: int) -> Step:
         flags: Flags = {"model": self.folder(arm.name) if arm.data else self.settings.model, "task": trial.task}
         flags |= {"neutral": trial.neutral, "curves": None if trial.task == "rte" else self.preset.curves}
-        return self._run(
-            tuning_name(arm, trial, seed), "finetune", flags | self.preset.tuning[trial.task] | {"seed": seed}
-        )
+        flags |= self.preset.tuning[trial.task] | (self.preset.neutral_tuning if trial.neutral else {})
+        return self._run(tuning_name(arm, trial, seed), "finetune", flags | {"seed": seed})
 
     def _run(self, name: str, command: str, flags: Flags) -> Step:
         runs = [value for value in flags.values() if isinstance(value, Path)]
@@ -146,7 +156,3 @@ class Study:
 
 def tuning_name(arm: Arm, trial: Trial, seed: int) -> str:
     return f"{arm.name}-{trial.name}-{seed}"
-
-
-def scoring_name(trial: Trial, seed: int) -> str:
-    return f"score-{trial.name}-{seed}"

@@ -10,6 +10,7 @@ from data_prep.expanded_lama import wikipedia_facts
 from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import find_source
 from data_prep.sources.corpora import read_articles, read_books
+from data_prep.sources.files import files_under
 from data_prep.sources.lama import read_lama
 from data_prep.sources.pairs import TASKS, read_pairs, train_path
 from electra_min.experiments.study import Study
@@ -34,6 +35,9 @@ class Supply:
     def __init__(self, study: Study, count_tokens: Callable[[str], int]) -> None:
         folders = {name: find_source(name, study.settings.sources) for name in DOWNLOAD_MB}
         self.downloads = {name: DOWNLOAD_MB[name] for name, folder in folders.items() if not folder}
+        files = files_under(folders["wikipedia"]) if folders["wikipedia"] else []
+        stored = sum(path.stat().st_size * (3 if path.suffix == ".gz" else 1) for path in files)
+        self.wikipedia_tokens = (stored or DOWNLOAD_MB["wikipedia"] * 1e6) / 5  # roughly
         facts = {f"{arm.data.get('facts', 'lama')} facts" for arm in study.arms if "per_variant" in arm.data}
         self.wanted = wanted_blocks(study.preset.scale) | dict.fromkeys(sorted(facts), study.preset.per_variant)
         self.wanted |= {task: study.preset.tuning[task].get("max_rows", TRAINING_ROWS[task]) for task in TASKS}

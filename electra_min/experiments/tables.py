@@ -2,11 +2,13 @@
 
 import random
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from data_prep.sources.pairs import NEUTRAL, TASKS
 from electra_min.evaluation.audit import MEASURES
+from electra_min.evaluation.overlaps import SHORTEST_PREMISE
 from electra_min.experiments import published
 from electra_min.experiments.cue_shares import SAMPLE
 from electra_min.experiments.results import DEV, NEGATED, Results, Share
@@ -46,16 +48,24 @@ def headline(results: Results, trial: Trial) -> Table:
     seeds = ", ".join(map(str, results.study.seeds(trial)))
     sizes = " and ".join(f"{results.scores(BASE, trial, kind)[0]['rows']:,} {kind}" for kind in (DEV, NEGATED))
     note = f"Accuracy on {sizes} rows. Fine-tuning seeds: {seeds}."
+    if trial.task == "rte":
+        note += " The paper's figure is the median of three runs, and ours the mean; the medians are under Every run."
+    if trial.neutral == "copy":
+        every = results.predictions(trial, results.study.seeds(trial)[0])[BASE, NEGATED]
+        repeats = [n for n in Counter((row["premise"], row["hypothesis"]) for row in every).values() if n > 1]
+        note += f" {sum(repeats) - len(repeats):,} of the negated rows are copies of {len(repeats)}."
     return Table(trial.title, ["Model", *columns, "Negated: balanced", "Negated: MCC"], rows, note)
 
 
 def gains(results: Results, trial: Trial) -> Table:
     wanted = [(measure, shifted) for measure in ("accuracy", "balanced_accuracy") for shifted in (False, True)]
     rows: list[list[Cell]] = []
-    for over in (BASE, CONTROL):
-        for arm in results.study.arms[results.study.arms.index(over) + 1 :]:
-            cells = [results.gain(arm, over, trial, NEGATED, *each) for each in (*wanted, ("auc", False))]
-            rows.append([f"{arm.title} over {over.title}", *cells, cells[2].p if cells[2] else None])
+    arms = results.study.arms
+    pairs = [(arm, over) for over in (BASE, CONTROL) for arm in arms[arms.index(over) + 1 :]]
+    pairs += [(arm, rival) for arm in arms for rival in arm.rivals]
+    for arm, over in pairs:
+        cells = [results.gain(arm, over, trial, NEGATED, *each) for each in (*wanted, ("auc", False))]
+        rows.append([f"{arm.title} over {over.title}", *cells, cells[2].p if cells[2] else None])
     columns = [TITLES[measure] + " without the shift" * shifted for measure, shifted in wanted]
     return Table(_set_title(trial, NEGATED), ["Gain", *columns, "AUC", "p, balanced accuracy"], rows)
 
@@ -113,7 +123,8 @@ def lowest_losses(results: Results) -> Table:
                 paper = published.LOWEST_LOSS.get(trial.name, {}).get(arm.paper)
                 rows.append([trial.title, arm.title, paper, lowest, curve[lowest], last, curve[last]])
     columns = ["Trial", "Model", "Lowest at step: paper", "Lowest at step: ours", "Its loss", "Last step", "Its loss"]
-    return Table("The loss on the negated set", columns, rows, "The paper's steps are batches of 64 from all of SNLI.")
+    note = "The paper's curves are of separate one-epoch runs on all the rows; ours, of the scored runs' first epoch."
+    return Table("The loss on the negated set", columns, rows, note)
 
 
 def misjudged(results: Results, trial: Trial) -> Table:
@@ -138,7 +149,8 @@ def overlaps(results: Results) -> Table:
                     yield [_set_title(trial, kind), scores["rows"], data, *(counts.values() if counts else [None] * 3)]
 
     columns = ["Set", "Rows", "Met in", "Same pair", "Same premise", "The pair without its negations"]
-    return Table("Rows that training has met", columns, list(rows()), "For the first seed's fine-tuning rows.")
+    note = f"For the first seed. In a text, a premise of under {SHORTEST_PREMISE} words counts only in its pair."
+    return Table("Rows that training has met", columns, list(rows()), note)
 
 
 def pretraining(results: Results) -> Table:

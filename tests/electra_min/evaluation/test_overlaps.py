@@ -19,7 +19,7 @@ def test_a_pair_is_met_in_a_text_that_holds_both_of_its_sentences():
         "Nobody says yes",
         "Cats rest; cats purr",
     ]
-    assert in_texts(texts, SETS) == {"set": {"same_pair": 1, "same_premise": 2, "edit_of_a_pair": 2}}
+    assert in_texts(texts, SETS) == {"set": {"same_pair": 1, "same_premise": 1, "edit_of_a_pair": 2}}
 
 
 def test_every_negated_rte_row_is_an_edit_of_a_training_pair(shared_data):

@@ -42,11 +42,14 @@ def ran(cli):
 
 def test_the_report_has_the_scores_that_evaluate_gives(cli, study):
     _, out, _ = study
-    scores = {
-        arm: [cli("evaluate", "--model", out / f"runs/{arm}-rte-{seed}", "--precision", "fp32") for seed in range(3)]
-        for arm in ("base", "lama")
-    }
-    base, lama = ([each["sets"]["negated-rte"] for each in seeds] for seeds in scores.values())
+    runs = [out / f"runs/{arm}-rte-{seed}" for arm in ("base", "lama") for seed in range(3)]
+    result = cli("evaluate", *(word for run in runs for word in ("--model", run)), "--precision", "fp32")
+    every = [each["sets"]["negated-rte"] for each in (result, *result["compared"])]
+    base, lama = every[:3], every[3:]
+    aucs = [[scores["auc"] for scores in some] for some in (base, lama)]
+    spreads = [{"mean": statistics.mean(values), "sd": statistics.stdev(values)} for values in aucs]
+    assert [group["sets"]["negated-rte"]["auc"] for group in result["seeds"]] == spreads
+    assert "and 2 more of other seeds" in load_command("evaluate").show(result)
     rows = table(out, "Scores", "RTE")
     assert list(rows) == ["Base", "+background", "+NLI", "+LAMA", "+LAMA (prose)", "+LAMA (cut)"]
     assert rows["+LAMA"]["Negated: paper"]["value"] == 0.703
@@ -92,15 +95,21 @@ def test_a_study_made_another_way_is_not_taken_for_this_one(cli, study, tiny):
     assert "its data has changed" in cli(*words, "--generator", "frequency", fails=True)
 
 
-def test_an_ablation_adds_only_its_own_steps(cli, study):
-    words, _, _ = study
-    plan = cli(*words, "--variants", "negated-3,standard-1", "--tasks", "rte", "--seeds", 0, "--dry-run")
-    arms = [f"{name}-n3s1" for name in ("lama", "prose", "cut")]
-    assert [step["name"] for step in plan["steps"] if not step["kept"]] == [
-        *arms,
-        *(f"{a}-rte-0" for a in arms),
-        "score-rte-0",
-    ]
+def test_an_ablation_adds_only_its_own_steps_and_report(cli, study):
+    words, out, _ = study
+    whole = (out / "report.html").read_bytes()
+    result = cli(*words, "--variants", "negated-3,standard-1", "--tasks", "rte", "--seeds", 0)
+    assert ran(cli) == ["lama-n3s1", "lama-n3s1-rte-0", "score-rte-0-n3s1"]
+    assert "Does +LAMA-n3s1 beat +LAMA on Negated RTE?" in [claim["question"] for claim in result["claims"]]
+    assert (out / "report.html").read_bytes() == whole != Path(result["report"]["html"]).read_bytes()
+
+
+def test_a_moved_study_is_kept_but_not_one_whose_data_has_grown(cli, study):
+    words, out, _ = study
+    shutil.copytree(out, "moved")
+    assert all(step["kept"] for step in cli(*words, "--out", "moved", "--dry-run")["steps"])
+    Path(shutil.copytree(out.parent / "data", "more"), "books", "new.txt").write_text("A book.")
+    assert not any(step["kept"] for step in cli(*words, "--data-dir", "more", "--dry-run")["steps"])
 
 
 @pytest.mark.parametrize("preset", ["cpu", "paper"])

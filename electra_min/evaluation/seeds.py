@@ -1,0 +1,28 @@
+"""The spread of scores over runs that differ only in their seed."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from data_prep.sources.files import fingerprint
+from electra_min.checkpoint.run import MAY_CHANGE
+from electra_min.evaluation.audit import MEASURES
+
+
+def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """For each group of two or more such runs, each measure's mean and standard deviation on each set."""
+    groups: dict[str, dict[int, Mapping[str, Any]]] = defaultdict(dict)
+    for record, result in zip(records, results, strict=True):
+        if record:
+            settings = {name: value for name, value in record["settings"].items() if name not in {*MAY_CHANGE, "seed"}}
+            groups[fingerprint([settings, record["inputs"]])][record["settings"]["seed"]] = result
+    return [_spread(list(group.values())) for group in groups.values() if len(group) > 1]
+
+
+def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:
+    def spread(values: list[float]) -> dict[str, float] | None:
+        return None if None in values else {"mean": statistics.mean(values), "sd": statistics.stdev(values)}
+
+    sets = {name: {m: spread([run["sets"][name][m] for run in runs]) for m in MEASURES} for name in runs[0]["sets"]}
+    return {"models": [run["model"] for run in runs], "sets": sets}
