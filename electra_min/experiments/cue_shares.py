@@ -17,14 +17,14 @@ SAMPLE = 2000  # texts of each corpus that the tagger reads
 
 def cue_shares(data_dir: Path, tagger: CueTagger) -> dict[str, dict[str, Any]]:
     shares = {
-        "wikipedia sentences": _shares(_sentences(read_articles(locate("wikipedia", data_dir))), tagger),
-        "books sentences": _shares(_sentences(read_books(locate("books", data_dir))), tagger),
+        "Wikipedia sentences": _shares(_sentences(read_articles(locate("wikipedia", data_dir))), tagger),
+        "Book sentences": _shares(_sentences(read_books(locate("books", data_dir))), tagger),
     }
     for task in TASKS:
         pairs = read_pairs(train_path(task, data_dir)).pairs
-        shares[f"{task} pairs"] = _shares((f"{pair.premise} {pair.hypothesis}" for pair in pairs), tagger)
+        shares[f"{task.upper()} pairs"] = _shares((f"{pair.premise} {pair.hypothesis}" for pair in pairs), tagger)
         halves = (text for pair in pairs for text in (pair.premise, pair.hypothesis))
-        shares[f"{task} premises and hypotheses"] = _shares(halves, tagger)
+        shares[f"{task.upper()} premises and hypotheses"] = _shares(halves, tagger)
     return shares
 
 

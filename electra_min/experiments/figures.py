@@ -21,7 +21,7 @@ def _svg(figure: Figure) -> str:
 def scores(results: Results) -> str:
     """Accuracy above balanced accuracy, with a dot for each seed."""
     trials, arms = [trial for trial in results.study.trials if not trial.neutral], results.study.arms
-    figure = Figure((1 + 3 * len(trials), 2.2 + 0.6 * len(arms)), layout="constrained")
+    figure = Figure((max(1 + 3 * len(trials), 6), 2.2 + 0.6 * len(arms)), layout="constrained")
     grid = figure.subplots(2, len(trials), sharey=True, squeeze=False)
     for column, trial in enumerate(trials):
         first = results.scores(arms[0], trial, NEGATED)[0]
@@ -41,9 +41,10 @@ def scores(results: Results) -> str:
                         linewidth=1,
                     )
                     axes.plot(100 * found[measure], height, "o", color=COLOURS[place], markersize=4)
-            axes.set(xlabel=f"{measure.replace('_', ' ')} (dashed: one label always)", ylim=(len(arms) - 0.5, -0.5))
+            axes.set(xlabel=measure.replace("_", " "), ylim=(len(arms) - 0.5, -0.5))
             axes.set_yticks(range(len(arms)), [arm.title for arm in arms])
         grid[0, column].set_title(f"Negated {trial.title}")
+    figure.supxlabel("A dot is a seed, with its 95% interval. Dashed: always the commonest label.", fontsize=9)
     return _svg(figure)
 
 

@@ -27,7 +27,7 @@ table { border-collapse: collapse; font-size: .875rem; font-variant-numeric: tab
 th, td { padding: .2rem .55rem; text-align: left; vertical-align: top; border-bottom: 1px solid #e3e3e3 }
 th { vertical-align: bottom; border-bottom: 2px solid #999 }
 .number { text-align: right }
-td.number { white-space: nowrap }
+td.number, .short td:first-child { white-space: nowrap }
 """
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -75,7 +75,8 @@ def _html(report: Report) -> Iterator[str]:
             yield f'<img alt="{name}" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
         for table in section.tables:
             classes = [' class="number"' * numeric for numeric in _numeric(table)]
-            yield tag("h3", table.title) + '<div class="wide"><table>'
+            short = " short" * all(len(shown(row[0])) < 45 for row in table.rows)  # names, which should not wrap
+            yield tag("h3", table.title) + f'<div class="wide{short}"><table>'
             yield f"<tr>{''.join(tag('th', c, kind) for c, kind in zip(table.columns, classes, strict=True))}</tr>"
             for row in table.rows:
                 yield f"<tr>{''.join(tag('td', cell, kind) for cell, kind in zip(row, classes, strict=True))}</tr>"

@@ -48,13 +48,11 @@ def make_report(results: Results) -> Report:
 
         overview = {f"negated-scores{mark}": figures.scores(results)}
         curves = {f"loss-{t.name}{mark}": figures.curves(results, t) for t in trials if results.curve(BASE, t, DEV)}
-    dots = "In the figure each dot is a seed, with its 95% interval." if plots else NO_PLOTS
+    scores = "The paper's Tables 6 and 7." + ("" if plots else f" {NO_PLOTS}")
     epoch = "Within the first epoch (the paper's Figures 1 to 3)." if plots else NO_PLOTS
     places = [tables.by_cue(results, trial) for trial in trials if not trial.neutral]
     sections = [
-        Section(
-            "Scores", f"The paper's Tables 6 and 7. {dots}", [tables.headline(results, t) for t in trials], overview
-        ),
+        Section("Scores", scores, [tables.headline(results, t) for t in trials], overview),
         Section("Gains", SHIFT, [tables.gains(results, trial) for trial in trials]),
         Section("Loss curves", epoch, [tables.lowest_losses(results)], curves),
         Section("Where the cue is", "", [tables.table_15(results, mnli), *places] if mnli else places),
@@ -84,7 +82,7 @@ def _about(results: Results) -> Iterator[str]:
     if study.mark:
         yield f"{study.arms[-1].title} has only the variants {', '.join(study.variants)}."
     sizes = (f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in pretrained.items())
-    yield f"Pretraining rows: {'; '.join(sizes)}. +background is the control, with no negation data."
+    yield f"Pretraining rows: {'; '.join(sizes)}. +background is the control, with the background text alone."
     tuned = {t.title: results.result(tuning_name(BASE, t, study.seeds(t)[0])) for t in study.trials}
     sizes = (f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in tuned.items())
     yield f"Fine-tuning rows: {'; '.join(sizes)}."
