@@ -121,5 +121,5 @@ def test_another_kind_of_tokenizer_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"lacks \[PAD\]"):
         load_tokenizer(tmp_path)
     (tmp_path / "tokenizer.json").write_text('{"model": {"type": "BPE"}}')
-    with pytest.raises(InputError, match="not BERT's WordPiece"):
+    with pytest.raises(InputError, match="neither BERT's WordPiece"):
         load_tokenizer(tmp_path)
