@@ -123,9 +123,10 @@ def test_half_a_source_is_not_taken_for_all_of_it(server, tmp_path, monkeypatch)
 
 
 def test_the_checksums_are_those_of_the_real_files(shared_data):
-    assert [len(catalog.loose_files(name)) for name in catalog.FOLDERS] == [3, 400, 100]
+    assert [len(catalog.loose_files(name)) for name in catalog.FOLDERS] == [3, 400, 100, 2]
     for name in catalog.FOLDERS:
         for path in files_under(shared_data / name):
             body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
             file = path.relative_to(shared_data / name).as_posix().removesuffix(".gz")
-            assert catalog.loose_files(name)[file] == digest(body)
+            (expected,) = (value for key, value in catalog.loose_files(name).items() if key.endswith(file))
+            assert expected == digest(body)

@@ -18,7 +18,7 @@ from data_prep.sources.catalog import SAMPLE_DIR
 ROOT = Path(__file__).parents[3]
 pytestmark = pytest.mark.skipif(not torch.distributed.is_available(), reason="this torch has no torch.distributed")
 
-# Runs a script, notes each file that a process opens for writing here, and can crash at a chosen step.
+# Runs a script, notes each file that a process opens for writing below this folder, and can crash at a chosen step.
 WATCHED = """
 import os, runpy, sys
 from electra_min.training import loop
@@ -27,7 +27,7 @@ log, step, calls = open(f"writes-{os.environ['RANK']}.log", "a", buffering=1), l
 
 def note(event, args):
     writes = event == "os.mkdir" or event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
-    if writes and os.path.abspath(str(args[0])).startswith(os.getcwd()) and not isinstance(args[0], int):
+    if writes and os.path.abspath(str(args[0])).startswith(os.getcwd() + os.sep) and not isinstance(args[0], int):
         print(args[0], file=log)
 
 def counted(*args):
