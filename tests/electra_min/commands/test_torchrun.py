@@ -118,5 +118,5 @@ def test_a_fault_that_the_first_process_finds_stops_them_all(cli, steady):
 def test_two_processes_train_and_score_with_compiled_blocks_and_dropout(cli, tiny):
     flags = ("--model", tiny / "discriminator", "--device", "cpu", "--precision", "fp32", "--data-dir", SAMPLE_DIR)
     tuned = torchrun("finetune.py", *flags, "--task", "rte", "--max-steps", 3, "--compile", "--out", "run")
-    plain = cli("evaluate", *flags, "--model", "run", "--plain")
+    plain = cli("evaluate", *flags[2:], "--model", "run", "--plain")
     assert tuned["evaluation"]["dev"]["loss"] == pytest.approx(plain["sets"]["rte-dev"]["loss"], abs=1e-5)
