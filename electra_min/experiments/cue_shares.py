@@ -24,7 +24,7 @@ def cue_shares(data_dir: Path, tagger: CueTagger) -> dict[str, dict[str, Any]]:
         pairs = read_pairs(train_path(task, data_dir)).pairs
         shares[f"{task.upper()} pairs"] = _shares((f"{pair.premise} {pair.hypothesis}" for pair in pairs), tagger)
         halves = (text for pair in pairs for text in (pair.premise, pair.hypothesis))
-        shares[f"{task.upper()} premises and hypotheses"] = _shares(halves, tagger)
+        shares[f"{task.upper()} sentences"] = _shares(halves, tagger)
     return shares
 
 

@@ -12,4 +12,4 @@ LOWEST_LOSS = {"snli": {"Base": 156, "+NLI": 156, "+LAMA": 273}}
 # Table 15: the shares of all Negated MNLI that Base gets right and wrong, by where the cue is.
 BY_CUE = {"negated_premise": (0.206, 0.253), "negated_hypothesis": (0.200, 0.124), "both_negated": (0.204, 0.013)}
 # Quoted there from Hossain et al. (2020).
-CUE_SHARES = {"Wikipedia sentences": 0.0869, "RTE pairs": 0.0716, "SNLI pairs": 0.0119}
+CUE_SHARES = {"Wikipedia sentences": 0.0869, "RTE sentences": 0.0716, "SNLI sentences": 0.0119}

@@ -13,7 +13,7 @@ from electra_min.experiments.report import Report
 from electra_min.experiments.tables import Cell, Table
 
 STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 72rem; margin: 2rem auto;
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 80rem; margin: 2rem auto;
        padding: 0 1rem; overflow-wrap: break-word }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc }
 h3 { margin: 1.5rem 0 .3rem; font-size: 1rem }

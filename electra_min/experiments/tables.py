@@ -181,5 +181,6 @@ def cue_shares(results: Results) -> Table:
         [name, found["size"], _share(published.CUE_SHARES.get(name)), Share(found["lexicon"]), Share(found["tagger"])]
         for name, found in results.cue_shares.items()
     ]
-    note = f"The lexicon reads all; the tagger, which also finds affixes, a random {SAMPLE:,} of each."
+    note = f"The lexicon reads all; the tagger, which also finds affixes, a random {SAMPLE:,} of each. "
+    note += "In NLI, a sentence is a premise or a hypothesis. The paper says examples, which could also mean pairs."
     return Table("The share with a cue", ["Corpus", "Size", "Paper", "Lexicon", "Tagger"], rows, note)
