@@ -18,7 +18,7 @@ from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.curves import curve_logger
 from electra_min.evaluation.scoring import score_pairs
-from electra_min.evaluation.tasks import NEUTRAL_RULES, capped, scoring_sets, training_sets, without_neutral
+from electra_min.evaluation.tasks import NEUTRAL_RULES, capped, negated_set, training_sets, without_neutral
 from electra_min.processes import first_goes_first
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.fast import speed_up
@@ -54,7 +54,7 @@ def main(args: argparse.Namespace) -> Result:
     # Read the pairs.
     with first_goes_first():
         train, dev, labels = training_sets(args.task, args.train, args.dev, settings.sources)
-        negated = scoring_sets(args.task, labels, "held-out", settings.sources).popitem()[1] if args.curves else None
+        negated = negated_set(args.task, "held-out", settings.sources) if args.curves else None
     train = without_neutral(capped(train, args.max_rows, settings.seed), args.neutral)
     dev = without_neutral(capped(dev, args.dev_rows, 0, "--dev-rows"), args.neutral)  # the same rows for every seed
 

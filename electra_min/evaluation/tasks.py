@@ -92,6 +92,12 @@ def scoring_sets(
             f"The model's labels are {', '.join(labels)}, but {task}'s are {', '.join(TASKS[task].labels)}. Fine-tune "
             f"it on {task}; or, if these are the same labels under other names, correct id2label in its config.json."
         )
+    negated = negated_set(task, split, data_dir)
+    dev = capped(read_pairs(dev_path(task, data_dir), labels), dev_rows, 0, "--dev-rows")
+    return {f"{task}-dev": ScoringSet.of(dev), f"negated-{task}": negated}
+
+
+def negated_set(task: str, split: str, data_dir: Path) -> ScoringSet:
     triplets = read_triplets(task, data_dir)
     pairs, where = (
         split_rows(triplets, split),
@@ -100,6 +106,4 @@ def scoring_sets(
     if not pairs:
         raise InputError(f"{negated_path(task, data_dir)} has no rows in the split {split}.")
     units, places = zip(*(where[id(pair)] for pair in pairs), strict=True)
-    negated = ScoringSet(pairs, units, places, [triplets[unit].affirmative for unit in units])
-    dev = capped(read_pairs(dev_path(task, data_dir), labels), dev_rows, 0, "--dev-rows")
-    return {f"{task}-dev": ScoringSet.of(dev), f"negated-{task}": negated}
+    return ScoringSet(pairs, units, places, [triplets[unit].affirmative for unit in units])

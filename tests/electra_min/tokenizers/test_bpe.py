@@ -18,17 +18,7 @@ def both(served, transformers):
     return load_tokenizer(folder), transformers.AutoTokenizer.from_pretrained(folder)
 
 
-def assert_same(both, texts, pairs=None, max_length=None):
-    ours, reference = both
-    expected = reference(texts, pairs, truncation=bool(max_length), max_length=max_length, return_offsets_mapping=True)
-    for n, text in enumerate(texts):
-        encoding = ours.encode(text, pairs and pairs[n], max_length)
-        assert encoding.ids == expected["input_ids"][n], ascii(text)
-        assert encoding.offsets == expected["offset_mapping"][n], ascii(text)
-        assert not any(encoding.segments)
-
-
-def test_generated_unicode(both):
+def test_generated_unicode(assert_same, both):
     rng = random.Random(0)
     blocks = [(0, 0x250), (0x300, 0x530), (0x2000, 0x2190), (0x3000, 0x3100), (0x4E00, 0x4F00), (0x1F600, 0x1F640)]
     parts = [" ", " ", "  ", "a", "The", "ing", "'s", "n't", "'LL", "e\u0301", "<mask>", "</s>", "12", "\n", "\x1f"]
@@ -40,18 +30,18 @@ def test_generated_unicode(both):
 
 
 @pytest.mark.parametrize("max_length", [None, 6, 9, 10])
-def test_pairs_and_longest_first_truncation(both, max_length):
+def test_pairs_and_longest_first_truncation(assert_same, both, max_length):
     lengths = [(a, b) for a in range(1, 10) for b in range(1, 10)]
     assert_same(both, [" owl" * a for a, _ in lengths], [" bat" * b for _, b in lengths], max_length)
 
 
-def test_real_text(both, shared_data):
+def test_real_text(assert_same, both, shared_data):
     pairs = read_pairs(train_path("rte", shared_data)).pairs
     assert_same(both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs], 128)
     assert_same(both, next(read_articles(shared_data / "wikipedia")).paragraphs)
 
 
-def test_it_is_saved_as_transformers_reads_it(both, transformers, tmp_path):
+def test_it_is_saved_as_transformers_reads_it(assert_same, both, transformers, tmp_path):
     save_tokenizer(both[0], tmp_path, 512)
     again = load_tokenizer(tmp_path), transformers.AutoTokenizer.from_pretrained(tmp_path)
     assert vocabulary_hash(again[0]) == vocabulary_hash(both[0])

@@ -25,17 +25,7 @@ def both(request, served, transformers):
     return load_tokenizer(folder), transformers.AutoTokenizer.from_pretrained(folder)
 
 
-def assert_same(both, texts, pairs=None, max_length=None):
-    ours, reference = both
-    expected = reference(texts, pairs, truncation=bool(max_length), max_length=max_length, return_offsets_mapping=True)
-    for n, text in enumerate(texts):
-        encoding = ours.encode(text, pairs and pairs[n], max_length)
-        assert encoding.ids == expected["input_ids"][n], ascii(text)
-        assert encoding.offsets == expected["offset_mapping"][n], ascii(text)
-        assert encoding.segments == expected["token_type_ids"][n]
-
-
-def test_generated_unicode(both):
+def test_generated_unicode(assert_same, both):
     rng = random.Random(0)
     blocks = [(0, 0x250), (0x300, 0x530), (0x590, 0x1200), (0x1E00, 0x2200), (0x2E00, 0x3100), (0x4E00, 0x4F00)]
     blocks += [(0xAC00, 0xAD00), (0xF900, 0xFFFF + 1), (0x10000, 0x30000), (0xE000, 0xE010)]
@@ -48,26 +38,26 @@ def test_generated_unicode(both):
 
 
 @pytest.mark.slow
-def test_every_code_point(both):
+def test_every_code_point(assert_same, both):
     codes = [code for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
     assert_same(both, [" ".join(f"a{chr(c)}b" for c in codes[n : n + 64]) for n in range(0, len(codes), 64)])
 
 
 @pytest.mark.parametrize("max_length", [None, 5, 8, 9])
-def test_longest_first_truncation(both, max_length):
+def test_longest_first_truncation(assert_same, both, max_length):
     lengths = [(a, b) for a in range(1, 12) for b in range(1, 12)]
     assert_same(both, ["owl " * a for a, _ in lengths], ["bat " * b for _, b in lengths], max_length)
     assert_same(both, ["owl " * a for a in range(12)], None, max_length)
 
 
-def test_real_pairs(both, shared_data):
+def test_real_pairs(assert_same, both, shared_data):
     for path in [*files_under(shared_data / "negated-nli"), *files_under(shared_data / "rte")]:
         pairs = read_pairs(path).pairs
         assert_same(both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs], 128)
 
 
 @pytest.mark.slow
-def test_all_the_real_text(both, shared_data):
+def test_all_the_real_text(assert_same, both, shared_data):
     for document in [*read_articles(shared_data / "wikipedia"), *read_books(shared_data / "books")]:
         assert_same(both, document.paragraphs)
     for name in ("mnli", "snli"):
@@ -106,7 +96,7 @@ def test_a_vocabulary_line_may_hold_a_line_separator(tmp_path):
     assert load_tokenizer(tmp_path).encode("owl Owl").ids == [2, 7, 8, 3]
 
 
-def test_vocab_txt_and_tokenizer_json_agree(both, tmp_path, transformers):
+def test_vocab_txt_and_tokenizer_json_agree(assert_same, both, tmp_path, transformers):
     ours, reference = both
     save_tokenizer(ours, tmp_path / "txt", 512)
     reference.save_pretrained(tmp_path / "full")
