@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import data_prep
-from data_prep.background import build_background
+from data_prep.background import build_background, by_lexicon
 from data_prep.console import InputError, say
 from data_prep.examples import (
     FORMAT_VERSION,
@@ -55,7 +55,13 @@ def rtd_file(settings: Settings) -> Path:
     if settings.facts not in ("lama", "wikipedia") and not Path(settings.facts).is_file():
         raise InputError(f"--facts {settings.facts} is neither a file nor one of lama, wikipedia.")
     builder = Builder(settings)
-    path = (builder.lama, builder.nli, builder.background, builder.cues)[DATA_SETS.index(settings.data)]()
+    steps = {
+        "expanded-lama": builder.lama,
+        "expanded-nli": builder.nli,
+        "background": builder.background,
+        "cd-sco": builder.cues,
+    }
+    path = steps[settings.data]()
     manifest = read_manifest(path)
     say(f"{settings.data}: {sum(manifest['counts'].values()):,} rows in {path}")
     for source, wanted in manifest["wanted"].items():
@@ -88,7 +94,7 @@ class Builder:
             if not sources:
                 return []
             texts = read_books(sources[0]), read_articles(sources[1])
-            count, tagger = generator.tokenizer.count, self.tagger.count if self.tagger else None
+            count, tagger = generator.tokenizer.count, self.tagger.count if self.tagger else by_lexicon
             return build_background(*texts, count, generator, settings.scale, settings.seed, tally, tagger)
 
         return self._cached("background", {}, sources, build)
