@@ -4,10 +4,11 @@ python evaluate.py --model runs/lama-rte
 python evaluate.py --model runs/base-rte --model runs/lama-rte
 
 --task, --neutral and the data and cache folders default to those that the first model was fine-tuned with;
---max-length to each model's own.
+--max-length and the --affirm flags to each model's own.
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,18 +16,18 @@ from typing import Any
 from data_prep.console import InputError
 from data_prep.sources import cd_sco
 from data_prep.sources.negated_nli import SPLITS
-from data_prep.sources.pairs import TASKS, read_pairs
+from electra_min.affirmative.interpretations import interpreter_for
 from electra_min.checkpoint.run import read_record
-from electra_min.commands import flags
+from electra_min.commands import flags, helper_scores
 from electra_min.commands.audit_tables import show
 from electra_min.commands.output import Result, execute
 from electra_min.evaluation.audit import Answers, compare
-from electra_min.evaluation.candidate import Candidate
-from electra_min.evaluation.cues import score_taggers
+from electra_min.evaluation.candidate import Candidate, common_labels
 from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import check_predictions_file, prediction_rows, write_predictions
 from electra_min.evaluation.seeds import over_seeds
-from electra_min.evaluation.tasks import NEUTRAL_RULES, ScoringSet, scoring_sets
+from electra_min.evaluation.task_table import TASKS, is_for_t5
+from electra_min.evaluation.tasks import NEUTRAL_RULES, scoring_sets
 from electra_min.processes import first_goes_first, is_first, on_first
 from electra_min.training.precision import choose_hardware
 
@@ -37,12 +38,15 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=models)
     what = parser.add_mutually_exclusive_group()
     what.add_argument("--task", type=str.lower, choices=[*TASKS, cd_sco.NAME], help="a named task")
-    what.add_argument("--file", type=Path, help="score your own file of premise, hypothesis and label")
+    what.add_argument("--file", type=Path, help="score your own file, with the columns of the model's task")
     parser.add_argument("--split", choices=SPLITS, default="held-out", help="the negated rows (default: held-out)")
+    parser.add_argument("--test", action="store_true", help="score CondaQA's or AFIN's test set, in dev's place")
     parser.add_argument("--dev-rows", type=int, help="score at most this many rows of the task's dev set")
     parser.add_argument("--neutral", choices=("keep", *NEUTRAL_RULES), help="what to do with the neutral rows")
     parser.add_argument("--predictions", type=Path, help="write each row's prediction to this JSON Lines file")
     parser.add_argument("--overlaps", action="store_true", help="count the rows that occur in each run's training data")
+    flags.add_affirm_flags(parser, "none")
+    flags.add_judge_flag(parser)
     return parser
 
 
@@ -52,35 +56,26 @@ def main(args: argparse.Namespace) -> Result:
 
     # The first model decides the task, the folders and the order of the labels.
     trained = read_record(Path(args.models[0])).get("settings", {})
-    task = None if args.file else args.task or trained.get("task")
+    task = args.task or trained.get("task")
+    args.file = args.file or (Path(trained["dev"]) if trained.get("dev") and not (args.task or args.test) else None)
     for name in ("data_dir", "cache_dir"):
         if not getattr(args, name) and trained.get(name) and Path(trained[name]).is_dir():
             setattr(args, name, Path(trained[name]))
     settings = flags.settings_from(args)
     if cd_sco.NAME in (task, trained.get("data")):
-        if args.file or args.predictions or args.overlaps or task not in (None, cd_sco.NAME):
-            raise InputError("A cue tagger is scored on cd-sco alone, without --file, --predictions or --overlaps.")
-        return {"taggers": on_first(lambda: score_taggers(args.models, settings))}
+        return helper_scores.tagger_scores(args, task, settings)
+    if is_for_t5(task):
+        return helper_scores.t5_scores(args, task, settings)
 
-    # Load the models.
+    # Load the models, and read the pairs.
     with first_goes_first():
         candidates = [Candidate(name, args.max_length) for name in args.models]
-    labels = candidates[0].labels
-    for candidate in candidates[1:]:
-        if sorted(candidate.labels) != sorted(labels):
-            raise InputError(
-                f"{candidate.name} and {args.models[0]} have different labels, so they cannot be compared."
-            )
+        if not (task or args.file):
+            raise InputError(f"{args.models[0]} does not say what it was fine-tuned on. Give --task or --file.")
+        labels = common_labels(candidates, task)
+        sets = scoring_sets(task, labels, args.split, settings.sources, args.dev_rows, args.file, args.test)
+    interpreters = [interpreter_for(vars(args), settings, candidate.record) for candidate in candidates]
     hardware = choose_hardware(settings)
-
-    # Read the pairs.
-    if task:
-        with first_goes_first():
-            sets = scoring_sets(task, labels, args.split, settings.sources, args.dev_rows)
-    elif path := args.file or trained.get("dev"):
-        sets = {Path(path).name: ScoringSet.of(read_pairs(Path(path), labels))}
-    else:
-        raise InputError(f"{args.models[0]} does not say what it was fine-tuned on. Give --task or --file.")
     neutral = args.neutral or trained.get("neutral") or "keep"
     if neutral != "keep":
         sets = {name: some.without_neutral(neutral) for name, some in sets.items()}
@@ -89,19 +84,20 @@ def main(args: argparse.Namespace) -> Result:
     results: list[Result] = []
     predictions: list[Result] = []
     first: dict[str, Answers] = {}
-    for candidate in candidates:
+    for candidate, interpreter in zip(candidates, interpreters, strict=True):
+        own = {name: replace(s, pairs=interpreter.add_to(s.pairs)) if interpreter else s for name, s in sets.items()}
         scores: dict[str, Any] = {}
-        for name, answers, scored in candidate.score(sets, labels, settings, hardware):
+        for name, answers, scored in candidate.score(own, labels, settings, hardware):
             scores[name] = scored | (compare(first[name], answers) if results else {})
             first.setdefault(name, answers)
-            predictions += prediction_rows(candidate.name, name, sets[name].pairs, answers, labels)
+            predictions += prediction_rows(candidate.name, name, own[name].pairs, answers, labels)
         if args.overlaps:
             for name, counts in on_first(partial(count_overlaps, candidate.record, sets)).items():
                 scores[name]["overlaps"] = counts
-        results.append({"model": candidate.name, "sets": scores})
+        results.append({"model": candidate.name, "affirm": interpreter and interpreter.kind, "sets": scores})
     if args.predictions and is_first():
         write_predictions(args.predictions, predictions)
-    how = {"precision": hardware.precision, "split": args.split if task else None, "neutral": neutral}
+    how = {"precision": hardware.precision, "split": args.split if len(sets) > 1 else None, "neutral": neutral}
     return results[0] | how | {"compared": results[1:], "seeds": over_seeds([c.record for c in candidates], results)}
 
 

@@ -1,6 +1,9 @@
-"""Fine-tune an encoder on natural language inference (Bhattarai and Erk, section 4.1).
+"""Fine-tune an encoder on natural language inference (Bhattarai and Erk, section 4.1), or on another task.
 
 python finetune.py --model runs/lama --task rte --out runs/lama-rte
+
+For NLI the defaults are ELECTRA-Small, length 128, batch 64 and rate 2e-5. The other tasks have their own
+(docs/affirmative.md); afin and large-afin train a T5.
 """
 
 import argparse
@@ -10,7 +13,9 @@ from pathlib import Path
 import torch
 
 from data_prep.console import InputError, say
-from data_prep.sources.pairs import TASKS
+from data_prep.sources.pairs import NLI_TASKS, Pair
+from electra_min.affirmative.interpretations import interpreter_for
+from electra_min.affirmative.t5_hb import train_t5_hb
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import Run
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
@@ -18,38 +23,43 @@ from electra_min.commands import flags
 from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.curves import curve_logger
 from electra_min.evaluation.scoring import score_pairs
+from electra_min.evaluation.task_table import TASKS, is_for_t5
 from electra_min.evaluation.tasks import NEUTRAL_RULES, capped, negated_set, training_sets, without_neutral
 from electra_min.processes import first_goes_first
-from electra_min.training.encoding import RowEncoder
+from electra_min.training.batching import Rows
 from electra_min.training.fast import speed_up
+from electra_min.training.forms import objective_for
 from electra_min.training.inference import predict
+from electra_min.training.items import ItemEncoder
 from electra_min.training.loop import Scores, fit
-from electra_min.training.objectives import Classification
 from electra_min.training.precision import choose_hardware
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = flags.make_parser(__doc__, *flags.COMMON, *flags.RUNNING, *flags.TRAINING, epochs=5)
+    shared = (*flags.COMMON, *flags.RUNNING, *flags.TRAINING)
+    parser = flags.make_parser(__doc__, *shared, epochs=5, **dict.fromkeys(flags.BY_TASK))
     parser.add_argument("--out", type=Path, required=True, help="the run folder to write")
     parser.add_argument("--task", type=str.lower, choices=TASKS, help="a named task")
-    parser.add_argument("--train", type=Path, help="your own file of premise, hypothesis and label, in place of --task")
+    parser.add_argument("--train", type=Path, help="your own file of premise, hypothesis and label, or like --task's")
     parser.add_argument("--dev", type=Path, help="your own file to evaluate on")
     parser.add_argument("--max-rows", type=int, help="train on at most this many rows, picked at random")
     parser.add_argument("--dev-rows", type=int, help="while training, score at most this many dev rows")
-    parser.add_argument(
-        "--neutral", choices=NEUTRAL_RULES, help="be rid of neutral rows: as the paper does, or plainly"
-    )
+    neutral = "be rid of neutral rows: as the paper does, or plainly"
+    parser.add_argument("--neutral", choices=NEUTRAL_RULES, help=neutral)
     curves = "in the first epoch, log the scores on the dev and the negated set at every Nth step (the paper: 39)"
     parser.add_argument("--curves", type=int, metavar="N", help=curves)
+    flags.add_affirm_flags(parser)
     return parser
 
 
 def main(args: argparse.Namespace) -> Result:
+    flags.fill_in(args, TASKS[args.task].defaults if args.task else {})
     settings = flags.settings_from(args)
-    if args.curves is not None and (args.curves < 1 or not args.task):
-        raise InputError("--curves needs a --task, for its negated set, and a number of steps of 1 or more.")
+    if args.curves is not None and (args.curves < 1 or args.task not in NLI_TASKS):
+        raise InputError("--curves needs a --task of NLI, for its negated set, and a number of steps of 1 or more.")
+    if is_for_t5(args.task) and (args.affirm or args.affirm_model or args.affirm_prompt):
+        raise InputError(f"--task {args.task} trains the T5 that --affirm hb uses, and takes no --affirm flag itself.")
     run = Run(args.out, flags.recorded(args))
-    hardware = choose_hardware(settings, run.record)
 
     # Read the pairs.
     with first_goes_first():
@@ -57,37 +67,42 @@ def main(args: argparse.Namespace) -> Result:
         negated = negated_set(args.task, "held-out", settings.sources) if args.curves else None
     train = without_neutral(capped(train, args.max_rows, settings.seed), args.neutral)
     dev = without_neutral(capped(dev, args.dev_rows, 0, "--dev-rows"), args.neutral)  # the same rows for every seed
+    if is_for_t5(args.task):
+        return train_t5_hb(train, dev, settings, run)
 
     # Load, under a head for these labels.
+    hardware, interpreter = choose_hardware(settings, run.record), interpreter_for(vars(args), settings, {})
     torch.manual_seed(settings.seed)
     with first_goes_first():
-        model, tokenizer = Checkpoint(settings.model).classifier(labels), load_tokenizer(settings.model)
+        model = Checkpoint(settings.model).classifier(TASKS[args.task].outputs if args.task else labels)
+        tokenizer = load_tokenizer(settings.model)
     check_fit(settings.model, tokenizer, model.config, settings.max_length)
     if model.config.type_vocab_size <= max(tokenizer.encode("", "").segments):
         raise InputError(f"{settings.model} has one token type, so it cannot tell a premise from a hypothesis.")
     speed_up(model, settings, hardware)
+    objective, encoder = objective_for(model), ItemEncoder(tokenizer, settings.max_length)
 
-    # Turn the pairs into ids.
-    encoder = RowEncoder(tokenizer, settings.max_length)
-    rows = encoder.pairs(train.pairs, model.config.labels)
-    truncated = encoder.report("train")
-    dev_rows = encoder.pairs(dev.pairs, model.config.labels)
+    # Turn the pairs into ids. Labels go in the order of the model's outputs, unless it has just one.
+    def encode(pairs: list[Pair]) -> Rows:
+        order = model.config.labels if len(model.config.labels) > 1 else labels
+        return encoder.pairs(interpreter.add_to(pairs) if interpreter else pairs, order)
 
-    def evaluate() -> Scores:
-        scores = {"dev": score_pairs(predict(model, dev_rows, hardware), dev_rows)}
-        say(table(scores))
-        return scores
-
-    watched = {"dev": dev_rows}
-    if negated:
-        watched["negated"] = encoder.pairs(negated.without_neutral(args.neutral).pairs, model.config.labels)
+    rows, truncated = encode(train.pairs), encoder.report("train")
+    watched = {"dev": encode(dev.pairs)}
+    watched |= {"negated": encode(negated.without_neutral(args.neutral).pairs)} if negated else {}
     steps = range(args.curves, math.ceil(len(rows) / settings.batch_size) + 1, args.curves) if negated else range(0)
     watch = curve_logger(model, watched, steps, hardware, run)
 
+    def evaluate() -> Scores:
+        scores = {"dev": score_pairs(predict(objective.model, watched["dev"], hardware), watched["dev"])}
+        say(table(scores))
+        return scores
+
     # Train and save.
     files = {"training file": train.path, "dev file": dev.path}
-    run.begin(model, tokenizer, files, **hardware.choices, truncated=truncated, unlabelled=train.unlabelled)
-    objective = Classification(model)
+    hashes = {"interpreter": interpreter.identity} if interpreter else None
+    facts = hardware.choices | {"truncated": truncated, "unlabelled": train.unlabelled}
+    run.begin(model, tokenizer, files, None, hashes, **facts)
     result = run.record.get("result") or run.finish(fit(objective, rows, evaluate, settings, hardware, run, watch))
     return {"out": str(args.out), "model": settings.model, "rows": len(rows), "labels": model.config.labels} | result
 

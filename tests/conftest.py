@@ -1,4 +1,5 @@
 import hashlib
+import io
 import json
 import re
 import threading
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import sentencepiece
 import torch
 
 from data_prep.sources import download
@@ -15,11 +17,14 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.files import files_under
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model
+from electra_min.checkpoint.t5_files import save_t5
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands.main import main
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
+from electra_min.model.t5 import END, T5, T5Config
 from electra_min.tokenizers.bpe import BYTES, BytePairs
+from electra_min.tokenizers.sentencepiece import SentencePiece
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 
@@ -98,6 +103,45 @@ def tiny_roberta(tmp_path_factory, byte_pairs, tiny_config):
     tokens = {"vocab_size": len(byte_pairs.pieces), "pad_token_id": 1, "type_vocab_size": 1}
     save_model(Generator(replace(tiny_config, model_type="roberta", **shape, **tokens)), folder)
     save_tokenizer(byte_pairs, folder, 254)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def spiece():
+    """A T5 vocabulary of 300 pieces, learned from the sample."""
+    lines = [line for path in files_under(SAMPLE_DIR / "books") for line in path.read_text("utf-8").splitlines()]
+    model, ids = io.BytesIO(), {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
+    text = iter([*lines, "sentence: paraphrase: affirmative_interpretation: yes no"])
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=text, model_writer=model, vocab_size=300, character_coverage=1, minloglevel=2, **ids
+    )
+    return SentencePiece(model.getvalue())
+
+
+@pytest.fixture(scope="session")
+def make_t5():
+    """Gives a small T5 1.1 of random weights, whose outputs end after a few tokens."""
+
+    def make(seed=0, vocab_size=400, **changes):
+        torch.manual_seed(seed)
+        shape = {"d_model": 16, "d_kv": 8, "d_ff": 24, "num_layers": 2, "num_decoder_layers": 2, "num_heads": 3}
+        version = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "scale_decoder_outputs": False}
+        model = T5(T5Config(vocab_size, **shape | version | changes)).eval()
+        if model.head:
+            model.head.weight.data *= 3
+            model.head.weight.data[END] *= 2.5
+        return model
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory, make_t5, spiece):
+    """One that always says something."""
+    folder, model = tmp_path_factory.mktemp("t5"), make_t5()
+    model.head.weight.data[[not piece.strip("▁").isalpha() for piece in spiece.pieces]] = 0
+    save_t5(model, folder)
+    save_tokenizer(spiece, folder, 512)
     return folder
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from data_prep.console import InputError
 from data_prep.sources.catalog import locate, require_file
-from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, TASKS, Pair, matching_key, read_pairs
+from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, matching_key, read_pairs
 
 SELECTION_SHARE = 0.3  # 150 of the 500 triplets
 SPLITS = ("held-out", "selection", "unused", "premise-grouped", "all")
@@ -27,7 +27,7 @@ def negated_path(task: str, data_dir: Path) -> Path:
 
 
 def read_triplets(task: str, data_dir: Path) -> list[Triplet]:
-    file = read_pairs(negated_path(task, data_dir), TASKS[task].labels)
+    file = read_pairs(negated_path(task, data_dir), NLI_TASKS[task].labels)
     if len(file.pairs) % 3 or file.unlabelled:
         raise InputError(f"{file.path} must hold whole triplets of labelled rows, but has {len(file.pairs)} rows.")
     return [Triplet(*file.pairs[start : start + 3]) for start in range(0, len(file.pairs), 3)]

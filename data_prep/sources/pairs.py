@@ -8,7 +8,7 @@ from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.sources.catalog import locate, require_file
-from data_prep.sources.tables import read_table
+from data_prep.sources.tables import Columns, read_table
 
 ENTAILMENT, NEUTRAL, NO_GOLD_LABEL = "entailment", "neutral", "-"
 
@@ -20,17 +20,17 @@ COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Task:
+class NliTask:
     labels: tuple[str, ...]
     train: tuple[str, ...]  # the names that the file may have
     dev: tuple[str, ...]
 
 
 _THREE_WAY = (ENTAILMENT, NEUTRAL, "contradiction")
-TASKS = {
-    "rte": Task((ENTAILMENT, "not_entailment"), ("train",), ("dev",)),
-    "mnli": Task(_THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")),
-    "snli": Task(_THREE_WAY, ("train", "snli_1.0_train"), ("dev", "snli_1.0_dev")),
+NLI_TASKS = {
+    "rte": NliTask((ENTAILMENT, "not_entailment"), ("train",), ("dev",)),
+    "mnli": NliTask(_THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")),
+    "snli": NliTask(_THREE_WAY, ("train", "snli_1.0_train"), ("dev", "snli_1.0_dev")),
 }
 
 
@@ -58,10 +58,10 @@ def matching_key(*texts: str) -> tuple[str, ...]:
     return tuple(re.sub(r"\W+", "", text.lower()) for text in texts)
 
 
-def read_pairs(path: Path, labels: Sequence[str] | None = None) -> PairFile:
+def read_pairs(path: Path, labels: Sequence[str] | None = None, columns: Columns = COLUMNS) -> PairFile:
     """Read a file of pairs, whose labels must be among `labels` if those are given."""
     pairs, unlabelled = [], 0
-    for line, (premise, hypothesis, written) in read_table(path, COLUMNS):
+    for line, (premise, hypothesis, written) in read_table(path, columns):
         label = label_name(written)
         if label == NO_GOLD_LABEL:
             unlabelled += 1
@@ -80,8 +80,8 @@ def read_pairs(path: Path, labels: Sequence[str] | None = None) -> PairFile:
 
 
 def train_path(task: str, data_dir: Path) -> Path:
-    return require_file(locate(task, data_dir), *TASKS[task].train)
+    return require_file(locate(task, data_dir), *NLI_TASKS[task].train)
 
 
 def dev_path(task: str, data_dir: Path) -> Path:
-    return require_file(locate(task, data_dir), *TASKS[task].dev)
+    return require_file(locate(task, data_dir), *NLI_TASKS[task].dev)

@@ -16,8 +16,11 @@ HEADER_WITHIN = 20  # lines; a title may stand above the header
 
 def read_table(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and its cells, in the order of `columns`."""
-    is_json = re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|$)', first_line(path))
-    return _json_rows(path, columns) if is_json else _delimited_rows(path, columns)
+    return _json_rows(path, columns) if is_json(path) else _delimited_rows(path, columns)
+
+
+def is_json(path: Path) -> bool:
+    return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|$)', first_line(path)))
 
 
 def _places(header: Sequence[str], columns: Columns) -> list[int] | None:

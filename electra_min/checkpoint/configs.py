@@ -14,8 +14,21 @@ BERT_DEFAULTS = {"hidden_size": 768, "intermediate_size": 3072, "num_attention_h
 LAYOUTS = {"electra": {}, "bert": BERT_DEFAULTS, "roberta": BERT_DEFAULTS | {"pad_token_id": 1}}
 
 
+def typed_values(kind: type, stated: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Those of the stated values that are fields of this dataclass."""
+    values = {}
+    for field in fields(kind):
+        if field.name in stated:
+            value = values[field.name] = stated[field.name]
+            if not isinstance(value, (int, float) if field.type is float else type(field.default)):
+                raise InputError(f"{path}: {field.name} is {value!r}, where a value like {field.default!r} belongs.")
+    return values
+
+
 def read_config(path: Path) -> Config:
     stated = {key: value for key, value in read_json(path).items() if value is not None}
+    if stated.get("model_type") == "t5":
+        raise InputError(f"{path} is a T5's, where an encoder is needed. A T5 serves --task afin and --affirm-model.")
     if stated.get("model_type") not in LAYOUTS:
         raise InputError(f"{path}: model_type is {stated.get('model_type')!r}; only {', '.join(LAYOUTS)} can be read.")
     for key, supported in FIXED.items():
@@ -24,12 +37,7 @@ def read_config(path: Path) -> Config:
     stated = LAYOUTS[stated["model_type"]] | stated
     if stated["model_type"] != "electra":
         stated["embedding_size"] = stated["hidden_size"]
-    values: dict[str, Any] = {}
-    for field in fields(Config):
-        if field.name in stated and field.name != "labels":
-            value = values[field.name] = stated[field.name]
-            if not isinstance(value, (int, float) if field.type is float else type(field.default)):
-                raise InputError(f"{path}: {field.name} is {value!r}, where a value like {field.default!r} belongs.")
+    values = typed_values(Config, {key: value for key, value in stated.items() if key != "labels"}, path)
     names = stated.get("id2label", {"0": "LABEL_0", "1": "LABEL_1"})  # `transformers` leaves out this default
     if not isinstance(names, dict) or set(names) != {str(number) for number in range(len(names))}:
         raise InputError(f"{path}: id2label must name every output, from 0 up.")

@@ -11,7 +11,7 @@ from data_prep.sources.files import first_line, write_text
 
 # Each tuple holds alternatives, best first.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
-VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json")
+VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
 
 
 def cache_root() -> Path:

@@ -7,44 +7,21 @@ from pathlib import Path
 from typing import TypeVar
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import atomic_path, write_json
+from data_prep.sources.files import write_json
 from data_prep.sources.pairs import label_name
 from electra_min.checkpoint import hub, keys
 from electra_min.checkpoint.configs import public_config, read_config
+from electra_min.checkpoint.tensors import fill, read_tensors, write_tensors
 from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator, Generator, Model
 
 M = TypeVar("M", bound=Model)
 
-
-def read_tensors(path: Path) -> dict[str, Tensor]:
-    try:
-        if path.suffix == ".safetensors":
-            return load_file(path)
-        tensors = torch.load(path, map_location="cpu", weights_only=True)  # so the pickle cannot run code
-    except Exception as error:  # a damaged pickle can raise nearly anything
-        raise InputError(f"{path} is unreadable, cut short, or holds more than tensors. Fetch it again.") from error
-    if not isinstance(tensors, dict) or not all(isinstance(tensor, Tensor) for tensor in tensors.values()):
-        raise InputError(f"{path} does not hold a model's tensors by name.")
-    return tensors
-
-
-def write_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
-    # Copied, since safetensors refuses tensors that share memory or are not contiguous.
-    copies = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
-    with atomic_path(path) as temporary:
-        temporary.touch()
-        mode = temporary.stat().st_mode
-        try:
-            save_file(copies, temporary, metadata)
-        except SafetensorError as error:
-            raise InputError(f"Cannot write {path}: {error}") from error
-        temporary.chmod(mode)  # safetensors leaves its file readable by the owner alone
+# Heads with one output that we train. Any other is a stranger's ranking head, and is left unused.
+CHOICE_HEAD, SIMILARITY_HEAD = ("choice_score",), ("similarity_score",)
 
 
 class Checkpoint:
@@ -59,7 +36,8 @@ class Checkpoint:
     def has(self, kind: type[Model]) -> bool:
         head = keys.HEADS.get((kind, self.config.model_type), {})
         marker = head.get("out") or head.get("dense")
-        ranks = kind is Classifier and len(self.config.labels) < 2  # one output is a score, not a choice
+        labels = self.config.labels
+        ranks = kind is Classifier and len(labels) < 2 and labels not in (CHOICE_HEAD, SIMILARITY_HEAD)
         return f"{marker}.weight" in self.tensors and not ranks
 
     def discriminator(self) -> Discriminator:
@@ -94,27 +72,13 @@ class Checkpoint:
             if fresh_head and not name.startswith("encoder."):
                 continue
             names = keys.public_names(model, name)
-            for key, part in zip(names, parameter.detach().chunk(len(names)), strict=True):
-                if key not in self.tensors:
-                    raise InputError(f"{self.path} lacks the tensor {key}.")
-                if self.tensors[key].shape != part.shape:
-                    found, wanted = list(self.tensors[key].shape), list(part.shape)
-                    raise InputError(f"{self.path}: {key} has shape {found}, where config.json implies {wanted}.")
-                part.copy_(self.tensors[key])
-                unused.discard(key)
+            fill(parameter, names, self.tensors, self.path)
+            unused -= set(names)
         if unused:
             say(f"{self.name}: left unused: {', '.join(sorted(unused))}")
         if fresh_head:
             say(f"{self.name}: the {kind.__name__.lower()}'s head starts fresh")
         return model.eval()
-
-
-def load_model(name: str | os.PathLike[str]) -> Model:
-    """A hub name or a folder as a model in evaluation mode, under its own head, or else a fresh RTD head."""
-    checkpoint = Checkpoint(name)
-    if checkpoint.has(Classifier):
-        return checkpoint.classifier()
-    return checkpoint.generator() if checkpoint.has(Generator) else checkpoint.discriminator()
 
 
 def public_tensors(model: Model, tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -14,17 +14,21 @@ from data_prep.console import InputError, say
 from data_prep.sources.files import files_under, read_json, read_lines, sha256, write_json, write_text
 from electra_min import __version__, processes
 from electra_min.checkpoint import hub
-from electra_min.checkpoint.models import read_tensors, save_model, write_tensors
+from electra_min.checkpoint.models import save_model
+from electra_min.checkpoint.t5_files import save_t5
+from electra_min.checkpoint.tensors import read_tensors, write_tensors
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
 from electra_min.model.heads import Model
+from electra_min.model.t5 import T5
 from electra_min.settings import dashed
 from electra_min.tokenizers import Tokenizer
+from electra_min.tokenizers.sentencepiece import SentencePiece
 
 FORMAT_VERSION = 1
 # Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
 MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
 MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens", "plain", "compile"}
-MAY_CHANGE |= {"cue_tagger", "rte_labeller", "mnli_labeller", "snli_labeller"}
+MAY_CHANGE |= {"cue_tagger", "rte_labeller", "mnli_labeller", "snli_labeller", "affirm_model"}
 IN_STEP = {"eval_every", "save_every"}  # of those, the ones that all processes must still agree on
 
 
@@ -72,15 +76,22 @@ class Run:
             raise InputError(f"Cannot resume {self.folder}: {'; '.join(differences)}.")
 
     def begin(
-        self, model: Model, tokenizer: Tokenizer, files: dict[str, Path], generator: Model | None = None, **facts: Any
+        self,
+        model: Model | T5,
+        tokenizer: Tokenizer | SentencePiece,
+        files: dict[str, Path],
+        generator: Model | None = None,
+        hashes: dict[str, str] | None = None,
+        **facts: Any,
     ) -> None:
-        """Say what is to be saved, and record what it is made from: the input `files`, and any other `facts`."""
+        """Say what is to be saved, and record what it is made from: `files`, other inputs' `hashes`, and `facts`."""
         self.tokenizer = tokenizer
         self.models = {self.folder: model} | ({self.folder / "generator": generator} if generator else {})
         names = ("model", "generator") if generator else ("model",)
         paths = {name: str(path.absolute()) for name, path in files.items()}
         files = {name: hub.resolve(self.settings[name], hub.WEIGHTS) for name in names} | files
         inputs = {name: sha256(path) for name, path in files.items()} | {"vocabulary": vocabulary_hash(tokenizer)}
+        inputs |= hashes or {}
         before = self.record.get("inputs", inputs)
         self._refuse([f"its {name} has changed" for name in inputs if before.get(name) != inputs[name]])
         processes.require_same("models or data", inputs)
@@ -148,4 +159,7 @@ class Run:
     def _save_models(self) -> None:
         for folder, model in self.models.items():
             save_tokenizer(self.tokenizer, folder, model.config.longest)
-            save_model(model, folder)
+            if isinstance(model, T5):
+                save_t5(model, folder)
+            else:
+                save_model(model, folder)

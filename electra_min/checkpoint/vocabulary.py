@@ -6,16 +6,19 @@ from typing import Any
 
 from data_prep.console import InputError
 from data_prep.sources.files import fingerprint, read_json, read_lines, write_json, write_text
-from electra_min.checkpoint import bpe_files, hub
+from electra_min.checkpoint import bpe_files, hub, spiece_files
 from electra_min.model.config import Config
 from electra_min.tokenizers import Tokenizer
 from electra_min.tokenizers.bpe import BytePairs
+from electra_min.tokenizers.sentencepiece import SentencePiece
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
-    """The tokenizer of a hub name or a folder: WordPiece, or RoBERTa's byte-level BPE."""
+    """An encoder's tokenizer: WordPiece, or RoBERTa's byte-level BPE."""
     path = hub.resolve(name, hub.VOCABULARY)
+    if path.name == "spiece.model":
+        raise InputError(f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that an encoder may have.")
     if path.name == "vocab.json":
         return bpe_files.from_vocab_json(path)
     if path.name == "tokenizer.json":
@@ -63,7 +66,9 @@ def _options(tokenizer: WordPiece) -> dict[str, bool]:
     }
 
 
-def save_tokenizer(tokenizer: Tokenizer, folder: Path, max_length: int) -> None:
+def save_tokenizer(tokenizer: Tokenizer | SentencePiece, folder: Path, max_length: int) -> None:
+    if isinstance(tokenizer, SentencePiece):
+        return spiece_files.save(tokenizer, folder, max_length)
     if isinstance(tokenizer, BytePairs):
         return bpe_files.save(tokenizer, folder, max_length)
     options = _options(tokenizer) | {"tokenizer_class": "BertTokenizer", "model_max_length": max_length}
@@ -71,8 +76,10 @@ def save_tokenizer(tokenizer: Tokenizer, folder: Path, max_length: int) -> None:
     write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece in tokenizer.pieces))
 
 
-def vocabulary_hash(tokenizer: Tokenizer) -> str:
+def vocabulary_hash(tokenizer: Tokenizer | SentencePiece) -> str:
     """Equal for two tokenizers that give the same ids, whichever files they came from."""
+    if isinstance(tokenizer, SentencePiece):
+        return fingerprint(tokenizer.pieces)
     return fingerprint(
         [tokenizer.pieces, tokenizer.merges if isinstance(tokenizer, BytePairs) else _options(tokenizer)]
     )

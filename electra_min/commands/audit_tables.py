@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from electra_min.commands.output import Result, aligned, cell, table
-from electra_min.evaluation.audit import MEASURES
+from electra_min.commands.helper_scores import show_helpers
+from electra_min.commands.output import Result, aligned, cell
+from electra_min.evaluation.consistency import NEEDED
 
 
 def show(result: Result) -> str:
-    if "taggers" in result:
-        return table(result["taggers"], "cue words of CD-SCO's dev set")
+    if "sets" not in result:
+        return show_helpers(result)
     models = [result, *result["compared"]]
     split = [f"The negated set's split: {result['split']}."] if result["split"] else []
     split += [f"Scored with --neutral {result['neutral']}."] if result["neutral"] != "keep" else []
@@ -19,7 +20,8 @@ def show(result: Result) -> str:
 
 
 def _seed_lines(group: Result) -> Iterator[list[str]]:
-    yield [f"mean ± sd of {group['models'][0]} and {len(group['models']) - 1} more of other seeds", *MEASURES]
+    title = f"mean ± sd of {group['models'][0]} and {len(group['models']) - 1} more of other seeds"
+    yield [title, *next(iter(group["sets"].values()))]
     for name, measures in group["sets"].items():
         yield [name, *(f"{found['mean']:.3f} ± {found['sd']:.3f}" if found else "-" for found in measures.values())]
 
@@ -31,14 +33,23 @@ def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:
     def line(title: str, read: Callable[[Any], str]) -> list[str]:
         return [title, *map(read, every)]
 
-    yield [f"{name}: {first['rows']:,} rows, majority rate {first['majority']:.3f}", *(m["model"] for m in models)]
-    for measure in MEASURES:
+    yield [f"{name}: {_size(first)}", *(m["model"] for m in models)]
+    if any(model["affirm"] for model in models):
+        yield ["--affirm", *(model["affirm"] or "none" for model in models)]
+    for measure in first["intervals"]:
         yield [measure, *(_with_interval(scores[measure], scores["intervals"][measure]) for scores in every)]
     yield line("loss", lambda scores: cell(scores["loss"]))
-    for label in first["predicted"]:
+    for label in first.get("predicted", ()):
         yield [f"says {label}", *(cell(scores["predicted"][label]) for scores in every)]
-    for label in first["confusion"]:
+    for label in first.get("confusion", ()):
         yield [f"gold {label}, by answer", *(" / ".join(map(cell, s["confusion"][label].values())) for s in every)]
+    for measure in NEEDED if first.get("groups") else ():
+        floor = f"{first['groups']} groups, majority {first['majority_consistencies'][measure]:.3f}"
+        yield [f"{measure} ({floor})", *(cell(scores[measure]) for scores in every)]
+    for part in filter(first.get, ("with_negation", "without_negation")):
+        shown = ("accuracy", "balanced_accuracy", "macro_f1") if "accuracy" in first else ("pearson", "spearman")
+        yield [f"{part.replace('_', ' ')}: {_size(first[part])}", *[""] * len(every)]
+        yield from ([f"  {measure}", *(cell(scores[part][measure]) for scores in every)] for measure in shown)
     if "by_cue" in first:
         yield line("triplets with all three right", lambda scores: cell(scores["triplets_right"]))
     for place, rows in first.get("by_cue", {}).items():
@@ -51,6 +62,12 @@ def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:
         counts = (scores["overlaps"].get(stage) for scores in every)
         cells = (" / ".join(map(cell, some.values())) if some else "-" for some in counts)
         yield [f"rows met in {stage}: pair / premise / unedited pair", *cells]
+
+
+def _size(scores: Result) -> str:
+    if "majority" in scores:
+        return f"{scores['rows']:,} rows, majority rate {scores['majority']:.3f}"
+    return f"{scores['rows']:,} rows, mse of their mean {scores['mse_of_mean']:.3f}"
 
 
 def _with_interval(value: float | None, interval: list[float] | None, sign: str = "") -> str:

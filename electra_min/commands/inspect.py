@@ -9,7 +9,7 @@ and a hypothesis, and for their three negated forms.
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,26 +20,29 @@ from data_prep.console import InputError
 from data_prep.negation.rule import negate
 from data_prep.sources.files import read_lines
 from data_prep.sources.negated_nli import Triplet
-from data_prep.sources.pairs import COLUMNS
+from data_prep.sources.pairs import COLUMNS, Pair
 from data_prep.sources.tables import read_table
 from electra_min import processes
-from electra_min.checkpoint.models import Checkpoint
+from electra_min.affirmative.interpretations import interpreter_for
+from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD, Checkpoint
+from electra_min.checkpoint.run import read_record
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.commands import flags
 from electra_min.commands.inspect_view import show as show
 from electra_min.commands.output import Result
 from electra_min.model.heads import Classifier, Discriminator, Model
 from electra_min.settings import Settings
-from electra_min.tokenizers.wordpiece import Encoding
-from electra_min.training.batching import Rows
+from electra_min.tokenizers import Tokenizer
+from electra_min.training.batching import Row, Rows
 from electra_min.training.inference import predict
+from electra_min.training.items import ItemEncoder
 from electra_min.training.precision import choose_hardware
 
 WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = flags.make_parser(__doc__, "device", "max_length")
+    parser = flags.make_parser(__doc__, "device", "cache_dir", "max_length")
     help = "a run, or a hub name or folder; repeat it to see models side by side"
     parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=help)
     parser.add_argument("text", nargs="*", help="sentences; for a fine-tuned run, a premise and a hypothesis")
@@ -63,17 +66,19 @@ def _load(name: str) -> Model:
     checkpoint = Checkpoint(name)
     if not (checkpoint.has(Classifier) or checkpoint.has(Discriminator)):
         raise InputError(f"{name} has no RTD or classification head. Train one with train.py or finetune.py.")
+    if checkpoint.config.labels in (CHOICE_HEAD, SIMILARITY_HEAD):
+        raise InputError(f"{name} gives a score, and no label. For its answers, use evaluate.py --file --predictions.")
     return checkpoint.classifier() if checkpoint.has(Classifier) else checkpoint.discriminator()
 
 
-def _run(
-    name: str, model: Model, texts: Sequence[tuple[str, str | None]], settings: Settings
-) -> list[tuple[Encoding, torch.Tensor]]:
-    tokenizer, hardware = load_tokenizer(name), choose_hardware(replace(settings, precision="fp32", plain=True))
-    check_fit(name, tokenizer, model.config, settings.max_length)
-    encodings = [tokenizer.encode(text, pair, settings.max_length) for text, pair in texts]
-    rows = Rows.of({"ids": encoding.ids, "segments": encoding.segments} for encoding in encodings)
-    return list(zip(encodings, predict(model.to(hardware.device), rows, hardware), strict=True))
+def _tokenizer(name: str, model: Model, settings: Settings) -> Tokenizer:
+    check_fit(name, tokenizer := load_tokenizer(name), model.config, settings.max_length)
+    return tokenizer
+
+
+def _run(model: Model, rows: Iterable[Row], settings: Settings) -> list[torch.Tensor]:
+    hardware = choose_hardware(replace(settings, precision="fp32", plain=True))
+    return predict(model.to(hardware.device), Rows.of(rows), hardware)
 
 
 def _sentences(args: argparse.Namespace, models: list[Model], settings: Settings) -> Result:
@@ -82,9 +87,10 @@ def _sentences(args: argparse.Namespace, models: list[Model], settings: Settings
         raise InputError(f"{args.file} has no text.")
     found = [{"text": text, "words": WORD.findall(text), "replaced": []} for text in texts]
     for name, model in zip(args.models, models, strict=True):
-        for row, (encoding, logits) in zip(
-            found, _run(name, model, [(text, None) for text in texts], settings), strict=True
-        ):
+        tokenizer = _tokenizer(name, model, settings)
+        encodings = [tokenizer.encode(text, max_length=settings.max_length) for text in texts]
+        outputs = _run(model, ({"ids": encoding.ids} for encoding in encodings), settings)
+        for row, encoding, logits in zip(found, encodings, outputs, strict=True):
             tokens = list(zip(encoding.offsets, logits.sigmoid().tolist(), strict=False))
             row["replaced"].append([  # a word's is the highest of its pieces'; None past --max-length
                 max((chance for (a, b), chance in tokens if a < word.end() and word.start() < b), default=None)
@@ -108,12 +114,16 @@ def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings) ->
         )
         for form, (first, second) in zip(("as_given", *Triplet._fields), forms, strict=True):
             found.append({"form": form, "premise": first, "hypothesis": second, "answers": []})
-    texts = [(row["premise"], row["hypothesis"]) for row in found]
+    plain = [Pair(row["premise"], row["hypothesis"], "") for row in found]
     for name, model in zip(args.models, models, strict=True):
-        for row, (encoding, logits) in zip(found, _run(name, model, texts, settings), strict=True):
+        tokenizer = _tokenizer(name, model, settings)
+        interpreter = interpreter_for({}, settings, read_record(Path(name)))  # a run reads as it was trained to
+        encoders = [ItemEncoder(tokenizer, settings.max_length) for _ in plain]  # each counts its own row's losses
+        rows = map(ItemEncoder.tokens, encoders, interpreter.add_to(plain) if interpreter else plain)
+        for row, encoder, logits in zip(found, encoders, _run(model, rows, settings), strict=True):
             chances = dict(zip(model.config.labels, logits.softmax(-1).tolist(), strict=True))
-            predicted = model.config.labels[logits.argmax()]
-            row["answers"].append({"predicted": predicted, "probabilities": chances, "truncated": any(encoding.cut)})
+            predicted, cut = model.config.labels[logits.argmax()], encoder.truncated["rows"] > 0
+            row["answers"].append({"predicted": predicted, "probabilities": chances, "truncated": cut})
     return {"pairs": found}
 
 

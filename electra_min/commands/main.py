@@ -13,10 +13,11 @@ COMMANDS = {
     "demo": "build, pretrain, fine-tune and evaluate on a toy sample",
     "prepare": "build and preview pretraining data",
     "train": "pretrain by replaced token detection (train.py)",
-    "finetune": "fine-tune on NLI (finetune.py)",
+    "finetune": "fine-tune on NLI or another task (finetune.py)",
     "evaluate": "score on a dev set and a negated set (evaluate.py)",
-    "reproduce": "run the paper's whole study, and write a report",
+    "reproduce": "run the papers' studies, and write a report",
     "inspect": "show which words a model takes for replaced, or its answers on a pair and its negations",
+    "affirm": "say negated sentences without negation",
 }
 
 

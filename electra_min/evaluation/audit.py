@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from data_prep.sources.negated_nli import Triplet
-from electra_min.evaluation.metrics import Array, classification_scores, mean_auc
+from electra_min.evaluation.metrics import Array, classification_scores, mean_auc, regression_scores
 
 RESAMPLES = 1000
 MEASURES = ("accuracy", "balanced_accuracy", "macro_f1", "mcc", "auc")
@@ -21,6 +21,7 @@ class Answers:
     gold: Array  # (rows,) label numbers
     logits: Array  # (rows, labels)
     units: Array  # (rows,) rows with one number are resampled together: a triplet's rows are not independent
+    names: ClassVar[tuple[str, ...]] = MEASURES
 
     @cached_property
     def predicted(self) -> Array:
@@ -30,11 +31,17 @@ class Answers:
     def log_probabilities(self) -> Array:
         return np.asarray(self.logits - np.logaddexp.reduce(self.logits, axis=-1, keepdims=True))
 
-    def measures(self, rows: Array | slice = slice(None)) -> Array:
-        """The `MEASURES` on some rows. The AUC is NaN where they all have one label."""
-        scores = classification_scores(self.gold[rows], self.predicted[rows])
+    def scores(self, rows: Array | slice = slice(None)) -> dict[str, Any]:
         auc = mean_auc(self.gold[rows], self.log_probabilities[rows])
-        return np.array([auc if name == "auc" else scores[name] for name in MEASURES], dtype=float)
+        return classification_scores(self.gold[rows], self.predicted[rows]) | {"auc": auc}
+
+    def measures(self, rows: Array | slice = slice(None)) -> Array:
+        """The scores of these `names`. The AUC is NaN where the rows all have one label."""
+        scores = self.scores(rows)
+        return np.array([scores[name] for name in self.names], dtype=float)
+
+    def only(self, rows: Array) -> "Answers":
+        return replace(self, gold=self.gold[rows], logits=self.logits[rows], units=self.units[rows])
 
     @cached_property
     def resampled(self) -> Array:
@@ -44,14 +51,28 @@ class Answers:
         return np.stack([self.measures(np.arange(len(unit)).repeat(times[unit])) for times in draws])
 
 
+class Estimates(Answers):
+    """A regression's answers: `gold` has scores, and `logits` one column of them."""
+
+    names = ("pearson", "spearman", "mse")
+
+    def scores(self, rows: Array | slice = slice(None)) -> dict[str, Any]:
+        return regression_scores(self.gold[rows], self.logits[rows, 0])
+
+
 def audit(answers: Answers, labels: Sequence[str]) -> dict[str, Any]:
     """What any set's scores need beside them."""
+    intervals = {name: _interval(values) for name, values in zip(answers.names, answers.resampled.T, strict=True)}
+    if isinstance(answers, Estimates):
+        return {"intervals": intervals}
     size = len(labels)
-    confusion = np.bincount(answers.gold * size + answers.predicted, minlength=size**2).reshape(size, size)
+    cells = (answers.gold * size + answers.predicted)[answers.gold >= 0]
+    confusion = np.bincount(cells, minlength=size**2).reshape(size, size)
+    shares = np.bincount(answers.predicted, minlength=size) / len(answers.gold)
     return {
         "auc": mean_auc(answers.gold, answers.log_probabilities),
-        "intervals": {name: _interval(values) for name, values in zip(MEASURES, answers.resampled.T, strict=True)},
-        "predicted": dict(zip(labels, (confusion.sum(0) / confusion.sum()).tolist(), strict=True)),
+        "intervals": intervals,
+        "predicted": dict(zip(labels, shares.tolist(), strict=True)),
         "confusion": {labels[n]: dict(zip(labels, row.tolist(), strict=True)) for n, row in enumerate(confusion)},
     }
 
@@ -69,7 +90,7 @@ def audit_triplets(answers: Answers, places: Array) -> dict[str, Any]:
 
 def compare(base: Answers, other: Answers) -> dict[str, Any]:
     """The other's gain over the base; and what is left of it once the base says each label just as often."""
-    return compare_seeds([(base, other)])
+    return {"gain": gains([(base, other)])} if isinstance(base, Estimates) else compare_seeds([(base, other)])
 
 
 def compare_seeds(pairs: Sequence[tuple[Answers, Answers]]) -> dict[str, Any]:
@@ -102,10 +123,10 @@ def shifted(logits: Array, counts: Array) -> Array:
 
 def gains(pairs: Sequence[tuple[Answers, Answers]]) -> dict[str, Any]:
     """Each measure's mean difference, with its spread over the pairs, and its interval over resamples of the set."""
-    found: dict[str, Any] = dict.fromkeys(MEASURES)
+    found: dict[str, Any] = dict.fromkeys(pairs[0][0].names)
     differences = np.array([other.measures() - base.measures() for base, other in pairs])
     means = np.mean([other.resampled - base.resampled for base, other in pairs], axis=0)
-    for name, each, resampled in zip(MEASURES, differences.T, means.T, strict=True):
+    for name, each, resampled in zip(found, differences.T, means.T, strict=True):
         if np.isfinite(each).all() and (interval := _interval(resampled)):
             beyond = min((resampled <= 0).sum(), (resampled >= 0).sum())  # two-sided, by the paired bootstrap
             p = min(1.0, 2 * (beyond + 1) / (np.isfinite(resampled).sum() + 1))

@@ -7,17 +7,21 @@ from typing import Any
 import numpy as np
 import torch
 
-from data_prep.console import say
+from data_prep.console import InputError, say
+from data_prep.sources.items import Item, negated_sentences
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import read_record
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
-from electra_min.evaluation.audit import Answers, audit, audit_triplets
+from electra_min.evaluation.audit import Answers, Estimates, audit, audit_triplets
+from electra_min.evaluation.consistency import consistencies
 from electra_min.evaluation.scoring import score_pairs
+from electra_min.evaluation.task_table import TASKS
 from electra_min.evaluation.tasks import ScoringSet
 from electra_min.settings import Settings
-from electra_min.training.encoding import RowEncoder
 from electra_min.training.fast import speed_up
+from electra_min.training.forms import objective_for
 from electra_min.training.inference import predict
+from electra_min.training.items import SCORE_UNIT, ItemEncoder
 from electra_min.training.precision import Hardware
 
 
@@ -31,19 +35,49 @@ class Candidate:
         if max_length is None:
             max_length = self.record.get("settings", {}).get("max_length") or Settings.max_length
         check_fit(name, tokenizer, self.model.config, max_length)
-        self.encoder = RowEncoder(tokenizer, max_length)
+        self.encoder = ItemEncoder(tokenizer, max_length)
 
     def score(
         self, sets: Mapping[str, ScoringSet], labels: Sequence[str], settings: Settings, hardware: Hardware
     ) -> Iterator[tuple[str, Answers, dict[str, Any]]]:
-        """Each set's name, answers and scores. `labels` are the model's own, in any order."""
+        """Each set's name, answers and scores. `labels` are the sets', which the model has in any order."""
         speed_up(self.model, settings, hardware)
-        order = [self.labels.index(label) for label in labels]
+        reader, labelled = objective_for(self.model).model, len(self.labels) > 1
+        order = [self.labels.index(label) for label in labels] if labelled else slice(None)
         for name, some in sets.items():
             rows = self.encoder.pairs(some.pairs, labels)
-            logits = [row[order] for row in predict(self.model, rows, hardware)]
-            answers = Answers(rows.per_row["label"], torch.stack(logits).double().numpy(), np.array(some.units))
-            scores = score_pairs(logits, rows) | audit(answers, labels)
-            if some.places:
-                scores |= audit_triplets(answers, np.array(some.places))
+            logits = [row[order] for row in predict(reader, rows, hardware)]
+            gold, found = rows.per_row["label"], (torch.stack(logits).double().numpy(), np.array(some.units))
+            answers = Answers(gold, *found) if labels else Estimates(gold * SCORE_UNIT, *found)
+            scores = score_pairs(logits, rows) | audit(answers, labels) | _parts(some, answers)
             yield name, answers, scores | {"unlabelled": some.unlabelled, "truncated": self.encoder.report(name)}
+
+
+def common_labels(candidates: Sequence[Candidate], task: str | None) -> Sequence[str]:
+    """The labels to score by. They are matched by name, and go in the first model's order."""
+    first = candidates[0]
+    for other in candidates[1:]:
+        if sorted(other.labels) != sorted(first.labels):
+            raise InputError(f"{other.name} and {first.name} have different labels, so they cannot be compared.")
+    if task and sorted(first.labels) != sorted(wanted := TASKS[task].outputs):
+        raise InputError(
+            f"The model's labels are {', '.join(first.labels)}, but {task}'s are {', '.join(wanted)}. Fine-tune "
+            f"it on {task}; or, if these are the same labels under other names, correct id2label in its config.json."
+        )
+    if not task and len(first.labels) == 1:
+        raise InputError(f"{first.name} has one output, and no run.json to say how to read a file for it.")
+    return TASKS[task].labels if task and TASKS[task].head else first.labels
+
+
+def _parts(some: ScoringSet, answers: Answers) -> dict[str, Any]:
+    """What the kind of set adds to the scores."""
+    if some.places:
+        return audit_triplets(answers, np.array(some.places))
+    negated = np.array([bool(negated_sentences(pair)) for pair in some.pairs])
+    subsets = {"with_negation": negated, "without_negation": ~negated}
+    found: dict[str, Any] = {name: answers.scores(rows) if rows.any() else None for name, rows in subsets.items()}
+    if edits := [pair.edit for pair in some.pairs if isinstance(pair, Item) and pair.edit]:
+        commonest = np.bincount(answers.gold[answers.gold >= 0], minlength=1).argmax()
+        found |= consistencies(edits, answers.gold == answers.predicted)
+        found["majority_consistencies"] = consistencies(edits, answers.gold == commonest)
+    return found

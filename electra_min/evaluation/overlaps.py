@@ -10,7 +10,8 @@ from data_prep.console import say
 from data_prep.examples import read_examples
 from data_prep.sources.files import sha256
 from data_prep.sources.pairs import Pair, matching_key, read_pairs
-from electra_min.evaluation.tasks import ScoringSet, capped, without_neutral
+from electra_min.evaluation.task_table import TASKS
+from electra_min.evaluation.tasks import ScoringSet, capped, learnable, without_neutral
 
 Counts = dict[str, int | None]
 
@@ -29,7 +30,9 @@ def count_overlaps(record: Mapping[str, Any], sets: Mapping[str, ScoringSet]) ->
         elif pretrains:
             counts = in_texts((example.text for example in read_examples(path)), sets)
         else:
-            trained = capped(read_pairs(path), run["settings"]["max_rows"], run["settings"]["seed"])
+            task = TASKS.get(run["settings"]["task"])
+            file = learnable(task.read(path), task.labels) if task else read_pairs(path)
+            trained = capped(file, run["settings"]["max_rows"], run["settings"]["seed"])
             counts = in_pairs(without_neutral(trained, run["settings"].get("neutral")).pairs, sets)
         for name in sets:
             found[name][stage] = counts.get(name)

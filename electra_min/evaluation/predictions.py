@@ -10,6 +10,7 @@ import numpy as np
 
 from data_prep.console import InputError
 from data_prep.sources.files import first_line, write_text
+from data_prep.sources.items import negated_sentences
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers
 
@@ -24,10 +25,16 @@ def check_predictions_file(path: Path) -> None:
 def prediction_rows(
     model: str, name: str, pairs: Sequence[Pair], answers: Answers, labels: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
-    columns = pairs, answers.units.tolist(), answers.predicted, np.exp(answers.log_probabilities)
-    for pair, unit, predicted, chances in zip(*columns, strict=True):
-        answer = {"predicted": labels[predicted], "probabilities": dict(zip(labels, chances.tolist(), strict=True))}
-        yield {"model": model, "set": name, "unit": unit, **asdict(pair), **answer}
+    columns = pairs, answers.units.tolist(), answers.logits.tolist(), np.exp(answers.log_probabilities).tolist()
+    for pair, unit, logits, chances in zip(*columns, strict=True):
+        given = {key: value for key, value in asdict(pair).items() if value and key != "focus"}
+        answer = {"predicted": logits[0], "probabilities": None}
+        if labels:
+            answer = {
+                "predicted": labels[logits.index(max(logits))],
+                "probabilities": dict(zip(labels, chances, strict=True)),
+            }
+        yield {"model": model, "set": name, "unit": unit, **given, "has_cue": bool(negated_sentences(pair)), **answer}
 
 
 def write_predictions(path: Path, rows: Iterable[dict[str, Any]]) -> None:

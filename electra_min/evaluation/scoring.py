@@ -8,13 +8,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from electra_min.evaluation.metrics import Array, auc, binary_f1, classification_scores
+from electra_min.evaluation.metrics import Array, auc, binary_f1, classification_scores, regression_scores
 from electra_min.training.batching import Rows
+from electra_min.training.items import SCORE_UNIT, SPAN
 
 
 def score_pairs(logits: list[Tensor], rows: Rows) -> dict[str, float]:
     stacked, gold = torch.stack(logits), rows.per_row["label"]
-    loss = F.cross_entropy(stacked, torch.from_numpy(gold).long()).item()
+    if stacked.shape[1] == 1:
+        scores = regression_scores(gold * SCORE_UNIT, stacked[:, 0].double().numpy())
+        return scores | {"loss": scores["mse"]}
+    loss = F.cross_entropy(stacked, torch.from_numpy(gold).long(), ignore_index=SPAN).nan_to_num().item()
     return classification_scores(gold, stacked.argmax(-1).numpy()) | {"loss": loss}
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from data_prep.sources.files import fingerprint
 from electra_min.checkpoint.run import MAY_CHANGE
-from electra_min.evaluation.audit import MEASURES
 
 
 def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -15,7 +14,8 @@ def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[s
     groups: dict[str, dict[int, Mapping[str, Any]]] = defaultdict(dict)
     for record, result in zip(records, results, strict=True):
         if record:
-            settings = {name: value for name, value in record["settings"].items() if name not in {*MAY_CHANGE, "seed"}}
+            given = {name: value for name, value in record["settings"].items() if value is not None}
+            settings = {name: value for name, value in given.items() if name not in {*MAY_CHANGE, "seed"}}
             groups[fingerprint([settings, record["inputs"]])][record["settings"]["seed"]] = result
     return [_spread(list(group.values())) for group in groups.values() if len(group) > 1]
 
@@ -24,5 +24,8 @@ def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:
     def spread(values: list[float]) -> dict[str, float] | None:
         return None if None in values else {"mean": statistics.mean(values), "sd": statistics.stdev(values)}
 
-    sets = {name: {m: spread([run["sets"][name][m] for run in runs]) for m in MEASURES} for name in runs[0]["sets"]}
+    sets = {
+        name: {measure: spread([run["sets"][name][measure] for run in runs]) for measure in first["intervals"]}
+        for name, first in runs[0]["sets"].items()
+    }
     return {"models": [run["model"] for run in runs], "sets": sets}

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from data_prep.console import InputError, say
+from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import negated_path, read_triplets, split_rows
-from data_prep.sources.pairs import NEUTRAL, TASKS, Pair, PairFile, dev_path, read_pairs, train_path
+from data_prep.sources.pairs import NEUTRAL, NLI_TASKS, Pair, PairFile, read_pairs
+from electra_min.evaluation.task_table import TASKS, read_split
 
 MOST_LABELS = 100  # more than this, and the column is surely not one of labels
 NEUTRAL_RULES = ("copy", "drop")  # the paper's way to be rid of neutral rows, and the plain one
@@ -17,14 +19,19 @@ NEUTRAL_RULES = ("copy", "drop")  # the paper's way to be rid of neutral rows, a
 @dataclass(frozen=True)
 class ScoringSet:
     pairs: list[Pair]
-    units: Sequence[int]  # each row's triplet; outside a negated set, its own number
+    units: Sequence[int]  # each row's triplet, or its passage in CondaQA, or else its own number
     places: Sequence[int] = ()  # in a negated set, each row's place in its triplet
     originals: Sequence[tuple[str, str]] = ()  # and the premise and hypothesis that it is an edit of
     unlabelled: int = 0
 
     @staticmethod
     def of(file: PairFile) -> "ScoringSet":
-        return ScoringSet(file.pairs, range(len(file.pairs)), unlabelled=file.unlabelled)
+        first: dict[str, int] = {}
+        units = [
+            first.setdefault(pair.edit[0], number) if isinstance(pair, Item) and pair.edit else number
+            for number, pair in enumerate(file.pairs)
+        ]
+        return ScoringSet(file.pairs, units, unlabelled=file.unlabelled)
 
     def without_neutral(self, rule: str | None) -> "ScoringSet":
         """A copy belongs to its source's triplet: it is no new evidence, and must not narrow an interval."""
@@ -59,10 +66,12 @@ def training_sets(
 ) -> tuple[PairFile, PairFile, Sequence[str]]:
     """The training pairs, the dev pairs, and the labels."""
     if task and not (train or dev):
-        labels = TASKS[task].labels
-        return read_pairs(train_path(task, data_dir), labels), read_pairs(dev_path(task, data_dir), labels), labels
-    if task or not (train and dev):
-        raise InputError("Give either --task, or both --train and --dev.")
+        files = read_split(task, "train", data_dir), read_split(task, "dev", data_dir)
+        return learnable(files[0], TASKS[task].labels), files[1], TASKS[task].labels
+    if task in NLI_TASKS or not (train and dev):
+        raise InputError("Give either --task, or both --train and --dev. A task beyond NLI may have all three.")
+    if task:
+        return learnable(TASKS[task].read(train), TASKS[task].labels), TASKS[task].read(dev), TASKS[task].labels
     file = read_pairs(train)
     counts = Counter(pair.label for pair in file.pairs)
     found = sorted(counts)
@@ -74,6 +83,16 @@ def training_sets(
     return file, read_pairs(dev, found), found
 
 
+def learnable(file: PairFile, labels: Sequence[str]) -> PairFile:
+    """Without the rows whose answer is a span, which a classifier cannot give."""
+    kept = [pair for pair in file.pairs if pair.label in labels or not labels]
+    if not kept:
+        raise InputError(f"{file.path} has no row with one of the labels {', '.join(labels)}.")
+    if spans := len(file.pairs) - len(kept):
+        say(f"{file.path}: skipped {spans} of {len(file.pairs)} rows, whose answers are not {', '.join(labels)}")
+    return replace(file, pairs=kept, unlabelled=file.unlabelled + spans)
+
+
 def capped(file: PairFile, max_rows: int | None, seed: int, flag: str = "--max-rows") -> PairFile:
     """A random `max_rows` of the pairs: the official files are in order of premise or genre."""
     if max_rows is None or max_rows >= len(file.pairs):
@@ -83,18 +102,32 @@ def capped(file: PairFile, max_rows: int | None, seed: int, flag: str = "--max-r
     return replace(file, pairs=random.Random(seed).sample(file.pairs, max_rows))
 
 
+def scored_file(task: str, file: Path | None, test: bool, data_dir: Path, rows: int | None) -> tuple[str, PairFile]:
+    """The name and the pairs of a file in the task's format, or else of the task's dev or test set."""
+    if file:
+        return file.name, TASKS[task].read(file)
+    split = "test" if test else "dev"
+    return f"{task}-{split}", capped(read_split(task, split, data_dir), rows, 0, "--dev-rows")
+
+
 def scoring_sets(
-    task: str, labels: Sequence[str], split: str, data_dir: Path, dev_rows: int | None = None
+    task: str | None,
+    labels: Sequence[str],
+    split: str,
+    data_dir: Path,
+    dev_rows: int | None = None,
+    file: Path | None = None,
+    test: bool = False,
 ) -> dict[str, ScoringSet]:
-    """A task's dev set and its negated set, for a model with these labels. Labels are matched by name."""
-    if sorted(labels) != sorted(TASKS[task].labels):
-        raise InputError(
-            f"The model's labels are {', '.join(labels)}, but {task}'s are {', '.join(TASKS[task].labels)}. Fine-tune "
-            f"it on {task}; or, if these are the same labels under other names, correct id2label in its config.json."
-        )
-    negated = negated_set(task, split, data_dir)
-    dev = capped(read_pairs(dev_path(task, data_dir), labels), dev_rows, 0, "--dev-rows")
-    return {f"{task}-dev": ScoringSet.of(dev), f"negated-{task}": negated}
+    """The `file`, if there is one; else the task's dev or test set, and this `split` of any negated set."""
+    if file and test:
+        raise InputError("Give either --file or --test.")
+    if file and (not task or task in NLI_TASKS):
+        return {file.name: ScoringSet.of(read_pairs(file, labels))}
+    assert task
+    negated = {f"negated-{task}": negated_set(task, split, data_dir)} if task in NLI_TASKS else {}
+    name, pairs = scored_file(task, file, test, data_dir, dev_rows)
+    return {name: ScoringSet.of(pairs)} | negated
 
 
 def negated_set(task: str, split: str, data_dir: Path) -> ScoringSet:

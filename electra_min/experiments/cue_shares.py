@@ -9,7 +9,7 @@ from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
 from data_prep.sources.catalog import locate
 from data_prep.sources.corpora import Document, read_articles, read_books
-from data_prep.sources.pairs import TASKS, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
 from electra_min.training.cue_tagger import CueTagger
 
 SAMPLE = 2000  # texts of each corpus that the tagger reads
@@ -20,7 +20,7 @@ def cue_shares(data_dir: Path, tagger: CueTagger) -> dict[str, dict[str, Any]]:
         "Wikipedia sentences": _shares(_sentences(read_articles(locate("wikipedia", data_dir))), tagger),
         "Book sentences": _shares(_sentences(read_books(locate("books", data_dir))), tagger),
     }
-    for task in TASKS:
+    for task in NLI_TASKS:
         pairs = read_pairs(train_path(task, data_dir)).pairs
         shares[f"{task.upper()} pairs"] = _shares((f"{pair.premise} {pair.hypothesis}" for pair in pairs), tagger)
         halves = (text for pair in pairs for text in (pair.premise, pair.hypothesis))

@@ -41,14 +41,14 @@ BYTES_A_TOKEN = 12  # of pretraining data: its text, its samples and its ids
 
 def dry_run(study: Study) -> dict[str, Any]:
     settings, problems = study.settings, list[str]()
-    model = _shape(settings.model, problems)
+    model = shape_of(settings.model, problems)
     supply = Supply(study, _token_counter(settings, problems))
-    training, scoring = _rates(model, settings, choose_hardware(settings))
+    training, scoring = rates(model, settings, choose_hardware(settings))
     sampling = float("inf")
     if settings.generator != FREQUENCY:
-        sampling = _rates(_shape(settings.generator, problems), settings, builder_hardware(settings.device), False)[1]
+        sampling = rates(shape_of(settings.generator, problems), settings, builder_hardware(settings.device), False)[1]
 
-    weights = 4 * sum(parameter.numel() for parameter in _discriminator(model).parameters())
+    weights = 4 * sum(parameter.numel() for parameter in discriminator(model).parameters())
     steps: list[dict[str, Any]] = []
     space = 3.0 * weights  # the state of the one run that is under way
     for step in study.steps():
@@ -69,7 +69,7 @@ def dry_run(study: Study) -> dict[str, Any]:
     }
 
 
-def _shape(name: str, problems: list[str]) -> Config:
+def shape_of(name: str, problems: list[str]) -> Config:
     try:
         return read_config(hub.resolve(name, ("config.json",)))
     except InputError as error:
@@ -90,13 +90,13 @@ def _token_counter(settings: Settings, problems: list[str]) -> Callable[[str], i
     return WordPiece(SPECIAL_TOKENS).count
 
 
-def _discriminator(config: Config) -> Discriminator:
+def discriminator(config: Config) -> Discriminator:
     return Discriminator(replace(config, labels=()))
 
 
-def _rates(config: Config, settings: Settings, hardware: Hardware, trains: bool = True) -> tuple[float, float]:
+def rates(config: Config, settings: Settings, hardware: Hardware, trains: bool = True) -> tuple[float, float]:
     """Tokens a second in training and in scoring, on random weights of this shape."""
-    model, size = _discriminator(config), 1024 if hardware.device.type != "cpu" else 32
+    model, size = discriminator(config), 1024 if hardware.device.type != "cpu" else 32
     speed_up(model, settings, hardware)
     rows = Rows.of({"ids": [2] * 64, "replaced": [0] * 64} for _ in range(size))
     objective = Detection(model)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from data_prep.expanded_lama import PER_VARIANT
-from data_prep.sources.pairs import TASKS
+from data_prep.sources.pairs import NLI_TASKS
 
 Flags = dict[str, Any]
 
@@ -44,7 +44,7 @@ PRESETS = {
     "paper": Preset(
         1.0,
         PER_VARIANT,
-        {task: {} for task in TASKS},
+        {task: {} for task in NLI_TASKS},
         _TAGGER,
         confounds=True,
         tagged=True,
@@ -55,5 +55,42 @@ PRESETS = {
         },
     ),
     # Every kind of step, on the toy sample: a check of the set-up, whose scores mean nothing.
-    "small": Preset(0.0001, 20, dict.fromkeys(TASKS, _TOY), _TOY, _TOY, curves=1, confounds=True, tagged=True),
+    "small": Preset(0.0001, 20, dict.fromkeys(NLI_TASKS, _TOY), _TOY, _TOY, curves=1, confounds=True, tagged=True),
+}
+
+
+@dataclass(frozen=True)
+class AffirmativePreset:
+    t5: str  # which becomes T5-HB
+    corpus: str  # that it is trained on
+    t5_tuning: Flags
+    tuning: Flags  # of the reader; what is not here is each task's default
+    reader: str | None = None  # else --model
+    judged: int | None = None  # how many of CondaQA's negated sentences have their interpretations judged
+    test: bool = False  # whether CondaQA is scored on its test set
+    together: tuple[str, ...] = ("hb",)  # the methods that are tried with RTD pretraining
+    together_dev_rows: int | None = None
+
+
+_T5 = {"warmup": 0.1, "epochs": 3}
+
+AFFIRMATIVE_PRESETS = {
+    "cpu": AffirmativePreset(
+        "google/flan-t5-small",
+        "afin",
+        _T5 | {"lr": 5e-4},
+        _RTE | {"max_rows": 2000, "dev_rows": 200},
+        judged=100,
+        together_dev_rows=2000,
+    ),
+    "paper": AffirmativePreset(
+        "google-t5/t5-large",
+        "large-afin",
+        _T5 | {"lr": 1e-4},
+        {"warmup": 0.1},
+        reader="FacebookAI/roberta-large",
+        test=True,
+        together=("hb", "cg"),
+    ),
+    "small": AffirmativePreset("google-t5/t5-small", "afin", _TOY, _TOY | {"max_length": 128}),
 }

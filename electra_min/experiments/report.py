@@ -1,7 +1,7 @@
 """What the report holds, in order."""
 
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from data_prep.background import BOOK_BLOCKS, WIKIPEDIA_BLOCKS
@@ -15,8 +15,8 @@ from electra_min.settings import ELECTRA_DISCRIMINATOR
 NO_PLOTS = "The figures need matplotlib: run `pip install matplotlib`, then this command again. No step is repeated."
 READING = (
     "Scores are times 100, and means over fine-tuning seeds, with their sd after ±. Each pretraining ran once. In "
-    "brackets stands a 95% interval from resampling the set by triplets, which says nothing of other seeds. No "
-    "interval is widened for the number of comparisons."
+    "brackets stands a 95% interval from resampling the set by triplets, passages or rows, which says nothing of "
+    "other seeds. No interval is widened for the number of comparisons."
 )
 SHIFT = (
     "Paired differences on the negated sets, as means over seeds. Without the shift, the second model has "
@@ -69,6 +69,16 @@ def make_report(results: Results) -> Report:
     return Report("Replaced token detection for negation", list(_about(results)), list(claims(results)), filled)
 
 
+def joined(reports: Sequence[Report]) -> Report:
+    """One report of one study or of both."""
+    return Report(
+        reports[0].title + ", and affirmative interpretations" * (len(reports) - 1),
+        [*(line for report in reports for line in report.about), READING],
+        [claim for report in reports for claim in report.claims],
+        [section for report in reports for section in report.sections],
+    )
+
+
 def _about(results: Results) -> Iterator[str]:
     study, settings = results.study, results.study.settings
     other = "" if settings.model == ELECTRA_DISCRIMINATOR else " The paper's figures are ELECTRA-Small's; ours are not."
@@ -94,4 +104,3 @@ def _about(results: Results) -> Iterator[str]:
     }
     if short:
         yield f"The sources ran short: {'; '.join(short)}."
-    yield READING

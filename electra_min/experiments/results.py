@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from data_prep.sources.files import read_json_rows
-from data_prep.sources.pairs import TASKS
-from electra_min.evaluation.audit import Answers, compare_seeds, gains
+from data_prep.sources.pairs import NLI_TASKS
+from electra_min.evaluation.audit import Answers, Estimates, compare_seeds, gains
 from electra_min.experiments.study import Arm, Study, Trial, tuning_name
+from electra_min.training.items import SPAN
 
 Scores = dict[str, Any]
 DEV, NEGATED = "dev", "negated"
@@ -46,7 +47,7 @@ class Results:
         for trial in study.trials:
             for seed in study.seeds(trial):
                 for (arm, kind), rows in self.predictions(trial, seed).items():
-                    self._answers[arm, trial, kind].append(_answers(rows, TASKS[trial.task].labels))
+                    self._answers[arm, trial, kind].append(answers_from(rows, NLI_TASKS[trial.task].labels))
 
     def result(self, step: str) -> Scores:
         return dict(self.records[step]["result"])
@@ -92,7 +93,13 @@ def _set_name(trial: Trial, kind: str) -> str:
     return f"{trial.task}-dev" if kind == DEV else f"negated-{trial.task}"
 
 
-def _answers(rows: list[Scores], labels: tuple[str, ...]) -> Answers:
+def answers_from(rows: list[Scores], labels: tuple[str, ...]) -> Answers:
+    """From the rows of a file of predictions. With no `labels`, they are a regression's."""
+    units = np.array([row["unit"] for row in rows])
+    if not labels:
+        return Estimates(
+            np.array([float(row["label"]) for row in rows]), np.array([[row["predicted"]] for row in rows]), units
+        )
     chances = np.array([[row["probabilities"][label] for label in labels] for row in rows])
-    gold, units = zip(*((labels.index(row["label"]), row["unit"]) for row in rows), strict=True)
-    return Answers(np.array(gold), np.log(chances.clip(1e-300)), np.array(units))
+    gold = [labels.index(row["label"]) if row["label"] in labels else SPAN for row in rows]
+    return Answers(np.array(gold), np.log(chances.clip(1e-300)), units)

@@ -11,13 +11,15 @@ from typing import Any
 from data_prep.console import InputError, say
 from data_prep.sources.catalog import find_source
 from data_prep.sources.files import files_under, fingerprint, read_json, sha256, write_json
-from data_prep.sources.pairs import TASKS
+from data_prep.sources.pairs import NLI_TASKS
 from electra_min.checkpoint import hub
 from electra_min.experiments.study import Step, Study
 from electra_min.experiments.supply import DOWNLOAD_MB
 from electra_min.training.labeller import split_labeller
 
 Execute = Callable[[str, Sequence[str]], dict[str, Any]]  # a command and its flags in, its result out
+
+MODEL_FLAGS = ("model", "generator", *(f"{task}_labeller" for task in NLI_TASKS), "affirm_model", "judge")
 
 
 def words(study: Study, step: Step) -> list[str]:
@@ -38,9 +40,9 @@ def kept(study: Study, step: Step) -> dict[str, Any] | None:
     return record if record and record.get("key") == _key(study, step) else None
 
 
-def run_steps(study: Study, execute: Execute) -> dict[str, dict[str, Any]]:
+def run_steps(study: Study, steps: Sequence[Step], execute: Execute) -> dict[str, dict[str, Any]]:
     """Each step's record by its name: the `command`, its `seconds` and its `result`."""
-    records, steps = {}, study.steps()
+    records = {}
     for number, step in enumerate(steps, 1):
         record = kept(study, step)
         say(f"\n[{number}/{len(steps)}] {step.name}: {'kept' if record else command_line(study, step)}")
@@ -70,12 +72,12 @@ def _record_path(study: Study, step: Step) -> Path:
 
 def _key(study: Study, step: Step) -> str:
     """It changes with the flags, the sources, and each file that the step reads or writes, but not with a move."""
-    named = [step.flags.get(name) for name in ("model", "generator", *(f"{task}_labeller" for task in TASKS))]
+    named = [step.flags.get(name) for name in MODEL_FLAGS]
     own = [Path(split_labeller(name)[0]).expanduser() for name in named if isinstance(name, str)]  # if they are folders
     files = [run / name for run in (*step.runs, *own, step.flags.get("out")) if run for name in hub.WEIGHTS]
     files += [step.flags["predictions"]] if "predictions" in step.flags else []
     hashes = [_hash(path, path.stat().st_mtime_ns) for path in files if path.is_file()]
-    folders = filter(None, (find_source(name, study.settings.sources) for name in DOWNLOAD_MB))
+    folders = filter(None, (find_source(name, study.settings.sources) for name in step.sources or DOWNLOAD_MB))
     sizes = [[path.name, path.stat().st_size] for folder in folders for path in files_under(folder)]
     inside = replace(step, flags={name: _inside(study.out, value) for name, value in step.flags.items()})
     return fingerprint([inside.words, sizes, hashes])

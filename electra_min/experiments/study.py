@@ -1,4 +1,4 @@
-"""The study as a list of steps, each a command line of `train.py`, `finetune.py` or `evaluate.py`."""
+"""The RTD study as a list of steps, each a command line of `train.py`, `finetune.py` or `evaluate.py`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from data_prep.expanded_lama import VARIANTS
 from data_prep.sources import cd_sco
-from data_prep.sources.pairs import TASKS
+from data_prep.sources.pairs import NLI_TASKS
 from electra_min.experiments.presets import NLI_ROWS, PRESETS, Flags, Preset
 from electra_min.settings import Settings, dashed
 
@@ -54,6 +54,7 @@ class Step:
     command: str
     flags: Flags
     runs: Sequence[Path] = ()  # the run folders that it reads
+    sources: Sequence[str] = ()  # the data that it reads, unless that is the RTD paper's
 
     @property
     def words(self) -> list[str]:
@@ -69,7 +70,7 @@ class Study:
     preset_name: str
     out: Path
     settings: Settings
-    tasks: Sequence[str] = tuple(TASKS)
+    tasks: Sequence[str] = tuple(NLI_TASKS)
     chosen_seeds: Sequence[int] = ()
     variants: Sequence[str] = VARIANTS
     chosen_labellers: Flags = field(default_factory=dict)
@@ -122,7 +123,7 @@ class Study:
         return list(steps.values())
 
     def _steps(self) -> Iterator[Step]:
-        yield self._run(TAGGER, "train", {"model": self.settings.model, "data": cd_sco.NAME} | self.preset.tagger)
+        yield self.run(TAGGER, "train", {"model": self.settings.model, "data": cd_sco.NAME} | self.preset.tagger)
         yield Step(f"score-{TAGGER}", "evaluate", {"model": self.folder(TAGGER)}, [self.folder(TAGGER)])
         labellers: Flags = self.preset.labellers | self.chosen_labellers
         for trial in TRIALS[1:3]:  # RTE's affirmative pairs are all in its training set
@@ -133,7 +134,7 @@ class Study:
             flags: Flags = {"model": self.settings.model, "generator": self.settings.generator}
             flags |= {"scale": self.preset.scale, "cue_tagger": self.folder(TAGGER) if self.preset.tagged else None}
             flags |= {f"{task}_labeller": name for task, name in labellers.items() if arm.name == "nli"}
-            yield self._run(arm.name, "train", arm.data | flags | self.preset.pretraining)
+            yield self.run(arm.name, "train", arm.data | flags | self.preset.pretraining)
         for trial in self.trials:
             for seed in self.seeds(trial):
                 yield from (tunings := [self._tuning(arm, trial, seed) for arm in self.arms])
@@ -147,10 +148,10 @@ class Study:
         flags: Flags = {"model": self.folder(arm.name) if arm.data else self.settings.model, "task": trial.task}
         flags |= {"neutral": trial.neutral, "curves": None if trial.task == "rte" else self.preset.curves}
         flags |= self.preset.tuning[trial.task] | (self.preset.neutral_tuning if trial.neutral else {})
-        return self._run(tuning_name(arm, trial, seed), "finetune", flags | {"seed": seed})
+        return self.run(tuning_name(arm, trial, seed), "finetune", flags | {"seed": seed})
 
-    def _run(self, name: str, command: str, flags: Flags) -> Step:
-        runs = [value for value in flags.values() if isinstance(value, Path)]
+    def run(self, name: str, command: str, flags: Flags) -> Step:
+        runs = [value for name, value in flags.items() if isinstance(value, Path) and name != "out"]
         return Step(name, command, flags | {"out": self.folder(name), "resume": True}, runs)
 
 

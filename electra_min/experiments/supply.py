@@ -12,7 +12,7 @@ from data_prep.sources.catalog import find_source
 from data_prep.sources.corpora import read_articles, read_books
 from data_prep.sources.files import files_under
 from data_prep.sources.lama import read_lama
-from data_prep.sources.pairs import TASKS, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
 from electra_min.experiments.study import Study
 
 TRAINING_ROWS = {"rte": 2490, "mnli": 392_702, "snli": 549_367}
@@ -40,7 +40,7 @@ class Supply:
         self.wikipedia_tokens = (stored or DOWNLOAD_MB["wikipedia"] * 1e6) / 5  # roughly
         facts = {f"{arm.data.get('facts', 'lama')} facts" for arm in study.arms if "per_variant" in arm.data}
         self.wanted = wanted_blocks(study.preset.scale) | dict.fromkeys(sorted(facts), study.preset.per_variant)
-        self.wanted |= {task: study.preset.tuning[task].get("max_rows", TRAINING_ROWS[task]) for task in TASKS}
+        self.wanted |= {task: study.preset.tuning[task].get("max_rows", TRAINING_ROWS[task]) for task in NLI_TASKS}
         self.found = self.wanted | {"books": min(self.wanted["books"], DOWNLOADED_BOOK_BLOCKS)}
 
         if books := folders["books"]:
@@ -51,9 +51,9 @@ class Supply:
                 self._count("wikipedia facts", wikipedia_facts(read_articles(wikipedia), Counter()))
         if lama := folders["lama"]:
             self._count("lama facts", {fact.affirmative.text for fact in read_lama(lama, Counter())})
-        for task in TASKS:
+        for task in NLI_TASKS:
             if folders[task]:
-                self._count(task, read_pairs(train_path(task, study.settings.sources), TASKS[task].labels).pairs)
+                self._count(task, read_pairs(train_path(task, study.settings.sources), NLI_TASKS[task].labels).pairs)
 
     def _count(self, source: str, rows: Iterable[Any]) -> None:
         self.found[source] = sum(1 for _ in islice(rows, self.wanted[source]))

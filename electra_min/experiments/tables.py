@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from data_prep.sources.pairs import NEUTRAL, TASKS
+from data_prep.sources.pairs import NEUTRAL, NLI_TASKS
 from electra_min.evaluation.audit import MEASURES
 from electra_min.evaluation.overlaps import SHORTEST_PREMISE
 from electra_min.experiments import published
@@ -28,7 +28,7 @@ class Table:
     note: str = ""
 
 
-def _share(value: float | None) -> Share | None:
+def share(value: float | None) -> Share | None:
     return None if value is None else Share(value)
 
 
@@ -42,7 +42,7 @@ def headline(results: Results, trial: Trial) -> Table:
         row: list[Cell] = [arm.title]
         papers = published.ACCURACY.get(trial.name, {}).get(arm.paper, (None, None))
         for kind, paper in zip((DEV, NEGATED), papers, strict=True):
-            row += [_share(paper), results.mean(arm, trial, kind, "accuracy"), results.majority(trial, kind)]
+            row += [share(paper), results.mean(arm, trial, kind, "accuracy"), results.majority(trial, kind)]
         rows.append([*row, *(results.mean(arm, trial, NEGATED, measure) for measure in ("balanced_accuracy", "mcc"))])
     columns = [f"{kind}: {what}" for kind in ("Dev", "Negated") for what in ("paper", "ours", "majority")]
     seeds = ", ".join(map(str, results.study.seeds(trial)))
@@ -71,14 +71,14 @@ def gains(results: Results, trial: Trial) -> Table:
 
 
 def audit(results: Results, trial: Trial, kind: str) -> Table:
-    labels, rows = TASKS[trial.task].labels, list[list[Cell]]()
+    labels, rows = NLI_TASKS[trial.task].labels, list[list[Cell]]()
     for arm in results.study.arms:
         every = results.scores(arm, trial, kind)
         for seed, scores in zip(results.study.seeds(trial), every, strict=True):
             measures = (None if scores[m] is None else Share(scores[m], None, scores["intervals"][m]) for m in MEASURES)
             said = " / ".join(str(Share(scores["predicted"][label])) for label in labels)
             confusion = "; ".join(" ".join(str(scores["confusion"][gold][to]) for to in labels) for gold in labels)
-            rows.append([arm.title, seed, *measures, _share(scores.get("triplets_right")), said, confusion])
+            rows.append([arm.title, seed, *measures, share(scores.get("triplets_right")), said, confusion])
         if every[1:]:
             middles = (None if every[0][m] is None else Share(statistics.median(s[m] for s in every)) for m in MEASURES)
             rows.append([arm.title, "median", *middles, None, None, None])
@@ -159,7 +159,7 @@ def pretraining(results: Results) -> Table:
         result = results.result(arm.name)
         for source, scores in result["evaluation"].items():
             if scores["replaced"]:
-                shares = (_share(scores[name]) for name in ("f1", "auc", "baseline_auc"))
+                shares = (share(scores[name]) for name in ("f1", "auc", "baseline_auc"))
                 rows.append([arm.title, source, scores["replaced"], *shares])
     note = "On the 2% held out. The baseline knows only each token's rate of being replaced."
     return Table(
@@ -170,7 +170,7 @@ def pretraining(results: Results) -> Table:
 def tagger(results: Results) -> Table:
     scored = results.result(f"score-{TAGGER}")["taggers"].values()
     rows: list[list[Cell]] = [
-        [name, scores["cues"], *(_share(scores[measure]) for measure in ("precision", "recall", "f1"))]
+        [name, scores["cues"], *(share(scores[measure]) for measure in ("precision", "recall", "f1"))]
         for name, scores in zip(("Tagger", "Lexicon"), scored, strict=True)
     ]
     return Table("Finding cues in CD-SCO's dev set", ["", "Cue words", "Precision", "Recall", "F1"], rows)
@@ -178,7 +178,7 @@ def tagger(results: Results) -> Table:
 
 def cue_shares(results: Results) -> Table:
     rows: list[list[Cell]] = [
-        [name, found["size"], _share(published.CUE_SHARES.get(name)), Share(found["lexicon"]), Share(found["tagger"])]
+        [name, found["size"], share(published.CUE_SHARES.get(name)), Share(found["lexicon"]), Share(found["tagger"])]
         for name, found in results.cue_shares.items()
     ]
     note = f"The lexicon reads all; the tagger, which also finds affixes, a random {SAMPLE:,} of each. "

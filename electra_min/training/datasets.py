@@ -34,7 +34,7 @@ from data_prep.sources.corpora import read_articles, read_books
 from data_prep.sources.files import files_under, fingerprint, sha256, write_json
 from data_prep.sources.lama import read_fact_rows, read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
-from data_prep.sources.pairs import TASKS, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
 from electra_min import __version__
 from electra_min.settings import Settings
 from electra_min.training.cue_tagger import CueTagger
@@ -119,14 +119,17 @@ class Builder:
 
     def nli(self) -> Path:
         settings, folder = self.settings, self.settings.sources
-        sources = [find(task, folder) for task in TASKS for find in (negated_path, train_path)]
-        named = {task: getattr(settings, f"{task}_labeller") for task in TASKS}
+        sources = [find(task, folder) for task in NLI_TASKS for find in (negated_path, train_path)]
+        named = {task: getattr(settings, f"{task}_labeller") for task in NLI_TASKS}
         labellers = {task: Labeller(task, flag, settings) for task, flag in named.items() if flag}
 
         def build(tally: Tally) -> Iterable[Example]:
             rows = []
-            for task in TASKS:
-                triplets, train = read_triplets(task, folder), read_pairs(train_path(task, folder), TASKS[task].labels)
+            for task in NLI_TASKS:
+                triplets, train = (
+                    read_triplets(task, folder),
+                    read_pairs(train_path(task, folder), NLI_TASKS[task].labels),
+                )
                 label = labellers.get(task)
                 rows += build_expanded_nli(task, triplets, train.pairs, settings.seed, tally, settings.lookahead, label)
             return self._with_background(rows, tally)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from data_prep.console import InputError
 from data_prep.sources.files import sha256
-from data_prep.sources.pairs import TASKS, Pair, label_name
+from data_prep.sources.pairs import NLI_TASKS, Pair, label_name
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.settings import Settings
@@ -24,7 +24,7 @@ class Labeller:
         self.name, order = split_labeller(flag)
         checkpoint, self.tokenizer = Checkpoint(self.name), load_tokenizer(self.name)
         self.model, self.hardware = checkpoint.classifier(), builder_hardware(settings.device)
-        self.labels, wanted = [label_name(label) for label in order or self.model.config.labels], TASKS[task].labels
+        self.labels, wanted = [label_name(label) for label in order or self.model.config.labels], NLI_TASKS[task].labels
         if sorted(self.labels) != sorted(wanted) or len(self.labels) != len(self.model.config.labels):
             raise InputError(
                 f"{self.name} calls its outputs {', '.join(self.model.config.labels)}, but {task} needs "

@@ -44,7 +44,7 @@ class Hardware:
         return f"{self.device} in {self.precision}{' through oneDNN' if self.onednn else ''}{several}"
 
 
-def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None) -> Hardware:
+def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None, fp16: bool = True) -> Hardware:
     """What the flags ask for, with each "auto" settled, or kept as an `earlier` run record has it."""
     device = choose_device(settings.device)
     processes.require_same("kinds of device", device.type)
@@ -53,6 +53,7 @@ def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None
         precision, onednn = earlier["precision"], earlier.get("onednn", False)
     else:
         precision, onednn = processes.on_first(lambda: _fastest(device, settings.precision, tuned))
+        precision = "fp32" if precision == "fp16" and not fp16 else precision  # for a model that overflows in it
     tokens = settings.micro_batch_tokens or _tokens(device)
     hardware = Hardware(device, precision, tokens, onednn and tuned, _lanes(device) if tuned else 1)
     if settings.precision == "auto":

@@ -17,7 +17,7 @@ import common
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from data_prep.sources.pairs import TASKS, dev_path, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, dev_path, read_pairs, train_path
 from electra_min.commands.main import load_command
 from electra_min.commands.output import execute, table
 from electra_min.evaluation.tasks import capped
@@ -42,7 +42,7 @@ def parser():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     common.add_data_flags(parser)
     parser.add_argument("--model", default=Settings.model)
-    parser.add_argument("--task", choices=TASKS, default="snli")
+    parser.add_argument("--task", choices=NLI_TASKS, default="snli")
     parser.add_argument("--rows", type=int, default=4000, help="to train on; half as many dev rows are scored")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--emulate", action="store_true", help="for a CPU without bf16: do its products in fp32")

@@ -19,7 +19,7 @@ import torch.nn.functional as F
 from contestants import BATCH, product, reference, serve
 
 from data_prep.console import say
-from data_prep.sources.pairs import TASKS, dev_path, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, dev_path, read_pairs, train_path
 from electra_min import load_tokenizer
 from electra_min.checkpoint.models import save_model
 from electra_min.commands.output import execute, table
@@ -60,7 +60,7 @@ def load_rows(work, data, settings):
         rows = token_file(rtd_file(settings), tokenizer, settings).train
         return rows.select(rows.lengths == 128) if data == "background" else rows
     file = read_pairs((dev_path if work == "score" else train_path)(data, settings.sources))
-    return RowEncoder(tokenizer, 128).pairs(capped(file, 5000, 0).pairs, TASKS[data].labels)
+    return RowEncoder(tokenizer, 128).pairs(capped(file, 5000, 0).pairs, NLI_TASKS[data].labels)
 
 
 def operations(work, lengths, config):
@@ -111,7 +111,7 @@ class Contestant:
 def race(name, args, settings, hardware, default, folder, rates, deadline):
     (work, data), rng = WORKS[name], np.random.default_rng(0)
     rows, on_cpu = load_rows(work, data, settings), hardware.device.type == "cpu"
-    config = Config(labels=() if work == "rtd" else TASKS[data].labels)
+    config = Config(labels=() if work == "rtd" else NLI_TASKS[data].labels)
     save_model((Discriminator if work == "rtd" else Classifier)(config), folder)
 
     # The sorted column is the better of two sizes of part. The cache holds twice as many tokens in half precision.

@@ -71,3 +71,10 @@ def test_the_speed_benchmark(module, transformers, served, tmp_path):
 def test_the_data_benchmark_builds_the_papers_share_of_rows(module, served, tmp_path):
     served(STAND_IN)
     assert run("data_scale.py", tmp_path, "--scales", 0.01)["scales"]["0.01"]["rows"] == 4593
+
+
+@pytest.mark.slow
+def test_the_generation_benchmark_times_the_same_outputs(transformers, served, tmp_path):
+    served("google/flan-t5-small")
+    searches = run("generation.py", tmp_path, "--sentences", 2, "--rounds", 1)["searches"]
+    assert [row["same_outputs"] for row in searches.values()] == [1, 1, 1]

@@ -7,7 +7,7 @@ import pytest
 
 from data_prep import InputError
 from data_prep.sources.negated_nli import read_triplets
-from data_prep.sources.pairs import TASKS, Pair, dev_path, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, Pair, dev_path, read_pairs, train_path
 
 HEADER = ["premise", "hypothesis", "label"]
 ROWS = [
@@ -98,20 +98,20 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
 )
 def test_a_bad_file_names_its_fault(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
-        read(tmp_path, content, TASKS["rte"].labels)
+        read(tmp_path, content, NLI_TASKS["rte"].labels)
 
 
 def test_the_official_formats(shared_data):
     samples = shared_data / "format-samples"
     for path in [*samples.glob("mnli/*"), *samples.glob("snli/*")]:
-        file = read_pairs(path, TASKS["mnli"].labels)
+        file = read_pairs(path, NLI_TASKS["mnli"].labels)
         assert len(file.pairs) + file.unlabelled == len(path.read_bytes().splitlines()) - (path.suffix != ".jsonl")
     as_json, as_text = (read_pairs(samples / f"mnli/multinli_1.0_dev_matched.{kind}") for kind in ("jsonl", "txt"))
     assert as_json.pairs[:3] == as_text.pairs[:3]
 
 
 def test_the_real_sets_have_their_known_sizes(shared_data):
-    assert [len(read_pairs(dev_path(task, shared_data)).pairs) for task in TASKS] == [277, 9815, 9842]
+    assert [len(read_pairs(dev_path(task, shared_data)).pairs) for task in NLI_TASKS] == [277, 9815, 9842]
     assert len(read_pairs(train_path("rte", shared_data)).pairs) == 2490
 
 

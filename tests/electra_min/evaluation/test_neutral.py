@@ -4,7 +4,7 @@ from safetensors.torch import load_file
 from data_prep import InputError
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.files import read_json_rows
-from data_prep.sources.pairs import TASKS, Pair
+from data_prep.sources.pairs import NLI_TASKS, Pair
 from electra_min.evaluation.tasks import ScoringSet, scoring_sets
 
 
@@ -27,7 +27,7 @@ def test_dropping():
 
 
 def test_on_negated_mnli_523_rows_become_copies_of_11(shared_data):
-    whole = scoring_sets("mnli", TASKS["mnli"].labels, "held-out", shared_data)["negated-mnli"]
+    whole = scoring_sets("mnli", NLI_TASKS["mnli"].labels, "held-out", shared_data)["negated-mnli"]
     copies = [new for old, new in zip(whole.pairs, whole.without_neutral("copy").pairs, strict=True) if old != new]
     assert (len(copies), len(set(copies)), len(whole.without_neutral("drop").pairs)) == (523, 11, 527)
 

@@ -1,4 +1,4 @@
-from data_prep.sources.pairs import TASKS, Pair, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
 from electra_min.evaluation.overlaps import in_pairs, in_texts
 from electra_min.evaluation.tasks import ScoringSet, scoring_sets
 
@@ -23,5 +23,5 @@ def test_a_pair_is_met_in_a_text_that_holds_both_of_its_sentences():
 
 
 def test_every_negated_rte_row_is_an_edit_of_a_training_pair(shared_data):
-    sets = scoring_sets("rte", TASKS["rte"].labels, "all", shared_data)
+    sets = scoring_sets("rte", NLI_TASKS["rte"].labels, "all", shared_data)
     assert in_pairs(read_pairs(train_path("rte", shared_data)).pairs, sets)["negated-rte"]["edit_of_a_pair"] == 1500

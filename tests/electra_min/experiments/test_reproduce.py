@@ -142,3 +142,35 @@ def test_bad_flags_are_found_before_any_step(cli, local_hub):
     assert "different numbers" in cli("reproduce", "--preset", "cpu", "--seeds", 1, 1, fails=True)
     assert "could not be fetched" in cli("reproduce", "--preset", "cpu", fails=True)
     assert not Path("runs").exists()
+
+
+def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, study, tiny_t5):
+    words, out, first = study
+    shutil.copytree(out, "both")
+    own = ["--study", "affirmative", "--t5", tiny_t5, "--paraphraser", tiny_t5, "--judge", tiny_t5, "--out", "both"]
+    result = cli(*words, *own, "--tasks", "condaqa", "stsb", "snli")
+    assert [name for name in ran(cli) if "snli" in name] == ["base-snli-0-hb", "lama-snli-0-hb", "score-affirm-snli-0"]
+    questions = [claim["question"] for claim in result["claims"]]
+    assert "Do interpretations help on STS-B?" in questions and first["claims"][0]["question"] in questions
+    scored = cli("evaluate", "--model", "both/runs/condaqa-alone-0", "--model", "both/runs/condaqa-hb-0")
+    rows, scores = table(Path("both"), "Reading with interpretations", "CondaQA"), scored["compared"][0]["sets"]
+    assert rows["+ A_HB"]["Accuracy"]["value"] == scores["condaqa-dev"]["accuracy"]
+    assert rows["+ A_HB"]["Gain"]["interval"] == scores["condaqa-dev"]["gain"]["accuracy"]["interval"]
+    assert rows["+ A_HB"]["Accuracy: poster"]["value"] == 0.671
+    together = table(Path("both"), "RTD and interpretations together", "SNLI, with interpretations")
+    assert together["+LAMA"]["Negated: accuracy"] == table(out, "Scores", "SNLI")["+LAMA"]["Negated: ours"]
+    assert "No run is clearly above the majority rate" in load_command("reproduce").show(result)
+
+
+@pytest.mark.parametrize("preset", ["cpu", "paper"])
+def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, preset):
+    models = ("--model", tiny / "discriminator", "--reader", tiny / "discriminator", "--generator", "frequency")
+    plan = cli("reproduce", "--preset", preset, "--study", "affirmative", *models, "--data-dir", SAMPLE_DIR, "--dry-run")
+    made = set()
+    for step in plan["steps"]:
+        _, name, *words = shlex.split(step["command"])
+        args = load_command(name).parser().parse_args(words)
+        made |= {args.out} if name in ("train", "finetune") else set()
+        assert {Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))} <= made
+    assert plan["shortfalls"]["wsc"] == {"found": 4, "wanted": 554} and not list(Path().glob("runs"))
+    assert ("large-afin" in plan["downloads_mb"]) == (preset == "paper")

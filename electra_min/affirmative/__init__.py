@@ -1,0 +1,1 @@
+"""Affirmative interpretations (Rezaei and Blanco): say a negated sentence without negation, and add that."""

@@ -1,0 +1,122 @@
+import math
+
+import pytest
+import torch
+
+from electra_min import load_model, load_tokenizer
+from electra_min.affirmative.decoding import Search, generate
+from electra_min.checkpoint.t5_files import save_t5
+from electra_min.model.t5 import END, PAD
+
+SENTENCES = [
+    "The ferry does not run on Sundays.",
+    "Nobody outside the village had ever heard of the orchard, and the owner did not mind.",
+    "It is not rare to find pearls.",
+]
+
+
+def sources(count=5, vocabulary=12):
+    lengths = torch.randint(1, 8, (count, 1))
+    mask = torch.arange(7) < lengths
+    return torch.randint(2, vocabulary, (count, 7)) * mask, mask
+
+
+def slowly(model, source, search):
+    """Diverse beam search for one source: lists, no cache, and the whole vocabulary at each step."""
+    size = search.beams // search.groups
+    groups = [{"beams": [(0.0, [PAD])], "finished": []} for _ in range(search.groups)]
+    for length in range(1, search.new_tokens + 1):
+        taken = []
+        for group in (group for group in groups if group["beams"]):
+            candidates = []
+            for total, target in group["beams"]:
+                scores = model(source[None], None, torch.tensor([target]))[0, -1].log_softmax(-1).tolist()
+                runs = [target[n : n + search.no_repeat] for n in range(len(target))]
+                for token, score in enumerate(scores):
+                    score -= search.diversity * taken.count(token)
+                    score *= search.repetition if token in target else 1
+                    if search.no_repeat and len(target) >= search.no_repeat:
+                        score = -math.inf if [*target, token][-search.no_repeat :] in runs else score
+                    candidates.append((total + score, [*target, token]))
+            candidates.sort(reverse=True)
+            ends = [(s / length, t[1:]) for s, t in candidates[:size] if t[-1] == END or length == search.new_tokens]
+            group["finished"] = sorted(group["finished"] + ends, reverse=True)[:size]
+            group["beams"] = [each for each in candidates if each[1][-1] != END][:size]
+            taken += [target[-1] for _, target in group["beams"]]
+            if len(group["finished"]) == size and group["beams"][0][0] / length <= group["finished"][-1][0]:
+                group["beams"] = []
+    return [target for _, target in sorted((each for group in groups for each in group["finished"]), reverse=True)]
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        Search(9, 5, 5, 3.0, 10.0, 2),
+        Search(8, 6, 3, 0.7),
+        Search(8, 4, 2, 1.5, 1.3, 3),
+        Search(6, 4, 2, 2.0, 0.5, 1),
+        Search(7, 3),
+    ],
+)
+@torch.no_grad()
+def test_diverse_beam_search_agrees_with_a_slow_obvious_one(make_t5, search):
+    lengths = set()
+    for seed in range(3):
+        model, (ids, mask) = make_t5(seed, 24), sources(4, 24)
+        found = generate(model, ids, mask, search)
+        assert found == [slowly(model, row[real], search) for row, real in zip(ids, mask, strict=True)]
+        lengths |= {len(target) for row in found for target in row}
+    assert len(lengths) > 2  # so sources and groups finished at different steps
+
+
+def test_groups_differ_only_under_a_diversity_penalty(make_t5):
+    model, (ids, mask) = make_t5(0, 24), sources()
+    assert all(len(set(map(tuple, row))) == 1 for row in generate(model, ids, mask, Search(5, 3, 3)))
+    assert all(len({target[0] for target in row}) > 1 for row in generate(model, ids, mask, Search(5, 3, 3, 50.0)))
+
+
+def theirs(reference, ids, mask, search):
+    found = reference.generate(
+        input_ids=ids,
+        attention_mask=mask,
+        max_new_tokens=search.new_tokens,
+        num_beams=search.beams,
+        num_return_sequences=search.beams,
+        repetition_penalty=search.repetition,
+        no_repeat_ngram_size=search.no_repeat,
+    )[:, 1:].tolist()
+    return [target[: target.index(END) + 1] if END in target else target for target in found]
+
+
+SEARCHES = [Search(16), Search(16, repetition=2.5, no_repeat=2), Search(16, 4), Search(16, 3, 1, 0, 10.0, 2)]
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_greedy_and_beam_search_equal_transformers(transformers, make_t5, tmp_path, search):
+    for seed in range(3):
+        model, (ids, mask) = make_t5(seed, 40), sources()
+        save_t5(model, tmp_path / str(seed))
+        reference = transformers.T5ForConditionalGeneration.from_pretrained(tmp_path / str(seed))
+        assert [t for row in generate(model, ids, mask, search) for t in row] == theirs(reference, ids, mask, search)
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt"), [("google-t5/t5-small", "translate English to German:"), ("google/flan-t5-small", "Reword:")]
+)
+@torch.no_grad()
+def test_real_checkpoints_give_the_logits_and_outputs_of_transformers(transformers, served, name, prompt):
+    model, tokenizer = load_model(folder := served(name)), load_tokenizer(folder)
+    reference = transformers.T5ForConditionalGeneration.from_pretrained(folder)
+    rows = [torch.tensor(tokenizer.encode(f"{prompt} {sentence}").ids) for sentence in SENTENCES]
+    ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
+    mask, target = ids != PAD, torch.nn.functional.pad(ids[:, 3:], (1, 0))
+    expected = reference(input_ids=ids, attention_mask=mask, decoder_input_ids=target).logits
+    torch.testing.assert_close(model(ids, mask, target), expected, atol=1e-4, rtol=0)
+    for search in SEARCHES:
+        assert [t for row in generate(model, ids, mask, search) for t in row] == theirs(reference, ids, mask, search)
+
+
+@pytest.mark.parametrize("settings", [(0,), (5, 4, 3), (5, 2, 2, -1.0), (5, 1, 1, 0.0, 0.0)])
+def test_impossible_searches_are_refused(settings):
+    with pytest.raises(ValueError, match=r"beams|diversity"):
+        Search(*settings)
