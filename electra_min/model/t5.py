@@ -57,6 +57,21 @@ class Cache:
             self.target = [pair.index_select(1, targets) for pair in self.target]
 
 
+def dense(x: Tensor, weight: Tensor) -> Tensor:
+    """`F.linear`. A step of decoding has few rows, which MKL multiplies much faster with the weight on the left."""
+    if x.is_cpu and x.ndim == 3 and x.shape[1] == 1 and not torch.is_autocast_enabled("cpu"):
+        return (weight @ x[:, 0].T).T.contiguous()[:, None]
+    return F.linear(x, weight)
+
+
+class Dense(nn.Linear):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, bias=False)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return dense(input, self.weight)
+
+
 class PositionBias(nn.Module):
     """A number for each head and distance, added to the attention scores. Far distances share a bucket."""
 
@@ -85,16 +100,16 @@ class Block(nn.Module):
         hidden, inner = config.d_model, config.num_heads * config.d_kv
         self.heads, self.size, self.gated = config.num_heads, config.d_kv, config.feed_forward_proj == "gated-gelu"
         self.attention_norm = nn.RMSNorm(hidden, config.layer_norm_epsilon)
-        self.qkv = nn.Linear(hidden, 3 * inner, bias=False)
-        self.attention_out = nn.Linear(inner, hidden, bias=False)
+        self.qkv = Dense(hidden, 3 * inner)
+        self.attention_out = Dense(inner, hidden)
         if decoder:
             self.cross_norm = nn.RMSNorm(hidden, config.layer_norm_epsilon)
-            self.cross_q = nn.Linear(hidden, inner, bias=False)
-            self.cross_kv = nn.Linear(hidden, 2 * inner, bias=False)
-            self.cross_out = nn.Linear(inner, hidden, bias=False)
+            self.cross_q = Dense(hidden, inner)
+            self.cross_kv = Dense(hidden, 2 * inner)
+            self.cross_out = Dense(inner, hidden)
         self.feed_norm = nn.RMSNorm(hidden, config.layer_norm_epsilon)
-        self.up = nn.Linear(hidden, (1 + self.gated) * config.d_ff, bias=False)
-        self.down = nn.Linear(config.d_ff, hidden, bias=False)
+        self.up = Dense(hidden, (1 + self.gated) * config.d_ff)
+        self.down = Dense(config.d_ff, hidden)
         self.dropout = Dropout(config.dropout_rate)
 
     def forward(self, x: Tensor, bias: Tensor, cache: Cache | None = None, number: int = 0) -> Tensor:
@@ -152,7 +167,7 @@ class T5(nn.Module):
         self.config = config
         self.embeddings = nn.Embedding(config.vocab_size, config.d_model)
         self.encoder, self.decoder = Stack(config, decoder=False), Stack(config, decoder=True)
-        self.head = None if config.tie_word_embeddings else nn.Linear(config.d_model, config.vocab_size, bias=False)
+        self.head = None if config.tie_word_embeddings else Dense(config.d_model, config.vocab_size)
 
     def forward(self, ids: Tensor, mask: Tensor | None, target: Tensor) -> Tensor:
         """(N, T, vocabulary) logits for the token after each of `target`."""
@@ -174,4 +189,4 @@ class T5(nn.Module):
 
     def logits(self, states: Tensor) -> Tensor:
         scaled = states * self.config.d_model**-0.5 if self.config.scale_decoder_outputs else states
-        return F.linear(scaled, (self.head or self.embeddings).weight)
+        return dense(scaled, (self.head or self.embeddings).weight)

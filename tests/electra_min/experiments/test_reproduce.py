@@ -165,7 +165,9 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
 @pytest.mark.parametrize("preset", ["cpu", "paper"])
 def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, preset):
     models = ("--model", tiny / "discriminator", "--reader", tiny / "discriminator", "--generator", "frequency")
-    plan = cli("reproduce", "--preset", preset, "--study", "affirmative", *models, "--data-dir", SAMPLE_DIR, "--dry-run")
+    plan = cli(
+        "reproduce", "--preset", preset, "--study", "affirmative", *models, "--data-dir", SAMPLE_DIR, "--dry-run"
+    )
     made = set()
     for step in plan["steps"]:
         _, name, *words = shlex.split(step["command"])
