@@ -16,9 +16,10 @@ from typing import Any
 from data_prep.console import InputError
 from data_prep.sources import cd_sco
 from data_prep.sources.negated_nli import SPLITS
-from electra_min.affirmative.interpretations import interpreter_for
+from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.checkpoint.run import read_record
 from electra_min.commands import flags, helper_scores
+from electra_min.commands.affirm_flags import add_affirm_flags, add_judge_flag
 from electra_min.commands.audit_tables import show
 from electra_min.commands.output import Result, execute
 from electra_min.evaluation.audit import Answers, compare
@@ -45,8 +46,8 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--neutral", choices=("keep", *NEUTRAL_RULES), help="what to do with the neutral rows")
     parser.add_argument("--predictions", type=Path, help="write each row's prediction to this JSON Lines file")
     parser.add_argument("--overlaps", action="store_true", help="count the rows that occur in each run's training data")
-    flags.add_affirm_flags(parser, "none")
-    flags.add_judge_flag(parser)
+    add_affirm_flags(parser, "none")
+    add_judge_flag(parser)
     return parser
 
 
@@ -74,7 +75,7 @@ def main(args: argparse.Namespace) -> Result:
             raise InputError(f"{args.models[0]} does not say what it was fine-tuned on. Give --task or --file.")
         labels = common_labels(candidates, task)
         sets = scoring_sets(task, labels, args.split, settings.sources, args.dev_rows, args.file, args.test)
-    interpreters = [interpreter_for(vars(args), settings, candidate.record) for candidate in candidates]
+    interpreters = interpreters_for(vars(args), settings, [candidate.record for candidate in candidates])
     hardware = choose_hardware(settings)
     neutral = args.neutral or trained.get("neutral") or "keep"
     if neutral != "keep":

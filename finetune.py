@@ -14,12 +14,13 @@ import torch
 
 from data_prep.console import InputError, say
 from data_prep.sources.pairs import NLI_TASKS, Pair
-from electra_min.affirmative.interpretations import interpreter_for
+from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.affirmative.t5_hb import train_t5_hb
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import Run
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.commands import flags
+from electra_min.commands.affirm_flags import add_affirm_flags
 from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.curves import curve_logger
 from electra_min.evaluation.scoring import score_pairs
@@ -48,7 +49,7 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--neutral", choices=NEUTRAL_RULES, help=neutral)
     curves = "in the first epoch, log the scores on the dev and the negated set at every Nth step (the paper: 39)"
     parser.add_argument("--curves", type=int, metavar="N", help=curves)
-    flags.add_affirm_flags(parser)
+    add_affirm_flags(parser)
     return parser
 
 
@@ -71,7 +72,7 @@ def main(args: argparse.Namespace) -> Result:
         return train_t5_hb(train, dev, settings, run)
 
     # Load, under a head for these labels.
-    hardware, interpreter = choose_hardware(settings, run.record), interpreter_for(vars(args), settings, {})
+    hardware, interpreter = choose_hardware(settings, run.record), interpreters_for(vars(args), settings, [{}])[0]
     torch.manual_seed(settings.seed)
     with first_goes_first():
         model = Checkpoint(settings.model).classifier(TASKS[args.task].outputs if args.task else labels)

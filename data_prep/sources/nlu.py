@@ -49,6 +49,8 @@ def read_wsc(path: Path) -> PairFile:
         words = str(text).split()
         if not (isinstance(place, int) and 0 <= place < len(words)):
             raise InputError(f"{path}, line {line}: span2_index is {place!r}, which is not the place of a word.")
+        near = (n for n in (place, place + 1, place - 1) if 0 <= n < len(words) and str(pronoun) in words[n])
+        place = next(near, place)  # one dev row's index is off by one
         own = str(pronoun) if str(pronoun) in words[place] else words[place]
         words[place] = words[place].replace(own, f"*{own}*", 1)
         question = f"Does *{pronoun}* refer to {noun}?"

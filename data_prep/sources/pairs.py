@@ -81,7 +81,3 @@ def read_pairs(path: Path, labels: Sequence[str] | None = None, columns: Columns
 
 def train_path(task: str, data_dir: Path) -> Path:
     return require_file(locate(task, data_dir), *NLI_TASKS[task].train)
-
-
-def dev_path(task: str, data_dir: Path) -> Path:
-    return require_file(locate(task, data_dir), *NLI_TASKS[task].dev)

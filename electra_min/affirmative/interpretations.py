@@ -66,7 +66,8 @@ class Interpreter:
             return [list(map(tokenizer.decode, row)) for row in generate(self.t5.model, ids, mask, method.search)]
 
         texts = [prompted(method.prompt, sentence) for sentence in sentences]
-        found = on_first(lambda: self.t5.answers("affirm", texts, method.length, work, asdict(method.search)))
+        how, beams = asdict(method.search), method.search.beams
+        found = on_first(lambda: self.t5.answers("affirm", texts, method.length, work, how, beams))
         return [choose([text.removeprefix(TARGET_PREFIX).strip() for text in row], self.kind == "cg") for row in found]
 
     def add_to(self, pairs: Sequence[Pair]) -> list[Pair]:
@@ -86,14 +87,21 @@ def _with(pair: Pair, interpretations: tuple[str, ...]) -> Pair:
     return replace(pair if isinstance(pair, Item) else Item(**asdict(pair)), interpretations=interpretations)
 
 
-def interpreter_for(flags: Mapping[str, Any], settings: Settings, record: Mapping[str, Any]) -> Interpreter | None:
-    """What the `flags` ask for; where they are silent, what the run of this `record` was trained with."""
+def interpreters_for(
+    flags: Mapping[str, Any], settings: Settings, records: Sequence[Mapping[str, Any]]
+) -> list[Interpreter | None]:
+    """For each run's record, what the `flags` ask for; where they are silent, what the run was trained with."""
+    interpreters = [_interpreter(flags, settings, record) for record in records]
+    if (flags.get("affirm_model") or flags.get("affirm_prompt")) and not any(interpreters):
+        raise InputError("--affirm-model and --affirm-prompt need --affirm.")
+    return interpreters
+
+
+def _interpreter(flags: Mapping[str, Any], settings: Settings, record: Mapping[str, Any]) -> Interpreter | None:
     trained = record.get("settings", {})
     method = flags.get("affirm") or trained.get("affirm") or "none"
     given = flags.get("affirm_model"), flags.get("affirm_prompt")
     if method == "none":
-        if any(given) and not record:
-            raise InputError("--affirm-model and --affirm-prompt need --affirm.")
         return None
     same_t5 = trained.get("affirm") and (method == "hb") == (trained["affirm"] == "hb")
     model, prompt = (trained["affirm_model"], trained["affirm_prompt"]) if same_t5 else (None, None)
@@ -103,7 +111,8 @@ def interpreter_for(flags: Mapping[str, Any], settings: Settings, record: Mappin
     if record and interpreter.identity != record["inputs"].get("interpreter"):
         if method == trained.get("affirm") and not any(given):
             raise InputError(
-                f"{model} has changed since the run was trained. To use it even so: --affirm-model {model}"
+                f"{interpreter.name} has changed since the run was trained. "
+                f"To use it even so: --affirm-model {interpreter.name}"
             )
         say("These interpretations are not those that the run was trained with")
     return interpreter

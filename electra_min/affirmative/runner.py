@@ -40,7 +40,9 @@ class FrozenT5:
     def model(self) -> t5.T5:
         return load_t5(self.name).to(self.hardware.device)
 
-    def answers(self, title: str, texts: Sequence[str], length: int, work: Work, how: object) -> list[Any]:
+    def answers(
+        self, title: str, texts: Sequence[str], length: int, work: Work, how: object, beams: int = 1
+    ) -> list[Any]:
         """`work`'s answer to each text, cut to `length` tokens. Answers are reused while `how` stays the same."""
         key = fingerprint([self.identity, self.hardware.precision, length, how, sha256(*CODE)])
         folder, known = self.cache / key[:16], dict[str, Any]()
@@ -51,7 +53,8 @@ class FrozenT5:
         if cut := sum(any(encoding.cut) for encoding in encodings):
             say(f"{title}: {cut} of {len(missing)} texts were cut to {length} tokens")
         rows = Rows.of({"ids": encoding.ids} for encoding in encodings)
-        parts = list(rows.micro_batches(np.arange(len(rows)), self.hardware.micro_batch_tokens))
+        tokens = max(self.hardware.micro_batch_tokens // beams, min(self.hardware.micro_batch_tokens, CPU_TOKENS))
+        parts = list(rows.micro_batches(np.arange(len(rows)), tokens))  # each beam has a cache of its own
 
         def run(part: Any) -> dict[str, Any]:
             batch = to_device(rows.batch(part), self.hardware.device)

@@ -20,6 +20,7 @@ from electra_min.affirmative.interpretations import METHODS, PARAPHRASER, Interp
 from electra_min.affirmative.judge import verdict
 from electra_min.affirmative.quality import describe
 from electra_min.commands import flags
+from electra_min.commands.affirm_flags import add_judge_flag, judge_from
 from electra_min.commands.output import Result, table
 from electra_min.evaluation.task_table import TASKS, is_for_t5, read_split
 from electra_min.settings import Settings
@@ -38,7 +39,7 @@ def parser() -> argparse.ArgumentParser:
     prompts = "with {} for the sentence (default: 'sentence: {}' for hb, else 'paraphrase: {}')"
     parser.add_argument("--prompt", "--affirm-prompt", help=prompts)
     parser.add_argument("--out", type=Path, help="write the rows to this JSON Lines file, in place of showing them")
-    flags.add_judge_flag(parser)
+    add_judge_flag(parser)
     return parser
 
 
@@ -50,7 +51,7 @@ def main(args: argparse.Namespace) -> Result:
     if args.out:
         _check_out(args.out, args.file)
     texts = _texts(args, settings)
-    interpreter, judge = Interpreter(args.method, args.t5, args.prompt, settings), flags.judge_from(args, settings)
+    interpreter, judge = Interpreter(args.method, args.t5, args.prompt, settings), judge_from(args, settings)
 
     sentences = negated_in(texts)
     outputs = interpreter(sentences)

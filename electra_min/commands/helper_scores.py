@@ -7,7 +7,7 @@ from data_prep.sources import cd_sco
 from electra_min.affirmative.interpretations import Interpreter
 from electra_min.affirmative.judge import verdict
 from electra_min.affirmative.quality import score_interpreters
-from electra_min.commands import flags
+from electra_min.commands.affirm_flags import judge_from
 from electra_min.commands.output import Result, table
 from electra_min.evaluation.cues import score_taggers
 from electra_min.evaluation.tasks import scored_file
@@ -33,7 +33,7 @@ def t5_scores(args: argparse.Namespace, task: str, settings: Settings) -> Result
         )
     name, file = scored_file(task, args.file, args.test, settings.sources, args.dev_rows)
     interpreters = [Interpreter(args.affirm or "hb", model, args.affirm_prompt, settings) for model in args.models]
-    return {"set": name} | score_interpreters(interpreters, file.pairs, flags.judge_from(args, settings))
+    return {"set": name} | score_interpreters(interpreters, file.pairs, judge_from(args, settings))
 
 
 def show_helpers(result: Result) -> str:

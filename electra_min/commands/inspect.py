@@ -23,7 +23,7 @@ from data_prep.sources.negated_nli import Triplet
 from data_prep.sources.pairs import COLUMNS, Pair
 from data_prep.sources.tables import read_table
 from electra_min import processes
-from electra_min.affirmative.interpretations import interpreter_for
+from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD, Checkpoint
 from electra_min.checkpoint.run import read_record
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
@@ -117,7 +117,7 @@ def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings) ->
     plain = [Pair(row["premise"], row["hypothesis"], "") for row in found]
     for name, model in zip(args.models, models, strict=True):
         tokenizer = _tokenizer(name, model, settings)
-        interpreter = interpreter_for({}, settings, read_record(Path(name)))  # a run reads as it was trained to
+        [interpreter] = interpreters_for({}, settings, [read_record(Path(name))])  # a run reads as it was trained to
         encoders = [ItemEncoder(tokenizer, settings.max_length) for _ in plain]  # each counts its own row's losses
         rows = map(ItemEncoder.tokens, encoders, interpreter.add_to(plain) if interpreter else plain)
         for row, encoder, logits in zip(found, encoders, _run(model, rows, settings), strict=True):

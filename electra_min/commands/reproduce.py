@@ -9,6 +9,7 @@ Stop it at any time: the same command goes on where it was.
 
 import argparse
 import textwrap
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from electra_min.affirmative.interpretations import PARAPHRASER
 from electra_min.affirmative.runner import FrozenT5
 from electra_min.checkpoint import hub
 from electra_min.commands import flags
+from electra_min.commands.affirm_flags import add_judge_flag
 from electra_min.commands.main import run_command
 from electra_min.commands.output import Result, aligned
 from electra_min.experiments import affirmative_estimate, tables
@@ -33,7 +35,7 @@ from electra_min.experiments.presets import PRESETS
 from electra_min.experiments.render import shown, write_report
 from electra_min.experiments.report import NO_PLOTS, joined, make_report
 from electra_min.experiments.results import Results
-from electra_min.experiments.runner import kept, run_steps
+from electra_min.experiments.runner import has_run, kept, run_steps
 from electra_min.experiments.study import TAGGER, Step, Study
 from electra_min.experiments.supply import DOWNLOAD_MB
 from electra_min.training.cue_tagger import CueTagger
@@ -63,7 +65,7 @@ def parser() -> argparse.ArgumentParser:
     group.add_argument("--t5", help="the T5 to train as T5-HB (default: flan-t5-small; paper: t5-large)")
     group.add_argument("--paraphraser", default=PARAPHRASER, help=f"T5-CG (default: {PARAPHRASER})")
     group.add_argument("--prompt", help="the paraphraser's, with {} for the sentence (default: 'paraphrase: {}')")
-    flags.add_judge_flag(parser)
+    add_judge_flag(parser)
     return parser
 
 
@@ -74,24 +76,24 @@ def main(args: argparse.Namespace) -> Result:
         plan = dry_run(study)
         return plan if args.study == "rtd" else affirmative_estimate.dry_run(affirmative, plan, args.study == "both")
 
-    # The study that was not asked for stays in the report, if it is finished and still holds.
-    parts = {"rtd": study.steps() if study.tasks else [], "affirmative": affirmative.steps()}
-    asked = [name for name in parts if args.study in (name, "both")]
-    parts = {name: s for name, s in parts.items() if s and (name in asked or all(kept(study, step) for step in s))}
-    steps = list({step.name: step for some in parts.values() for step in some}.values())
+    if args.study == "affirmative":
+        study = replace(study, tasks=_finished(study, study, NLI_TASKS))
+    elif args.study == "rtd":
+        affirmative = replace(affirmative, tasks=_finished(study, affirmative, EVERY_TASK))
+    steps = list({step.name: step for part in (study, affirmative) if part.tasks for step in part.steps()}.values())
     _check_inputs(study, affirmative, [step for step in steps if not kept(study, step)])
     records = run_steps(study, steps, run_command)
 
     say("\nWriting the report")
     reports, headlines = [], list[tables.Table]()
-    if "rtd" in parts:
+    if study.tasks:
         tagger = CueTagger(str(study.folder(TAGGER)), study.settings)
         results = Results(study, records, cue_shares(study.settings.sources, tagger))
         reports.append(make_report(results))
         headlines += [tables.headline(results, trial) for trial in study.trials]
         if not reports[0].sections[0].figures:
             say(NO_PLOTS)
-    if "affirmative" in parts:
+    if affirmative.tasks:
         reports.append(make_affirmative_report(affirmative, records))
         first, *others = reports[-1].sections
         headlines += [first.tables[0], *(table for section in others for table in section.tables)]
@@ -120,6 +122,15 @@ def _studies(args: argparse.Namespace) -> tuple[Study, AffirmativeStudy]:
     labellers = {task: name for task in NLI_TASKS if (name := getattr(settings, f"{task}_labeller"))}
     study = Study(args.preset, out, settings, nli, args.seeds, chosen_variants(settings.variants), labellers)
     return study, AffirmativeStudy(study, args.tasks, args.paraphraser, args.judge, args.prompt, args.reader, args.t5)
+
+
+def _finished(study: Study, other: Study | AffirmativeStudy, tasks: Iterable[str]) -> tuple[str, ...]:
+    """The study that was not asked for stays in the report, for each task whose steps are finished and still hold."""
+    steps = {task: replace(other, tasks=(task,)).steps() for task in tasks}
+    holding = tuple(task for task in steps if all(kept(study, step) for step in steps[task]))
+    if stale := [task for task in steps if task not in holding and all(has_run(study, s) for s in steps[task])]:
+        say(f"The other study's {', '.join(stale)} ran with other flags or data, and will not be in this report")
+    return holding
 
 
 def _check_inputs(study: Study, affirmative: AffirmativeStudy, steps: list[Step]) -> None:

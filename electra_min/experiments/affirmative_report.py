@@ -29,7 +29,7 @@ def make_affirmative_report(study: AffirmativeStudy, records: Mapping[str, Any])
     generators = [_afin(afin), _examples(afin), *([_outputs(records)] if condaqa else [])]
     sections = [
         Section("Interpretations", "", generators),
-        Section("Reading with interpretations", "", [*map(_condaqa, condaqa), *map(_other, others)]),
+        Section("Reading with interpretations", "", [*map(_condaqa, condaqa), *map(_by_part, (*condaqa, *others))]),
         Section("RTD and interpretations together", "Neither paper tries this.", [*map(_together, together)]),
     ]
     claims = [*_generator_claims(afin), *map(_reading_claim, (*condaqa, *others)), *map(_together_claim, together)]
@@ -93,14 +93,14 @@ def _condaqa(some: Compared) -> Table:
     note = (
         f"{some.sets[0]}: {first['rows']:,} rows, and {first['groups']} whole groups. The poster's are of the test set."
     )
-    return Table("CondaQA", columns, rows, note)
+    return Table("CondaQA, beside the poster", columns, rows, note)
 
 
 def _measure(task: str) -> tuple[str, str]:
     return ("macro_f1", "macro-F1") if TASKS[task].labels else ("spearman", "Spearman")
 
 
-def _other(some: Compared) -> Table:
+def _by_part(some: Compared) -> Table:
     (measure, called), beside = _measure(some.task), "accuracy" if TASKS[some.task].labels else "pearson"
     rows: list[list[Cell]] = []
     for part in some.parts:
@@ -109,7 +109,14 @@ def _other(some: Compared) -> Table:
             size = some.scores(title, 0, part)[0]["rows"]
             rows.append([part, title, size, some.majority(0, part), *scores, some.gain(title, measure, 0, part)])
     columns = ["Rows", "Input", "Count", "Majority", beside.title(), called[0].upper() + called[1:], "Its gain"]
-    return Table(_name(some.task), columns, rows)
+    return Table(_name(some.task), columns, rows, _cut(some, 0))
+
+
+def _cut(some: Compared, place: int) -> str:
+    """Interpretations take room from the passage."""
+    counts = {title: some.scores(title, place)[0]["truncated"]["rows"] for title in some.titles}
+    listed = "; ".join(f"{title} {count:,}" for title, count in counts.items())
+    return f"Rows of {some.sets[place]} that were cut to fit: {listed}." if any(counts.values()) else ""
 
 
 def _together(some: Compared) -> Table:
@@ -128,7 +135,8 @@ def _together(some: Compared) -> Table:
     ]
     sizes = " and ".join(f"{some.scores('Base', place)[0]['rows']:,}" for place in (0, 1))
     note = f"Encoder: {some.trained['model']}, fine-tuned on {some.trained['rows']:,} rows. Scored on {sizes} rows."
-    return Table(f"{_name(some.task)}, with interpretations", [*columns, "Gain: balanced", "Gain: AUC"], rows, note)
+    columns += ["Gain: balanced", "Gain: AUC"]
+    return Table(f"{_name(some.task)}, with interpretations", columns, rows, f"{note} {_cut(some, 1)}".strip())
 
 
 def _generator_claims(result: Scores) -> Iterator[Claim]:

@@ -48,7 +48,7 @@ def dry_run(study: Study) -> dict[str, Any]:
     if settings.generator != FREQUENCY:
         sampling = rates(shape_of(settings.generator, problems), settings, builder_hardware(settings.device), False)[1]
 
-    weights = 4 * sum(parameter.numel() for parameter in discriminator(model).parameters())
+    weights = 4 * sum(parameter.numel() for parameter in _discriminator(model).parameters())
     steps: list[dict[str, Any]] = []
     space = 3.0 * weights  # the state of the one run that is under way
     for step in study.steps():
@@ -90,13 +90,13 @@ def _token_counter(settings: Settings, problems: list[str]) -> Callable[[str], i
     return WordPiece(SPECIAL_TOKENS).count
 
 
-def discriminator(config: Config) -> Discriminator:
+def _discriminator(config: Config) -> Discriminator:
     return Discriminator(replace(config, labels=()))
 
 
 def rates(config: Config, settings: Settings, hardware: Hardware, trains: bool = True) -> tuple[float, float]:
     """Tokens a second in training and in scoring, on random weights of this shape."""
-    model, size = discriminator(config), 1024 if hardware.device.type != "cpu" else 32
+    model, size = _discriminator(config), 1024 if hardware.device.type != "cpu" else 32
     speed_up(model, settings, hardware)
     rows = Rows.of({"ids": [2] * 64, "replaced": [0] * 64} for _ in range(size))
     objective = Detection(model)

@@ -13,6 +13,7 @@ from data_prep.sources.catalog import find_source
 from data_prep.sources.files import files_under, fingerprint, read_json, sha256, write_json
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.checkpoint import hub
+from electra_min.evaluation.task_table import is_for_t5
 from electra_min.experiments.study import Step, Study
 from electra_min.experiments.supply import DOWNLOAD_MB
 from electra_min.training.labeller import split_labeller
@@ -27,6 +28,8 @@ def words(study: Study, step: Step) -> list[str]:
     settings = study.settings
     where = {"data_dir": settings.data_dir, "cache_dir": settings.cache_dir}
     how = {name: value for name in ("device", "precision") if (value := getattr(settings, name)) != "auto"}
+    if settings.precision == "fp16" and (step.command == "affirm" or is_for_t5(step.flags.get("task"))):
+        del how["precision"]  # T5 overflows in it
     return replace(step, flags=step.flags | where | how | {"micro_batch_tokens": settings.micro_batch_tokens}).words
 
 
@@ -34,9 +37,13 @@ def command_line(study: Study, step: Step) -> str:
     return f"electra-min {step.command} {shlex.join(words(study, step))}"
 
 
+def has_run(study: Study, step: Step) -> bool:
+    return _record_path(study, step).exists()
+
+
 def kept(study: Study, step: Step) -> dict[str, Any] | None:
     """The record of a finished step, if it still holds."""
-    record = read_json(_record_path(study, step)) if _record_path(study, step).exists() else None
+    record = read_json(_record_path(study, step)) if has_run(study, step) else None
     return record if record and record.get("key") == _key(study, step) else None
 
 

@@ -89,6 +89,7 @@ class PositionBias(nn.Module):
         steps = torch.log(distance.clamp(min=exact) / exact) / math.log(self.farthest / exact) * (buckets - exact)
         bucket = torch.where(distance < exact, distance, (exact + steps.long()).clamp(max=buckets - 1))
         bias: Tensor = self.table(bucket if self.causal else bucket + buckets * (ahead > 0)).permute(2, 0, 1)[None]
+        bias = bias.contiguous()  # as CUDA's fused attention needs it
         return bias.masked_fill(ahead > 0, -torch.inf) if self.causal else bias
 
 

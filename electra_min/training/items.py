@@ -40,9 +40,9 @@ class ItemEncoder(RowEncoder):
                 f"The question {(pair.hypothesis or pair.premise)[:60]!r} does not fit in {self.max_length} tokens. "
                 f"It needs --max-length {self.max_length + least - room} or more."
             )
-        # One that would not fit even so is left out whole. The question's own come last, and are the last to go.
-        kept = list(pair.interpretations)
-        while len(added := self._closed(" ".join(kept)) if kept else []) > room - least:
+        # Interpretations are left out whole, and the question's own last. Only one may take over half of the room.
+        kept, fair = list(pair.interpretations), max(least, min(len(passage), room // 2))
+        while len(added := self._closed(" ".join(kept)) if kept else []) > room - (fair if kept[1:] else least):
             del kept[0]
         length = min(len(passage), room - len(added))
         self._count(pair, spans[length][0] if length < len(passage) else None, len(kept))

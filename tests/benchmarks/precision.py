@@ -17,9 +17,10 @@ import common
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from data_prep.sources.pairs import NLI_TASKS, dev_path, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS
 from electra_min.commands.main import load_command
 from electra_min.commands.output import execute, table
+from electra_min.evaluation.task_table import read_split
 from electra_min.evaluation.tasks import capped
 from electra_min.settings import Settings
 
@@ -63,8 +64,8 @@ def main(args):
     )
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(torch.get_num_threads(), context) as pool:
         words = ["--model", args.model, "--epochs", 1, "--batch-size", 32, "--lr", 1e-4, "--warmup", 0.1]
-        for name, find, rows in (("train", train_path, args.rows), ("dev", dev_path, args.rows // 2)):
-            pairs = capped(read_pairs(find(args.task, sources)), rows, 0).pairs
+        for name, rows in (("train", args.rows), ("dev", args.rows // 2)):
+            pairs = capped(read_split(args.task, name, sources), rows, 0).pairs
             Path(folder, name).write_text("\n".join(json.dumps(asdict(pair)) for pair in pairs), encoding="utf-8")
             words += [f"--{name}", Path(folder, name)]
         runs = {"bf16": [], "fp32": []}

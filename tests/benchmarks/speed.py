@@ -19,10 +19,11 @@ import torch.nn.functional as F
 from contestants import BATCH, product, reference, serve
 
 from data_prep.console import say
-from data_prep.sources.pairs import NLI_TASKS, dev_path, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS
 from electra_min import load_tokenizer
 from electra_min.checkpoint.models import save_model
 from electra_min.commands.output import execute, table
+from electra_min.evaluation.task_table import read_split
 from electra_min.evaluation.tasks import capped
 from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator
@@ -59,7 +60,7 @@ def load_rows(work, data, settings):
         settings = replace(settings, data=data, generator="frequency", scale=0.005)
         rows = token_file(rtd_file(settings), tokenizer, settings).train
         return rows.select(rows.lengths == 128) if data == "background" else rows
-    file = read_pairs((dev_path if work == "score" else train_path)(data, settings.sources))
+    file = read_split(data, "dev" if work == "score" else "train", settings.sources)
     return RowEncoder(tokenizer, 128).pairs(capped(file, 5000, 0).pairs, NLI_TASKS[data].labels)
 
 

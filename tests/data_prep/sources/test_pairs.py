@@ -7,7 +7,8 @@ import pytest
 
 from data_prep import InputError
 from data_prep.sources.negated_nli import read_triplets
-from data_prep.sources.pairs import NLI_TASKS, Pair, dev_path, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
+from electra_min.evaluation.task_table import read_split
 
 HEADER = ["premise", "hypothesis", "label"]
 ROWS = [
@@ -111,7 +112,7 @@ def test_the_official_formats(shared_data):
 
 
 def test_the_real_sets_have_their_known_sizes(shared_data):
-    assert [len(read_pairs(dev_path(task, shared_data)).pairs) for task in NLI_TASKS] == [277, 9815, 9842]
+    assert [len(read_split(task, "dev", shared_data).pairs) for task in NLI_TASKS] == [277, 9815, 9842]
     assert len(read_pairs(train_path("rte", shared_data)).pairs) == 2490
 
 

@@ -118,19 +118,8 @@ def test_condaqa_skips_spans_in_training_and_counts_them_wrong(cli, tune):
 
 def test_a_t5_that_has_changed_or_gone_is_noticed(cli, tune, tiny_t5, make_t5):
     shutil.copytree(tiny_t5, "t5")
-    tune(
-        "rte",
-        "--affirm",
-        "cg",
-        "--affirm-model",
-        "t5",
-        "--affirm-prompt",
-        "reword: {}",
-        "--max-rows",
-        4,
-        "--dev-rows",
-        4,
-    )
+    affirm = ("--affirm", "cg", "--affirm-model", "t5", "--affirm-prompt", "reword: {}")
+    tune("rte", *affirm, "--max-rows", 4, "--dev-rows", 4)
     assert cli("inspect", "--model", "run", "It is not late.", "It is early.") and "A_CG: 4 of 4 rows" in cli.said
     Path("t5").rename("moved")
     assert "Name it with --affirm-model" in cli("evaluate", "--model", "run", fails=True)
@@ -183,4 +172,5 @@ def test_bad_flags_name_their_cause(cli, tune, tiny, tiny_t5):
     assert not Path("run").exists()
     tune("wic")
     assert "no test set" in cli("evaluate", "--model", "run", "--test", fails=True)
+    assert "need --affirm" in cli("evaluate", "--model", "run", "--affirm-model", tiny_t5, fails=True)
     assert "The model's labels are" in cli("evaluate", "--model", "run", "--task", "stsb", fails=True)

@@ -153,7 +153,10 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
     questions = [claim["question"] for claim in result["claims"]]
     assert "Do interpretations help on STS-B?" in questions and first["claims"][0]["question"] in questions
     scored = cli("evaluate", "--model", "both/runs/condaqa-alone-0", "--model", "both/runs/condaqa-hb-0")
-    rows, scores = table(Path("both"), "Reading with interpretations", "CondaQA"), scored["compared"][0]["sets"]
+    rows, scores = (
+        table(Path("both"), "Reading with interpretations", "CondaQA, beside the poster"),
+        scored["compared"][0]["sets"],
+    )
     assert rows["+ A_HB"]["Accuracy"]["value"] == scores["condaqa-dev"]["accuracy"]
     assert rows["+ A_HB"]["Gain"]["interval"] == scores["condaqa-dev"]["gain"]["accuracy"]["interval"]
     assert rows["+ A_HB"]["Accuracy: poster"]["value"] == 0.671
@@ -161,17 +164,27 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
     assert together["+LAMA"]["Negated: accuracy"] == table(out, "Scores", "SNLI")["+LAMA"]["Negated: ours"]
     assert "No run is clearly above the majority rate" in load_command("reproduce").show(result)
 
+    # Asking for a part of one study leaves all that is finished of the other, or says why not.
+    fewer = [claim["question"] for claim in cli(*words, *own, "--tasks", "stsb")["claims"]]
+    assert fewer[: len(first["claims"])] == [claim["question"] for claim in first["claims"]]
+    assert cli(*words, *own[2:])["claims"] == result["claims"]
+    assert (
+        cli(*words, "--out", "both")["claims"] == first["claims"] and "snli, condaqa, stsb ran with other" in cli.said
+    )
+
 
 @pytest.mark.parametrize("preset", ["cpu", "paper"])
 def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, preset):
     models = ("--model", tiny / "discriminator", "--reader", tiny / "discriminator", "--generator", "frequency")
     plan = cli(
-        "reproduce", "--preset", preset, "--study", "affirmative", *models, "--data-dir", SAMPLE_DIR, "--dry-run"
-    )
+        "reproduce", "--preset", preset, "--study", "affirmative", *models, "--data-dir", SAMPLE_DIR, "--dry-run",
+        "--precision", "fp16",
+    )  # fmt: skip
     made = set()
     for step in plan["steps"]:
         _, name, *words = shlex.split(step["command"])
         args = load_command(name).parser().parse_args(words)
+        assert (args.precision == "fp16") != (name == "affirm" or step["name"] == "t5-hb")
         made |= {args.out} if name in ("train", "finetune") else set()
         assert {Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))} <= made
     assert plan["shortfalls"]["wsc"] == {"found": 4, "wanted": 554} and not list(Path().glob("runs"))

@@ -53,6 +53,25 @@ def test_the_cache_and_the_training_path_give_the_plain_logits(make_t5):
     torch.testing.assert_close(model.train()(ids, mask, target), expected, atol=1e-4, rtol=0)
 
 
+CUDA = pytest.param(
+    "cuda", marks=[pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+)
+
+
+@pytest.mark.parametrize("device", ["cpu", CUDA])
+def test_bf16_stays_near_fp32_in_training_and_in_decoding(make_t5, device):
+    model, ids, target = make_t5(dropout_rate=1e-9), torch.randint(2, 99, (2, 6)), torch.randint(2, 99, (2, 5))
+    mask = torch.arange(6) < torch.tensor([[6], [2]])
+    expected = model(ids, mask, target)
+    model, ids, mask, target = (each.to(device) for each in (model, ids, mask, target))
+    with torch.autocast(device, torch.bfloat16):
+        cache = model.encode(ids, mask)
+        stepwise = model.logits(torch.cat([model.decode(part, cache) for part in target.split(1, dim=1)], dim=1))
+        training = model.train()(ids, mask, target)
+    for logits in (stepwise, training):
+        assert logits.dtype == torch.bfloat16 and (logits.cpu() - expected).norm() < 0.1 * expected.norm()
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

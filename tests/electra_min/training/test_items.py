@@ -22,8 +22,9 @@ def spelled(tokenizer, length, item=ITEM):
 
 def test_only_the_passage_is_cut(tokenizer):
     assert spelled(tokenizer, 16) == ("a b c d e f | q r | w x y z |", {})
-    assert spelled(tokenizer, 11) == ("a | q r | w x y z |", {"rows": 1})
-    assert spelled(tokenizer, 10) == ("a b | q r | y z |", {"rows": 1, "lost_an_interpretation": 1})
+    assert spelled(tokenizer, 14) == ("a b c d | q r | w x y z |", {"rows": 1})
+    assert spelled(tokenizer, 13) == ("a b c d e | q r | y z |", {"rows": 1, "lost_an_interpretation": 1})
+    assert spelled(tokenizer, 9)[0] == "a | q r | y z |"
     assert spelled(tokenizer, 6)[0] == "a | q r |"
     with pytest.raises(InputError, match="needs --max-length 6"):
         spelled(tokenizer, 5)
