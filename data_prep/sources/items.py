@@ -35,7 +35,12 @@ def filled_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]
     for line, cells in read_table(path, columns):
         if not all(cells):
             raise InputError(f"{path}, line {line}: the {list(columns)[cells.index('')]} is empty.")
-        yield line, cells
+        yield line, list(map(spaced, cells))
+
+
+def spaced(value: object) -> str:
+    """Text from a web page has no-break spaces, which the rules for cues and sentences do not expect."""
+    return str(value).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def file_of(path: Path, items: Sequence[Pair]) -> PairFile:

@@ -6,7 +6,7 @@ from typing import Any
 
 from data_prep.console import InputError
 from data_prep.sources.files import read_json_rows
-from data_prep.sources.items import Item, file_of, filled_rows
+from data_prep.sources.items import Item, file_of, filled_rows, spaced
 from data_prep.sources.pairs import ENTAILMENT, PairFile, read_pairs
 
 LETTERS = ("a", "b", "c", "d", "e")
@@ -19,10 +19,10 @@ def read_commonsenseqa(path: Path) -> PairFile:
     items = []
     for line, (question, choices, answer) in _nested(path, "question.stem", "question.choices", "answerKey"):
         listed = [choice for choice in choices if isinstance(choice, dict)] if isinstance(choices, list) else []
-        texts = {str(choice.get("label")).lower(): str(choice.get("text") or "").strip() for choice in listed}
+        texts = {str(choice.get("label")).lower(): spaced(choice.get("text") or "") for choice in listed}
         if len(listed) != len(LETTERS) or not all(map(texts.get, LETTERS)) or str(answer).lower() not in LETTERS:
             raise InputError(f"{path}, line {line}: needs five choices, labelled A to E, and one as its answerKey.")
-        items.append(Item(str(question).strip(), "", answer.lower(), tuple(texts[letter] for letter in LETTERS)))
+        items.append(Item(spaced(question), "", answer.lower(), tuple(texts[letter] for letter in LETTERS)))
     return file_of(path, items)
 
 
@@ -45,16 +45,17 @@ def read_wsc(path: Path) -> PairFile:
     """The pronoun is starred, since a text can have it twice."""
     items = []
     keys = ("text", "target.span1_text", "target.span2_text", "target.span2_index", "label")
-    for line, (text, noun, pronoun, place, label) in _nested(path, *keys):
-        words = str(text).split()
-        if not (isinstance(place, int) and 0 <= place < len(words)):
-            raise InputError(f"{path}, line {line}: span2_index is {place!r}, which is not the place of a word.")
-        near = (n for n in (place, place + 1, place - 1) if 0 <= n < len(words) and str(pronoun) in words[n])
+    for line, values in _nested(path, *keys):
+        text, noun, pronoun, index, label = map(spaced, values)
+        words = text.split()
+        if (place := {str(n): n for n in range(len(words))}.get(index.removesuffix(".0"))) is None:
+            raise InputError(f"{path}, line {line}: span2_index is {index!r}, which is not the place of a word.")
+        near = (n for n in (place, place + 1, place - 1) if 0 <= n < len(words) and pronoun in words[n])
         place = next(near, place)  # one dev row's index is off by one
-        own = str(pronoun) if str(pronoun) in words[place] else words[place]
+        own = pronoun if pronoun in words[place] else words[place]
         words[place] = words[place].replace(own, f"*{own}*", 1)
         question = f"Does *{pronoun}* refer to {noun}?"
-        items.append(Item(" ".join(words), question, _truth(label, path, line), focus=(str(text),)))
+        items.append(Item(" ".join(words), question, _truth(label, path, line), focus=(text,)))
     return file_of(path, items)
 
 
@@ -90,8 +91,8 @@ def _nested(path: Path, *keys: str) -> Iterator[tuple[int, list[Any]]]:
         yield line, values
 
 
-def _truth(label: object, path: Path, line: int) -> str:
-    name = {"0": "false", "1": "true"}.get(str(label), str(label).lower())
+def _truth(label: str, path: Path, line: int) -> str:
+    name = {"0": "false", "1": "true"}.get(label, label.lower())
     if name not in TRUTH:
         raise InputError(f"{path}, line {line}: the label {label!r} is neither true nor false.")
     return name

@@ -82,9 +82,9 @@ def test_the_negated_sentence_is_found_in_an_edited_passage():
     assert negated_sentences(first) == ["The road was not dry."] and negated_sentences(affirmative) == []
 
 
-@pytest.mark.parametrize("index", [5, 4])
+@pytest.mark.parametrize("index", [5, 4, "5", 5.0])
 def test_wsc_stars_the_pronoun_that_is_meant(tmp_path, index):
-    target = {"span1_text": "Tom", "span2_text": "him", "span2_index": index}
+    target = {"span1_text": "Tom", "span2_text": " him\xa0", "span2_index": index}
     (path := tmp_path / "f").write_text(json.dumps({"text": "I saw him and paid him.", "target": target, "label": 1}))
     item = TASKS["wsc"].read(path).pairs[0]
     assert (item.premise, item.hypothesis, item.label) == (
