@@ -16,6 +16,7 @@ from typing import Any
 from data_prep.console import InputError
 from data_prep.sources import cd_sco
 from data_prep.sources.negated_nli import SPLITS
+from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.checkpoint.run import read_record
 from electra_min.commands import flags, helper_scores
@@ -28,7 +29,7 @@ from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import check_predictions_file, prediction_rows, write_predictions
 from electra_min.evaluation.seeds import over_seeds
 from electra_min.evaluation.task_table import TASKS, is_for_t5
-from electra_min.evaluation.tasks import NEUTRAL_RULES, scoring_sets
+from electra_min.evaluation.tasks import NEUTRAL_RULES, probe_set, scoring_sets
 from electra_min.processes import first_goes_first, is_first, on_first
 from electra_min.training.precision import choose_hardware
 
@@ -42,6 +43,7 @@ def parser() -> argparse.ArgumentParser:
     what.add_argument("--file", type=Path, help="score your own file, with the columns of the model's task")
     parser.add_argument("--split", choices=SPLITS, default="held-out", help="the negated rows (default: held-out)")
     parser.add_argument("--test", action="store_true", help="score CondaQA's or AFIN's test set, in dev's place")
+    parser.add_argument("--probes", action="store_true", help="also score the probes, for each kind of negation")
     parser.add_argument("--dev-rows", type=int, help="score at most this many rows of the task's dev set")
     parser.add_argument("--neutral", choices=("keep", *NEUTRAL_RULES), help="what to do with the neutral rows")
     parser.add_argument("--predictions", type=Path, help="write each row's prediction to this JSON Lines file")
@@ -63,6 +65,8 @@ def main(args: argparse.Namespace) -> Result:
         if not getattr(args, name) and trained.get(name) and Path(trained[name]).is_dir():
             setattr(args, name, Path(trained[name]))
     settings = flags.settings_from(args)
+    if args.probes and (task not in (None, *NLI_TASKS) or trained.get("data") == cd_sco.NAME):
+        raise InputError(f"--probes are pairs of NLI, and this model's task is {task or cd_sco.NAME}.")
     if cd_sco.NAME in (task, trained.get("data")):
         return helper_scores.tagger_scores(args, task, settings)
     if is_for_t5(task):
@@ -80,6 +84,9 @@ def main(args: argparse.Namespace) -> Result:
     neutral = args.neutral or trained.get("neutral") or "keep"
     if neutral != "keep":
         sets = {name: some.without_neutral(neutral) for name, some in sets.items()}
+    split = args.split if len(sets) > 1 else None
+    if args.probes:  # never with copies, which would spoil their balance
+        sets["negation-probes"] = probe_set(labels).without_neutral(None if neutral == "keep" else "drop")
 
     # Score each model, and set it against the first.
     results: list[Result] = []
@@ -98,7 +105,7 @@ def main(args: argparse.Namespace) -> Result:
         results.append({"model": candidate.name, "affirm": interpreter and interpreter.kind, "sets": scores})
     if args.predictions and is_first():
         write_predictions(args.predictions, predictions)
-    how = {"precision": hardware.precision, "split": args.split if len(sets) > 1 else None, "neutral": neutral}
+    how = {"precision": hardware.precision, "split": split, "neutral": neutral}
     return results[0] | how | {"compared": results[1:], "seeds": over_seeds([c.record for c in candidates], results)}
 
 

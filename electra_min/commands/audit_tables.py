@@ -52,9 +52,10 @@ def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:
         yield from ([f"  {measure}", *(cell(scores[part][measure]) for scores in every)] for measure in shown)
     if "by_cue" in first:
         yield line("triplets with all three right", lambda scores: cell(scores["triplets_right"]))
-    for place, rows in first.get("by_cue", {}).items():
-        cells = (f"{s['by_cue'][place]['accuracy']:.3f} / {s['by_cue'][place]['balanced_accuracy']:.3f}" for s in every)
-        yield [f"{place} (majority {rows['majority']:.3f}): accuracy / balanced", *cells]
+    for parts in filter(first.get, ("by_cue", "by_kind")):
+        for part, rows in first[parts].items():
+            cells = ("{accuracy:.3f} / {balanced_accuracy:.3f}".format_map(scores[parts][part]) for scores in every)
+            yield [f"{part} (majority {rows['majority']:.3f}): accuracy / balanced", *cells]
     for kind, title in (("gain", "gain"), ("gain_without_shift", "gain without the label shift")):
         for measure in every[-1].get(kind, ()):
             yield [f"{title}: {measure}", "", *(_gain(scores[kind][measure]) for scores in every[1:])]

@@ -73,6 +73,8 @@ def _parts(some: ScoringSet, answers: Answers) -> dict[str, Any]:
     """What the kind of set adds to the scores."""
     if some.places:
         return audit_triplets(answers, np.array(some.places))
+    if some.kinds:
+        return {"by_kind": {kind: answers.scores(np.array(some.kinds) == kind) for kind in dict.fromkeys(some.kinds)}}
     negated = np.array([bool(negated_sentences(pair)) for pair in some.pairs])
     subsets = {"with_negation": negated, "without_negation": ~negated}
     found: dict[str, Any] = {name: answers.scores(rows) if rows.any() else None for name, rows in subsets.items()}

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from data_prep.console import InputError, say
+from data_prep.negation.probes import make_probes
 from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import negated_path, read_triplets, split_rows
-from data_prep.sources.pairs import NEUTRAL, NLI_TASKS, Pair, PairFile, read_pairs
+from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, PairFile, read_pairs
 from electra_min.evaluation.task_table import TASKS, read_split
 
 MOST_LABELS = 100  # more than this, and the column is surely not one of labels
@@ -19,10 +20,11 @@ NEUTRAL_RULES = ("copy", "drop")  # the paper's way to be rid of neutral rows, a
 @dataclass(frozen=True)
 class ScoringSet:
     pairs: list[Pair]
-    units: Sequence[int]  # each row's triplet, or its passage in CondaQA, or else its own number
+    units: Sequence[int]  # each row's triplet, its passage in CondaQA, its probe's template, or else its own number
     places: Sequence[int] = ()  # in a negated set, each row's place in its triplet
     originals: Sequence[tuple[str, str]] = ()  # and the premise and hypothesis that it is an edit of
     unlabelled: int = 0
+    kinds: Sequence[str] = ()  # in the probes, what each row tries
 
     @staticmethod
     def of(file: PairFile) -> "ScoringSet":
@@ -38,9 +40,9 @@ class ScoringSet:
         kept = _not_neutral(self.pairs, rule)
         places = [self.places[n] for n in kept] if self.places and rule != "copy" else ()
         originals = [self.originals[n] for n in kept] if self.originals else ()
-        return ScoringSet(
-            [self.pairs[n] for n in kept], [self.units[n] for n in kept], places, originals, self.unlabelled
-        )
+        pairs, units = [self.pairs[n] for n in kept], [self.units[n] for n in kept]
+        kinds = [self.kinds[n] for n in kept] if self.kinds else ()
+        return ScoringSet(pairs, units, places, originals, self.unlabelled, kinds)
 
 
 def without_neutral(file: PairFile, rule: str | None) -> PairFile:
@@ -140,3 +142,18 @@ def negated_set(task: str, split: str, data_dir: Path) -> ScoringSet:
         raise InputError(f"{negated_path(task, data_dir)} has no rows in the split {split}.")
     units, places = zip(*(where[id(pair)] for pair in pairs), strict=True)
     return ScoringSet(pairs, units, places, [triplets[unit].affirmative for unit in units])
+
+
+def probe_set(labels: Sequence[str]) -> ScoringSet:
+    """For a model with two labels, whatever is not entailed gets the other one."""
+    probes = make_probes()
+    names = {probe.pair.label: probe.pair.label for probe in probes}
+    if len(labels) == 2 and ENTAILMENT in labels:
+        names = dict.fromkeys(names, labels[1 - labels.index(ENTAILMENT)]) | {ENTAILMENT: ENTAILMENT}
+    if set(names.values()) != set(labels):
+        raise InputError(
+            f"--probes needs the labels {', '.join(names)}, or {ENTAILMENT} and one other. "
+            f"The model has {', '.join(labels) or 'none'}."
+        )
+    pairs = [replace(probe.pair, label=names[probe.pair.label]) for probe in probes]
+    return ScoringSet(pairs, [probe.template for probe in probes], kinds=[probe.kind for probe in probes])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file, save_file
 
+from data_prep.negation.probes import make_probes
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.commands.audit_tables import show
 
@@ -59,3 +60,27 @@ def test_overlaps_are_counted_for_each_stage_of_training(cli, tiny, tune):
     Path(data).unlink()
     assert negated("selection")["overlaps"] == selection["overlaps"] | {"1-pretraining": None}
     assert "has moved or changed" in cli.said
+
+
+@pytest.mark.parametrize(("task", "majority"), [("rte", 2 / 3), ("snli", 1 / 3)])
+def test_the_probes_are_scored_by_kind_in_the_models_own_labels(cli, tune, task, majority):
+    tune("run", "--task", task)
+    result = cli("evaluate", "--model", "run", "--probes", "--predictions", "p.jsonl")
+    rows = [json.loads(line) for line in Path("p.jsonl").read_text().splitlines()]
+    right = [row["predicted"] == row["label"] for row in rows if row["set"] == "negation-probes"]
+    kinds = [probe.kind for probe in make_probes()]
+    for kind, scores in result["sets"]["negation-probes"]["by_kind"].items():
+        assert scores["accuracy"] == sum(r for r, k in zip(right, kinds, strict=True) if k == kind) / 60
+        assert scores["majority"] == pytest.approx(majority)
+    assert f"reversed (majority {majority:.3f})" in show(result)
+
+
+def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, tune):
+    tune("run", "--task", "mnli", "--neutral", "copy", "--max-steps", 1)
+    probes = cli("evaluate", "--model", "run", "--probes")["sets"]["negation-probes"]
+    assert (probes["rows"], probes["majority"]) == (400, 0.5)
+    tune("qnli", "--task", "qnli", "--max-steps", 1)
+    assert "task is qnli" in cli("evaluate", "--model", "qnli", "--probes", fails=True)
+    Path("own.csv").write_text("premise,hypothesis,label\na,b,yes\nb,c,no\n")
+    cli("finetune", "--model", tiny / "discriminator", "--train", "own.csv", "--dev", "own.csv", "--out", "own")
+    assert "The model has no, yes" in cli("evaluate", "--model", "own", "--probes", fails=True)
