@@ -19,7 +19,7 @@ from data_prep.sources.catalog import SAMPLE_DIR, locate
 from data_prep.sources.files import files_under
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min import processes
-from electra_min.affirmative.interpretations import PARAPHRASER
+from electra_min.affirmative.interpretations import METHODS, PARAPHRASER
 from electra_min.affirmative.runner import FrozenT5
 from electra_min.checkpoint import hub
 from electra_min.commands import flags
@@ -61,6 +61,7 @@ def parser() -> argparse.ArgumentParser:
     studies = "replaced token detection; affirmative interpretations, alone and with RTD; or both (default: rtd)"
     parser.add_argument("--study", choices=("rtd", "affirmative", "both"), default="rtd", help=studies)
     group = parser.add_argument_group("the affirmative study")
+    group.add_argument("--methods", nargs="+", choices=METHODS, default=(), help="only these (default: the poster's)")
     group.add_argument("--reader", help="the encoder for the poster's tasks (default: --model; paper: RoBERTa-large)")
     group.add_argument("--t5", help="the T5 to train as T5-HB (default: flan-t5-small; paper: t5-large)")
     group.add_argument("--paraphraser", default=PARAPHRASER, help=f"T5-CG (default: {PARAPHRASER})")
@@ -121,7 +122,8 @@ def _studies(args: argparse.Namespace) -> tuple[Study, AffirmativeStudy]:
         raise InputError(f"The RTD study has only the tasks {', '.join(NLI_TASKS)}. Use --study affirmative.")
     labellers = {task: name for task in NLI_TASKS if (name := getattr(settings, f"{task}_labeller"))}
     study = Study(args.preset, out, settings, nli, args.seeds, chosen_variants(settings.variants), labellers)
-    return study, AffirmativeStudy(study, args.tasks, args.paraphraser, args.judge, args.prompt, args.reader, args.t5)
+    chosen = args.prompt, args.reader, args.t5, args.methods
+    return study, AffirmativeStudy(study, args.tasks, args.paraphraser, args.judge, *chosen)
 
 
 def _finished(study: Study, other: Study | AffirmativeStudy, tasks: Iterable[str]) -> tuple[str, ...]:

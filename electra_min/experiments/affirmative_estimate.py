@@ -79,8 +79,7 @@ class Costs:
             return self.generating(flags["affirm"], sentences) + self.judging(2 * sentences)
         if step.command == "evaluate":
             dev = CONDAQA_TEST_ROWS if flags.get("test") else dev + NEGATED_ROWS * (task in NLI_TASKS)
-            methods = self.study.preset.together if task in NLI_TASKS else ("hb", "cg")
-            writing = sum(self.generating(method, dev * size.negated) for method in methods)
+            writing = sum(self.generating(method, dev * size.negated) for method in self.study.methods(task))
             return writing + len(step.runs) * dev * size.tokens / self.scoring
         passes = flags.get("epochs", 5) * size.tokens * (rows / self.training + dev / self.scoring)
         return float(passes + self.generating(flags.get("affirm"), rows * size.negated))

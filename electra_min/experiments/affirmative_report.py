@@ -26,7 +26,7 @@ def make_affirmative_report(study: AffirmativeStudy, records: Mapping[str, Any])
     together = [compared[task] for task in compared if task in NLI_TASKS]
     others = [each for each in compared.values() if each not in (*condaqa, *together)]
     afin = records[f"score-{T5_HB}"]["result"]
-    generators = [_afin(afin), _examples(afin), *([_outputs(records)] if condaqa else [])]
+    generators = [_afin(afin), _examples(afin), *([_outputs(study, records)] if condaqa else [])]
     sections = [
         Section("Interpretations", "", generators),
         Section("Reading with interpretations", "", [*map(_condaqa, condaqa), *map(_by_part, (*condaqa, *others))]),
@@ -43,10 +43,12 @@ def _name(task: str) -> str:
 
 def _about(study: AffirmativeStudy, records: Mapping[str, Any], reading: list[Compared]) -> Iterator[str]:
     prompt = f' with the prompt "{study.prompt}"' if study.prompt else ""
+    used = any(method != "hb" for task in study.tasks for method in study.methods(task))
+    paraphraser = f"; the paraphraser is {study.paraphraser}{prompt}" if used else ""
     yield (
         f"Interpretations, in the preset {study.rtd.preset_name}: T5-HB is {study.t5}, trained on "
-        f"{records[T5_HB]['result']['rows']:,} pairs of {study.preset.corpus}; the paraphraser is {study.paraphraser}"
-        f"{prompt}. Seeds: {', '.join(map(str, study.seeds))}; T5-HB was trained once."
+        f"{records[T5_HB]['result']['rows']:,} pairs of {study.preset.corpus}{paraphraser}. "
+        f"Seeds: {', '.join(map(str, study.seeds))}; T5-HB was trained once."
     )
     if reading:
         sizes = "; ".join(f"{_name(each.task)} {each.trained['rows']:,}" for each in reading)
@@ -67,10 +69,10 @@ def _examples(result: Scores) -> Table:
     return Table("Its outputs, picked at random", ["Sentence", "T5-HB", "Reference"], rows)
 
 
-def _outputs(records: Mapping[str, Any]) -> Table:
+def _outputs(study: AffirmativeStudy, records: Mapping[str, Any]) -> Table:
     rows: list[list[Cell]] = []
-    for method, posters in published.INTERPRETATIONS.items():
-        result = records[f"affirm-{method}"]["result"]
+    for method in study.methods("condaqa"):
+        result, posters = records[f"affirm-{method}"]["result"], published.INTERPRETATIONS[method]
         ours = [share(result["scores"][key]) for key in QUALITY]
         rows.append([METHODS[method].title, result["scores"]["sentences"], *ours, *map(Share, posters)])
     note = "The poster's figures are its authors' own reading. " + (

@@ -33,6 +33,7 @@ class AffirmativeStudy:
     prompt: str | None = None
     chosen_reader: str | None = None
     chosen_t5: str | None = None
+    chosen_methods: Sequence[str] = ()
 
     @property
     def preset(self) -> AffirmativePreset:
@@ -50,6 +51,12 @@ class AffirmativeStudy:
     def seeds(self) -> Sequence[int]:
         return self.rtd.chosen_seeds or (0,)
 
+    def methods(self, task: str) -> Sequence[str]:
+        """Of the poster's tables, only CondaQA's has S_CG."""
+        posters = ("first", "cg", "hb")
+        usual = self.preset.together if task in NLI_TASKS else posters if task == "condaqa" else posters[1:]
+        return [method for method in posters if method in self.chosen_methods] or usual
+
     @cached_property
     def comparisons(self) -> list[Comparison]:
         reading = [self._reading(task) for task in READING_TASKS if task in self.tasks]
@@ -64,7 +71,7 @@ class AffirmativeStudy:
         flags = {"model": self.t5, "task": corpus} | self.preset.t5_tuning
         yield replace(self.rtd.run(T5_HB, "finetune", flags), sources=(corpus, "afin"))
         yield Step(f"score-{T5_HB}", "evaluate", {"model": t5_hb, "test": True, "judge": self.judge}, [t5_hb], ["afin"])
-        for method in METHODS if "condaqa" in self.tasks else ():
+        for method in self.methods("condaqa") if "condaqa" in self.tasks else ():
             flags = {"task": "condaqa", "max_rows": self.preset.judged, "judge": self.judge} | self._affirm(method)
             yield Step(f"affirm-{method}", "affirm", flags, [t5_hb] * (method == "hb"), ["condaqa"])
         for comparison in self.comparisons:
@@ -85,9 +92,9 @@ class AffirmativeStudy:
         return {"affirm": method, "affirm_model": self.paraphraser, "affirm_prompt": self.prompt}
 
     def _reading(self, task: str) -> Comparison:
-        """The poster's Tables 1 and 2. Only the first has S_CG."""
+        """The poster's Tables 1 and 2."""
         runs = {}
-        for method in (None, "first", "cg", "hb") if task == "condaqa" else (None, "cg", "hb"):
+        for method in (None, *self.methods(task)):
             flags = {"model": self.reader, "task": task} | self.preset.tuning
             steps = (
                 self.rtd.run(
@@ -101,7 +108,7 @@ class AffirmativeStudy:
     def _together(self, task: str) -> Comparison:
         """Base and +LAMA are the RTD study's own runs; the others differ from them in the interpretations alone."""
         runs = {}
-        for method in (None, *self.preset.together):
+        for method in (None, *self.methods(task)):
             for arm, title in (("base", "Base"), ("lama", "+LAMA")):
                 steps = [self._shared[f"{arm}-{task}-{seed}"] for seed in self.seeds]
                 if method:

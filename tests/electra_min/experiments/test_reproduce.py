@@ -172,6 +172,14 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
         cli(*words, "--out", "both")["claims"] == first["claims"] and "snli, condaqa, stsb ran with other" in cli.said
     )
 
+    # One method alone needs no paraphraser, and trains nothing again.
+    only = cli(*words, *own, "--tasks", "condaqa", "--methods", "hb", "--paraphraser", "./missing")
+    assert ran(cli) == ["score-affirm-condaqa-0"] and "paraphraser" not in " ".join(only["about"])
+    assert list(table(Path("both"), "Reading with interpretations", "CondaQA, beside the poster"))[1:] == [
+        "Alone",
+        "+ A_HB",
+    ]
+
 
 @pytest.mark.parametrize("preset", ["cpu", "paper"])
 def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, preset):
