@@ -4,6 +4,7 @@ Shapes as in `encoder.py`, and N real tokens.
 
 Half precision runs in oneDNN, which compiles a kernel for every new size and keeps it, at over half a megabyte each. So
 the large products get sizes that are multiples of `ROUND`, and the small ones, whose sizes vary freely, run in fp32.
+Plain fp32 runs in MKL, which takes any size.
 """
 
 from collections.abc import Callable
@@ -21,11 +22,11 @@ ROUND = 64
 class Layout:
     """Moves states between rows with padding, (B, T, ...), and the real tokens end to end, (N, ...)."""
 
-    def __init__(self, mask: Tensor) -> None:
+    def __init__(self, mask: Tensor, multiple: int) -> None:
         real = mask.flatten().bool()
         self.shape, self.full = mask.shape, bool(real.all())
         places = real.nonzero().squeeze(1)  # where each real token stands
-        self.places = F.pad(places, (0, -len(places) % ROUND))
+        self.places = F.pad(places, (0, -len(places) % multiple))
         self.sources = (real.cumsum(0) - 1).clamp(min=0)  # (B * T,) padding copies a neighbour, and nothing reads it
 
     def pack(self, x: Tensor) -> Tensor:
@@ -38,13 +39,14 @@ class Layout:
 class PackedEncoder(Encoder):
     """Shares `plain`'s modules, and gives its states at real tokens. With `first_only`, just [CLS]'s: (B, 1, H)."""
 
-    def __init__(self, plain: Encoder, first_only: bool) -> None:
+    def __init__(self, plain: Encoder, first_only: bool, multiple: int) -> None:
         nn.Module.__init__(self)
         self.embeddings, self.blocks, self.first_only = plain.embeddings, plain.blocks, first_only
+        self.multiple = multiple
 
     def forward(self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None) -> Tensor:
         mask = torch.ones_like(ids) if mask is None else mask
-        layout, visible = Layout(mask), mask.bool()[:, None, None, :]
+        layout, visible = Layout(mask, self.multiple), mask.bool()[:, None, None, :]
         segments = torch.zeros_like(ids) if segments is None else segments
         x = layout.pack(_in_fp32(self.embeddings, ids, segments))  # (N, H)
         if torch.is_autocast_enabled("cpu") and isinstance(self.embeddings.project, nn.Linear):
@@ -73,13 +75,13 @@ def _first_state(block: Block, x: Tensor, layout: Layout, visible: Tensor) -> Te
     return _in_fp32(lambda x, k, v: block.update(x, block.attend(F.linear(x, *to_query), k, v, visible)), first, k, v)
 
 
-def pack(model: Model) -> bool:
+def pack(model: Model, onednn: bool = True) -> bool:
     """Give the model the fast forward, unless an edit to the plain one has made the two differ. Says if it did."""
-    plain, training = model.encoder, model.training
-    packed = PackedEncoder(plain, first_only=isinstance(model, Classifier))
+    plain, training, multiple = model.encoder, model.training, ROUND if onednn else 1
+    packed = PackedEncoder(plain, isinstance(model, Classifier), multiple)
     expected = _in_training(plain, plain), _in_evaluation(model, plain)
     try:
-        found = _in_training(PackedEncoder(plain, first_only=False), plain), _in_evaluation(model, packed)
+        found = _in_training(PackedEncoder(plain, False, multiple), plain), _in_evaluation(model, packed)
         same = not any((a - b).norm() > 1e-3 * a.norm() for a, b in zip(expected, found, strict=True))
     except (TypeError, AttributeError, RuntimeError):  # a name, an argument or a shape has changed
         same = False

@@ -111,13 +111,14 @@ def test_packing_takes_a_mask_with_holes(config):
     torch.testing.assert_close(model(ids, mask)[mask], expected[mask])
 
 
-def test_dense_layers_skip_the_padding_and_a_classifiers_last_block_sees_one_token_a_row(config):
+@pytest.mark.parametrize(("hardware", "rows"), [({}, 48), ({"onednn": True}, 64), ({"precision": "bf16"}, 64)])
+def test_dense_layers_skip_the_padding_and_a_classifiers_last_block_sees_one_token_a_row(config, hardware, rows):
     model, seen = Classifier(config), []
-    pack(model)
+    speed_up(model, Settings(), replace(PLAIN, **hardware))
     for block in model.encoder.blocks:
         block.up.register_forward_pre_hook(lambda _, args: seen.append(args[0].shape[:-1].numel()))
     model(torch.randint(5, 99, (3, 40)), torch.arange(40) < torch.tensor([[40], [5], [3]]))
-    assert seen == [64, 3]  # 48 real tokens, rounded up
+    assert seen == [rows, 3]  # 48 real tokens, rounded up for oneDNN
 
 
 def test_in_half_precision_the_encoder_gives_onednn_few_sizes(config, rows):
