@@ -40,13 +40,14 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=models)
     what = parser.add_mutually_exclusive_group()
     what.add_argument("--task", type=str.lower, choices=[*TASKS, cd_sco.NAME], help="a named task")
-    what.add_argument("--file", type=Path, help="score your own file, with the columns of the model's task")
+    what.add_argument("--file", type=Path, help="score your own file; pairs without labels get predictions")
+    flags.add_pair_flags(parser)
     parser.add_argument("--split", choices=SPLITS, default="held-out", help="the negated rows (default: held-out)")
     parser.add_argument("--test", action="store_true", help="score CondaQA's or AFIN's test set, in dev's place")
     parser.add_argument("--probes", action="store_true", help="also score the probes, for each kind of negation")
     parser.add_argument("--dev-rows", type=int, help="score at most this many rows of the task's dev set")
     parser.add_argument("--neutral", choices=("keep", *NEUTRAL_RULES), help="what to do with the neutral rows")
-    parser.add_argument("--predictions", type=Path, help="write each row's prediction to this JSON Lines file")
+    parser.add_argument("--predictions", type=Path, help="write each row's prediction to this .jsonl or .csv file")
     parser.add_argument("--overlaps", action="store_true", help="count the rows that occur in each run's training data")
     add_affirm_flags(parser, "none")
     add_judge_flag(parser)
@@ -60,7 +61,10 @@ def main(args: argparse.Namespace) -> Result:
     # The first model decides the task, the folders and the order of the labels.
     trained = read_record(Path(args.models[0])).get("settings", {})
     task = args.task or trained.get("task")
-    args.file = args.file or (Path(trained["dev"]) if trained.get("dev") and not (args.task or args.test) else None)
+    if trained.get("dev") and not (args.file or args.task or args.test):
+        args.file = Path(trained["dev"])
+        args.columns, args.labels = args.columns or trained.get("columns"), args.labels or trained.get("labels")
+    reader = flags.pair_reader(args, bool(args.file) and task in (None, *NLI_TASKS))
     for name in ("data_dir", "cache_dir"):
         if not getattr(args, name) and trained.get(name) and Path(trained[name]).is_dir():
             setattr(args, name, Path(trained[name]))
@@ -78,7 +82,7 @@ def main(args: argparse.Namespace) -> Result:
         if not (task or args.file):
             raise InputError(f"{args.models[0]} does not say what it was fine-tuned on. Give --task or --file.")
         labels = common_labels(candidates, task)
-        sets = scoring_sets(task, labels, args.split, settings.sources, args.dev_rows, args.file, args.test)
+        sets = scoring_sets(task, labels, args.split, settings.sources, args.dev_rows, args.file, args.test, reader)
     interpreters = interpreters_for(vars(args), settings, [candidate.record for candidate in candidates])
     hardware = choose_hardware(settings)
     neutral = args.neutral or trained.get("neutral") or "keep"
@@ -96,7 +100,7 @@ def main(args: argparse.Namespace) -> Result:
         own = {name: replace(s, pairs=interpreter.add_to(s.pairs)) if interpreter else s for name, s in sets.items()}
         scores: dict[str, Any] = {}
         for name, answers, scored in candidate.score(own, labels, settings, hardware):
-            scores[name] = scored | (compare(first[name], answers) if results else {})
+            scores[name] = scored | (compare(first[name], answers) if results and sets[name].labelled else {})
             first.setdefault(name, answers)
             predictions += prediction_rows(candidate.name, name, own[name].pairs, answers, labels)
         if args.overlaps:
@@ -105,7 +109,9 @@ def main(args: argparse.Namespace) -> Result:
         results.append({"model": candidate.name, "affirm": interpreter and interpreter.kind, "sets": scores})
     if args.predictions and is_first():
         write_predictions(args.predictions, predictions)
-    how = {"precision": hardware.precision, "split": split, "neutral": neutral}
+    how: Result = {"precision": hardware.precision, "split": split, "neutral": neutral}
+    if not args.predictions and (unlabelled := [row for row in predictions if "label" not in row]):
+        how["predictions"] = unlabelled
     return results[0] | how | {"compared": results[1:], "seeds": over_seeds([c.record for c in candidates], results)}
 
 

@@ -43,6 +43,7 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--task", type=str.lower, choices=TASKS, help="a named task")
     parser.add_argument("--train", type=Path, help="your own file of premise, hypothesis and label, or like --task's")
     parser.add_argument("--dev", type=Path, help="your own file to evaluate on")
+    flags.add_pair_flags(parser)
     parser.add_argument("--max-rows", type=int, help="train on at most this many rows, picked at random")
     parser.add_argument("--dev-rows", type=int, help="while training, score at most this many dev rows")
     neutral = "be rid of neutral rows: as the paper does, or plainly"
@@ -60,11 +61,11 @@ def main(args: argparse.Namespace) -> Result:
         raise InputError("--curves needs a --task of NLI, for its negated set, and a number of steps of 1 or more.")
     if is_for_t5(args.task) and (args.affirm or args.affirm_model or args.affirm_prompt):
         raise InputError(f"--task {args.task} trains the T5 that --affirm hb uses, and takes no --affirm flag itself.")
-    run = Run(args.out, flags.recorded(args))
+    run, reader = Run(args.out, flags.recorded(args)), flags.pair_reader(args, not args.task)
 
     # Read the pairs.
     with first_goes_first():
-        train, dev, labels = training_sets(args.task, args.train, args.dev, settings.sources)
+        train, dev, labels = training_sets(args.task, args.train, args.dev, settings.sources, reader)
         negated = negated_set(args.task, "held-out", settings.sources) if args.curves else None
     train = without_neutral(capped(train, args.max_rows, settings.seed), args.neutral)
     dev = without_neutral(capped(dev, args.dev_rows, 0, "--dev-rows"), args.neutral)  # the same rows for every seed

@@ -20,7 +20,7 @@ from electra_min.model.heads import Generator
 from electra_min.processes import first_goes_first, on_first
 from electra_min.settings import Settings
 from electra_min.tokenizers import Tokenizer
-from electra_min.training.datasets import rtd_file
+from electra_min.training.datasets import check_data_flags, rtd_file
 from electra_min.training.encoding import say_truncated
 from electra_min.training.fast import speed_up
 from electra_min.training.generator_pass import FREQUENCY
@@ -49,6 +49,7 @@ def load_generator(settings: Settings, tokenizer: Tokenizer) -> Generator:
 
 def main(args: argparse.Namespace) -> Result:
     settings = flags.settings_from(args)
+    check_data_flags(settings)
     run = Run(args.out, flags.recorded(args))
     hardware = choose_hardware(settings, run.record)
 

@@ -32,7 +32,8 @@ class Settings:
 
     data: str = flag("expanded-lama", "expanded-lama, expanded-nli, background, cd-sco, or an RTD file")
     generator: str = flag(ELECTRA_GENERATOR, "a masked language model, or 'frequency' to draw words by frequency")
-    facts: str = flag("lama", "Expanded LAMA's facts: lama, wikipedia (negated by rule), or a file of masked rows")
+    facts: str = flag("lama", "Expanded LAMA's facts: lama; wikipedia or corpus, negated by rule; or your own file")
+    corpus: Path | None = flag(None, "your own text file or folder, in the place of books and Wikipedia")
     scale: float = flag(1.0, "a share of the paper's background and LAMA sizes", 0)
     per_variant: int | None = flag(None, "rows of each LAMA variant (default: 20,000 times the scale)", 0)
     lookahead: int = flag(LOOKAHEAD, "how many words Expanded NLI's alignment looks ahead", 1)

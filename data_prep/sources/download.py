@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError, Progress, say
-from data_prep.sources.files import atomic_path, sha256
+from data_prep.sources.files import NO_ROOM, atomic_path, sha256
 
 Checksum = Callable[[dict[str, str]], str | None]  # the sha256 to expect, given the response's headers
 
@@ -74,6 +74,8 @@ def _attempt(url: str, path: Path, checksum: Checksum, token: str | None) -> dic
             error.close()
             raise DownloadError(f"{url} answered {error.code} {error.reason}", error.code) from error
         except (OSError, http.client.HTTPException) as error:
+            if getattr(error, "errno", None) in NO_ROOM:
+                raise
             raise DownloadError(f"{url} failed ({getattr(error, 'reason', error)})") from error
         if file.tell() < size:
             raise DownloadError(f"{url} was cut off after {file.tell()} of {size} bytes")

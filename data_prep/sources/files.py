@@ -1,6 +1,7 @@
 """Read text files as people save them (gzipped or not, any common encoding and line end), and write atomically."""
 
 import codecs
+import errno
 import gzip
 import hashlib
 import io
@@ -16,6 +17,13 @@ from typing import IO, Any, cast
 
 from data_prep.console import InputError
 
+# Limits, far above real use (docs/formats.md).
+LONGEST_LINE = 256 << 20  # bytes; a JSON array may be one line
+UNPACKED_FLOOR, UNPACKED_RATIO = 256 << 20, 100  # a gzip file may unpack to the larger of these bytes and this multiple
+DEEPEST = 200  # levels of JSON
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def _open_bytes(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
@@ -23,23 +31,36 @@ def _open_bytes(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
 
 
+def _chunks(path: Path) -> Iterator[bytes]:
+    """Whole lines, about a megabyte at a time, as long as the file keeps to the limits."""
+    largest = max(UNPACKED_FLOOR, UNPACKED_RATIO * path.stat().st_size)
+    with _open_bytes(path) as file:
+        while chunk := file.read(1 << 20):
+            rest = file.readline(LONGEST_LINE)
+            if file.tell() > largest:
+                raise InputError(f"{path} unpacks to over {largest >> 20:,} MiB. If that is right, unpack it yourself.")
+            if len(chunk) - chunk.rfind(b"\n") - 1 + len(rest) > LONGEST_LINE:
+                raise InputError(f"{path} has a line of over {LONGEST_LINE >> 20} MiB. Give each row a line.")
+            yield chunk + rest
+
+
 def _encoding(path: Path) -> str:
     with _open_bytes(path) as file:
         head = file.read(512)
-        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf-16"
-        if b"\0" in head:
-            raise InputError(f"{path} is not a text file, or is UTF-16 with no byte order mark. Save it as UTF-8 text.")
-        file.seek(0)
-        valid, invalid, first_invalid = 0, 0, 0
-        for number, line in enumerate(file, 1):
+    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if b"\0" in head and not wide:
+        raise InputError(f"{path} is not a text file, or is UTF-16 with no byte order mark. Save it as UTF-8 text.")
+    valid, invalid, first_invalid, before = 0, 0, 0, 0
+    for chunk in _chunks(path):
+        for number, line in enumerate(() if wide or chunk.isascii() else chunk.split(b"\n"), before + 1):
             try:
                 valid += not line.decode().isascii()
             except UnicodeDecodeError:
                 invalid, first_invalid = invalid + 1, first_invalid or number
+        before += chunk.count(b"\n")
     if invalid and valid >= invalid:  # read as Windows-1252, the valid lines would be garbled in silence
         raise InputError(f"{path}, line {first_invalid}: not UTF-8, though other lines are. Save the file as UTF-8.")
-    return "cp1252" if invalid else "utf-8-sig"
+    return "utf-16" if wide else "cp1252" if invalid else "utf-8-sig"
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -64,13 +85,25 @@ def first_line(path: Path) -> str:
 def _parse(text: str, path: Path, line: int = 1) -> Any:
     try:
         value = json.loads(text)
+        if text.count("[") + text.count("{") > DEEPEST and _is_too_deep(value):
+            raise RecursionError
         if re.search(r"\\u[dD][89a-fA-F]", text):
             json.dumps(value, ensure_ascii=False).encode()  # half a surrogate pair would fail later, far from here
         return value
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {line + error.lineno - 1}: not valid JSON ({error.msg}).") from error
-    except (UnicodeError, RecursionError) as error:
-        raise InputError(f"{path}, line {line}: the JSON holds half a character, or is nested too deeply.") from error
+    except ValueError as error:
+        raise InputError(f"{path}, line {line}: the JSON holds half a character, or an endless number.") from error
+    except RecursionError as error:
+        raise InputError(f"{path}, line {line}: the JSON is nested more than {DEEPEST} deep.") from error
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(DEEPEST):
+        members = (each.values() if isinstance(each, dict) else each for each in level if not isinstance(each, str))
+        level = [member for some in members for member in some if isinstance(member, list | dict)]
+    return bool(level)
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -117,6 +150,15 @@ def fingerprint(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def check_writable(folder: Path) -> None:
+    """Before the long step whose result is to go there. The folder need not exist yet."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"Cannot write to {folder}, which is a file, or lies below one. Name a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write to {folder}: {nearest} is read-only. Name another folder.")
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A temporary name to write to. It replaces `path` only once it is whole."""
@@ -127,6 +169,10 @@ def atomic_path(path: Path) -> Iterator[Path]:
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
         temporary.replace(path)
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise InputError(f"Cannot write {path}: {error.strerror}. Free some space; nothing else is lost.") from error
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -31,7 +31,7 @@ def is_negation(affirmative: str, negated: str) -> bool:
     return same_words and count_cues(negated) > count_cues(affirmative)
 
 
-def _fact(affirmative: str, negated: str, answer: str, dropped: Counter[str]) -> Iterator[Fact]:
+def masked_fact(affirmative: str, negated: str, answer: str, dropped: Counter[str]) -> Iterator[Fact]:
     """The fact that two masked sentences make, if they make one."""
     if affirmative.count(MASK) != 1 or negated.count(MASK) != 1 or not answer:
         dropped["fact without exactly one answer"] += 1
@@ -73,7 +73,7 @@ def read_lama(folder: Path, dropped: Counter[str]) -> Iterator[Fact]:
                 continue
             subject = _text(row, "sub_label", path, line)
             affirmative, negated = (template.replace("[Y]", MASK).replace("[X]", subject) for template in pair)
-            yield from _fact(affirmative, negated, _text(row, "obj_label", path, line), dropped)
+            yield from masked_fact(affirmative, negated, _text(row, "obj_label", path, line), dropped)
     for name in ("ConceptNet", "Squad"):
         if path := find_file(relations.parent / name, "test"):
             yield from read_fact_rows(path, dropped)
@@ -84,9 +84,9 @@ def read_fact_rows(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
     for line, row in read_json_rows(path):
         masked, answer = (_text(row, key, path, line) for key in ("masked_sentences", "obj_label"))
         if row.get("negated"):
-            yield from _fact(masked, _text(row, "negated", path, line), answer, dropped)
+            yield from masked_fact(masked, _text(row, "negated", path, line), answer, dropped)
         elif halves := _halves(masked, answer):
-            yield from _fact(*halves, answer, dropped)
+            yield from masked_fact(*halves, answer, dropped)
         else:
             dropped["row without a negation"] += 1
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,18 +58,27 @@ def matching_key(*texts: str) -> tuple[str, ...]:
     return tuple(re.sub(r"\W+", "", text.lower()) for text in texts)
 
 
-def read_pairs(path: Path, labels: Sequence[str] | None = None, columns: Columns = COLUMNS) -> PairFile:
+class UnknownLabelError(InputError):
+    pass
+
+
+def read_pairs(
+    path: Path,
+    labels: Sequence[str] | None = None,
+    columns: Columns = COLUMNS,
+    name_of: Callable[[str], str] = label_name,
+) -> PairFile:
     """Read a file of pairs, whose labels must be among `labels` if those are given."""
     pairs, unlabelled = [], 0
     for line, (premise, hypothesis, written) in read_table(path, columns):
-        label = label_name(written)
+        label = name_of(written)
         if label == NO_GOLD_LABEL:
             unlabelled += 1
         elif not (premise and hypothesis and label):
             empty = "premise" if not premise else "hypothesis" if not hypothesis else "label"
             raise InputError(f"{path}, line {line}: the {empty} is empty. Fill it in, or label the row - to skip it.")
         elif labels is not None and label not in labels:
-            raise InputError(f"{path}, line {line}: the label {written!r} is not one of {', '.join(labels)}.")
+            raise UnknownLabelError(f"{path}, line {line}: the label {written!r} is not one of {', '.join(labels)}.")
         else:
             pairs.append(Pair(premise, hypothesis, label))
     if not pairs:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -10,70 +10,104 @@ from data_prep.console import InputError
 from data_prep.sources.files import first_line, read_json_rows, read_lines
 
 Columns = Mapping[str, Sequence[str]]  # each column, and the names that it may have in a file, best first
+Cells = Iterator[tuple[int, list[str]]]
 
 HEADER_WITHIN = 20  # lines; a title may stand above the header
+LONGEST_CELL = 131_072  # characters; the `csv` module's own limit
 
 
-def read_table(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and its cells, in the order of `columns`."""
-    return _json_rows(path, columns) if is_json(path) else _delimited_rows(path, columns)
+class MissingColumnError(InputError):
+    pass
+
+
+def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> Cells:
+    """Each row's line number and its cells, in the order of `columns`. An `optional` one that it lacks is empty."""
+    return (_json_rows if is_json(path) else _delimited_rows)(path, columns, optional)
 
 
 def is_json(path: Path) -> bool:
     return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|$)', first_line(path)))
 
 
-def _places(header: Sequence[str], columns: Columns) -> list[int] | None:
+def _places(header: Sequence[str], columns: Columns, optional: Collection[str], where: str) -> dict[str, int] | None:
     def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.lower())
+        return re.sub(r"[\W_]", "", name.lower()) or name
 
-    have = [plain(name) for name in header]
-    found = [[have.index(plain(name)) for name in names if plain(name) in have] for names in columns.values()]
-    return [places[0] for places in found] if all(found) else None
+    have, places = [plain(name) for name in header], {}
+    for column, names in columns.items():
+        if found := [have.index(plain(name)) for name in names if plain(name) in have]:
+            places[column] = found[0]
+        elif column not in optional:
+            return None
+    for place in places.values():
+        if have.count(have[place]) > 1:
+            raise InputError(f"{where}: two columns are named {header[place]!r}. Rename the one that is not meant.")
+    return places
 
 
-def _expected(columns: Columns) -> str:
-    return "; ".join(" or ".join(names) for names in columns.values())
+def _expected(columns: Columns, optional: Collection[str]) -> str:
+    return "; ".join(" or ".join(names) for column, names in columns.items() if column not in optional)
 
 
-def _json_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
-    known: dict[tuple[str, ...], list[int] | None] = {}
+def _json_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells:
+    known: dict[tuple[str, ...], dict[str, int] | None] = {}
     for line, row in read_json_rows(path):
-        keys, values = tuple(row), list(row.values())
-        places = known[keys] = known.get(keys) or _places(keys, columns)
+        keys, values, where = tuple(row), list(row.values()), f"{path}, line {line}"
+        places = known[keys] = known.get(keys) or _places(keys, columns, optional, where)
         if places is None:
-            raise InputError(f"{path}, line {line}: has the keys {', '.join(keys)}, but needs {_expected(columns)}.")
-        for place in places:
+            raise MissingColumnError(
+                f"{where}: has the keys {', '.join(keys)}, but needs {_expected(columns, optional)}."
+            )
+        cells = dict.fromkeys(columns, "")
+        for column, place in places.items():
             if isinstance(values[place], list | dict):
-                raise InputError(f"{path}, line {line}: {keys[place]!r} must be text, not a list or an object.")
-        yield line, ["" if values[place] is None else str(values[place]).strip() for place in places]
+                raise InputError(f"{where}: {keys[place]!r} must be text, not a list or an object.")
+            cells[column] = "" if values[place] is None else str(values[place]).strip()
+            if len(cells[column]) > LONGEST_CELL:
+                raise InputError(f"{where}: {keys[place]!r} has over {LONGEST_CELL:,} characters.")
+        yield line, list(cells.values())
 
 
-def _find_header(path: Path, columns: Columns) -> tuple[int, str, list[str], list[int]]:
+def _find_header(path: Path, columns: Columns, optional: Collection[str]) -> tuple[int, str, list[str], dict[str, int]]:
     for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN), 1):
         for delimiter in "\t,;|":
             header = [name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter))]
-            if places := _places(header, columns):
+            if places := _places(header, columns, optional, f"{path}, line {number}"):
                 while not header[-1]:
                     header.pop()
                 return number, delimiter, header, places
-    raise InputError(f"{path}: found no header row with these columns: {_expected(columns)}.")
+    raise MissingColumnError(f"{path}: found no header row with these columns: {_expected(columns, optional)}.")
 
 
-def _is_quoted(path: Path) -> bool:
+def _lines_after(path: Path, skipped: int) -> Iterator[str]:
+    return (line + "\n" for line in islice(read_lines(path), skipped, None))
+
+
+def _is_quoted(path: Path, title_lines: int) -> bool:
     """Whether a TSV file came from a spreadsheet. In GLUE's files a quotation mark is just text."""
-    cells = (cell for line in read_lines(path) if '"' in line for cell in line.split("\t") if '"' in cell)
-    return all(re.fullmatch(r'"(?:[^"]|"")*"', cell) for cell in cells)
+
+    def is_even(rows: Iterable[list[str]]) -> bool:
+        widths = (len(row) for row in rows if "".join(row).strip())
+        first = next(widths)
+        return all(width == first for width in widths)
+
+    cells = (cell for line in _lines_after(path, title_lines) if '"' in line for cell in line[:-1].split("\t"))
+    if all(re.fullmatch(r'"(?:[^"]|"")*"', cell) for cell in cells if '"' in cell):
+        return True
+    try:  # a quoted tab or line break leaves the rows ragged unless it is read as one
+        as_quoted = csv.reader(_lines_after(path, title_lines), delimiter="\t", strict=True)
+        return is_even(as_quoted) and not is_even(line.split("\t") for line in _lines_after(path, title_lines))
+    except csv.Error:
+        return False
 
 
-def _delimited_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
-    above, delimiter, header, places = _find_header(path, columns)
-    lines = (line + "\n" for line in islice(read_lines(path), above, None))
-    if delimiter == "\t" and not _is_quoted(path):
-        reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+def _delimited_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells:
+    above, delimiter, header, places = _find_header(path, columns, optional)
+    if delimiter == "\t" and not _is_quoted(path, above - 1):
+        reader = csv.reader(_lines_after(path, above), delimiter=delimiter, quoting=csv.QUOTE_NONE)
     else:
-        reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
-    line = above + 1
+        reader = csv.reader(_lines_after(path, above), delimiter=delimiter, strict=True, skipinitialspace=True)
+    line, needed = above + 1, max(place for column, place in places.items() if column not in optional)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
@@ -81,13 +115,14 @@ def _delimited_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[st
                 cells.pop()
             if header[-2:] == ["label1", "gold_label"] and len(cells) > len(header):
                 cells[len(header) - 1 :] = cells[-1:]  # GLUE's rows have one annotator's label or five, then the gold
-            if cells and not max(places) < len(cells) <= len(header):
+            if cells and not needed < len(cells) <= len(header):
                 raise InputError(
                     f"{path}, line {line}: {len(cells)} fields, where the header has {len(header)}. "
                     f"Look for an empty cell, or a stray {delimiter!r} or line break in the text."
                 )
             if cells and cells != header:
-                yield line, [cells[place] for place in places]
+                cells += [""] * (len(header) - len(cells))
+                yield line, [cells[places[column]] if column in places else "" for column in columns]
             line = above + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}. Look for a quotation mark that is not closed.") from error

@@ -11,7 +11,7 @@ from safetensors import safe_open
 from torch import nn
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import files_under, read_json, read_lines, sha256, write_json, write_text
+from data_prep.sources.files import check_writable, files_under, read_json, read_lines, sha256, write_json, write_text
 from electra_min import __version__, processes
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model
@@ -28,7 +28,7 @@ FORMAT_VERSION = 1
 # Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
 MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
 MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens", "plain", "compile"}
-MAY_CHANGE |= {"cue_tagger", "rte_labeller", "mnli_labeller", "snli_labeller", "affirm_model"}
+MAY_CHANGE |= {"corpus", "cue_tagger", "rte_labeller", "mnli_labeller", "snli_labeller", "affirm_model"}
 IN_STEP = {"eval_every", "save_every"}  # of those, the ones that all processes must still agree on
 
 
@@ -52,8 +52,8 @@ class Run:
         self.folder, self.settings = folder, settings
         self.state_path, self.metrics_path = folder / "state.safetensors", folder / "metrics.jsonl"
         self.record = read_record(folder)
-        if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
-            raise InputError(f"--out {folder} is a file, or lies below one. Name a folder.")
+        if "result" not in self.record:
+            check_writable(folder)
         if self.record and not settings["resume"]:
             advice = "" if "result" in self.record else " To continue it, add --resume."
             raise InputError(f"{folder} already holds a run. Choose another --out, or remove it.{advice}")

@@ -16,7 +16,14 @@ def show(result: Result) -> str:
     split += [f"Scored with --neutral {result['neutral']}."] if result["neutral"] != "keep" else []
     note = "In brackets: 95% intervals, by a bootstrap over triplets or rows. They leave out the spread over seeds."
     tables = [*(_lines(name, models) for name in result["sets"]), *map(_seed_lines, result["seeds"])]
-    return "\n".join([*(aligned(list(lines)) + "\n" for lines in tables), *split, note])
+    notes = [*split, note] if any("intervals" in scores for scores in result["sets"].values()) else []
+    rows = [_prediction(row, len(models) > 1) for row in result.get("predictions", ())]
+    return "\n".join([*rows, *[""] * bool(rows), *(aligned(list(lines)) + "\n" for lines in tables), *notes])
+
+
+def _prediction(row: Result, several: bool) -> str:
+    answer = f"{row['predicted']} ({row['probabilities'][row['predicted']]:.0%})"
+    return "  ".join([*[row["model"]] * several, answer, " ".join(f"{row['premise']} => {row['hypothesis']}".split())])
 
 
 def _seed_lines(group: Result) -> Iterator[list[str]]:
@@ -36,9 +43,10 @@ def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:
     yield [f"{name}: {_size(first)}", *(m["model"] for m in models)]
     if any(model["affirm"] for model in models):
         yield ["--affirm", *(model["affirm"] or "none" for model in models)]
-    for measure in first["intervals"]:
+    for measure in first.get("intervals", ()):
         yield [measure, *(_with_interval(scores[measure], scores["intervals"][measure]) for scores in every)]
-    yield line("loss", lambda scores: cell(scores["loss"]))
+    if "loss" in first:
+        yield line("loss", lambda scores: cell(scores["loss"]))
     for label in first.get("predicted", ()):
         yield [f"says {label}", *(cell(scores["predicted"][label]) for scores in every)]
     for label in first.get("confusion", ()):
@@ -68,7 +76,9 @@ def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:
 def _size(scores: Result) -> str:
     if "majority" in scores:
         return f"{scores['rows']:,} rows, majority rate {scores['majority']:.3f}"
-    return f"{scores['rows']:,} rows, mse of their mean {scores['mse_of_mean']:.3f}"
+    if "mse_of_mean" in scores:
+        return f"{scores['rows']:,} rows, mse of their mean {scores['mse_of_mean']:.3f}"
+    return f"{scores['rows']:,} rows without labels"
 
 
 def _with_interval(value: float | None, interval: list[float] | None, sign: str = "") -> str:

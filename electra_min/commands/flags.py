@@ -6,11 +6,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
+from data_prep.console import InputError
+from data_prep.sources.own_pairs import PairReader
 from electra_min.settings import Settings, dashed
 
 COMMON = ("model", "data_dir", "cache_dir", "device")
-BUILDING = ("seed", "data", "generator", "facts", "scale", "per_variant", "lookahead", "variants", "cue_tagger",
-            "rte_labeller", "mnli_labeller", "snli_labeller")  # fmt: skip
+BUILDING = ("seed", "data", "generator", "facts", "corpus", "scale", "per_variant", "lookahead", "variants",
+            "cue_tagger", "rte_labeller", "mnli_labeller", "snli_labeller")  # fmt: skip
 RUNNING = ("max_length", "micro_batch_tokens", "precision", "plain", "compile")
 TRAINING = ("seed", "batch_size", "epochs", "max_steps", "lr", "warmup", "weight_decay", "layer_decay", "clip",
             "eval_every", "save_every", "resume")  # fmt: skip
@@ -41,6 +43,20 @@ def make_parser(description: str | None, *names: str, **defaults: Any) -> argpar
                 help=help if default is None else f"{help} (default: {default})",
             )
     return parser
+
+
+def add_pair_flags(parser: argparse.ArgumentParser, labels: bool = True) -> None:
+    parser.add_argument("--columns", metavar="PREMISE,HYPOTHESIS,LABEL", help="the names of your own file's columns")
+    if labels:
+        help = "what its labels 0, 1 and so on mean; or any values, as in E=entailment,C=contradiction"
+        parser.add_argument("--labels", metavar="NAME,NAME", help=help)
+
+
+def pair_reader(args: argparse.Namespace, has_own_pairs: bool) -> PairReader:
+    given = args.columns, getattr(args, "labels", None)
+    if any(given) and not has_own_pairs:
+        raise InputError("--columns and --labels describe your own file of premises and hypotheses, and there is none.")
+    return PairReader(*given)
 
 
 def fill_in(args: argparse.Namespace, defaults: Mapping[str, Any]) -> None:

@@ -20,8 +20,8 @@ from data_prep.console import InputError
 from data_prep.negation.rule import negate
 from data_prep.sources.files import read_lines
 from data_prep.sources.negated_nli import Triplet
-from data_prep.sources.pairs import COLUMNS, Pair
-from data_prep.sources.tables import read_table
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import Pair
 from electra_min import processes
 from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD, Checkpoint
@@ -47,6 +47,7 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=help)
     parser.add_argument("text", nargs="*", help="sentences; for a fine-tuned run, a premise and a hypothesis")
     parser.add_argument("--file", type=Path, help="a sentence on each line; for a fine-tuned run, a file of pairs")
+    flags.add_pair_flags(parser, labels=False)
     return parser
 
 
@@ -58,8 +59,10 @@ def main(args: argparse.Namespace) -> Result:
     models = [_load(name) for name in args.models]
     if len({type(model) for model in models}) > 1:
         raise InputError("A pretrained and a fine-tuned model answer different questions. Inspect them one by one.")
-    inspect = _pairs if isinstance(models[0], Classifier) else _sentences
-    return {"models": args.models} | inspect(args, models, settings)
+    tuned = isinstance(models[0], Classifier)
+    reader = flags.pair_reader(args, tuned and bool(args.file))
+    found = _pairs(args, models, settings, reader) if tuned else _sentences(args, models, settings)
+    return {"models": args.models} | found
 
 
 def _load(name: str) -> Model:
@@ -99,10 +102,10 @@ def _sentences(args: argparse.Namespace, models: list[Model], settings: Settings
     return {"sentences": found}
 
 
-def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings) -> Result:
+def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings, reader: PairReader) -> Result:
     if args.text and len(args.text) != 2:
         raise InputError(f"A fine-tuned model needs two texts, a premise and a hypothesis, not {len(args.text)}.")
-    pairs = [args.text] if args.text else _read_pairs(args.file)
+    pairs = [args.text] if args.text else [(pair.premise, pair.hypothesis) for pair in reader.texts(args.file)]
     found: list[dict[str, Any]] = []
     for premise, hypothesis in pairs:
         not_premise, not_hypothesis = _negated(premise), _negated(hypothesis)
@@ -125,17 +128,6 @@ def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings) ->
             predicted, cut = model.config.labels[logits.argmax()], encoder.truncated["rows"] > 0
             row["answers"].append({"predicted": predicted, "probabilities": chances, "truncated": cut})
     return {"pairs": found}
-
-
-def _read_pairs(path: Path) -> list[list[str]]:
-    pairs = []
-    for line, pair in read_table(path, {name: COLUMNS[name] for name in ("premise", "hypothesis")}):
-        if not all(pair):
-            raise InputError(f"{path}, line {line}: the premise or the hypothesis is empty.")
-        pairs.append(list(pair))
-    if not pairs:
-        raise InputError(f"{path} has no rows.")
-    return pairs
 
 
 def _negated(sentence: str) -> str:

@@ -68,13 +68,17 @@ def audit(answers: Answers, labels: Sequence[str]) -> dict[str, Any]:
     size = len(labels)
     cells = (answers.gold * size + answers.predicted)[answers.gold >= 0]
     confusion = np.bincount(cells, minlength=size**2).reshape(size, size)
-    shares = np.bincount(answers.predicted, minlength=size) / len(answers.gold)
     return {
         "auc": mean_auc(answers.gold, answers.log_probabilities),
         "intervals": intervals,
-        "predicted": dict(zip(labels, shares.tolist(), strict=True)),
+        "predicted": predicted_shares(answers, labels),
         "confusion": {labels[n]: dict(zip(labels, row.tolist(), strict=True)) for n, row in enumerate(confusion)},
     }
+
+
+def predicted_shares(answers: Answers, labels: Sequence[str]) -> dict[str, float]:
+    shares = np.bincount(answers.predicted, minlength=len(labels)) / len(answers.gold)
+    return dict(zip(labels, shares.tolist(), strict=True))
 
 
 def audit_triplets(answers: Answers, places: Array) -> dict[str, Any]:

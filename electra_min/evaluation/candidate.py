@@ -12,7 +12,7 @@ from data_prep.sources.items import Item, negated_sentences
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import read_record
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
-from electra_min.evaluation.audit import Answers, Estimates, audit, audit_triplets
+from electra_min.evaluation.audit import Answers, Estimates, audit, audit_triplets, predicted_shares
 from electra_min.evaluation.consistency import consistencies
 from electra_min.evaluation.scoring import score_pairs
 from electra_min.evaluation.task_table import TASKS
@@ -49,7 +49,11 @@ class Candidate:
             logits = [row[order] for row in predict(reader, rows, hardware)]
             gold, found = rows.per_row["label"], (torch.stack(logits).double().numpy(), np.array(some.units))
             answers = Answers(gold, *found) if labels else Estimates(gold * SCORE_UNIT, *found)
-            scores = score_pairs(logits, rows) | audit(answers, labels) | _parts(some, answers)
+            scores: dict[str, Any] = {"rows": len(rows)}
+            if some.labelled:
+                scores |= score_pairs(logits, rows) | audit(answers, labels) | _parts(some, answers)
+            else:
+                scores["predicted"] = predicted_shares(answers, labels)
             yield name, answers, scores | {"unlabelled": some.unlabelled, "truncated": self.encoder.report(name)}
 
 

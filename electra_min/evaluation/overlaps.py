@@ -9,7 +9,8 @@ from typing import Any
 from data_prep.console import say
 from data_prep.examples import read_examples
 from data_prep.sources.files import sha256
-from data_prep.sources.pairs import Pair, matching_key, read_pairs
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import Pair, matching_key
 from electra_min.evaluation.task_table import TASKS
 from electra_min.evaluation.tasks import ScoringSet, capped, learnable, without_neutral
 
@@ -31,7 +32,8 @@ def count_overlaps(record: Mapping[str, Any], sets: Mapping[str, ScoringSet]) ->
             counts = in_texts((example.text for example in read_examples(path)), sets)
         else:
             task = TASKS.get(run["settings"]["task"])
-            file = learnable(task.read(path), task.labels) if task else read_pairs(path)
+            reader = PairReader(run["settings"].get("columns"), run["settings"].get("labels"))
+            file = learnable(task.read(path), task.labels) if task else reader.read(path)
             trained = capped(file, run["settings"]["max_rows"], run["settings"]["seed"])
             counts = in_pairs(without_neutral(trained, run["settings"].get("neutral")).pairs, sets)
         for name in sets:

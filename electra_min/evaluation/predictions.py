@@ -1,5 +1,7 @@
 """The file of predictions, a row for each model and pair (docs/formats.md)."""
 
+import csv
+import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -9,16 +11,18 @@ from typing import Any
 import numpy as np
 
 from data_prep.console import InputError
-from data_prep.sources.files import first_line, write_text
+from data_prep.sources.files import check_writable, first_line, write_text
 from data_prep.sources.items import negated_sentences
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers
 
 
 def check_predictions_file(path: Path) -> None:
-    if path.suffix not in (".jsonl", ".json"):
-        raise InputError("--predictions writes JSON Lines: name a file that ends in .jsonl.")
-    if path.exists() and path.stat().st_size and '"probabilities"' not in first_line(path):
+    if path.suffix not in (".jsonl", ".json", ".csv"):
+        raise InputError("--predictions writes JSON Lines or CSV: name a file that ends in .jsonl or .csv.")
+    check_writable(path.parent)
+    ours = "model,set,unit," if path.suffix == ".csv" else '"probabilities"'
+    if path.exists() and path.stat().st_size and ours not in first_line(path):
         raise InputError(f"--predictions would overwrite {path}, which does not hold predictions.")
 
 
@@ -38,4 +42,25 @@ def prediction_rows(
 
 
 def write_predictions(path: Path, rows: Iterable[dict[str, Any]]) -> None:
-    write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    write_text(path, _as_csv(rows) if path.suffix == ".csv" else "".join(lines))
+
+
+def _as_csv(rows: Iterable[dict[str, Any]]) -> str:
+    table = [
+        {key: _cell(value) for key, value in row.items() if key != "probabilities"}
+        | {f"p({label})": chance for label, chance in (row["probabilities"] or {}).items()}
+        for row in rows
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in table for key in row)))
+    writer.writeheader()
+    writer.writerows(table)
+    return "\N{BYTE ORDER MARK}" + text.getvalue()  # without which Excel does not take it for UTF-8
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula; an apostrophe keeps it text."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, tuple) else value

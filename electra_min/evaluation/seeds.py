@@ -17,7 +17,8 @@ def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[s
             given = {name: value for name, value in record["settings"].items() if value is not None}
             settings = {name: value for name, value in given.items() if name not in {*MAY_CHANGE, "seed"}}
             groups[fingerprint([settings, record["inputs"]])][record["settings"]["seed"]] = result
-    return [_spread(list(group.values())) for group in groups.values() if len(group) > 1]
+    spreads = (_spread(list(group.values())) for group in groups.values() if len(group) > 1)
+    return [spread for spread in spreads if spread["sets"]]
 
 
 def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:
@@ -27,5 +28,6 @@ def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:
     sets = {
         name: {measure: spread([run["sets"][name][measure] for run in runs]) for measure in first["intervals"]}
         for name, first in runs[0]["sets"].items()
+        if "intervals" in first
     }
     return {"models": [run["model"] for run in runs], "sets": sets}

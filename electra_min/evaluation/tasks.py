@@ -10,7 +10,8 @@ from data_prep.console import InputError, say
 from data_prep.negation.probes import make_probes
 from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import negated_path, read_triplets, split_rows
-from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, PairFile, read_pairs
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, PairFile
 from electra_min.evaluation.task_table import TASKS, read_split
 
 MOST_LABELS = 100  # more than this, and the column is surely not one of labels
@@ -25,6 +26,10 @@ class ScoringSet:
     originals: Sequence[tuple[str, str]] = ()  # and the premise and hypothesis that it is an edit of
     unlabelled: int = 0
     kinds: Sequence[str] = ()  # in the probes, what each row tries
+
+    @property
+    def labelled(self) -> bool:
+        return bool(self.pairs[0].label)
 
     @staticmethod
     def of(file: PairFile) -> "ScoringSet":
@@ -64,7 +69,7 @@ def _not_neutral(pairs: Sequence[Pair], rule: str | None) -> list[int]:
 
 
 def training_sets(
-    task: str | None, train: Path | None, dev: Path | None, data_dir: Path
+    task: str | None, train: Path | None, dev: Path | None, data_dir: Path, reader: PairReader
 ) -> tuple[PairFile, PairFile, Sequence[str]]:
     """The training pairs, the dev pairs, and the labels."""
     if task and not (train or dev):
@@ -74,15 +79,15 @@ def training_sets(
         raise InputError("Give either --task, or both --train and --dev. A task beyond NLI may have all three.")
     if task:
         return learnable(TASKS[task].read(train), TASKS[task].labels), TASKS[task].read(dev), TASKS[task].labels
-    file = read_pairs(train)
+    file = reader.read(train)
     counts = Counter(pair.label for pair in file.pairs)
     found = sorted(counts)
     if not 2 <= len(found) <= MOST_LABELS:
         raise InputError(f"{train} needs 2 to {MOST_LABELS} labels, but has {len(found)}: {', '.join(found[:5])}.")
     say(f"{train}: labels {', '.join(f'{label} ({counts[label]:,} rows)' for label in found)}")
     if {"-1", "0", "1"} <= set(found):
-        say("  -1 is taken as a label. If it means no gold label, write - instead.")
-    return file, read_pairs(dev, found), found
+        say("  -1 is taken as a label. If it means no gold label, write - instead, or use --labels.")
+    return file, reader.read(dev, found), found
 
 
 def learnable(file: PairFile, labels: Sequence[str]) -> PairFile:
@@ -120,12 +125,13 @@ def scoring_sets(
     dev_rows: int | None = None,
     file: Path | None = None,
     test: bool = False,
+    reader: PairReader | None = None,
 ) -> dict[str, ScoringSet]:
     """The `file`, if there is one; else the task's dev or test set, and this `split` of any negated set."""
     if file and test:
         raise InputError("Give either --file or --test.")
     if file and (not task or task in NLI_TASKS):
-        return {file.name: ScoringSet.of(read_pairs(file, labels))}
+        return {file.name: ScoringSet.of((reader or PairReader()).read_to_score(file, labels))}
     assert task
     negated = {f"negated-{task}": negated_set(task, split, data_dir)} if task in NLI_TASKS else {}
     name, pairs = scored_file(task, file, test, data_dir, dev_rows)

@@ -28,11 +28,12 @@ from data_prep.expanded_lama import (
     wikipedia_facts,
 )
 from data_prep.expanded_nli import build_expanded_nli
+from data_prep.own_text import CORPUS, build_corpus, read_corpus, read_facts
 from data_prep.sources.catalog import locate
 from data_prep.sources.cd_sco import cd_sco_path, read_cues
 from data_prep.sources.corpora import read_articles, read_books
 from data_prep.sources.files import files_under, fingerprint, sha256, write_json
-from data_prep.sources.lama import read_fact_rows, read_lama
+from data_prep.sources.lama import read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
 from electra_min import __version__
@@ -42,18 +43,29 @@ from electra_min.training.generator_pass import FrozenGenerator
 from electra_min.training.labeller import Labeller
 
 DATA_SETS = ("expanded-lama", "expanded-nli", "background", "cd-sco")
+FACTS = ("lama", "wikipedia", CORPUS)
+
+
+def check_data_flags(settings: Settings) -> None:
+    if settings.variants is not None and settings.data != "expanded-lama":
+        raise InputError("--variants chooses among Expanded LAMA's. Use it with --data expanded-lama.")
+    if settings.data not in DATA_SETS and not Path(settings.data).is_file():
+        raise InputError(f"--data {settings.data} is neither a file nor one of {', '.join(DATA_SETS)}.")
+    if settings.data in DATA_SETS and settings.facts not in FACTS and not Path(settings.facts).is_file():
+        raise InputError(f"--facts {settings.facts} is neither a file nor one of {', '.join(FACTS)}.")
+    if settings.facts == CORPUS and not settings.corpus and not Path(CORPUS).is_file():
+        raise InputError("--facts corpus negates the sentences of --corpus. Give that too.")
+    if settings.corpus and not settings.corpus.exists():
+        raise InputError(f"--corpus {settings.corpus} is neither a file nor a folder.")
+    if settings.corpus and (settings.data not in DATA_SETS[:3] or settings.cue_tagger):
+        raise InputError(f"--corpus is the background of {', '.join(DATA_SETS[:3])}, and takes no --cue-tagger.")
 
 
 def rtd_file(settings: Settings) -> Path:
     """The RTD file that `settings.data` names, built on first use."""
-    if settings.variants is not None and settings.data != "expanded-lama":
-        raise InputError("--variants chooses among Expanded LAMA's. Use it with --data expanded-lama.")
+    check_data_flags(settings)
     if settings.data not in DATA_SETS:
-        if not Path(settings.data).is_file():
-            raise InputError(f"--data {settings.data} is neither a file nor one of {', '.join(DATA_SETS)}.")
         return Path(settings.data)
-    if settings.facts not in ("lama", "wikipedia") and not Path(settings.facts).is_file():
-        raise InputError(f"--facts {settings.facts} is neither a file nor one of lama, wikipedia.")
     builder = Builder(settings)
     steps = {
         "expanded-lama": builder.lama,
@@ -93,6 +105,9 @@ class Builder:
         def build(tally: Tally) -> Iterable[Example]:
             if not sources:
                 return []
+            if settings.corpus:
+                documents, count = read_corpus(settings.corpus), generator.tokenizer.count
+                return build_corpus(documents, count, generator, settings.scale, settings.seed, tally)
             texts = read_books(sources[0]), read_articles(sources[1])
             count, tagger = generator.tokenizer.count, self.tagger.count if self.tagger else by_lexicon
             return build_background(*texts, count, generator, settings.scale, settings.seed, tally, tagger)
@@ -103,18 +118,21 @@ class Builder:
         settings = self.settings
         size = round(PER_VARIANT * settings.scale) if settings.per_variant is None else settings.per_variant
         kept, named = chosen_variants(settings.variants), settings.facts in ("lama", "wikipedia")
-        source = locate(settings.facts, settings.sources) if named else Path(settings.facts)
+        corpus = settings.corpus if settings.facts == CORPUS else None
+        source = corpus or (locate(settings.facts, settings.sources) if named else Path(settings.facts))
 
         def facts(dropped: Counter[str]) -> Iterable[Grouped]:
             if settings.facts == "wikipedia":
                 return wikipedia_facts(read_articles(source), dropped)
-            return each_alone((read_lama if named else read_fact_rows)(source, dropped))
+            if corpus:
+                return each_alone(fact for fact, _ in wikipedia_facts(read_corpus(corpus), dropped))
+            return each_alone((read_lama if named else read_facts)(source, dropped))
 
         def build(tally: Tally) -> Iterable[Example]:
             rows = build_expanded_lama(facts(tally.dropped), self.generator, size, settings.seed, tally, kept)
             return self._with_background(rows, tally)
 
-        options = {"facts": settings.facts if named else "file", "per_variant": size, "variants": kept}
+        options = {"facts": settings.facts if named or corpus else "file", "per_variant": size, "variants": kept}
         return self._cached("expanded-lama", options, [source, *self._background_sources()], build)
 
     def nli(self) -> Path:
@@ -148,12 +166,16 @@ class Builder:
 
     def _background_sources(self) -> list[Path]:
         """None at scale 0: there is nothing to read, so nothing to download."""
+        if self.settings.corpus and self.settings.scale:
+            return [self.settings.corpus]
         return [locate(name, self.settings.sources) for name in ("books", "wikipedia") if self.settings.scale]
 
     def _with_background(self, rows: Iterable[Example], tally: Tally) -> Iterable[Example]:
         """Called last, so that a fault in the other sources shows before the generator's long pass."""
         background = self.background()
-        tally.wanted = read_manifest(background)["wanted"] | tally.wanted
+        manifest = read_manifest(background)
+        tally.wanted = manifest["wanted"] | tally.wanted
+        tally.dropped.update(manifest["dropped"])
         return chain(read_examples(background), rows)
 
     def _cached(
@@ -172,7 +194,9 @@ class Builder:
             "sources_sha256": sha256(*files),
         }
         if options is not None:
-            shared = {"scale": self.settings.scale, "cue_tagger": self.tagger and self.tagger.identity}
+            shared: dict[str, Any] = {"scale": self.settings.scale, "cue_tagger": self.tagger and self.tagger.identity}
+            if corpus := self.settings.corpus:  # the sizes tell where one of its documents ends
+                shared["corpus"] = fingerprint([(file.name, file.stat().st_size) for file in files_under(corpus)])
             manifest |= {"seed": self.settings.seed, "settings": shared | options, "generator": self.generator.identity}
         code = sha256(Path(__file__), *sorted(Path(data_prep.__file__).parent.rglob("*.py")))  # an edit must show
         key = fingerprint([manifest, code, options is not None and self.generator.recipe])

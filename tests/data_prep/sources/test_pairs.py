@@ -2,10 +2,12 @@ import csv
 import gzip
 import io
 import json
+import random
 
 import pytest
 
 from data_prep import InputError
+from data_prep.sources import files
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
 from electra_min.evaluation.task_table import read_split
@@ -56,6 +58,54 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, form):
     assert read(tmp_path, SAVED_AS[form]).pairs == [Pair(*row) for row in ROWS]
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_any_text_survives_a_spreadsheet_or_json(tmp_path, seed):
+    rng = random.Random(seed)
+    parts = ["not", "é", "£5", " ", " ", '"', '""', "'", ",", ";", "|", "\t", "\n", "\\", "{", "[", "=", "NA"]
+    texts = ("".join(rng.choices(parts, k=rng.randint(1, 6))).strip() or "x" for _ in range(12))
+    rows = [{"premise": a, "hypothesis": b, "label": "yes", "note": c} for a, b, c in zip(*[texts] * 3, strict=True)]
+    text, delimiter = io.StringIO(), ["\t", "\t", ",", ";", None][seed % 5]
+    if delimiter:
+        writer = csv.DictWriter(text, rng.sample(list(rows[0]), 4), delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows(rows)
+    saved = (text.getvalue() or json.dumps(rows)).encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    found = read(tmp_path, rng.choice([bytes, gzip.compress])(saved)).pairs
+    assert found == [Pair(row["premise"], row["hypothesis"], "yes") for row in rows]
+
+
+def test_two_stray_quotation_marks_do_not_join_their_rows(tmp_path):
+    content = 'premise\thypothesis\tlabel\n"We left\tH\tyes\nand came back"\tH\tno\n'
+    assert [pair.premise for pair in read(tmp_path, content).pairs] == ['"We left', 'and came back"']
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: b"a\n" + b"a" * (3 << 20), "a line of over 2 MiB"),
+        (lambda: gzip.compress(b"\n" * (5 << 20)), "unpacks to over 4 MiB"),
+        (lambda: gzip.compress(("\n" * (3 << 20)).encode("utf-16")), "unpacks to over 4 MiB"),
+        (lambda: '{"a": ' + "[" * 200 + "]" * 200 + "}", "nested more than 200 deep"),
+        (lambda: '{"a": ' + "[" * 10**6, "nested more than 200 deep"),
+        (lambda: json.dumps(OBJECTS[0] | {"premise": "a" * 131_073}), "'premise' has over 131,072 characters"),
+        (lambda: TSV + "a" * 131_073 + "\tH\tyes", r"line 5: field larger than field limit \(131072\)"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, make, cause):
+    monkeypatch.setattr(files, "LONGEST_LINE", 2 << 20)
+    monkeypatch.setattr(files, "UNPACKED_FLOOR", 4 << 20)
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, make())
+
+
+def test_a_file_within_the_limits_is_read(tmp_path):
+    deep = json.dumps(OBJECTS[0])[:-1] + ', "a": ' + "[" * 199 + "]" * 199 + ', "b": "[[["}'
+    assert read(tmp_path, deep).pairs == [Pair(*ROWS[0])]
+    many = TSV.encode() + f"{'a' * 999}\tH\tyes\n".encode() * 1100
+    with pytest.raises(InputError, match="line 1105: not UTF-8"):  # counted across the megabytes
+        read(tmp_path, many + b"caf\xe9\tH\tyes")
+
+
 def test_a_quoted_header_may_hold_the_delimiter(tmp_path):
     assert read(tmp_path, '"id, source",premise,hypothesis,label,rater\n1,P,H,yes,ann').pairs == [Pair("P", "H", "yes")]
 
@@ -86,6 +136,7 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
         ("premise\thypothesis\tlabel\n", "no labelled rows"),
         (TSV + "P\tstray\tH\tentailment\n", "line 5: 4 fields"),
         (TSV + "P\tH\n", "line 5: 2 fields"),
+        ("premise,hypothesis,label,Label\nP,H,entailment,neutral", "line 1: two columns are named 'label'"),
         (TSV + "P\t\tentailment\n", "line 5: the hypothesis is empty"),
         (TSV + "P\tH\tmaybe\n", "line 5: the label 'maybe'"),
         ('premise,hypothesis,label\n"open,H,entailment\nP,H,entailment\n', "line 2: .*not closed"),
