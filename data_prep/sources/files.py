@@ -8,10 +8,11 @@ import io
 import json
 import os
 import re
+import sqlite3
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -175,6 +176,22 @@ def atomic_path(path: Path) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: {error.strerror}. Free some space; nothing else is lost.") from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for any other process that is in this block. SQLite's lock works on every system, and ends with a kill."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    with closing(sqlite3.connect(path, timeout=1)) as lock:  # short, so that Ctrl-C is heard
+        while True:
+            try:
+                lock.execute("BEGIN EXCLUSIVE")
+                break
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error):
+                    break  # a file system without locks
+        yield
 
 
 def write_text(path: Path, text: str) -> None:

@@ -124,7 +124,13 @@ class Run:
         """Load the last checkpoint, if there is one, and return its step."""
         step = 0
         if self.state_path.exists():
-            tensors = read_tensors(self.state_path)
+            try:
+                tensors = read_tensors(self.state_path)
+            except InputError as error:
+                raise InputError(
+                    f"{self.state_path} is cut short or damaged. Put back a whole copy; or move the folder away and "
+                    "start again, where it can still be the --model."
+                ) from error
             with safe_open(self.state_path, "pt") as file:
                 progress = json.loads(file.metadata()["progress"])
             for name, parameter in module.named_parameters():
@@ -135,11 +141,14 @@ class Run:
             scaler.load_state_dict(progress["scaler"])
             step = progress["step"]
             say(f"Resuming after step {step}")
-        processes.on_first(lambda: self._forget_metrics_after(step))
+        processes.on_first(lambda: self._tidy(step))
         return step
 
-    def _forget_metrics_after(self, step: int) -> None:
-        """Later steps will be taken again. A kill may also have cut the last line short."""
+    def _tidy(self, step: int) -> None:
+        """Later steps will be taken again. A kill may also have cut the last line short, or left half of a file."""
+        for pattern in (".*.????????.tmp", ".tmp??????"):  # ours, and safetensors' own
+            for path in [*self.folder.glob(pattern), *self.folder.glob(f"generator/{pattern}")]:
+                path.unlink()
         lines = list(read_lines(self.metrics_path)) if self.metrics_path.exists() else []
         whole = (line for line in lines if line.endswith("}") and line.count("{") == line.count("}"))
         write_text(self.metrics_path, "".join(f"{line}\n" for line in whole if json.loads(line)["step"] <= step))

@@ -3,6 +3,8 @@
 import argparse
 import io
 import json
+import re
+import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -11,6 +13,7 @@ import torch
 
 from data_prep.console import InputError, printable, say
 from electra_min import processes
+from electra_min.training.stopping import Stopped, stop_at_once
 
 Result = dict[str, Any]
 
@@ -36,6 +39,12 @@ def table(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> str:
     return aligned([[title, *columns], *([name, *(cell(row[key]) for key in columns)] for name, row in rows.items())])
 
 
+def _is_out_of_memory(error: Exception) -> bool:
+    """On the CPU and on MPS, torch raises a plain RuntimeError."""
+    plain = re.search("DefaultCPUAllocator|out of memory|bad_alloc", str(error))
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or bool(plain)
+
+
 def execute(
     parser: argparse.ArgumentParser,
     main: Callable[[argparse.Namespace], Result],
@@ -45,18 +54,25 @@ def execute(
     """Parse the flags, run, and print the result. Returns the exit status."""
     args = parser.parse_args(argv)
     try:
-        with processes.joined():
+        with stop_at_once(), processes.joined():
             result, speaks = main(args), processes.is_first()
     except (InputError, OSError) as error:
         say(f"error: {error}")
         return 2
-    except torch.OutOfMemoryError:
-        say("error: out of memory. Lower --micro-batch-tokens; that leaves the batch as it is.")
+    except (MemoryError, RuntimeError) as error:
+        if not _is_out_of_memory(error):
+            raise
+        lower = (
+            "--micro-batch-tokens; that leaves the batch as it is"
+            if "micro_batch_tokens" in args
+            else "the size of the model or the input"
+        )
+        say(f"error: out of memory. Lower {lower}.")
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         again = "the same command with --resume" if "resume" in args else "the same command"
         say(f"Stopped. Finished downloads, samples and checkpoints are kept for {again}.")
-        return 130
+        return 128 + (stop.number if isinstance(stop, Stopped) else signal.SIGINT)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode every character
     if speaks:

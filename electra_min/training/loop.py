@@ -18,6 +18,7 @@ from electra_min.training.meter import Meter
 from electra_min.training.objectives import Objective
 from electra_min.training.optimizer import make_optimizer, schedule
 from electra_min.training.precision import Hardware
+from electra_min.training.stopping import Stopped, stop_when_asked
 from electra_min.training.workers import Forward, Workers, choose_workers
 
 Scores = dict[str, Any]
@@ -67,23 +68,26 @@ def fit(
     workers = choose_workers(objective, rows, hardware)
     say(f"Training on {len(rows):,} rows for {steps:,} steps, on {hardware}")
 
-    meter, scores = Meter(run, steps, done), Scores()
+    meter, scores = Meter(run, steps, done), evaluate() if done == steps else Scores()
     batches = islice(shuffled_batches(len(rows), settings.batch_size, settings.seed), done, steps)
-    for step, indices in enumerate(batches, done + 1):
-        # So that a resumed run draws the same dropout, and each process its own.
-        torch.manual_seed(rank(settings.seed, f"step {step}") + processes.number())
-        share = schedule(step - 1, steps, settings.warmup)
-        for group in optimizer.param_groups:
-            group["lr"] = group["peak_lr"] * share
-        loss = train_step(workers, indices, optimizer, scaler, settings.clip)
-        meter.add(step, settings.lr * share, loss, int(rows.lengths[indices].sum()))
+    with stop_when_asked() as asked_to_stop:
+        for step, indices in enumerate(batches, done + 1):
+            # So that a resumed run draws the same dropout, and each process its own.
+            torch.manual_seed(rank(settings.seed, f"step {step}") + processes.number())
+            share = schedule(step - 1, steps, settings.warmup)
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak_lr"] * share
+            loss = train_step(workers, indices, optimizer, scaler, settings.clip)
+            meter.add(step, settings.lr * share, loss, int(rows.lengths[indices].sum()))
 
-        watch(step)
-        if step % (settings.eval_every or epoch) == 0 or step == steps:
-            meter.read()
-            scores = evaluate()
-            run.log({"step": step, "evaluation": scores})
-        if step % settings.save_every == 0 and step < steps:
-            meter.read()
-            run.checkpoint(step, objective, optimizer, scaler)
+            watch(step)
+            if step % (settings.eval_every or epoch) == 0 or step == steps:
+                meter.read()
+                scores = evaluate()
+                run.log({"step": step, "evaluation": scores})
+            if (signal := asked_to_stop()) or (step % settings.save_every == 0 and step < steps):
+                meter.read()
+                run.checkpoint(step, objective, optimizer, scaler)
+            if signal:
+                raise Stopped(signal)
     return {"steps": steps, "evaluation": scores}

@@ -3,6 +3,7 @@ import hashlib
 import io
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -28,7 +29,9 @@ def test_a_passing_fault_is_retried(server, tmp_path, fault):
 @pytest.mark.parametrize(
     ("fault", "cause", "requests"),
     [
+        (401, "401", 1),
         (403, "403", 1),
+        (429, "429", 4),
         (404, "404", 1),
         (500, "500", 4),
         (b"evil", "checksum", 4),
@@ -40,6 +43,25 @@ def test_a_lasting_fault_is_named_and_leaves_no_file(server, tmp_path, fault, ca
     with pytest.raises(DownloadError, match=cause):
         download(f"{server.url}/f", tmp_path / "f", lambda _: digest(b"good"))
     assert not list(tmp_path.iterdir()) and len(server.requests) == requests
+
+
+def test_a_server_that_is_gone_is_named_and_the_old_file_stays(server, tmp_path):
+    (tmp_path / "f").write_text("old")
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(DownloadError, match=f"{server.url}/f failed"):
+        download(f"{server.url}/f", tmp_path / "f", lambda _: None)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_two_runs_that_need_one_source_fetch_it_once(server, tmp_path, monkeypatch):
+    names = [f"{n}.txt" for n in range(9)]
+    monkeypatch.setitem(catalog.FOLDERS, "books", server.url)
+    monkeypatch.setattr(catalog, "loose_files", lambda _: dict.fromkeys(names))
+    server.routes |= {f"/{name}": b"text" for name in names}
+    with ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(lambda _: len(files_under(catalog.locate("books", tmp_path))), range(2)))
+    assert found == [9, 9] and len(server.requests) == 9
 
 
 def test_the_token_follows_a_redirect_only_on_its_own_host(server, other_server, tmp_path):

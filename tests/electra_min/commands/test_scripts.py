@@ -226,8 +226,11 @@ def test_other_mistakes(cli, tiny, tune):
         cli("evaluate", "--model", "run", "--data", "snli")
 
 
-def test_running_out_of_memory_names_the_flag(cli, tune, monkeypatch):
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_running_out_of_memory_names_the_flag(cli, tune, monkeypatch, device):
     def too_large(*_):
+        if device == "cpu":
+            torch.empty(2**60, dtype=torch.uint8)
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(loop, "train_step", too_large)

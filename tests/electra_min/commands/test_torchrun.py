@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -18,9 +19,9 @@ from data_prep.sources.catalog import SAMPLE_DIR
 ROOT = Path(__file__).parents[3]
 pytestmark = pytest.mark.skipif(not torch.distributed.is_available(), reason="this torch has no torch.distributed")
 
-# Runs a script, notes each file that a process opens for writing below this folder, and can crash at a chosen step.
+# Runs a script, notes each file that a process opens for writing below this folder, and can signal itself.
 WATCHED = """
-import os, runpy, sys
+import os, runpy, signal, sys, threading
 from electra_min.training import loop
 
 log, step, calls = open(f"writes-{os.environ['RANK']}.log", "a", buffering=1), loop.train_step, []
@@ -32,8 +33,9 @@ def note(event, args):
 
 def counted(*args):
     calls.append(1)
-    if str(len(calls)) == os.environ.get("CRASH_AT"):
-        os._exit(1)
+    name, rank, at, delay = os.environ.get("SIGNAL", "- - - -").split()
+    if (rank, at) == (os.environ["RANK"], str(len(calls))):
+        threading.Timer(float(delay), os.kill, [os.getpid(), getattr(signal, name)]).start()
     return step(*args)
 
 sys.addaudithook(note)
@@ -97,13 +99,28 @@ def test_seven_rows_on_two_processes(cli, steady):
     assert list(premises.values()) == [1] * 7
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
 def test_two_processes_resume_exactly_with_dropout_loss_scaling_and_a_generator(cli, tiny):
     flags = ("--model", tiny / "discriminator", *building(tiny), "--device", "cpu", "--precision", "fp16", "--joint")
-    flags += ("--max-steps", 5, "--save-every", 2, "--batch-size", 9)
+    flags += ("--max-steps", 5, "--batch-size", 9)
     torchrun("train.py", *flags, "--out", "whole")
-    torchrun("train.py", *flags, "--out", "broken", fails=True, CRASH_AT="4")
+    # The second process alone is told to stop, and the first must save.
+    assert "Stopped." in torchrun("train.py", *flags, "--out", "broken", fails=True, SIGNAL="SIGTERM 1 2 0")
     assert Path("broken/state.safetensors").exists()
     torchrun("train.py", *flags, "--out", "broken", "--resume")
+    same_runs("whole", "broken", 0)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
+def test_either_process_may_be_killed_at_any_moment(cli, tiny):
+    flags = ("--model", tiny / "discriminator", *building(tiny), "--device", "cpu", "--precision", "fp32", "--plain")
+    flags += ("--max-steps", 60, "--save-every", 1, "--batch-size", 4, "--resume")
+    torchrun("train.py", *flags, "--out", "whole")
+    for seed in range(3):
+        moment = f"SIGKILL {seed % 2} 2 {random.Random(seed).uniform(0, 0.1)}"
+        torchrun("train.py", *flags, "--out", "broken", fails=True, SIGNAL=moment)
+    torchrun("train.py", *flags, "--out", "broken")
     same_runs("whole", "broken", 0)
 
 

@@ -1,0 +1,127 @@
+"""Signals, kills, full disks and shared caches: each run must end with the weights of an unbroken one."""
+
+import errno
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min.commands.main import main
+from electra_min.training import loop, stopping
+
+ROOT = Path(__file__).parents[3]
+posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
+
+
+@pytest.fixture
+def flags(tiny):
+    models = ("--model", tiny / "discriminator", "--generator", tiny / "generator", "--data-dir", SAMPLE_DIR)
+    how = ("--device", "cpu", "--precision", "fp32", "--plain", "--batch-size", 4, "--lr", 1e-3, "--max-steps", 12)
+    return ["train", *map(str, (*models, *how, "--scale", 0.0001, "--per-variant", 5))]
+
+
+def contents(folder):
+    """The run's files. Its record holds paths, and so differs from run to run."""
+    return {path.name: path.name == "run.json" or path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def start(*words):
+    """A process that has imported all that it needs, and has begun its work."""
+    ready = "import sys, torch._dynamo; from electra_min.commands.main import main; print(flush=True); sys.exit(main())"
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    process = subprocess.Popen([sys.executable, "-c", ready, *words], env=environment, stdout=subprocess.PIPE)
+    process.stdout.readline()
+    return process
+
+
+@pytest.fixture
+def signal_in(monkeypatch):
+    """Has these signals arrive in the Nth step from now."""
+    before, step = signal.signal(signal.SIGINT, signal.default_int_handler), loop.train_step
+
+    def arrange(number, *signals):
+        calls = []
+
+        def signalled(*args):
+            calls.append(1)
+            for each in signals if len(calls) == number else ():
+                signal.raise_signal(each)
+            return step(*args)
+
+        monkeypatch.setattr(loop, "train_step", signalled)
+
+    yield arrange
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_and_sigterm_save_the_step_that_they_come_in(cli, flags, signal_in):
+    whole, handler = cli(*flags, "--out", "whole"), signal.getsignal(signal.SIGTERM)
+    signal_in(3, signal.SIGINT)
+    assert main([*flags, "--out", "run"]) == 130
+    signal_in(9, signal.SIGTERM, signal.SIGTERM)  # in the last step, and twice at once
+    assert main([*flags, "--out", "run", "--resume"]) == 143
+    assert cli(*flags, "--out", "run", "--resume")["evaluation"] == whole["evaluation"]
+    assert "Resuming after step 12" in cli.said and contents("run") == contents("whole")
+    assert signal.getsignal(signal.SIGTERM) == handler
+
+
+def test_a_second_ctrl_c_stops_without_saving(cli, flags, signal_in, monkeypatch):
+    monkeypatch.setattr(stopping, "ECHO", -1)
+    signal_in(3, signal.SIGINT, signal.SIGINT)
+    assert main([*flags, "--out", "run"]) == 130
+    assert not Path("run/state.safetensors").exists()
+
+
+@posix
+@pytest.mark.parametrize("moments", [range(3), pytest.param(range(3, 20), marks=pytest.mark.slow)])
+def test_a_kill_at_any_moment_loses_nothing(cli, flags, moments):
+    """Each run builds its own data, and saves at every step."""
+    flags, killed = [*flags, "--save-every", "1"], 0
+    with start(*flags, "--out", "whole") as process:
+        begun = time.time()
+        assert process.wait() == 0
+    seconds = Path("whole/run.json").stat().st_mtime - begun
+    for seed in moments:
+        own = [*flags, "--out", f"run-{seed}", "--cache-dir", f"cache-{seed}"]
+        with start(*own) as process:
+            time.sleep(random.Random(seed).uniform(0, seconds))
+            process.kill()
+        killed += process.returncode == -signal.SIGKILL
+        cli(*own, "--resume")
+        assert contents(f"run-{seed}") == contents("whole"), seed
+    assert killed
+
+
+@posix
+def test_two_runs_share_an_empty_cache(cli, flags):
+    with start(*flags, "--out", "one") as other:
+        cli(*flags, "--out", "two")
+        assert other.wait() == 0
+    assert contents("one") == contents("two")
+
+
+def test_a_full_disk_and_a_damaged_checkpoint_are_named(cli, flags, monkeypatch):
+    cli(*flags, "--out", "whole")
+    command, flush = (*flags, "--save-every", 4, "--out", "run", "--resume"), os.fsync
+
+    def full(descriptor):
+        if Path("run/model.safetensors").exists():  # after the first checkpoint
+            raise OSError(errno.ENOSPC, "No space left on device")
+        flush(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        assert "state.safetensors: No space left on device" in cli(*command, fails=True)
+    state = Path("run/state.safetensors")
+    state.write_bytes((saved := state.read_bytes())[:-9])
+    assert "cut short or damaged" in cli(*command, fails=True)
+    state.write_bytes(saved)
+    Path("run/.state.safetensors.0123abcd.tmp").touch()
+    cli(*command)
+    assert "Resuming after step 4" in cli.said and contents("run") == contents("whole")
