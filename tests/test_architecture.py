@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[1]
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")]
 LEVELS = {"model": 0, "tokenizers": 0, "settings": 0, "processes": 0}
 LEVELS |= {"checkpoint": 1, "training": 2, "evaluation": 3, "affirmative": 3, "experiments": 4, "commands": 5}
+LEVELS |= {"porting": 4}
 
 
 def imports(path):

@@ -41,7 +41,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def _check_finite(module: nn.Module) -> None:
+def check_finite(module: nn.Module) -> None:
     if not all(parameter.isfinite().all() for parameter in module.parameters()):
         raise InputError("The weights are no longer finite, and were not saved. Try a lower --lr.")
 
@@ -88,10 +88,13 @@ class Run:
         self.tokenizer = tokenizer
         self.models = {self.folder: model} | ({self.folder / "generator": generator} if generator else {})
         names = ("model", "generator") if generator else ("model",)
+        weights = {name: sha256(hub.resolve(self.settings[name], hub.WEIGHTS)) for name in names}
+        self.describe(files, weights | {"vocabulary": vocabulary_hash(tokenizer)} | (hashes or {}), **facts)
+
+    def describe(self, files: dict[str, Path], hashes: dict[str, str], **facts: Any) -> None:
+        """Write `run.json`; or, when resuming, refuse inputs that differ from those in it."""
         paths = {name: str(path.absolute()) for name, path in files.items()}
-        files = {name: hub.resolve(self.settings[name], hub.WEIGHTS) for name in names} | files
-        inputs = {name: sha256(path) for name, path in files.items()} | {"vocabulary": vocabulary_hash(tokenizer)}
-        inputs |= hashes or {}
+        inputs = {name: sha256(path) for name, path in files.items()} | hashes
         before = self.record.get("inputs", inputs)
         self._refuse([f"its {name} has changed" for name in inputs if before.get(name) != inputs[name]])
         processes.require_same("models or data", inputs)
@@ -111,7 +114,7 @@ class Run:
         self, step: int, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
     ) -> None:
         """One file holds all the state, weights included, so that its parts cannot come from different steps."""
-        _check_finite(module)
+        check_finite(module)
         tensors: dict[str, torch.Tensor] = {}
         for name, parameter in module.named_parameters():
             state = {"value": parameter, **optimizer.state.get(parameter, {})}
@@ -154,7 +157,6 @@ class Run:
         write_text(self.metrics_path, "".join(f"{line}\n" for line in whole if json.loads(line)["step"] <= step))
 
     def finish(self, result: dict[str, Any]) -> dict[str, Any]:
-        _check_finite(self.models[self.folder])
         self.record["result"] = result
         processes.on_first(self._save_result)
         say(f"Saved {self.folder}")
@@ -167,6 +169,7 @@ class Run:
 
     def _save_models(self) -> None:
         for folder, model in self.models.items():
+            check_finite(model)
             save_tokenizer(self.tokenizer, folder, model.config.longest)
             if isinstance(model, T5):
                 save_t5(model, folder)

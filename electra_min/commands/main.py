@@ -18,6 +18,7 @@ COMMANDS = {
     "reproduce": "run the papers' studies, and write a report",
     "inspect": "show which words a model takes for replaced, or its answers on a pair and its negations",
     "affirm": "say negated sentences without negation",
+    "fetch": "download models and data, to work offline",
 }
 
 

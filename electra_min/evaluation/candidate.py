@@ -18,6 +18,7 @@ from electra_min.evaluation.scoring import score_pairs
 from electra_min.evaluation.task_table import TASKS
 from electra_min.evaluation.tasks import ScoringSet
 from electra_min.settings import Settings
+from electra_min.training.batching import Rows
 from electra_min.training.fast import speed_up
 from electra_min.training.forms import objective_for
 from electra_min.training.inference import predict
@@ -47,14 +48,21 @@ class Candidate:
         for name, some in sets.items():
             rows = self.encoder.pairs(some.pairs, labels)
             logits = [row[order] for row in predict(reader, rows, hardware)]
-            gold, found = rows.per_row["label"], (torch.stack(logits).double().numpy(), np.array(some.units))
-            answers = Answers(gold, *found) if labels else Estimates(gold * SCORE_UNIT, *found)
-            scores: dict[str, Any] = {"rows": len(rows)}
-            if some.labelled:
-                scores |= score_pairs(logits, rows) | audit(answers, labels) | _parts(some, answers)
-            else:
-                scores["predicted"] = predicted_shares(answers, labels)
-            yield name, answers, scores | {"unlabelled": some.unlabelled, "truncated": self.encoder.report(name)}
+            answers, scores = score_set(some, rows, logits, labels)
+            yield name, answers, scores | {"truncated": self.encoder.report(name)}
+
+
+def score_set(
+    some: ScoringSet, rows: Rows, logits: list[torch.Tensor], labels: Sequence[str]
+) -> tuple[Answers, dict[str, Any]]:
+    gold, found = rows.per_row["label"], (torch.stack(logits).double().numpy(), np.array(some.units))
+    answers = Answers(gold, *found) if labels else Estimates(gold * SCORE_UNIT, *found)
+    scores: dict[str, Any] = {"rows": len(rows)}
+    if some.labelled:
+        scores |= score_pairs(logits, rows) | audit(answers, labels) | _parts(some, answers)
+    else:
+        scores["predicted"] = predicted_shares(answers, labels)
+    return answers, scores | {"unlabelled": some.unlabelled}
 
 
 def common_labels(candidates: Sequence[Candidate], task: str | None) -> Sequence[str]:

@@ -8,11 +8,13 @@ from torch import nn
 
 from electra_min.settings import Settings
 
+BLOCK = re.compile(r"\b(?:blocks|layers?)\.(\d+)\.")  # in our names, and in those usual for a ported encoder
+
 
 def make_optimizer(module: nn.Module, settings: Settings) -> torch.optim.AdamW:
     """Each group's "peak_lr" is the head's, times `layer_decay` for each level that it lies below the head."""
     parameters = dict(module.named_parameters())
-    blocks = {name: int(match[1]) for name in parameters if (match := re.search(r"blocks\.(\d+)\.", name))}
+    blocks = {name: int(match[1]) for name in parameters if (match := BLOCK.search(name))}
     depth = max(blocks.values(), default=-1) + 1
     groups = defaultdict(list)
     for name, parameter in parameters.items():

@@ -1,0 +1,154 @@
+"""The code of docs/porting.md, as it stands there."""
+
+import json
+import re
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from data_prep import InputError
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min import load_model, load_tokenizer, porting
+from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.porting.port import Detector, PortTokenizer
+from electra_min.settings import Settings
+from electra_min.training import loop
+from electra_min.training.optimizer import make_optimizer
+
+GUIDE = (Path(__file__).parents[3] / "docs" / "porting.md").read_text(encoding="utf-8")
+RENAMING, PORTED, DEBERTA, EXPERIMENT = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
+DISTILBERT = "distilbert/distilbert-base-uncased"
+SHAPE = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4}
+QUICK = {"data_dir": SAMPLE_DIR, "device": "cpu", "precision": "fp32"}
+
+
+def test_distilbert_in_forty_lines(served, transformers, tmp_path, monkeypatch):
+    served(DISTILBERT)
+    monkeypatch.chdir(tmp_path)
+    exec(RENAMING, {})
+    assert len(RENAMING.splitlines()) <= 40
+    text = "Berlin is not the Capital of Germany."
+    inputs = transformers.AutoTokenizer.from_pretrained(DISTILBERT)(text, return_tensors="pt")
+    ids = torch.tensor([load_tokenizer("distilbert").encode(text).ids])
+    assert torch.equal(ids, inputs["input_ids"])
+    with torch.no_grad():
+        expected = transformers.AutoModelForMaskedLM.from_pretrained(DISTILBERT)(ids).logits[0]
+        assert (load_model("distilbert")(ids, chosen=ids >= 0) - expected).abs().max() < 1e-4
+
+
+@pytest.fixture(scope="module")
+def ports(transformers, tokenizer, tmp_path_factory):
+    """Functions that each make a new port."""
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    guide, folder, size = {}, tmp_path_factory.mktemp("ports"), len(tokenizer.pieces)
+    exec(PORTED + DEBERTA, guide)
+    torch.manual_seed(0)
+    config = transformers.ConvBertConfig(vocab_size=size, embedding_size=16, **SHAPE)
+    transformers.ConvBertModel(config).save_pretrained(folder / "convbert")
+    save_tokenizer(tokenizer, folder / "convbert", 512)
+
+    # As DeBERTa-v3's, this tokenizer counts the space before a word as part of it.
+    special = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "cls", "sep", "unk")}
+    pieces = [*special.values(), "▁", *map(chr, range(33, 127)), *(f"▁{word}" for word in tokenizer.pieces[-600:])]
+    unigram = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 3))
+    unigram.pre_tokenizer = pre_tokenizers.Metaspace()
+    transformers.PreTrainedTokenizerFast(tokenizer_object=unigram, **special).save_pretrained(folder / "deberta")
+    v3 = {"relative_attention": True, "position_buckets": 16, "norm_rel_ebd": "layer_norm", "share_att_key": True}
+    v3 |= {"pos_att_type": "p2c|c2p", "position_biased_input": False, "type_vocab_size": 0}
+    config = transformers.DebertaV2Config(vocab_size=len(pieces), **SHAPE, **v3)
+    transformers.DebertaV2Model(config).save_pretrained(folder / "deberta")
+    weights = folder / "deberta" / "model.safetensors"
+    head = {f"mask_predictions.{key}": t for key, t in guide["DebertaHead"](config).state_dict().items()}
+    save_file({key: t.clone() for key, t in load_file(weights).items()} | head, weights, {"format": "pt"})
+    return {
+        name: partial(guide[kind], folder / name) for name, kind in (("convbert", "Ported"), ("deberta", "Deberta"))
+    }
+
+
+@pytest.fixture
+def data(cli, tiny):
+    models = ("--model", tiny / "discriminator", "--generator", tiny / "generator")
+    cli("prepare", *models, "--data-dir", SAMPLE_DIR, "--scale", 0, "--per-variant", 40, "--out", "lama.jsonl")
+    return "lama.jsonl"
+
+
+def same(first, second):
+    return all(
+        torch.equal(a, b) for a, b in zip(first.state_dict().values(), second.state_dict().values(), strict=True)
+    )
+
+
+def test_the_experiment(ports, data, monkeypatch, capsys):
+    for name in ("pretrain", "finetune", "evaluate"):
+        monkeypatch.setattr(porting, name, partial(getattr(porting, name), max_steps=2, **QUICK))
+    exec(EXPERIMENT, {"Deberta": lambda name: ports["deberta"]()})
+    assert 0 <= float(capsys.readouterr().out) <= 1
+    assert "port.model.embeddings.word_embeddings.weight" in load_file("runs/deberta-lama-rte/model.safetensors")
+
+
+@pytest.mark.parametrize("name", ["convbert", "deberta"])
+def test_a_port_learns_detection_and_then_pairs(ports, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    port, texts = ports[name](), [" ".join(words) for words in permutations(("the", "man", "is", "not", "in"))]
+    rows = [{"text": text, "replaced": [re.search("not", text).span()]} for text in texts]
+    Path("own.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    scores = porting.pretrain(port, "rtd", data=Path("own.jsonl"), lr=1e-2, batch_size=16, epochs=4, **QUICK)["all"]
+    assert scores["replaced"] == scores["rows"] == 3 and scores["f1"] == 1
+    rows = [f"the {word} is here\t{word}\t{word == 'not'}" for word in ("not", "man") * 8]
+    Path("own.tsv").write_text("\n".join(["premise\thypothesis\tlabel", *rows]))
+    model = porting.finetune(port, "own", train="own.tsv", dev="own.tsv", lr=5e-3, epochs=20, **QUICK)
+    assert porting.evaluate(model, file="own.tsv", **QUICK)["own.tsv"]["accuracy"] == 1
+
+
+def test_a_pretrained_head_is_kept_and_a_missing_one_is_made(ports):
+    deberta, convbert = ports["deberta"](), ports["convbert"]()
+    saved = load_file(Path(deberta.model.name_or_path, "model.safetensors"))["mask_predictions.dense.weight"]
+    assert torch.equal(Detector(deberta).port.rtd_head.dense.weight, saved)
+    ids = torch.tensor([PortTokenizer(convbert).encode("the man").ids])
+    assert Detector(convbert).eval()(ids, ids >= 0).sigmoid().mean().item() == pytest.approx(0.07, abs=0.01)
+
+
+def test_the_frame_is_that_of_transformers(ports):
+    port, texts = ports["convbert"](), ("The man is not here.", "No one came")
+    ours, theirs = PortTokenizer(port).encode(*texts), port.tokenizer(*texts)
+    assert (ours.ids, ours.segments) == (theirs["input_ids"], theirs["token_type_ids"])
+
+
+def test_layer_decay_finds_the_layers(ports):
+    groups = make_optimizer(Detector(ports["deberta"]()), Settings(lr=1, layer_decay=0.5)).param_groups
+    assert {group["peak_lr"] for group in groups} == {1, 0.5, 0.25, 0.125}
+
+
+def test_a_stopped_run_goes_on_and_a_finished_one_is_loaded(ports, data, monkeypatch):
+    make, flags = ports["convbert"], QUICK | {"data": data, "max_steps": 4, "save_every": 2, "lr": 1e-3, "resume": True}
+    porting.pretrain(whole := make(), "whole", **flags)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(loop, "schedule", lambda step, *_, real=loop.schedule: real(step, *_) + 0 / (step - 3))
+        porting.pretrain(stopped := make(), "broken", **flags)
+    with pytest.raises(InputError, match="its model has changed"):
+        porting.pretrain(stopped, "broken", **flags)
+    for _ in ("resumed", "loaded"):
+        porting.pretrain(again := make(), "broken", **flags)
+        assert same(again, whole)
+    assert json.loads(Path("broken/run.json").read_text())["result"]["steps"] == 4
+
+
+def test_faults_are_named(ports, data):
+    port = ports["convbert"]()
+    with pytest.raises(InputError, match="no flag learning_rate"):
+        porting.pretrain(port, "x", learning_rate=1)
+    with pytest.raises(InputError, match="by frequency"):
+        porting.pretrain(port, "x", generator="frequency")
+    with pytest.raises(InputError, match="Linear lacks hidden_size, vocab_size, cls_id, sep_id, tokenize"):
+        porting.pretrain(torch.nn.Linear(1, 1), "x", data=data, **QUICK)
+    with pytest.raises(InputError, match="not condaqa"):
+        porting.finetune(port, "x", task="condaqa")
+    port.vocab_size = 9
+    with pytest.raises(InputError, match="ids below vocab_size"):
+        porting.pretrain(port, "x", data=data, **QUICK)
+    assert not Path("x").exists()
