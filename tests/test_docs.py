@@ -1,0 +1,101 @@
+"""The docs' commands run, their Python gives the outputs shown, and their links lead somewhere."""
+
+import doctest
+import re
+import shlex
+import shutil
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min.affirmative.interpretations import PARAPHRASER
+from electra_min.checkpoint.models import save_model
+from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.model.heads import Discriminator
+from electra_min.settings import ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+COMMAND = re.compile(
+    r"^(?: {4})?(?:python (train|finetune|evaluate)\.py|electra-min (\w+))((?:.*\\\n)*.*)", re.MULTILINE
+)
+
+BUILDING = ("--scale", 0, "--per-variant", 5)
+SMALL = {
+    "prepare": BUILDING,
+    "train": (*BUILDING, "--max-steps", 1, "--precision", "fp32"),
+    "finetune": ("--max-steps", 1, "--precision", "fp32"),
+    "evaluate": ("--precision", "fp32"),
+    "reproduce": ("--preset", "small", "--dry-run", "--precision", "fp32"),  # test_reproduce.py runs the steps
+}
+# What a page may take for granted.
+EARLIER = {
+    "runs/lama": ("train", "--out", "runs/lama"),
+    "runs/lama-rte": ("finetune", "--task", "rte", "--out", "runs/lama-rte"),
+    "runs/base-rte": ("finetune", "--task", "rte", "--out", "runs/base-rte"),
+    "runs/base-snli": ("finetune", "--task", "snli", "--out", "runs/base-snli"),
+    "FacebookAI/roberta-large-mnli": ("finetune", "--task", "mnli", "--out", "FacebookAI/roberta-large-mnli"),
+}
+
+
+def pages(having):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if re.search(having, PAGES[page])], ids=lambda p: p.name
+    )
+
+
+@pytest.fixture(scope="module")
+def tiny_long(tmp_path_factory, tiny_config, tokenizer):
+    """Long enough for CondaQA's default."""
+    folder = tmp_path_factory.mktemp("long")
+    save_model(Discriminator(replace(tiny_config, max_position_embeddings=512)), folder)
+    save_tokenizer(tokenizer, folder, 512)
+    return folder
+
+
+@pages(COMMAND)
+def test_the_commands_run(page, cli, local_hub, tiny, tiny_t5, tiny_roberta, tiny_long):
+    discriminators = ELECTRA_DISCRIMINATOR, "cross-encoder/ms-marco-MiniLM-L6-v2", "FacebookAI/roberta-large"
+    models = dict.fromkeys(discriminators, tiny_long)
+    models |= dict.fromkeys((ELECTRA_GENERATOR, "google-bert/bert-base-uncased"), tiny / "generator")
+    models |= dict.fromkeys((PARAPHRASER, "google/flan-t5-base", "google-t5/t5-small"), tiny_t5)
+    for name, folder in (models | {"FacebookAI/roberta-base": tiny_roberta}).items():
+        local_hub.publish(name, folder)
+    shutil.copytree(SAMPLE_DIR, "caches/electra-min/sources")
+    for name, split in (("mine.csv", "train"), ("mine-dev.csv", "dev")):
+        shutil.copy(SAMPLE_DIR / "rte" / f"{split}.tsv", name)
+    Path("sentences.txt").write_text("No rain fell.\n")
+
+    for script, command, rest in COMMAND.findall(PAGES[page]):
+        words = shlex.split(
+            rest.replace("\\\n", " ").replace("../shared/data", "caches/electra-min/sources"), comments=True
+        )
+        for flag, word in pairwise(words):
+            if flag == "--out":
+                shutil.rmtree(word, ignore_errors=True)
+            elif word in EARLIER and not Path(word).exists():
+                cli(*EARLIER[word], *SMALL[EARLIER[word][0]])
+        assert cli(script or command, *words, *SMALL.get(script or command, ()))
+
+
+@pages(">>> ")
+def test_the_python_gives_the_outputs_shown(page):
+    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert attempted and not failed
+
+
+@pages(r"\]\(")
+def test_links_lead_somewhere(page):
+    for text, file, anchor in re.findall(
+        r"\[([^][]*)\]\(([^):#]*)#?([\w-]*)\)", re.sub(r"(?s)```.*?```", "", PAGES[page])
+    ):
+        target = (page.parent / file if file else page).read_text(encoding="utf-8")
+        headings = [
+            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", target)
+        ]
+        assert not anchor or anchor in headings, (file, anchor)
+        for name in re.findall(r"`(\w+)`", text) if file.endswith(".py") else ():
+            assert re.search(rf"(def|class) {name}\b", target), (file, name)
