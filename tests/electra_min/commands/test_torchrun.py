@@ -35,7 +35,10 @@ def counted(*args):
     calls.append(1)
     name, rank, at, delay = os.environ.get("SIGNAL", "- - - -").split()
     if (rank, at) == (os.environ["RANK"], str(len(calls))):
-        threading.Timer(float(delay), os.kill, [os.getpid(), getattr(signal, name)]).start()
+        timer = threading.Timer(float(delay), os.kill, [os.getpid(), getattr(signal, name)])
+        timer.start()
+        if not float(delay):
+            timer.join()
     return step(*args)
 
 sys.addaudithook(note)
