@@ -3,6 +3,8 @@
 Without `torchrun` there is one process, and nothing here has any effect.
 """
 
+import gc
+import importlib
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -37,9 +39,13 @@ def joined() -> Iterator[None]:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
         yield
         return
+    # Imported later, as torch would, it keeps the group in default arguments. The group's threads then outlive
+    # `destroy_process_group`, and can abort Python as it exits.
+    importlib.import_module("torch.distributed.nn")
     dist.init_process_group("gloo", timeout=PATIENCE)
     with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stderr(sys.stderr if is_first() else nowhere):
         yield
+    gc.collect()  # nor may a finished run's objects hold the group
     dist.destroy_process_group()  # not after an error: it could wait for the others, and hold back the message
 
 

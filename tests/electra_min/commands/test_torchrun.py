@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(not torch.distributed.is_available(), reason="th
 
 # Runs a script, notes each file that a process opens for writing below this folder, and can signal itself.
 WATCHED = """
-import os, runpy, signal, sys, threading
+import glob, os, runpy, signal, sys, threading
 from electra_min.training import loop
 
 log, step, calls = open(f"writes-{os.environ['RANK']}.log", "a", buffering=1), loop.train_step, []
@@ -43,7 +43,12 @@ def counted(*args):
 
 sys.addaudithook(note)
 loop.train_step, sys.argv = counted, sys.argv[1:]
-runpy.run_path(sys.argv[0], run_name="__main__")
+try:
+    runpy.run_path(sys.argv[0], run_name="__main__")
+except SystemExit as end:
+    threads = [open(path).read() for path in glob.glob("/proc/self/task/*/comm")]
+    assert end.code or not any("gloo" in name for name in threads), "gloo's threads could abort the exit"
+    raise
 """
 
 
