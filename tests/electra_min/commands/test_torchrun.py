@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(not torch.distributed.is_available(), reason="th
 
 # Runs a script, notes each file that a process opens for writing below this folder, and can signal itself.
 WATCHED = """
-import glob, os, runpy, signal, sys, threading
+import contextlib, glob, os, runpy, signal, sys, threading, time
 from electra_min.training import loop
 
 log, step, calls = open(f"writes-{os.environ['RANK']}.log", "a", buffering=1), loop.train_step, []
@@ -41,13 +41,19 @@ def counted(*args):
             timer.join()
     return step(*args)
 
+def is_gloos(thread):
+    with contextlib.suppress(OSError), open(thread) as name:
+        return "gloo_runloop" in name.read()
+
 sys.addaudithook(note)
 loop.train_step, sys.argv = counted, sys.argv[1:]
 try:
     runpy.run_path(sys.argv[0], run_name="__main__")
 except SystemExit as end:
-    threads = [open(path).read() for path in glob.glob("/proc/self/task/*/comm")]
-    assert end.code or not any("gloo" in name for name in threads), "gloo's threads could abort the exit"
+    deadline = time.monotonic() + 20  # Linux can list a thread for a moment after it has been joined
+    while not end.code and any(map(is_gloos, glob.glob("/proc/self/task/*/comm"))):
+        assert time.monotonic() < deadline, "gloo's threads could abort the exit"
+        time.sleep(0.05)
     raise
 """
 
