@@ -148,25 +148,25 @@ _NOUN_VERBS = _words("""
 _DOUBLING = _words("admit ban control drop occur permit plan prefer refer star stop submit transfer travel")
 
 
-def _third_person(base: str) -> str:
+def third_person(base: str) -> str:
     if re.search(r"[^aeiou]y$", base):
         return base[:-1] + "ies"
     return base + ("es" if base.endswith(("s", "sh", "ch", "x", "o")) else "s")
 
 
-def _regular_past(base: str) -> str:
+def regular_past(base: str) -> str:
     if re.search(r"[^aeiou]y$", base):
         return base[:-1] + "ied"
     return base + base[-1] + "ed" if base in _DOUBLING else base.removesuffix("e") + "ed"
 
 
 _FORMS = [entry.split("/") for entry in _IRREGULAR.split()]
-PAST = {_regular_past(base): base for base in _VERBS | _NOUN_VERBS} | {past: base for base, past, _ in _FORMS}
+PAST = {regular_past(base): base for base in _VERBS | _NOUN_VERBS} | {past: base for base, past, _ in _FORMS}
 PAST["traveled"] = "travel"
 BASES = frozenset(PAST.values())
 # After "and", one of these may start a second predicate or clause.
 CLAUSE_STARTS = BASES | PRONOUNS | SUBORDINATORS | PREPOSITIONS | _words(", her his its their these this")
-THIRD_PERSON = {_third_person(base): base for base in BASES}
+THIRD_PERSON = {third_person(base): base for base in BASES}
 PARTICIPLES = _OTHER_PARTICIPLES | {participle for _, _, participle in _FORMS}
 NOUN_LIKE = _NOUN_VERBS | _words(
     "break deal drive fall feed fight find fly lead leave mean ride rise run show stand strike win"

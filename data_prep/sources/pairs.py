@@ -10,7 +10,7 @@ from data_prep.console import InputError, say
 from data_prep.sources.catalog import locate, require_file
 from data_prep.sources.tables import Columns, read_table
 
-ENTAILMENT, NEUTRAL, NO_GOLD_LABEL = "entailment", "neutral", "-"
+ENTAILMENT, NEUTRAL, CONTRADICTION, NO_GOLD_LABEL = "entailment", "neutral", "contradiction", "-"
 
 COLUMNS = {
     "premise": ("premise", "sentence1", "text1", "text"),
@@ -26,7 +26,7 @@ class NliTask:
     dev: tuple[str, ...]
 
 
-_THREE_WAY = (ENTAILMENT, NEUTRAL, "contradiction")
+_THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
 NLI_TASKS = {
     "rte": NliTask((ENTAILMENT, "not_entailment"), ("train",), ("dev",)),
     "mnli": NliTask(_THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")),
@@ -78,7 +78,8 @@ def read_pairs(
             empty = "premise" if not premise else "hypothesis" if not hypothesis else "label"
             raise InputError(f"{path}, line {line}: the {empty} is empty. Fill it in, or label the row - to skip it.")
         elif labels is not None and label not in labels:
-            raise UnknownLabelError(f"{path}, line {line}: the label {written!r} is not one of {', '.join(labels)}.")
+            shown = repr(written) + (f", read as {label}," if label != label_name(written) else "")
+            raise UnknownLabelError(f"{path}, line {line}: the label {shown} is not one of {', '.join(labels)}.")
         else:
             pairs.append(Pair(premise, hypothesis, label))
     if not pairs:
