@@ -8,6 +8,7 @@ For NLI the defaults are ELECTRA-Small, length 128, batch 64 and rate 2e-5. The 
 
 import argparse
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -17,7 +18,7 @@ from data_prep.sources.pairs import NLI_TASKS, Pair
 from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.affirmative.t5_hb import train_t5_hb
 from electra_min.checkpoint.models import Checkpoint
-from electra_min.checkpoint.run import Run
+from electra_min.checkpoint.run import FIRST_STAGE, Run
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.commands import flags
 from electra_min.commands.affirm_flags import add_affirm_flags
@@ -33,6 +34,7 @@ from electra_min.training.forms import objective_for
 from electra_min.training.inference import predict
 from electra_min.training.items import ItemEncoder
 from electra_min.training.loop import Scores, fit
+from electra_min.training.negating import FORMS, forms_for, identity, knows_nli, tested_sentences
 from electra_min.training.precision import choose_hardware
 
 
@@ -50,6 +52,8 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--neutral", choices=NEUTRAL_RULES, help=neutral)
     curves = "in the first epoch, log the scores on the dev and the negated set at every Nth step (the paper: 39)"
     parser.add_argument("--curves", type=int, metavar="N", help=curves)
+    negate = "then train again, with negated forms of the pairs added by rule (docs/negate.md)"
+    parser.add_argument("--negate", action="store_true", default=None, help=negate)
     add_affirm_flags(parser)
     return parser
 
@@ -61,14 +65,23 @@ def main(args: argparse.Namespace) -> Result:
         raise InputError("--curves needs a --task of NLI, for its negated set, and a number of steps of 1 or more.")
     if is_for_t5(args.task) and (args.affirm or args.affirm_model or args.affirm_prompt):
         raise InputError(f"--task {args.task} trains the T5 that --affirm hb uses, and takes no --affirm flag itself.")
+    if args.negate and args.task not in (None, *NLI_TASKS):
+        raise InputError(f"--negate works out labels of NLI, and --task {args.task} has others.")
     run, reader = Run(args.out, flags.recorded(args)), flags.pair_reader(args, not args.task)
 
     # Read the pairs.
     with first_goes_first():
         train, dev, labels = training_sets(args.task, args.train, args.dev, settings.sources, reader)
         negated = negated_set(args.task, "held-out", settings.sources) if args.curves else None
+        spared = tested_sentences(settings.sources, fetch=bool(args.task)) if args.negate else set()
     train = without_neutral(capped(train, args.max_rows, settings.seed), args.neutral)
     dev = without_neutral(capped(dev, args.dev_rows, 0, "--dev-rows"), args.neutral)  # the same rows for every seed
+    forms = forms_for(train, labels, args.neutral, spared, settings.seed) if args.negate else []
+    if args.negate and not knows_nli(settings.model):  # a model that lacks NLI learns little from the forms
+        first = args.out / FIRST_STAGE
+        main(argparse.Namespace(**vars(args) | {"negate": None, "out": first}))
+        run.settings["model"] = str(first.absolute())
+        settings = replace(settings, model=run.settings["model"])
     if is_for_t5(args.task):
         return train_t5_hb(train, dev, settings, run)
 
@@ -89,7 +102,7 @@ def main(args: argparse.Namespace) -> Result:
         order = model.config.labels if len(model.config.labels) > 1 else labels
         return encoder.pairs(interpreter.add_to(pairs) if interpreter else pairs, order)
 
-    rows, truncated = encode(train.pairs), encoder.report("train")
+    rows, truncated = encode(train.pairs + forms), encoder.report("train")
     watched = {"dev": encode(dev.pairs)}
     watched |= {"negated": encode(negated.without_neutral(args.neutral).pairs)} if negated else {}
     steps = range(args.curves, math.ceil(len(rows) / settings.batch_size) + 1, args.curves) if negated else range(0)
@@ -102,11 +115,12 @@ def main(args: argparse.Namespace) -> Result:
 
     # Train and save.
     files = {"training file": train.path, "dev file": dev.path}
-    hashes = {"interpreter": interpreter.identity} if interpreter else None
+    hashes = {"interpreter": interpreter.identity} if interpreter else {}
+    hashes |= {FORMS: identity(forms)} if forms else {}
     facts = hardware.choices | {"truncated": truncated, "unlabelled": train.unlabelled}
     run.begin(model, tokenizer, files, None, hashes, **facts)
     result = run.record.get("result") or run.finish(fit(objective, rows, evaluate, settings, hardware, run, watch))
-    return {"out": str(args.out), "model": settings.model, "rows": len(rows), "labels": model.config.labels} | result
+    return {"out": str(args.out), "model": args.model, "rows": len(rows), "labels": model.config.labels} | result
 
 
 def show(result: Result) -> str:

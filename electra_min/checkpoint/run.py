@@ -25,6 +25,7 @@ from electra_min.tokenizers import Tokenizer
 from electra_min.tokenizers.sentencepiece import SentencePiece
 
 FORMAT_VERSION = 1
+FIRST_STAGE = "first-stage"  # with --negate, the folder of the plain fine-tuning that the run goes on from
 # Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
 MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
 MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens", "plain", "compile"}
@@ -57,7 +58,8 @@ class Run:
         if self.record and not settings["resume"]:
             advice = "" if "result" in self.record else " To continue it, add --resume."
             raise InputError(f"{folder} already holds a run. Choose another --out, or remove it.{advice}")
-        if not self.record and folder.is_dir() and files_under(folder):
+        own = files_under(folder / FIRST_STAGE) if settings.get("negate") else []
+        if not self.record and folder.is_dir() and files_under(folder) != own:
             raise InputError(f"{folder} is not empty, and is not a run folder. Choose another --out.")
         if not (self.state_path.exists() or "result" in self.record):
             self.record = {}  # it stopped before its first checkpoint, so it may start again with other settings

@@ -13,6 +13,8 @@ from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair, matching_key
 from electra_min.evaluation.task_table import TASKS
 from electra_min.evaluation.tasks import ScoringSet, capped, learnable, without_neutral
+from electra_min.settings import Settings
+from electra_min.training.negating import FORMS, forms_for, identity, tested_sentences
 
 Counts = dict[str, int | None]
 
@@ -30,15 +32,26 @@ def count_overlaps(record: Mapping[str, Any], sets: Mapping[str, ScoringSet]) ->
             say(f"{stage}: its data has moved or changed, so no overlap is counted")
         elif pretrains:
             counts = in_texts((example.text for example in read_examples(path)), sets)
+        elif pairs := _trained_pairs(run, path):
+            counts = in_pairs(pairs, sets)
         else:
-            task = TASKS.get(run["settings"]["task"])
-            reader = PairReader(run["settings"].get("columns"), run["settings"].get("labels"))
-            file = learnable(task.read(path), task.labels) if task else reader.read(path)
-            trained = capped(file, run["settings"]["max_rows"], run["settings"]["seed"])
-            counts = in_pairs(without_neutral(trained, run["settings"].get("neutral")).pairs, sets)
+            say(f"{stage}: its negated forms cannot be made again, so no overlap is counted")
         for name in sets:
             found[name][stage] = counts.get(name)
     return found
+
+
+def _trained_pairs(run: Mapping[str, Any], path: Path) -> list[Pair]:
+    given = run["settings"]
+    task, reader = TASKS.get(given["task"]), PairReader(given.get("columns"), given.get("labels"))
+    file = learnable(task.read(path), task.labels) if task else reader.read(path)
+    trained = without_neutral(capped(file, given["max_rows"], given["seed"]), given.get("neutral"))
+    if not given.get("negate"):
+        return trained.pairs
+    folders = Settings(**{name: given[name] and Path(given[name]) for name in ("data_dir", "cache_dir")})
+    labels, spared = sorted({pair.label for pair in file.pairs}), tested_sentences(folders.sources, fetch=False)
+    forms = forms_for(trained, task.labels if task else labels, given["neutral"], spared, given["seed"])
+    return trained.pairs + forms if identity(forms) == run["inputs"][FORMS] else []
 
 
 def _lineage(record: Mapping[str, Any] | None) -> Iterator[Mapping[str, Any]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from data_prep.sources.files import fingerprint
 from electra_min.checkpoint.run import MAY_CHANGE
+from electra_min.training.negating import FORMS
 
 
 def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -14,11 +15,19 @@ def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[s
     groups: dict[str, dict[int, Mapping[str, Any]]] = defaultdict(dict)
     for record, result in zip(records, results, strict=True):
         if record:
-            given = {name: value for name, value in record["settings"].items() if value is not None}
-            settings = {name: value for name, value in given.items() if name not in {*MAY_CHANGE, "seed"}}
-            groups[fingerprint([settings, record["inputs"]])][record["settings"]["seed"]] = result
+            groups[_but_for_the_seed(record)][record["settings"]["seed"]] = result
     spreads = (_spread(list(group.values())) for group in groups.values() if len(group) > 1)
     return [spread for spread in spreads if spread["sets"]]
+
+
+def _but_for_the_seed(record: Mapping[str, Any]) -> str:
+    """The seed also draws the negated forms, and shapes any fine-tuned model that the run goes on from."""
+    given = {name: value for name, value in record["settings"].items() if value is not None}
+    settings = {name: value for name, value in given.items() if name not in {*MAY_CHANGE, "seed"}}
+    inputs, parent = {name: value for name, value in record["inputs"].items() if name != FORMS}, record["parent"]["run"]
+    if parent and "training file" in parent["inputs"]:
+        inputs["model"] = _but_for_the_seed(parent)
+    return fingerprint([settings, inputs])
 
 
 def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:

@@ -151,3 +151,10 @@ def test_two_processes_train_and_score_with_compiled_blocks_and_dropout(cli, tin
     tuned = torchrun("finetune.py", *flags, "--task", "rte", "--max-steps", 3, "--compile", "--out", "run")
     plain = cli("evaluate", *flags[2:], "--model", "run", "--plain")
     assert tuned["evaluation"]["dev"]["loss"] == pytest.approx(plain["sets"]["rte-dev"]["loss"], abs=1e-5)
+
+
+@pytest.mark.slow
+def test_two_processes_take_both_stages_of_negate(cli, steady):
+    flags = (*steady, "--data-dir", SAMPLE_DIR, "--task", "rte", "--max-steps", 2, "--negate")
+    assert torchrun("finetune.py", *flags, "--out", "two")["rows"] == cli("finetune", *flags, "--out", "one")["rows"]
+    same_runs("one", "two", 1e-4)
