@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from electra_min.experiments import published
 from electra_min.experiments.results import DEV, NEGATED, Results, Share
-from electra_min.experiments.study import BASE, CONTROL, Arm, Trial
+from electra_min.experiments.study import BASE, CONTROL, NEGATING, Arm, Trial
 from electra_min.experiments.tables import PLACES
 
 STUDENT = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26)  # t at 97.5%, from one degree of freedom up
@@ -37,6 +37,7 @@ def claims(results: Results) -> Iterator[Claim]:
     for trial in main:
         doubt = "Base is near chance here, so this shows little. " if _near_chance(results, trial) else ""
         yield from (Claim(question, doubt + answer) for question, answer in _gains(results, trial))
+    yield from (_recipe(results, trial) for trial in main if NEGATING in results.study.arms_in(trial))
     yield _majority(results, main)
     yield _standard(results, main)
     if snli := results.trials.get("snli"):
@@ -105,9 +106,20 @@ def _gains(results: Results, trial: Trial) -> Iterator[Claim]:
         yield Claim(f"Does the background text alone help on {name}?", both(CONTROL, BASE))
 
 
+def _recipe(results: Results, trial: Trial) -> Claim:
+    def judged(kind: str, measure: str, shifted: bool = False) -> str:
+        return verdict(results.gain(NEGATING, BASE, trial, kind, measure, shifted), len(results.study.seeds(trial)))
+
+    return Claim(
+        f"Beyond the paper: does --negate help on Negated {trial.title}?",
+        f"Balanced accuracy moves by {judged(NEGATED, 'balanced_accuracy')}; without the shift, by "
+        f"{judged(NEGATED, 'balanced_accuracy', shifted=True)}. Dev accuracy moves by {judged(DEV, 'accuracy')}.",
+    )
+
+
 def _majority(results: Results, trials: list[Trial]) -> Claim:
     def winners(trial: Trial) -> str:
-        arms = [arm.title for arm in results.study.arms if _beats_majority(results, arm, trial, NEGATED)]
+        arms = [arm.title for arm in results.study.arms_in(trial) if _beats_majority(results, arm, trial, NEGATED)]
         return f"on Negated {trial.title} (majority {results.majority(trial, NEGATED)}), {_listed(arms or ['none'])}"
 
     return Claim("Which models are clearly above the majority rate?", f"These: {'; '.join(map(winners, trials))}.")

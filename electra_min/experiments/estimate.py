@@ -27,6 +27,7 @@ from electra_min.training.fast import speed_up
 from electra_min.training.generator_pass import FREQUENCY
 from electra_min.training.inference import predict
 from electra_min.training.loop import train_step
+from electra_min.training.negating import TEXT_SHARE
 from electra_min.training.objectives import Detection
 from electra_min.training.optimizer import make_optimizer
 from electra_min.training.precision import Hardware, builder_hardware, choose_hardware
@@ -136,5 +137,6 @@ def _tokens(step: Step, supply: Supply) -> tuple[float, float]:
     if step.command == "evaluate":
         return 0, len(step.runs) * (dev + NEGATED_ROWS) * length
     epochs, rows = flags.get("epochs", 5), min(found[task], flags.get("max_rows", found[task]))
+    rows += int(TEXT_SHARE * rows) if flags["negate"] else 0
     points = rows / flags.get("batch_size", Settings.batch_size) // flags["curves"] if flags["curves"] else 0
     return epochs * rows * length, (epochs * dev + points * (dev + NEGATED_ROWS)) * length

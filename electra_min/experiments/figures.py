@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from electra_min.experiments.results import DEV, NEGATED, Results
 from electra_min.experiments.study import Trial
 
-COLOURS = ("#000000", "#999999", "#0072b2", "#d55e00", "#009e73", "#cc79a7")  # told apart by the colour-blind too
+# The colour-blind can tell these apart too.
+COLOURS = ("#000000", "#999999", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 
 
 def _svg(figure: Figure) -> str:
@@ -20,7 +21,8 @@ def _svg(figure: Figure) -> str:
 
 def scores(results: Results) -> str:
     """Accuracy above balanced accuracy, with a dot for each seed."""
-    trials, arms = [trial for trial in results.study.trials if not trial.neutral], results.study.arms
+    trials = [trial for trial in results.study.trials if not trial.neutral]
+    arms = results.study.arms_in(trials[0])
     figure = Figure((max(1 + 3 * len(trials), 6), 2.2 + 0.6 * len(arms)), layout="constrained")
     grid = figure.subplots(2, len(trials), sharey=True, squeeze=False)
     for column, trial in enumerate(trials):

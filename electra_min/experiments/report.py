@@ -8,8 +8,8 @@ from data_prep.background import BOOK_BLOCKS, WIKIPEDIA_BLOCKS
 from electra_min.checkpoint.run import read_record
 from electra_min.experiments import tables
 from electra_min.experiments.claims import Claim, claims
-from electra_min.experiments.results import DEV, NEGATED, Results
-from electra_min.experiments.study import BASE, CONTROL, tuning_name
+from electra_min.experiments.results import DEV, NEGATED, Results, Scores
+from electra_min.experiments.study import BASE, CONTROL, NEGATING, tuning_name
 from electra_min.settings import ELECTRA_DISCRIMINATOR
 
 NO_PLOTS = "The figures need matplotlib: run `pip install matplotlib`, then this command again. No step is repeated."
@@ -79,6 +79,10 @@ def joined(reports: Sequence[Report]) -> Report:
     )
 
 
+def _sizes(runs: dict[str, Scores]) -> str:
+    return "; ".join(f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in runs.items())
+
+
 def _about(results: Results) -> Iterator[str]:
     study, settings = results.study, results.study.settings
     other = "" if settings.model == ELECTRA_DISCRIMINATOR else " The paper's figures are ELECTRA-Small's; ours are not."
@@ -91,11 +95,12 @@ def _about(results: Results) -> Iterator[str]:
     yield f"Preset: {study.preset_name}, with {share:.2%} of the paper's background, in {precisions}.{toy}"
     if study.mark:
         yield f"{study.arms[-1].title} has only the variants {', '.join(study.variants)}."
-    sizes = (f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in pretrained.items())
-    yield f"Pretraining rows: {'; '.join(sizes)}. +background is the control, with the background text alone."
+    yield f"Pretraining rows: {_sizes(pretrained)}. +background is the control, with the background text alone."
     tuned = {t.title: results.result(tuning_name(BASE, t, study.seeds(t)[0])) for t in study.trials}
-    sizes = (f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in tuned.items())
-    yield f"Fine-tuning rows: {'; '.join(sizes)}."
+    yield f"Fine-tuning rows: {_sizes(tuned)}."
+    if negating := [t for t in study.trials if NEGATING in study.arms_in(t)]:
+        tuned = {t.title: results.result(tuning_name(NEGATING, t, study.seeds(t)[0])) for t in negating}
+        yield f"{NEGATING.title} goes on from Base with --negate, and so trains for longer. It adds {_sizes(tuned)}."
     short = {
         f"{source} {found:,} of {wanted:,}": None
         for result in pretrained.values()

@@ -55,7 +55,7 @@ class Results:
     def scores(self, arm: Arm, trial: Trial, kind: str) -> list[Scores]:
         """What `evaluate.py` said, for each seed."""
         results = (self.result(self.study.scoring_name(trial, seed)) for seed in self.study.seeds(trial))
-        models = ([result, *result["compared"]][self.study.arms.index(arm)] for result in results)
+        models = ([result, *result["compared"]][self.study.arms_in(trial).index(arm)] for result in results)
         return [model["sets"][_set_name(trial, kind)] for model in models]
 
     def mean(self, arm: Arm, trial: Trial, kind: str, measure: str) -> Share:
@@ -73,7 +73,7 @@ class Results:
         return Share(**found) if found else None
 
     def predictions(self, trial: Trial, seed: int) -> dict[tuple[Arm, str], list[Scores]]:
-        arms = {tuning_name(arm, trial, seed): arm for arm in self.study.arms}
+        arms = {tuning_name(arm, trial, seed): arm for arm in self.study.arms_in(trial)}
         rows = defaultdict(list)
         for _, row in read_json_rows(self.study.predictions(trial, seed)):
             rows[arms[Path(row["model"]).name], DEV if row["set"] == _set_name(trial, DEV) else NEGATED].append(row)

@@ -28,6 +28,7 @@ class Arm:
 
 BASE = Arm("base", "Base", "Base")
 CONTROL = Arm("background", "+background", data={"data": "background"})
+NEGATING = Arm("negate", "+negated forms")  # Base, fine-tuned again with --negate
 
 
 class Trial(NamedTuple):
@@ -108,6 +109,10 @@ class Study:
         ]
         return [BASE, CONTROL, nli, lama, *(confounds if self.preset.confounds else ())]
 
+    def arms_in(self, trial: Trial) -> list[Arm]:
+        """`arms`, which differ in their pretraining, and on the three whole tasks the recipe that needs none."""
+        return self.arms if trial.neutral or self.mark else [*self.arms, NEGATING]
+
     def scoring_name(self, trial: Trial, seed: int) -> str:
         return f"score-{trial.name}-{seed}{self.mark}"
 
@@ -137,7 +142,7 @@ class Study:
             yield self.run(arm.name, "train", arm.data | flags | self.preset.pretraining)
         for trial in self.trials:
             for seed in self.seeds(trial):
-                yield from (tunings := [self._tuning(arm, trial, seed) for arm in self.arms])
+                yield from (tunings := [self._tuning(arm, trial, seed) for arm in self.arms_in(trial)])
                 runs = [step.flags["out"] for step in tunings]
                 once = (seed == self.seeds(trial)[0] and not trial.neutral) or None  # it reads all the training data
                 flags = {"model": runs, "overlaps": once, "predictions": self.predictions(trial, seed)}
@@ -146,7 +151,10 @@ class Study:
 
     def _tuning(self, arm: Arm, trial: Trial, seed: int) -> Step:
         flags: Flags = {"model": self.folder(arm.name) if arm.data else self.settings.model, "task": trial.task}
-        flags |= {"neutral": trial.neutral, "curves": None if trial.task == "rte" else self.preset.curves}
+        if arm == NEGATING:  # Base's own run is the first stage
+            flags["model"] = self.folder(tuning_name(BASE, trial, seed))
+        curves = None if trial.task == "rte" or arm == NEGATING else self.preset.curves
+        flags |= {"neutral": trial.neutral, "curves": curves, "negate": arm == NEGATING or None}
         flags |= self.preset.tuning[trial.task] | (self.preset.neutral_tuning if trial.neutral else {})
         return self.run(tuning_name(arm, trial, seed), "finetune", flags | {"seed": seed})
 

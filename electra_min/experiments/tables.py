@@ -12,7 +12,7 @@ from electra_min.evaluation.overlaps import SHORTEST_PREMISE
 from electra_min.experiments import published
 from electra_min.experiments.cue_shares import SAMPLE
 from electra_min.experiments.results import DEV, NEGATED, Results, Share
-from electra_min.experiments.study import BASE, CONTROL, TAGGER, Trial
+from electra_min.experiments.study import BASE, CONTROL, NEGATING, TAGGER, Trial
 
 Cell = str | int | float | Share | None
 TITLES = dict(zip(MEASURES, ("Accuracy", "Balanced accuracy", "Macro-F1", "MCC", "AUC"), strict=True))
@@ -38,7 +38,7 @@ def _set_title(trial: Trial, kind: str) -> str:
 
 def headline(results: Results, trial: Trial) -> Table:
     rows: list[list[Cell]] = []
-    for arm in results.study.arms:
+    for arm in results.study.arms_in(trial):
         row: list[Cell] = [arm.title]
         papers = published.ACCURACY.get(trial.name, {}).get(arm.paper, (None, None))
         for kind, paper in zip((DEV, NEGATED), papers, strict=True):
@@ -60,8 +60,9 @@ def headline(results: Results, trial: Trial) -> Table:
 def gains(results: Results, trial: Trial) -> Table:
     wanted = [(measure, shifted) for measure in ("accuracy", "balanced_accuracy") for shifted in (False, True)]
     rows: list[list[Cell]] = []
-    arms = results.study.arms
-    pairs = [(arm, over) for over in (BASE, CONTROL) for arm in arms[arms.index(over) + 1 :]]
+    arms = results.study.arms_in(trial)
+    pairs = [(arm, over) for over in (BASE, CONTROL) for arm in arms[arms.index(over) + 1 :] if arm.data]
+    pairs += [(NEGATING, BASE)] * (NEGATING in arms)
     pairs += [(arm, rival) for arm in arms for rival in arm.rivals]
     for arm, over in pairs:
         cells = [results.gain(arm, over, trial, NEGATED, *each) for each in (*wanted, ("auc", False))]
@@ -72,7 +73,7 @@ def gains(results: Results, trial: Trial) -> Table:
 
 def audit(results: Results, trial: Trial, kind: str) -> Table:
     labels, rows = NLI_TASKS[trial.task].labels, list[list[Cell]]()
-    for arm in results.study.arms:
+    for arm in results.study.arms_in(trial):
         every = results.scores(arm, trial, kind)
         for seed, scores in zip(results.study.seeds(trial), every, strict=True):
             measures = (None if scores[m] is None else Share(scores[m], None, scores["intervals"][m]) for m in MEASURES)
@@ -92,7 +93,7 @@ def audit(results: Results, trial: Trial, kind: str) -> Table:
 
 def by_cue(results: Results, trial: Trial) -> Table:
     rows: list[list[Cell]] = []
-    for arm in results.study.arms:
+    for arm in results.study.arms_in(trial):
         every = results.scores(arm, trial, NEGATED)
         for place, first in every[0]["by_cue"].items():
             accuracy, balanced = (
@@ -142,10 +143,11 @@ def overlaps(results: Results) -> Table:
     def rows() -> Iterator[list[Cell]]:
         for trial in (trial for trial in results.study.trials if not trial.neutral):
             for kind in (DEV, NEGATED):
-                for arm in results.study.arms:
+                for arm in results.study.arms_in(trial):
                     scores = results.scores(arm, trial, kind)[0]
                     counts = [*scores["overlaps"].values()][-2 if arm.data else -1]  # a model may have earlier stages
                     data = f"{arm.title}'s pretraining" if arm.data else "fine-tuning"
+                    data += " with --negate" * (arm == NEGATING)
                     yield [_set_title(trial, kind), scores["rows"], data, *(counts.values() if counts else [None] * 3)]
 
     columns = ["Set", "Rows", "Met in", "Same pair", "Same premise", "The pair without its negations"]

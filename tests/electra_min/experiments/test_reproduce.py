@@ -51,7 +51,11 @@ def test_the_report_has_the_scores_that_evaluate_gives(cli, study):
     assert [group["sets"]["negated-rte"]["auc"] for group in result["seeds"]] == spreads
     assert "and 2 more of other seeds" in load_command("evaluate").show(result)
     rows = table(out, "Scores", "RTE")
-    assert list(rows) == ["Base", "+background", "+NLI", "+LAMA", "+LAMA (prose)", "+LAMA (cut)"]
+    assert list(rows) == ["Base", "+background", "+NLI", "+LAMA", "+LAMA (prose)", "+LAMA (cut)", "+negated forms"]
+    recipe = cli("evaluate", *(f"--model={out}/runs/negate-rte-{seed}" for seed in range(3)), "--precision", "fp32")
+    expected = recipe["seeds"][0]["sets"]["negated-rte"]["accuracy"]["mean"]
+    assert rows["+negated forms"]["Negated: ours"]["value"] == pytest.approx(expected)
+    assert json.loads((out / "runs/negate-rte-0/run.json").read_text(encoding="utf-8"))["settings"]["negate"]
     assert rows["+LAMA"]["Negated: paper"]["value"] == 0.703
     assert rows["+LAMA"]["Negated: majority"]["value"] == lama[0]["majority"]
     assert rows["+LAMA"]["Negated: ours"]["value"] == pytest.approx(statistics.mean(s["accuracy"] for s in lama))
@@ -125,7 +129,7 @@ def test_a_dry_run_writes_nothing_and_lists_commands_that_parse(cli, tiny, prese
         read = {Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))}
         made |= {args.out} if name != "evaluate" else set()
         assert read <= made
-    assert len(made) == 1 + (3 + 4 * 7 if preset == "cpu" else 5 + 6 * 7)
+    assert len(made) == 1 + 5 + (3 + 4 * 7 if preset == "cpu" else 5 + 6 * 7)
     assert "# Short of data: books" in load_command("reproduce").show(plan)
 
 
