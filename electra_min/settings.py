@@ -66,6 +66,8 @@ class Settings:
             if isinstance(value, int | float) and not (least <= value <= most and value != math.inf):
                 allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
                 raise InputError(f"{dashed(setting.name)} must be {allowed}, not {value}.")
+            if (choices := setting.metadata["choices"]) and value not in choices:
+                raise InputError(f"{dashed(setting.name)} must be one of {', '.join(choices)}, not {value}.")
 
     @property
     def cache(self) -> Path:

@@ -12,6 +12,8 @@ from electra_min.model.config import Config
 from electra_min.model.heads import REPLACED_RATE
 from electra_min.tokenizers.wordpiece import WordPiece
 
+TRIAL = "the man is not in the house"  # wrong spans would raise no error of their own, and label nothing
+
 
 class Port(Protocol):
     """An `nn.Module` with these members. If it also has an `rtd_head`, from (B, T, H) to (B, T, 1), that is kept."""
@@ -44,12 +46,28 @@ class PortTokenizer(WordPiece):
         # No generator has these pieces, so its samples are always spliced into the text.
         self.pieces = [str(number) for number in range(port.vocab_size)]
         self.lowercase = self.strip_accents = self.split_ideographs = False
+        found = port.tokenize(TRIAL)
+        if len(found) != 2 or not all(isinstance(number, int) for number in found[0]):
+            raise InputError("tokenize must give two lists: the ids, and their spans.")
+        if {self.cls_id, self.sep_id} & set(found[0]):
+            raise InputError("tokenize must leave out cls_id and sep_id, which are added later.")
+        covered = {place for start, end in found[1] for place in range(start, end)}
+        if any(letter.isalpha() and place not in covered for place, letter in enumerate(TRIAL)):
+            raise InputError(f"tokenize must give spans of characters, but those of {TRIAL!r} are {found[1]}.")
 
     def tokenize(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         ids, spans = self.port.tokenize(text)
         if len(ids) != len(spans) or not all(0 <= number < self.port.vocab_size for number in ids):
             raise InputError(f"tokenize({text[:60]!r}) must give ids below vocab_size, and one span for each.")
         return ids, spans
+
+
+def _states(port: nn.Module, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
+    states, wanted = port(ids, mask.long(), segments), (*ids.shape, port.hidden_size)
+    if not isinstance(states, Tensor) or states.shape != wanted:
+        found = tuple(states.shape) if isinstance(states, Tensor) else f"a {type(states).__name__}"
+        raise InputError(f"forward must give a tensor of (B, T, hidden_size), here {wanted}, but gave {found}.")
+    return states
 
 
 def _fresh_head(size: int, outputs: int, dropout: float, bias: float) -> nn.Module:
@@ -72,7 +90,7 @@ class Detector(nn.Module):
             self.port.rtd_head = _fresh_head(port.hidden_size, 1, 0.0, math.log(REPLACED_RATE / (1 - REPLACED_RATE)))
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        logits: Tensor = self.port.get_submodule("rtd_head")(self.port(ids, mask.long(), torch.zeros_like(ids)))
+        logits: Tensor = self.port.get_submodule("rtd_head")(_states(self.port, ids, mask, torch.zeros_like(ids)))
         return logits.view(ids.shape)
 
 
@@ -84,5 +102,5 @@ class PairClassifier(nn.Module):
         self.head = _fresh_head(port.hidden_size, len(labels), Config.hidden_dropout_prob, 0.0)
 
     def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.port(ids, mask.long(), segments)[:, 0])
+        logits: Tensor = self.head(_states(self.port, ids, mask, segments)[:, 0])
         return logits  # (B, labels)

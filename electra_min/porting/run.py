@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from data_prep.console import InputError
 from electra_min import processes
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.run import Run, check_finite
@@ -33,6 +34,11 @@ class PortRun(Run):
         self.module: nn.Module = objective.model
         tokens = map(torch.from_numpy, (rows.per_token["ids"].copy(), rows.lengths))
         hashes = {"model": _hash(self.module.state_dict().values()), "vocabulary": _hash(tokens)}
+        if self.record.get("inputs", hashes)["model"] != hashes["model"]:
+            raise InputError(
+                f"Cannot resume {self.folder}: its model has changed. Make the port anew, as it was when that run "
+                "began: if any of its weights are random, after the same torch.manual_seed."
+            )
         self.describe(files, hashes, **self.hardware.choices)
         if "result" in self.record:
             self.module.load_state_dict(read_tensors(self.folder / hub.WEIGHTS[0]))

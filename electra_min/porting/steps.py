@@ -12,7 +12,9 @@ from data_prep.console import InputError
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS
+from electra_min.checkpoint.run import FIRST_STAGE
 from electra_min.evaluation.candidate import score_set
+from electra_min.evaluation.predictions import prediction_rows
 from electra_min.evaluation.scoring import score_detection, score_pairs
 from electra_min.evaluation.tasks import capped, probe_set, scoring_sets, training_sets
 from electra_min.porting.port import Detector, PairClassifier, Port, PortTokenizer
@@ -22,7 +24,9 @@ from electra_min.training.datasets import rtd_file
 from electra_min.training.encoding import RowEncoder, say_truncated
 from electra_min.training.generator_pass import FREQUENCY
 from electra_min.training.inference import predict
+from electra_min.training.items import ItemEncoder
 from electra_min.training.loop import Scores
+from electra_min.training.negating import forms_for, tested_sentences
 from electra_min.training.objectives import Classification, Detection
 from electra_min.training.precision import choose_hardware
 from electra_min.training.token_cache import token_file
@@ -58,23 +62,35 @@ def finetune(
     train: File | None = None,
     dev: File | None = None,
     max_rows: int | None = None,
+    columns: str | None = None,
+    labels: str | None = None,
+    negate: bool = False,
     **flags: Any,
 ) -> PairClassifier:
     """Train the port itself under a fresh head, on a task of NLI or on your own pair files."""
     settings, files = _settings(port, {"epochs": 5} | flags), (_path(train), _path(dev))
-    run = PortRun(Path(out).expanduser(), settings, task=_nli(task), max_rows=max_rows)
-    pairs, dev_pairs, labels = training_sets(task, *files, settings.sources, PairReader())
+    folder = Path(out).expanduser()
+    own = {"task": _nli(task), "max_rows": max_rows, "columns": columns, "labels": labels}
+    run = PortRun(folder, settings, **own, negate=negate or None)
+    pairs, dev_pairs, names = training_sets(task, *files, settings.sources, PairReader(columns, labels))
+    pairs = capped(pairs, max_rows, settings.seed)
+    stages = [(PortRun(folder / FIRST_STAGE, settings, **own) if negate else run, pairs.pairs)]
+    if negate:
+        spared = tested_sentences(settings.sources, fetch=bool(task))
+        stages.append((run, pairs.pairs + forms_for(pairs, names, None, spared, settings.seed)))
     torch.manual_seed(settings.seed)
-    model = PairClassifier(port, labels, settings.max_length)
+    model = PairClassifier(port, names, settings.max_length)
     encoder = RowEncoder(model.tokenizer, settings.max_length)
-    rows = encoder.pairs(capped(pairs, max_rows, settings.seed).pairs, labels)
-    encoder.report("train")
-    dev_rows = encoder.pairs(dev_pairs.pairs, labels)
+    dev_rows = encoder.pairs(dev_pairs.pairs, names)
+    encoder.report("dev")
 
     def score() -> Scores:
         return {"dev": score_pairs(predict(model, dev_rows, run.hardware), dev_rows)}
 
-    run.train(Classification(model), rows, score, {"training file": pairs.path, "dev file": dev_pairs.path})
+    for stage, trained in stages:
+        rows = encoder.pairs(trained, names)
+        encoder.report("train")
+        stage.train(Classification(model), rows, score, {"training file": pairs.path, "dev file": dev_pairs.path})
     return model
 
 
@@ -84,21 +100,29 @@ def evaluate(
     file: File | None = None,
     split: str = "held-out",
     probes: bool = False,
+    columns: str | None = None,
+    labels: str | None = None,
     **flags: Any,
 ) -> Scores:
-    """The "sets" of `evaluate.py --json`, for what `finetune` returned."""
+    """The "sets" of `evaluate.py --json`, for what `finetune` returned. A file with no labels gets "predictions"."""
     settings = _settings(model, {"max_length": model.max_length} | flags)
     if bool(_nli(task)) == bool(file) or split not in SPLITS:
         raise InputError(f"Give either a task or a file. A split is one of {', '.join(SPLITS)}.")
     if task and sorted(wanted := NLI_TASKS[task].labels) != sorted(model.labels):
         raise InputError(f"The model's labels are {', '.join(model.labels)}, but {task}'s are {', '.join(wanted)}.")
-    sets = scoring_sets(task, model.labels, split, settings.sources, file=_path(file))
+    sets = scoring_sets(
+        task, model.labels, split, settings.sources, file=_path(file), reader=PairReader(columns, labels)
+    )
     sets |= {"negation-probes": probe_set(model.labels)} if probes else {}
-    hardware, encoder, scores = choose_hardware(settings), RowEncoder(model.tokenizer, settings.max_length), {}
+    hardware, encoder, scores = choose_hardware(settings), ItemEncoder(model.tokenizer, settings.max_length), {}
     for name, some in sets.items():
         rows = encoder.pairs(some.pairs, model.labels)
         logits = predict(model.to(hardware.device), rows, hardware)
-        scores[name] = score_set(some, rows, logits, model.labels)[1] | {"truncated": encoder.report(name)}
+        answers, found = score_set(some, rows, logits, model.labels)
+        scores[name] = found | {"truncated": encoder.report(name)}
+        if not some.labelled:
+            rows_out = prediction_rows(type(model.port).__name__, name, some.pairs, answers, model.labels)
+            scores[name]["predictions"] = list(rows_out)
     return scores
 
 
@@ -107,7 +131,7 @@ def _settings(module: object, flags: dict[str, Any]) -> Settings:
     kinds = {flag.name: flag.type for flag in fields(Settings) if flag.name not in ("model", "plain", "compile")}
     if unknown := sorted(set(flags) - set(kinds)):
         raise InputError(f"A port takes no flag {', '.join(unknown)}.")
-    flags = flags | {name: str(value) for name, value in flags.items() if isinstance(value, PathLike)}
+    flags = flags | {name: str(value) for name, value in flags.items() if isinstance(value, PathLike | torch.device)}
     flags |= {name: _path(value) for name, value in flags.items() if Path in get_args(kinds[name])}
     return Settings(**flags, model=type(module).__name__, plain=True)
 

@@ -152,3 +152,34 @@ def test_faults_are_named(ports, data):
     with pytest.raises(InputError, match="ids below vocab_size"):
         porting.pretrain(port, "x", data=data, **QUICK)
     assert not Path("x").exists()
+
+
+@pytest.mark.parametrize(
+    "member, slip, cause",
+    [
+        ("forward", lambda states: states.transpose(0, 1), r"\(B, T, hidden_size\)"),
+        ("forward", lambda states: (states,), "gave a tuple"),
+        ("tokenize", lambda found: list(zip(*found, strict=True)), "two lists"),
+        ("tokenize", lambda found: (found[0], [(n, n + 1) for n in range(len(found[0]))]), "spans of characters"),
+        ("tokenize", lambda found: (found[0], [(0, 0)] * len(found[0])), "spans of characters"),
+    ],
+)
+def test_a_slip_that_would_train_in_silence_is_named(ports, data, member, slip, cause):
+    port = ports["convbert"]()
+    setattr(port, member, lambda *given, real=getattr(port, member): slip(real(*given)))  # noqa: B008
+    with pytest.raises(InputError, match=cause):
+        porting.pretrain(port, "x", data=data, max_steps=1, **QUICK)
+
+
+def test_a_port_takes_numbered_labels_negated_forms_and_a_file_without_labels(ports, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [f"The man is holding a {thing}.\tA man is here.\t{n % 2}" for n, thing in enumerate("abcdefgh")]
+    Path("own.tsv").write_text("\n".join(["a\tb\tc", *rows]))
+    own = {"train": "own.tsv", "dev": "own.tsv", "columns": "a,b,c", "labels": "entailment,other"}
+    model = porting.finetune(ports["convbert"](), "own", **own, negate=True, epochs=1, batch_size=8, **QUICK)
+    assert json.loads(Path("own/run.json").read_text())["result"]["steps"] > 1
+    assert json.loads(Path("own/first-stage/run.json").read_text())["result"]["steps"] == 1
+    found = porting.evaluate(model, file="own.tsv", columns="a,b", **QUICK)["own.tsv"]["predictions"]
+    assert len(found) == 8 and {row["predicted"] for row in found} <= {"entailment", "other"}
+    with pytest.raises(InputError, match="--precision must be one of"):
+        porting.evaluate(model, file="own.tsv", precision="float32")
