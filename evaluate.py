@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from data_prep.console import InputError
+from data_prep.console import InputError, say
 from data_prep.sources import cd_sco
+from data_prep.sources.files import sha256
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative.interpretations import interpreters_for
@@ -59,10 +60,13 @@ def main(args: argparse.Namespace) -> Result:
         check_predictions_file(args.predictions)
 
     # The first model decides the task, the folders and the order of the labels.
-    trained = read_record(Path(args.models[0])).get("settings", {})
+    record = read_record(Path(args.models[0]))
+    trained = record.get("settings", {})
     task = args.task or trained.get("task")
     if trained.get("dev") and not (args.file or args.task or args.test):
         args.file = Path(trained["dev"])
+        if args.file.is_file() and sha256(args.file) != record["inputs"].get("dev file"):
+            say(f"{args.file} has changed since {args.models[0]} was trained")
         args.columns, args.labels = args.columns or trained.get("columns"), args.labels or trained.get("labels")
     reader = flags.pair_reader(args, bool(args.file) and task in (None, *NLI_TASKS))
     for name in ("data_dir", "cache_dir"):

@@ -64,15 +64,16 @@ def test_the_commands_run(page, cli, local_hub, tiny, tiny_t5, tiny_roberta, tin
     models |= dict.fromkeys((PARAPHRASER, "google/flan-t5-base", "google-t5/t5-small"), tiny_t5)
     for name, folder in (models | {"FacebookAI/roberta-base": tiny_roberta}).items():
         local_hub.publish(name, folder)
-    shutil.copytree(SAMPLE_DIR, "caches/electra-min/sources")
+    for folder in ("caches/electra-min/sources", "data"):
+        shutil.copytree(SAMPLE_DIR, folder)
     for name, split in (("mine.csv", "train"), ("mine-dev.csv", "dev")):
         shutil.copy(SAMPLE_DIR / "rte" / f"{split}.tsv", name)
     Path("sentences.txt").write_text("No rain fell.\n")
+    shutil.copytree(SAMPLE_DIR / "books", "my-texts")
+    Path("my-facts.csv").write_text("affirmative,negated,answer\nOwls hunt mice.,Owls do not hunt mice.,mice\n")
 
     for script, command, rest in COMMAND.findall(PAGES[page]):
-        words = shlex.split(
-            rest.replace("\\\n", " ").replace("../shared/data", "caches/electra-min/sources"), comments=True
-        )
+        words = shlex.split(rest.replace("\\\n", " "), comments=True)
         for flag, word in pairwise(words):
             if flag == "--out":
                 shutil.rmtree(word, ignore_errors=True)

@@ -16,13 +16,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from data_prep.console import InputError
+from data_prep.console import InputError, say
 
 # Limits, far above real use (docs/formats.md).
 LONGEST_LINE = 256 << 20  # bytes; a JSON array may be one line
 UNPACKED_FLOOR, UNPACKED_RATIO = 256 << 20, 100  # a gzip file may unpack to the larger of these bytes and this multiple
 DEEPEST = 200  # levels of JSON
 
+BOM = "\N{BYTE ORDER MARK}"  # files that were joined have one in the middle
+PACKED = {b"PK\x03\x04": "a zip archive or a workbook", b"BZh91AY": "packed with bzip2", b"\xfd7zXZ": "packed with xz"}
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -46,8 +48,13 @@ def _chunks(path: Path) -> Iterator[bytes]:
 
 
 def _encoding(path: Path) -> str:
+    if path.is_fifo():
+        raise InputError(f"{path} is a pipe, and must be read more than once. Save it as a file.")
     with _open_bytes(path) as file:
         head = file.read(512)
+    for start, kind in PACKED.items():
+        if head.startswith(start):
+            raise InputError(f"{path} is not a text file, but {kind}. Unpack it, or save it as CSV.")
     wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if b"\0" in head and not wide:
         raise InputError(f"{path} is not a text file, or is UTF-16 with no byte order mark. Save it as UTF-8 text.")
@@ -77,6 +84,12 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"{path} is a damaged gzip file ({error}). Fetch or make it again.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def say_if_guessed(path: Path) -> None:
+    """Any other old encoding, such as Mac Roman, passes for Windows-1252."""
+    if _encoding(path) == "cp1252":
+        say(f"{path} is not in UTF-8, and is read as Windows-1252. If it is in neither, save it as UTF-8.")
 
 
 def first_line(path: Path) -> str:
@@ -119,8 +132,11 @@ def read_json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     rows: Iterator[tuple[int, Any]]
     if first_line(path).startswith("["):
         rows = enumerate(_parse("\n".join(read_lines(path)), path), 1)
+    elif first_line(path) == "{":
+        raise InputError(f"{path} spreads an object over lines. Give each row one line, or put the rows in one array.")
     else:
-        rows = ((n, _parse(line, path, n)) for n, line in enumerate(read_lines(path), 1) if line.strip())
+        lines = enumerate((line.removeprefix(BOM) for line in read_lines(path)), 1)
+        rows = ((number, _parse(line, path, number)) for number, line in lines if line.strip())
     for number, row in rows:
         if not isinstance(row, dict):
             raise InputError(f"{path}, line {number}: each row must be a JSON object.")

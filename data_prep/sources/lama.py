@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +31,19 @@ def is_negation(affirmative: str, negated: str) -> bool:
     return same_words and count_cues(negated) > count_cues(affirmative)
 
 
-def masked_fact(affirmative: str, negated: str, answer: str, dropped: Counter[str]) -> Iterator[Fact]:
+def masked_fact(
+    affirmative: str,
+    negated: str,
+    answer: str,
+    dropped: Counter[str],
+    negates: Callable[[str, str], bool] = is_negation,
+) -> Iterator[Fact]:
     """The fact that two masked sentences make, if they make one."""
     if affirmative.count(MASK) != 1 or negated.count(MASK) != 1 or not answer:
         dropped["fact without exactly one answer"] += 1
     elif affirmative == negated:
         dropped["negation equals its affirmative"] += 1
-    elif not is_negation(affirmative, negated):
+    elif not negates(affirmative, negated):
         dropped["not a negation of its affirmative"] += 1
     else:
         statements = []

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from data_prep.console import InputError, say
+from data_prep.sources.files import say_if_guessed
 from data_prep.sources.pairs import COLUMNS, NO_GOLD_LABEL, Pair, PairFile, UnknownLabelError, label_name, read_pairs
 from data_prep.sources.tables import MissingColumnError, read_table
 
@@ -33,7 +34,11 @@ class PairReader:
         """Every label must be among `labels`; without them, among those of --labels, if that was given."""
         named = [name for name in dict.fromkeys(self.names.values()) if name != NO_GOLD_LABEL]
         with _advice():
-            return read_pairs(path, labels or named or None, self.columns, self._name_of)
+            file = read_pairs(path, labels or named or None, self.columns, self._name_of)
+        say_if_guessed(path)
+        if unused := [name for name in named if all(pair.label != name for pair in file.pairs)]:
+            say(f"{path} has no row that --labels calls {' or '.join(unused)}. A plain list counts from 0.")
+        return file
 
     def texts(self, path: Path) -> list[Pair]:
         """The pairs, whatever their labels."""
@@ -44,6 +49,7 @@ class PairReader:
             pairs.append(Pair(premise, hypothesis, ""))
         if not pairs:
             raise InputError(f"{path} has no rows.")
+        say_if_guessed(path)
         return pairs
 
     def read_to_score(self, path: Path, labels: Sequence[str]) -> PairFile:
@@ -82,4 +88,4 @@ def _advice() -> Iterator[None]:
     except MissingColumnError as error:
         raise InputError(f"{error} For other names, use --columns.") from error
     except UnknownLabelError as error:
-        raise InputError(f"{error} For numbers or other spellings, use --labels.") from error
+        raise InputError(f"{error} For numbers or other spellings, use --labels, as in --labels 1=yes,2=no.") from error

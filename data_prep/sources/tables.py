@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from data_prep.console import InputError
-from data_prep.sources.files import first_line, read_json_rows, read_lines
+from data_prep.sources.files import BOM, first_line, read_json_rows, read_lines
 
 Columns = Mapping[str, Sequence[str]]  # each column, and the names that it may have in a file, best first
 Cells = Iterator[tuple[int, list[str]]]
@@ -26,7 +26,7 @@ def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> 
 
 
 def is_json(path: Path) -> bool:
-    return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|$)', first_line(path)))
+    return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*["\d]|$)', first_line(path)))
 
 
 def _places(header: Sequence[str], columns: Columns, optional: Collection[str], where: str) -> dict[str, int] | None:
@@ -62,25 +62,29 @@ def _json_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells
         for column, place in places.items():
             if isinstance(values[place], list | dict):
                 raise InputError(f"{where}: {keys[place]!r} must be text, not a list or an object.")
-            cells[column] = "" if values[place] is None else str(values[place]).strip()
+            missing = values[place] is None or values[place] != values[place]  # pandas writes a gap as NaN
+            cells[column] = "" if missing else str(values[place]).strip()
             if len(cells[column]) > LONGEST_CELL:
                 raise InputError(f"{where}: {keys[place]!r} has over {LONGEST_CELL:,} characters.")
         yield line, list(cells.values())
 
 
 def _find_header(path: Path, columns: Columns, optional: Collection[str]) -> tuple[int, str, list[str], dict[str, int]]:
+    lacking = ""
     for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN), 1):
         for delimiter in "\t,;|":
             header = [name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter))]
             if places := _places(header, columns, optional, f"{path}, line {number}"):
-                while not header[-1]:
-                    header.pop()
                 return number, delimiter, header, places
-    raise MissingColumnError(f"{path}: found no header row with these columns: {_expected(columns, optional)}.")
+            if not lacking and (some := _places(header, columns, columns, f"{path}, line {number}")):
+                absent = [column for column in columns if column not in {*some, *optional}]
+                lacking = f" Line {number} lacks the {' and the '.join(absent)}."
+    wanted = _expected(columns, optional)
+    raise MissingColumnError(f"{path}: found no header row with these columns: {wanted}.{lacking}")
 
 
 def _lines_after(path: Path, skipped: int) -> Iterator[str]:
-    return (line + "\n" for line in islice(read_lines(path), skipped, None))
+    return (line.removeprefix(BOM) + "\n" for line in islice(read_lines(path), skipped, None))
 
 
 def _is_quoted(path: Path, title_lines: int) -> bool:
@@ -101,6 +105,13 @@ def _is_quoted(path: Path, title_lines: int) -> bool:
         return False
 
 
+def _trimmed(row: Sequence[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
 def _delimited_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells:
     above, delimiter, header, places = _find_header(path, columns, optional)
     if delimiter == "\t" and not _is_quoted(path, above - 1):
@@ -108,19 +119,27 @@ def _delimited_rows(path: Path, columns: Columns, optional: Collection[str]) -> 
     else:
         reader = csv.reader(_lines_after(path, above), delimiter=delimiter, strict=True, skipinitialspace=True)
     line, needed = above + 1, max(place for column, place in places.items() if column not in optional)
+    width, header, narrow, wide = len(header), _trimmed(header), 0, 0
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
+            cells = _trimmed(row)
             if header[-2:] == ["label1", "gold_label"] and len(cells) > len(header):
                 cells[len(header) - 1 :] = cells[-1:]  # GLUE's rows have one annotator's label or five, then the gold
-            if cells and not needed < len(cells) <= len(header):
+            if cells and (len(row) <= needed or len(cells) > len(header)):
                 raise InputError(
                     f"{path}, line {line}: {len(cells)} fields, where the header has {len(header)}. "
                     f"Look for an empty cell, or a stray {delimiter!r} or line break in the text."
                 )
             if cells and cells != header:
+                # A row that has slipped into a blank last column shows only beside one that has not.
+                if len(row) <= width:
+                    narrow = narrow or line
+                elif needed + 1 < len(header) == len(cells) and not row[-1].strip():
+                    wide = wide or line
+                if narrow and wide:
+                    raise InputError(
+                        f"{path}, line {wide}: a field more than line {narrow}. Look for a stray {delimiter!r}."
+                    )
                 cells += [""] * (len(header) - len(cells))
                 yield line, [cells[places[column]] if column in places else "" for column in columns]
             line = above + reader.line_num + 1

@@ -30,7 +30,10 @@ def read_config(path: Path) -> Config:
     if stated.get("model_type") == "t5":
         raise InputError(f"{path} is a T5's, where an encoder is needed. A T5 serves --task afin and --affirm-model.")
     if stated.get("model_type") not in LAYOUTS:
-        raise InputError(f"{path}: model_type is {stated.get('model_type')!r}; only {', '.join(LAYOUTS)} can be read.")
+        raise InputError(
+            f"{path}: model_type is {stated.get('model_type')!r}; only {', '.join(LAYOUTS)} can be read. "
+            "For other encoders, see docs/porting.md."
+        )
     for key, supported in FIXED.items():
         if stated.get(key, supported) != supported:
             raise InputError(f"{path}: {key} is {stated[key]!r}; only {supported!r} is supported.")

@@ -42,7 +42,7 @@ def resolve(name: str | os.PathLike[str], files: tuple[str, ...]) -> Path:
             return found
     try:
         if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-            raise DownloadError("it is not in the cache, and HF_HUB_OFFLINE is set")
+            raise DownloadError(f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set")
         return _fetch(name, repository, files)
     except DownloadError as error:
         raise DownloadError(

@@ -32,6 +32,8 @@ def make_parser(description: str | None, *names: str, **defaults: Any) -> argpar
         if setting.name not in names:
             continue
         default, help = defaults.get(setting.name, setting.default), setting.metadata["help"]
+        if default is None and setting.default is not None:
+            help += f" (default: the task's or the run's own, else {setting.default})"
         if setting.type is bool:
             shared.add_argument(dashed(setting.name), action="store_true", help=help)
         else:

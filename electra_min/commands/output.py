@@ -52,7 +52,10 @@ def execute(
     argv: Sequence[str] | None = None,
 ) -> int:
     """Parse the flags, run, and print the result. Returns the exit status."""
-    args = parser.parse_args(argv)
+    args, given = parser.parse_args(argv), [word.partition("=")[0] for word in (sys.argv if argv is None else argv)]
+    for flag in ("--train", "--dev", "--file", "--corpus", "--facts"):
+        if given.count(flag) > 1:
+            say(f"{flag} takes one path, so only the last is read")
     try:
         with stop_at_once(), processes.joined():
             result, speaks = main(args), processes.is_first()

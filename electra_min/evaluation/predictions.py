@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from data_prep.console import InputError
-from data_prep.sources.files import check_writable, first_line, write_text
+from data_prep.sources.files import BOM, check_writable, first_line, write_text
 from data_prep.sources.items import negated_sentences
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers
@@ -56,7 +56,7 @@ def _as_csv(rows: Iterable[dict[str, Any]]) -> str:
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in table for key in row)))
     writer.writeheader()
     writer.writerows(table)
-    return "\N{BYTE ORDER MARK}" + text.getvalue()  # without which Excel does not take it for UTF-8
+    return BOM + text.getvalue()  # without which Excel does not take it for UTF-8
 
 
 def _cell(value: Any) -> Any:

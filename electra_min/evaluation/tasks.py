@@ -15,6 +15,7 @@ from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, PairFi
 from electra_min.evaluation.task_table import TASKS, read_split
 
 MOST_LABELS = 100  # more than this, and the column is surely not one of labels
+RARE_LABEL = 0.02  # a share of the rows
 NEUTRAL_RULES = ("copy", "drop")  # the paper's way to be rid of neutral rows, and the plain one
 
 
@@ -87,6 +88,10 @@ def training_sets(
     say(f"{train}: labels {', '.join(f'{label} ({counts[label]:,} rows)' for label in found)}")
     if {"-1", "0", "1"} <= set(found):
         say("  -1 is taken as a label. If it means no gold label, write - instead, or use --labels.")
+    if rare := [label for label in found if counts[label] <= RARE_LABEL * len(file.pairs)]:
+        say(
+            f"  Few rows have {', '.join(rare[:5])}. Each label becomes a class: mend a typo, or write - to skip a row."
+        )
     return file, reader.read(dev, found), found
 
 

@@ -32,7 +32,7 @@ from data_prep.own_text import CORPUS, build_corpus, read_corpus, read_facts
 from data_prep.sources.catalog import locate
 from data_prep.sources.cd_sco import cd_sco_path, read_cues
 from data_prep.sources.corpora import read_articles, read_books
-from data_prep.sources.files import files_under, fingerprint, sha256, write_json
+from data_prep.sources.files import files_under, fingerprint, first_line, sha256, write_json
 from data_prep.sources.lama import read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
@@ -57,8 +57,14 @@ def check_data_flags(settings: Settings) -> None:
         raise InputError("--facts corpus negates the sentences of --corpus. Give that too.")
     if settings.corpus and not settings.corpus.exists():
         raise InputError(f"--corpus {settings.corpus} is neither a file nor a folder.")
-    if settings.corpus and (settings.data not in DATA_SETS[:3] or settings.cue_tagger):
-        raise InputError(f"--corpus is the background of {', '.join(DATA_SETS[:3])}, and takes no --cue-tagger.")
+    if settings.corpus and settings.data not in DATA_SETS[:3]:
+        raise InputError(f"--corpus is the background of {', '.join(DATA_SETS[:3])}, and --data is none of those.")
+    if settings.corpus and settings.cue_tagger:
+        raise InputError("--corpus is not sorted by cues, and takes no --cue-tagger.")
+    if settings.data not in DATA_SETS and first_line(Path(settings.data))[:1] not in "{[":
+        raise InputError(
+            f"{settings.data}, line 1: not valid JSON. For plain text, use --data background --corpus FILE."
+        )
 
 
 def rtd_file(settings: Settings) -> Path:

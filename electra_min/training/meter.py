@@ -28,7 +28,8 @@ class Meter:
         losses = torch.stack([loss for _, _, loss in unread]).tolist() if unread else []
         for (step, lr, _), loss in zip(unread, losses, strict=True):
             if not math.isfinite(loss):
-                raise InputError(f"The loss is {loss} at step {step}. Try a lower --lr, or --precision fp32.")
+                other = "" if self.run.record.get("precision") == "fp32" else ", or --precision fp32"
+                raise InputError(f"The loss is {loss} at step {step}. Try a lower --lr{other}.")
             self.run.log({"step": step, "loss": loss, "lr": lr})
         if unread:
             rate = self.tokens / self.progress.seconds

@@ -1,12 +1,16 @@
 """Users' own pairs, corpus and facts, from flags to results."""
 
+import bz2
 import csv
 import json
+import lzma
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from data_prep import InputError
+from data_prep.own_text import read_corpus, read_facts
 from data_prep.sources.own_pairs import PairReader
 from electra_min.commands.audit_tables import show
 
@@ -130,3 +134,75 @@ def test_a_table_of_facts_gives_the_rows_of_lamas_form(prepare):
     built = [prepare("--facts", name, "--scale", 0, "--per-variant", 1) for name in ("facts.jsonl", "facts.csv")]
     assert built[0]["preview"] == built[1]["preview"]
     assert built[1]["preview"]["negated-3"] == ["Owls do not hunt [[mice]]."]
+
+
+def read(text, tmp_path, reader=None, encoding="utf-8", how="read"):
+    (path := tmp_path / "pairs").write_bytes(text.encode(encoding) if isinstance(text, str) else text)
+    return getattr(reader or PairReader(), how)(path)
+
+
+@pytest.mark.parametrize(
+    "part", ["premise,hypothesis,label\na,b,yes\n", '{"text": "a", "text2": "b", "label": "yes"}\n']
+)
+def test_two_files_joined_with_their_byte_order_marks(part, tmp_path):
+    assert [pair.label for pair in read(2 * f"\ufeff{part}", tmp_path).pairs] == ["yes", "yes"]
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("premise,hypothesis,label\na,b,\n", "line 2: the label is empty"),
+        ("premise,hypothesis,labels\na,b,c\n", "Line 1 lacks the label"),
+        ("premise,hypothesis,label,notes\nWell, a,b,yes,\na,b,no,\n", "line 2: a field more than line 3"),
+        ('{"premise": NaN, "hypothesis": "b", "label": "c"}', "the premise is empty"),
+        ('{\n  "data": []\n}', "spreads an object over lines"),
+        ('[["premise", "hypothesis", "label"], ["a", "b", "c"]]', "must be a JSON object"),
+        (b"PK\x03\x04\x14\x00", "a workbook"),
+        (lzma.compress(b"premise"), "packed with xz"),
+        (bz2.compress(b"premise"), "packed with bzip2"),
+    ],
+)
+def test_the_message_names_the_cause(text, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        read(text, tmp_path)
+
+
+def test_a_delimiter_at_the_end_of_every_row_is_no_slip(tmp_path):
+    assert len(read("premise,hypothesis,notes\na,b,seen,\nc,d,,\n", tmp_path, how="texts")) == 2
+
+
+def test_what_may_be_a_misreading_is_said(cli, tune, tmp_path, capsys):
+    read("premise,hypothesis,label\ncafé,b,1\n", tmp_path, PairReader(None, "yes,no"), "mac_roman")
+    said = capsys.readouterr().err
+    assert "is read as Windows-1252" in said and "no row that --labels calls yes" in said
+    with pytest.raises(InputError, match="'1', read as no, is not one of 0, 1"):
+        PairReader(None, "yes,no").read(tmp_path / "pairs", ["0", "1"])
+    file = table("typo.csv", ("premise", "hypothesis", "label"), [*ROWS * 20, ("a", "b", "yse")])
+    tune(file, "--train", file)
+    assert "Few rows have yse." in cli.said and "--train takes one path" in cli.said and "Windows" not in cli.said
+    cli("evaluate", "--model", "typo")
+    assert "has changed" not in cli.said
+    table("typo.csv", ("premise", "hypothesis", "label"), ROWS)
+    assert cli("evaluate", "--model", "typo")["sets"]["typo.csv"]["rows"] == 3 and "has changed since" in cli.said
+
+
+def test_a_corpus_in_json_gives_its_texts(cli, tmp_path):
+    (path := tmp_path / "c.jsonl").write_text(
+        '{"id": 1, "text": "Caf\\u00e9s\\nopen.\\n\\nWe sat."}\n{"text": "Rain."}'
+    )
+    assert [document.paragraphs for document in read_corpus(path)] == [["Cafés open.", "We sat."], ["Rain."]]
+    path.write_text('{"body": "Rain."}')
+    with pytest.raises(InputError, match='needs a "text"'):
+        list(read_corpus(path))
+    path.write_text("Rain fell.")
+    assert "--corpus FILE" in cli("train", "--data", path, "--out", "x", fails=True)
+
+
+def test_your_own_negation_may_take_any_form_and_no_row_goes_uncounted(tmp_path):
+    rows = [("Bees make honey.", text, "honey") for text in ("Bees fail to make honey.", "Bees never make honey.")]
+    rows.append(("Owls do not hunt mice.", "Owls hunt mice.", "mice"))
+    facts = list(
+        read_facts(table(tmp_path / "f.csv", ("affirmative", "negated", "answer"), rows), dropped := Counter())
+    )
+    assert [fact.negated.text for fact in facts] == ["Bees fail to make honey."]
+    assert dropped == {"fact that an earlier row has too": 1, "not a negation of its affirmative": 1}
