@@ -26,7 +26,7 @@ def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> 
 
 
 def is_json(path: Path) -> bool:
-    return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*["\d]|$)', first_line(path)))
+    return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*"|$)', first_line(path)))
 
 
 def _places(header: Sequence[str], columns: Columns, optional: Collection[str], where: str) -> dict[str, int] | None:
