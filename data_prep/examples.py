@@ -9,7 +9,8 @@ from typing import Any
 
 from data_prep.console import InputError
 from data_prep.negation.fact import Span
-from data_prep.sources.files import atomic_path, read_json, read_json_rows
+from data_prep.sources.files import atomic_path
+from data_prep.sources.reading import read_json, read_json_rows
 
 FORMAT_VERSION = 1
 

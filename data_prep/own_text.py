@@ -13,9 +13,10 @@ from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact
 from data_prep.sampling import Reservoir
 from data_prep.sources.corpora import Document
-from data_prep.sources.files import files_under, read_json_rows, read_lines, say_if_guessed
+from data_prep.sources.files import files_under
 from data_prep.sources.items import filled_rows
 from data_prep.sources.lama import MASK, masked_fact, read_fact_rows
+from data_prep.sources.reading import read_json_rows, read_lines, say_if_guessed
 from data_prep.sources.tables import is_json
 
 CORPUS = "corpus"
@@ -30,10 +31,12 @@ def read_corpus(source: Path) -> Iterator[Document]:
     """A document for each text file, and for each row of a file of JSON."""
     for path in tracked(CORPUS, files_under(source) if source.is_dir() else [source]):
         name = path.relative_to(source).as_posix().removesuffix(".gz") if source.is_dir() else ""
-        if is_json(path):
+        if path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl")):  # prose can begin with anything
             for line, row in read_json_rows(path):
                 if not isinstance(row.get("text"), str):
-                    raise InputError(f'{path}, line {line}: a row of a corpus in JSON needs a "text".')
+                    raise InputError(
+                        f'{path}, line {line}: a row of a corpus in JSON needs a "text". Move other files out.'
+                    )
                 yield _document(f"{name}#{line}", row["text"].splitlines())
         else:
             yield _document(name, read_lines(path))
@@ -87,9 +90,10 @@ def read_facts(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
             )
         if (masked[0], answer) in seen:
             dropped["fact that an earlier row has too"] += 1
-        else:
+            continue
+        for fact in masked_fact(masked[0], masked[1], answer, dropped, _is_not_swapped):
             seen.add((masked[0], answer))
-            yield from masked_fact(masked[0], masked[1], answer, dropped, _is_not_swapped)
+            yield fact
     say_if_guessed(path)
 
 

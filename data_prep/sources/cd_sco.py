@@ -9,7 +9,7 @@ from pathlib import Path
 from data_prep.console import InputError
 from data_prep.negation.fact import Span
 from data_prep.sources.catalog import locate, require_file
-from data_prep.sources.files import read_lines
+from data_prep.sources.reading import read_lines
 
 NAME = "cd-sco"
 WORD, FIRST_CUE = 3, 7  # columns; each negation has three: cue, scope and event

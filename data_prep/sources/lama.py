@@ -10,7 +10,7 @@ from data_prep.console import InputError
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact, Statement
 from data_prep.sources.catalog import find_file, require_file
-from data_prep.sources.files import read_json_rows
+from data_prep.sources.reading import read_json_rows
 
 MASK = "[MASK]"
 GOOGLE_RE = {

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.files import read_json_rows
 from data_prep.sources.items import Item, file_of, filled_rows, spaced
 from data_prep.sources.pairs import ENTAILMENT, PairFile, read_pairs
+from data_prep.sources.reading import read_json_rows
 
 LETTERS = ("a", "b", "c", "d", "e")
 TRUTH = ("false", "true")

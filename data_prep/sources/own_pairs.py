@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import say_if_guessed
 from data_prep.sources.pairs import COLUMNS, NO_GOLD_LABEL, Pair, PairFile, UnknownLabelError, label_name, read_pairs
+from data_prep.sources.reading import say_if_guessed
 from data_prep.sources.tables import MissingColumnError, read_table
 
 NO_GOLD_NUMBER = "-1"  # in the hub's copies of GLUE and SNLI

@@ -3,11 +3,12 @@
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from data_prep.console import InputError
-from data_prep.sources.files import BOM, first_line, read_json_rows, read_lines
+from data_prep.sources.reading import BOM, first_line, read_json_rows, read_lines
 
 Columns = Mapping[str, Sequence[str]]  # each column, and the names that it may have in a file, best first
 Cells = Iterator[tuple[int, list[str]]]
@@ -76,9 +77,10 @@ def _find_header(path: Path, columns: Columns, optional: Collection[str]) -> tup
             header = [name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter))]
             if places := _places(header, columns, optional, f"{path}, line {number}"):
                 return number, delimiter, header, places
-            if not lacking and (some := _places(header, columns, columns, f"{path}, line {number}")):
-                absent = [column for column in columns if column not in {*some, *optional}]
-                lacking = f" Line {number} lacks the {' and the '.join(absent)}."
+            with suppress(InputError):  # a title may say anything twice
+                if not lacking and (some := _places(header, columns, columns, "")):
+                    absent = [column for column in columns if column not in {*some, *optional}]
+                    lacking = f" Line {number} lacks the {' and the '.join(absent)}."
     wanted = _expected(columns, optional)
     raise MissingColumnError(f"{path}: found no header row with these columns: {wanted}.{lacking}")
 

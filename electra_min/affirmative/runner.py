@@ -10,7 +10,8 @@ import numpy as np
 from torch import Tensor
 
 from data_prep.console import say, tracked
-from data_prep.sources.files import files_under, fingerprint, read_json, sha256, write_json
+from data_prep.sources.files import files_under, fingerprint, sha256, write_json
+from data_prep.sources.reading import read_json
 from electra_min.affirmative import decoding
 from electra_min.checkpoint import hub, spiece_files
 from electra_min.checkpoint.t5_files import load_t5, read_t5_config

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.files import read_json, read_lines, write_json, write_text
+from data_prep.sources.files import write_json, write_text
+from data_prep.sources.reading import read_json, read_lines
 from electra_min.tokenizers.bpe import BYTES, SPECIAL_TOKENS, BytePairs
 
 

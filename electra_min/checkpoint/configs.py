@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.files import read_json
+from data_prep.sources.reading import read_json
 from electra_min.model.config import Config
 
 # What the encoder computes. A checkpoint that asks for anything else would load, and give wrong numbers.

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.sources.download import DownloadError, download
-from data_prep.sources.files import first_line, write_text
+from data_prep.sources.files import write_text
+from data_prep.sources.reading import first_line
 
 # Each tuple holds alternatives, best first.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")

@@ -11,7 +11,8 @@ from safetensors import safe_open
 from torch import nn
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import check_writable, files_under, read_json, read_lines, sha256, write_json, write_text
+from data_prep.sources.files import check_writable, files_under, sha256, write_json, write_text
+from data_prep.sources.reading import read_json, read_lines
 from electra_min import __version__, processes
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model
@@ -20,7 +21,7 @@ from electra_min.checkpoint.tensors import read_tensors, write_tensors
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
 from electra_min.model.heads import Model
 from electra_min.model.t5 import T5
-from electra_min.settings import dashed
+from electra_min.settings import Settings, dashed
 from electra_min.tokenizers import Tokenizer
 from electra_min.tokenizers.sentencepiece import SentencePiece
 
@@ -42,6 +43,10 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+def trained_length(record: dict[str, Any]) -> int:
+    return int(record.get("settings", {}).get("max_length") or Settings.max_length)
+
+
 def check_finite(module: nn.Module) -> None:
     if not all(parameter.isfinite().all() for parameter in module.parameters()):
         raise InputError("The weights are no longer finite, and were not saved. Try a lower --lr.")
@@ -55,10 +60,10 @@ class Run:
         self.record = read_record(folder)
         if "result" not in self.record:
             check_writable(folder)
-        if self.record and not settings["resume"]:
+        own = files_under(folder / FIRST_STAGE) if settings.get("negate") else []
+        if (self.record or own) and not settings["resume"]:
             advice = "" if "result" in self.record else " To continue it, add --resume."
             raise InputError(f"{folder} already holds a run. Choose another --out, or remove it.{advice}")
-        own = files_under(folder / FIRST_STAGE) if settings.get("negate") else []
         if not self.record and folder.is_dir() and files_under(folder) != own:
             raise InputError(f"{folder} is not empty, and is not a run folder. Choose another --out.")
         if not (self.state_path.exists() or "result" in self.record):

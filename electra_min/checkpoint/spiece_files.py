@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.files import atomic_path, read_json, read_lines, write_json, write_text
+from data_prep.sources.files import atomic_path, write_json, write_text
+from data_prep.sources.reading import read_json, read_lines
 from electra_min.checkpoint import hub
 from electra_min.model.t5 import T5Config
 from electra_min.tokenizers.sentencepiece import SENTINELS, SPECIAL_TOKENS, SentencePiece

@@ -7,7 +7,8 @@ from pathlib import Path
 import torch
 
 from data_prep.console import InputError, say
-from data_prep.sources.files import read_json, write_json
+from data_prep.sources.files import write_json
+from data_prep.sources.reading import read_json
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import typed_values
 from electra_min.checkpoint.tensors import fill, read_tensors, write_tensors

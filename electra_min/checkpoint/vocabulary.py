@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.files import fingerprint, read_json, read_lines, write_json, write_text
+from data_prep.sources.files import fingerprint, write_json, write_text
+from data_prep.sources.reading import read_json, read_lines
 from electra_min.checkpoint import bpe_files, hub, spiece_files
 from electra_min.model.config import Config
 from electra_min.tokenizers import Tokenizer

@@ -12,8 +12,9 @@ import random
 from pathlib import Path
 
 from data_prep.console import InputError
-from data_prep.sources.files import first_line, read_lines, write_text
+from data_prep.sources.files import write_text
 from data_prep.sources.items import filled_rows, negated_in, negated_sentences
+from data_prep.sources.reading import first_line, read_lines
 from data_prep.sources.tables import is_json
 from electra_min import processes
 from electra_min.affirmative.interpretations import METHODS, PARAPHRASER, Interpreter

@@ -12,7 +12,8 @@ import torch
 from data_prep.console import InputError, say
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.download import DownloadError
-from data_prep.sources.files import files_under, read_lines
+from data_prep.sources.files import files_under
+from data_prep.sources.reading import read_lines
 from electra_min import processes
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model

@@ -33,7 +33,8 @@ def make_parser(description: str | None, *names: str, **defaults: Any) -> argpar
             continue
         default, help = defaults.get(setting.name, setting.default), setting.metadata["help"]
         if default is None and setting.default is not None:
-            help += f" (default: the task's or the run's own, else {setting.default})"
+            whose = "task's" if "lr" in names else "run's"
+            help += f" (default: the {whose} own, else {setting.default})"
         if setting.type is bool:
             shared.add_argument(dashed(setting.name), action="store_true", help=help)
         else:

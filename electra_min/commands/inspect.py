@@ -18,14 +18,14 @@ import torch
 
 from data_prep.console import InputError
 from data_prep.negation.rule import negate
-from data_prep.sources.files import read_lines
 from data_prep.sources.negated_nli import Triplet
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair
+from data_prep.sources.reading import read_lines
 from electra_min import processes
 from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD, Checkpoint
-from electra_min.checkpoint.run import read_record
+from electra_min.checkpoint.run import read_record, trained_length
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.commands import flags
 from electra_min.commands.inspect_view import show as show
@@ -42,7 +42,7 @@ WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = flags.make_parser(__doc__, "device", "cache_dir", "max_length")
+    parser = flags.make_parser(__doc__, "device", "cache_dir", "max_length", max_length=None)
     help = "a run, or a hub name or folder; repeat it to see models side by side"
     parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=help)
     parser.add_argument("text", nargs="*", help="sentences; for a fine-tuned run, a premise and a hypothesis")
@@ -74,9 +74,10 @@ def _load(name: str) -> Model:
     return checkpoint.classifier() if checkpoint.has(Classifier) else checkpoint.discriminator()
 
 
-def _tokenizer(name: str, model: Model, settings: Settings) -> Tokenizer:
-    check_fit(name, tokenizer := load_tokenizer(name), model.config, settings.max_length)
-    return tokenizer
+def _tokenizer(name: str, model: Model, max_length: int | None) -> tuple[Tokenizer, int]:
+    max_length = max_length or trained_length(read_record(Path(name)))
+    check_fit(name, tokenizer := load_tokenizer(name), model.config, max_length)
+    return tokenizer, max_length
 
 
 def _run(model: Model, rows: Iterable[Row], settings: Settings) -> list[torch.Tensor]:
@@ -90,8 +91,8 @@ def _sentences(args: argparse.Namespace, models: list[Model], settings: Settings
         raise InputError(f"{args.file} has no text.")
     found = [{"text": text, "words": WORD.findall(text), "replaced": []} for text in texts]
     for name, model in zip(args.models, models, strict=True):
-        tokenizer = _tokenizer(name, model, settings)
-        encodings = [tokenizer.encode(text, max_length=settings.max_length) for text in texts]
+        tokenizer, max_length = _tokenizer(name, model, args.max_length)
+        encodings = [tokenizer.encode(text, max_length=max_length) for text in texts]
         outputs = _run(model, ({"ids": encoding.ids} for encoding in encodings), settings)
         for row, encoding, logits in zip(found, encodings, outputs, strict=True):
             tokens = list(zip(encoding.offsets, logits.sigmoid().tolist(), strict=False))
@@ -119,9 +120,9 @@ def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings, re
             found.append({"form": form, "premise": first, "hypothesis": second, "answers": []})
     plain = [Pair(row["premise"], row["hypothesis"], "") for row in found]
     for name, model in zip(args.models, models, strict=True):
-        tokenizer = _tokenizer(name, model, settings)
+        tokenizer, max_length = _tokenizer(name, model, args.max_length)
         [interpreter] = interpreters_for({}, settings, [read_record(Path(name))])  # a run reads as it was trained to
-        encoders = [ItemEncoder(tokenizer, settings.max_length) for _ in plain]  # each counts its own row's losses
+        encoders = [ItemEncoder(tokenizer, max_length) for _ in plain]  # each counts its own row's losses
         rows = map(ItemEncoder.tokens, encoders, interpreter.add_to(plain) if interpreter else plain)
         for row, encoder, logits in zip(found, encoders, _run(model, rows, settings), strict=True):
             chances = dict(zip(model.config.labels, logits.softmax(-1).tolist(), strict=True))

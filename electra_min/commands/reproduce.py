@@ -130,8 +130,11 @@ def _finished(study: Study, other: Study | AffirmativeStudy, tasks: Iterable[str
     """The study that was not asked for stays in the report, for each task whose steps are finished and still hold."""
     steps = {task: replace(other, tasks=(task,)).steps() for task in tasks}
     holding = tuple(task for task in steps if all(kept(study, step) for step in steps[task]))
-    if stale := [task for task in steps if task not in holding and all(has_run(study, s) for s in steps[task])]:
-        say(f"The other study's {', '.join(stale)} ran with other flags or data, and will not be in this report")
+    if stale := [task for task in steps if task not in holding and has_run(study, steps[task][-1])]:
+        say(
+            f"The other study's {', '.join(stale)} ran with other flags, data or steps, and will not be in this "
+            "report. --study both runs what is missing."
+        )
     return holding
 
 

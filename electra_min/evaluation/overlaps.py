@@ -48,7 +48,8 @@ def _trained_pairs(run: Mapping[str, Any], path: Path) -> list[Pair]:
     trained = without_neutral(capped(file, given["max_rows"], given["seed"]), given.get("neutral"))
     if not given.get("negate"):
         return trained.pairs
-    folders = Settings(**{name: given[name] and Path(given[name]) for name in ("data_dir", "cache_dir")})
+    data_dir, cache_dir = (given[name] and Path(given[name]) for name in ("data_dir", "cache_dir"))
+    folders = Settings(data_dir=data_dir, cache_dir=cache_dir)
     labels, spared = sorted({pair.label for pair in file.pairs}), tested_sentences(folders.sources, fetch=False)
     forms = forms_for(trained, task.labels if task else labels, given["neutral"], spared, given["seed"])
     return trained.pairs + forms if identity(forms) == run["inputs"][FORMS] else []

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from data_prep.console import InputError
-from data_prep.sources.files import BOM, check_writable, first_line, write_text
+from data_prep.sources.files import check_writable, write_text
 from data_prep.sources.items import negated_sentences
 from data_prep.sources.pairs import Pair
+from data_prep.sources.reading import BOM, first_line
 from electra_min.evaluation.audit import Answers
 
 

@@ -12,22 +12,24 @@ from electra_min.training.negating import FORMS
 
 def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """For each group of two or more such runs, each measure's mean and standard deviation on each set."""
-    groups: dict[str, dict[int, Mapping[str, Any]]] = defaultdict(dict)
+    groups: dict[str, dict[tuple[int, ...], Mapping[str, Any]]] = defaultdict(dict)
     for record, result in zip(records, results, strict=True):
         if record:
-            groups[_but_for_the_seed(record)][record["settings"]["seed"]] = result
+            kind, seeds = _kind_and_seeds(record)
+            groups[kind][seeds] = result
     spreads = (_spread(list(group.values())) for group in groups.values() if len(group) > 1)
     return [spread for spread in spreads if spread["sets"]]
 
 
-def _but_for_the_seed(record: Mapping[str, Any]) -> str:
+def _kind_and_seeds(record: Mapping[str, Any]) -> tuple[str, tuple[int, ...]]:
     """The seed also draws the negated forms, and shapes any fine-tuned model that the run goes on from."""
     given = {name: value for name, value in record["settings"].items() if value is not None}
     settings = {name: value for name, value in given.items() if name not in {*MAY_CHANGE, "seed"}}
     inputs, parent = {name: value for name, value in record["inputs"].items() if name != FORMS}, record["parent"]["run"]
+    earlier: tuple[int, ...] = ()
     if parent and "training file" in parent["inputs"]:
-        inputs["model"] = _but_for_the_seed(parent)
-    return fingerprint([settings, inputs])
+        inputs["model"], earlier = _kind_and_seeds(parent)
+    return fingerprint([settings, inputs]), (*earlier, record["settings"]["seed"])
 
 
 def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from data_prep.sources.files import read_json_rows
+from data_prep.sources.reading import read_json_rows
 from electra_min.evaluation.audit import Answers, gains
 from electra_min.evaluation.task_table import TASKS
 from electra_min.experiments.affirmative_study import Comparison

@@ -100,7 +100,7 @@ def _about(results: Results) -> Iterator[str]:
     yield f"Fine-tuning rows: {_sizes(tuned)}."
     if negating := [t for t in study.trials if NEGATING in study.arms_in(t)]:
         tuned = {t.title: results.result(tuning_name(NEGATING, t, study.seeds(t)[0])) for t in negating}
-        yield f"{NEGATING.title} goes on from Base with --negate, and so trains for longer. It adds {_sizes(tuned)}."
+        yield f"{NEGATING.title} goes on from Base, and so trains for longer. Its second stage has {_sizes(tuned)}."
     short = {
         f"{source} {found:,} of {wanted:,}": None
         for result in pretrained.values()

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from data_prep.sources.files import read_json_rows
 from data_prep.sources.pairs import NLI_TASKS
+from data_prep.sources.reading import read_json_rows
 from electra_min.evaluation.audit import Answers, Estimates, compare_seeds, gains
 from electra_min.experiments.study import Arm, Study, Trial, tuning_name
 from electra_min.training.items import SPAN

@@ -10,8 +10,9 @@ from typing import Any
 
 from data_prep.console import InputError, say
 from data_prep.sources.catalog import find_source
-from data_prep.sources.files import files_under, fingerprint, read_json, sha256, write_json
+from data_prep.sources.files import files_under, fingerprint, sha256, write_json
 from data_prep.sources.pairs import NLI_TASKS
+from data_prep.sources.reading import read_json
 from electra_min.checkpoint import hub
 from electra_min.evaluation.task_table import is_for_t5
 from electra_min.experiments.study import Step, Study

@@ -8,7 +8,8 @@ from pathlib import Path
 from data_prep.console import InputError
 from data_prep.negation.fact import Span
 from data_prep.sources import cd_sco
-from data_prep.sources.files import fingerprint, read_json, sha256, write_json
+from data_prep.sources.files import fingerprint, sha256, write_json
+from data_prep.sources.reading import read_json
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.run import read_record
 from electra_min.checkpoint.vocabulary import load_tokenizer

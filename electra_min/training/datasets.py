@@ -32,10 +32,11 @@ from data_prep.own_text import CORPUS, build_corpus, read_corpus, read_facts
 from data_prep.sources.catalog import locate
 from data_prep.sources.cd_sco import cd_sco_path, read_cues
 from data_prep.sources.corpora import read_articles, read_books
-from data_prep.sources.files import files_under, fingerprint, first_line, sha256, write_json
+from data_prep.sources.files import files_under, fingerprint, sha256, write_json
 from data_prep.sources.lama import read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
+from data_prep.sources.reading import first_line
 from electra_min import __version__
 from electra_min.settings import Settings
 from electra_min.training.cue_tagger import CueTagger

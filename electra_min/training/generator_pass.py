@@ -11,7 +11,8 @@ import torch
 from data_prep.console import InputError, Progress
 from data_prep.examples import Sample
 from data_prep.sampling import rank
-from data_prep.sources.files import fingerprint, read_json, sha256, write_json
+from data_prep.sources.files import fingerprint, sha256, write_json
+from data_prep.sources.reading import read_json
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer, vocabulary_hash

@@ -14,7 +14,8 @@ from data_prep import examples
 from data_prep.console import InputError, Progress
 from data_prep.examples import read_examples, read_manifest
 from data_prep.sampling import rank
-from data_prep.sources.files import atomic_path, fingerprint, read_json, sha256, write_json
+from data_prep.sources.files import atomic_path, fingerprint, sha256, write_json
+from data_prep.sources.reading import read_json
 from electra_min import processes
 from electra_min.checkpoint.vocabulary import vocabulary_hash
 from electra_min.settings import Settings

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from data_prep import InputError
-from data_prep.sources import files
+from data_prep.sources import reading
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
 from electra_min.evaluation.task_table import read_split
@@ -92,8 +92,8 @@ def test_two_stray_quotation_marks_do_not_join_their_rows(tmp_path):
     ],
 )
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, make, cause):
-    monkeypatch.setattr(files, "LONGEST_LINE", 2 << 20)
-    monkeypatch.setattr(files, "UNPACKED_FLOOR", 4 << 20)
+    monkeypatch.setattr(reading, "LONGEST_LINE", 2 << 20)
+    monkeypatch.setattr(reading, "UNPACKED_FLOOR", 4 << 20)
     with pytest.raises(InputError, match=cause):
         read(tmp_path, make())
 

@@ -118,7 +118,7 @@ def test_it_is_plain_fine_tuning_and_then_a_second_stage_from_that(cli, tune, ti
     tune(*how)
     for seed in (0, 1):
         cli("finetune", *how, "--seed", seed, "--model", tiny / "discriminator", "--out", f"base{seed}")
-        cli("finetune", *how, "--seed", seed, "--model", f"base{seed}", "--out", f"second{seed}", "--negate")
+        cli("finetune", *how, "--model", f"base{seed}", "--out", f"second{seed}", "--negate")
     weights = [Path(run, "model.safetensors").read_bytes() for run in ("run/first-stage", "base0", "run", "second0")]
     assert weights[0] == weights[1] != weights[2] == weights[3] and not Path("second0/first-stage").exists()
     result = cli("evaluate", *(f"--model={run}" for run in ("base0", "second0", "second1")))
@@ -130,7 +130,7 @@ def test_a_run_that_stopped_between_its_stages_goes_on(cli, tune):
     whole = Path("run/model.safetensors").read_bytes()
     for path in Path("run").glob("*.*"):
         path.unlink()
-    assert "already holds a run" in tune(*files, fails=True)
+    assert "add --resume" in tune(*files, fails=True)
     tune(*files, "--resume")
     assert Path("run/model.safetensors").read_bytes() == whole and cli.said.count("Training on") == 1
 

@@ -167,6 +167,10 @@ def test_the_message_names_the_cause(text, cause, tmp_path):
         read(text, tmp_path)
 
 
+def test_a_title_may_repeat_a_columns_name(tmp_path):
+    assert len(read("Text,Text,Gold\npremise,hypothesis,label\na,b,c\n", tmp_path).pairs) == 1
+
+
 def test_a_delimiter_at_the_end_of_every_row_is_no_slip(tmp_path):
     assert len(read("premise,hypothesis,notes\na,b,seen,\nc,d,,\n", tmp_path, how="texts")) == 2
 
@@ -200,9 +204,11 @@ def test_a_corpus_in_json_gives_its_texts(cli, tmp_path):
 
 def test_your_own_negation_may_take_any_form_and_no_row_goes_uncounted(tmp_path):
     rows = [("Bees make honey.", text, "honey") for text in ("Bees fail to make honey.", "Bees never make honey.")]
+    rows.insert(0, ("Bees make honey.", "Bees make honey.", "honey"))
     rows.append(("Owls do not hunt mice.", "Owls hunt mice.", "mice"))
     facts = list(
         read_facts(table(tmp_path / "f.csv", ("affirmative", "negated", "answer"), rows), dropped := Counter())
     )
     assert [fact.negated.text for fact in facts] == ["Bees fail to make honey."]
+    assert dropped.pop("negation equals its affirmative") == 1
     assert dropped == {"fact that an earlier row has too": 1, "not a negation of its affirmative": 1}

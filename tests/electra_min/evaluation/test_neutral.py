@@ -3,8 +3,8 @@ from safetensors.torch import load_file
 
 from data_prep import InputError
 from data_prep.sources.catalog import SAMPLE_DIR
-from data_prep.sources.files import read_json_rows
 from data_prep.sources.pairs import NLI_TASKS, Pair
+from data_prep.sources.reading import read_json_rows
 from electra_min.evaluation.tasks import ScoringSet, scoring_sets
 
 
