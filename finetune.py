@@ -40,7 +40,7 @@ from electra_min.training.precision import choose_hardware
 
 def parser() -> argparse.ArgumentParser:
     shared = (*flags.COMMON, *flags.RUNNING, *flags.TRAINING)
-    parser = flags.make_parser(__doc__, *shared, epochs=5, **dict.fromkeys(flags.BY_TASK))
+    parser = flags.make_parser(__doc__, *shared, decided_by="task", epochs=5, **dict.fromkeys(flags.BY_TASK))
     parser.add_argument("--out", type=Path, required=True, help="the run folder to write")
     parser.add_argument("--task", type=str.lower, choices=TASKS, help="a named task")
     parser.add_argument("--train", type=Path, help="your own file of premise, hypothesis and label, or like --task's")

@@ -53,6 +53,15 @@ def label_name(label: str) -> str:
     return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", unicodedata.normalize("NFC", label).strip().lower())
 
 
+def three_way_names(labels: Sequence[str]) -> dict[str, str]:
+    """What `labels` call NLI's three. Of two, the one that is not entailment stands for both others. Else empty."""
+    if set(labels) == set(_THREE_WAY):
+        return {label: label for label in labels}
+    if len(labels) == 2 and ENTAILMENT in labels:
+        return dict.fromkeys(_THREE_WAY, labels[1 - labels.index(ENTAILMENT)]) | {ENTAILMENT: ENTAILMENT}
+    return {}
+
+
 def matching_key(*texts: str) -> tuple[str, ...]:
     """Equal for texts that differ only in case, spacing and punctuation."""
     return tuple(re.sub(r"\W+", "", text.lower()) for text in texts)

@@ -43,8 +43,9 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def trained_length(record: dict[str, Any]) -> int:
-    return int(record.get("settings", {}).get("max_length") or Settings.max_length)
+def length_for(record: dict[str, Any], given: int | None) -> int:
+    """The --max-length to read with: the one given, or else the one that the run was trained with."""
+    return int(given or record.get("settings", {}).get("max_length") or Settings.max_length)
 
 
 def check_finite(module: nn.Module) -> None:

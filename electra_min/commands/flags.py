@@ -19,8 +19,13 @@ TRAINING = ("seed", "batch_size", "epochs", "max_steps", "lr", "warmup", "weight
 BY_TASK = ("model", "max_length", "batch_size", "lr")
 
 
-def make_parser(description: str | None, *names: str, **defaults: Any) -> argparse.ArgumentParser:
-    """A parser with `--json` and the shared flags that are named. `defaults` replace those of `Settings`."""
+def make_parser(
+    description: str | None, *names: str, decided_by: str = "run", **defaults: Any
+) -> argparse.ArgumentParser:
+    """A parser with `--json` and the shared flags that are named. `defaults` replace those of `Settings`.
+
+    One of None leaves the flag to what `decided_by` names.
+    """
     # No abbreviations: in finetune.py, --data would pass for --data-dir.
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
@@ -33,8 +38,7 @@ def make_parser(description: str | None, *names: str, **defaults: Any) -> argpar
             continue
         default, help = defaults.get(setting.name, setting.default), setting.metadata["help"]
         if default is None and setting.default is not None:
-            whose = "task's" if "lr" in names else "run's"
-            help += f" (default: the {whose} own, else {setting.default})"
+            help += f" (default: the {decided_by}'s own, else {setting.default})"
         if setting.type is bool:
             shared.add_argument(dashed(setting.name), action="store_true", help=help)
         else:

@@ -25,7 +25,7 @@ from data_prep.sources.reading import read_lines
 from electra_min import processes
 from electra_min.affirmative.interpretations import interpreters_for
 from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD, Checkpoint
-from electra_min.checkpoint.run import read_record, trained_length
+from electra_min.checkpoint.run import length_for, read_record
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.commands import flags
 from electra_min.commands.inspect_view import show as show
@@ -75,7 +75,7 @@ def _load(name: str) -> Model:
 
 
 def _tokenizer(name: str, model: Model, max_length: int | None) -> tuple[Tokenizer, int]:
-    max_length = max_length or trained_length(read_record(Path(name)))
+    max_length = length_for(read_record(Path(name)), max_length)
     check_fit(name, tokenizer := load_tokenizer(name), model.config, max_length)
     return tokenizer, max_length
 

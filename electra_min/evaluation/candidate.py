@@ -10,7 +10,7 @@ import torch
 from data_prep.console import InputError, say
 from data_prep.sources.items import Item, negated_sentences
 from electra_min.checkpoint.models import Checkpoint
-from electra_min.checkpoint.run import read_record, trained_length
+from electra_min.checkpoint.run import length_for, read_record
 from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
 from electra_min.evaluation.audit import Answers, Estimates, audit, audit_triplets, predicted_shares
 from electra_min.evaluation.consistency import consistencies
@@ -33,8 +33,7 @@ class Candidate:
         self.labels = self.model.config.labels
         if self.record and "result" not in self.record:
             say(f"{name} is not finished: this is its last checkpoint")
-        if max_length is None:
-            max_length = trained_length(self.record)
+        max_length = length_for(self.record, max_length)
         check_fit(name, tokenizer, self.model.config, max_length)
         self.encoder = ItemEncoder(tokenizer, max_length)
 

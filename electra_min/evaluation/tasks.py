@@ -11,7 +11,7 @@ from data_prep.negation.probes import make_probes
 from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import negated_path, read_triplets, split_rows
 from data_prep.sources.own_pairs import PairReader
-from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, PairFile
+from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, PairFile, three_way_names
 from electra_min.evaluation.task_table import TASKS, read_split
 
 MOST_LABELS = 100  # more than this, and the column is surely not one of labels
@@ -157,13 +157,10 @@ def negated_set(task: str, split: str, data_dir: Path) -> ScoringSet:
 
 def probe_set(labels: Sequence[str]) -> ScoringSet:
     """For a model with two labels, whatever is not entailed gets the other one."""
-    probes = make_probes()
-    names = {probe.pair.label: probe.pair.label for probe in probes}
-    if len(labels) == 2 and ENTAILMENT in labels:
-        names = dict.fromkeys(names, labels[1 - labels.index(ENTAILMENT)]) | {ENTAILMENT: ENTAILMENT}
-    if set(names.values()) != set(labels):
+    probes, names = make_probes(), three_way_names(labels)
+    if not names:
         raise InputError(
-            f"--probes needs the labels {', '.join(names)}, or {ENTAILMENT} and one other. "
+            f"--probes needs the labels {', '.join(NLI_TASKS['mnli'].labels)}, or {ENTAILMENT} and one other. "
             f"The model has {', '.join(labels) or 'none'}."
         )
     pairs = [replace(probe.pair, label=names[probe.pair.label]) for probe in probes]

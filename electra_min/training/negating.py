@@ -9,7 +9,7 @@ from data_prep.negated_pairs import C, E, N, negated_forms
 from data_prep.sources.catalog import find_source
 from data_prep.sources.files import fingerprint
 from data_prep.sources.negated_nli import read_triplets
-from data_prep.sources.pairs import NLI_TASKS, Pair, PairFile, label_name, matching_key
+from data_prep.sources.pairs import NLI_TASKS, Pair, PairFile, label_name, matching_key, three_way_names
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import read_config
 from electra_min.processes import first_goes_first
@@ -20,13 +20,15 @@ FORMS = "set of negated forms"  # among a run's inputs
 
 def forms_for(file: PairFile, labels: Sequence[str], neutral: str | None, spared: set[str], seed: int) -> list[Pair]:
     """With a `neutral` rule, or no name for that label, the neutral forms are left out."""
-    names = _names(labels)
+    names = three_way_names(labels)
     if not names:
         raise InputError(
             f"--negate needs the labels {E}, {N} and {C}, or {E} and one other. "
             f"{file.path} has {', '.join(labels)}. If those are numbers, name them with --labels."
         )
     names = {label: name for label, name in names.items() if not (neutral and name == N)}
+    if names.get(N) == C:  # a neutral form is no contradiction
+        del names[N]
     forms = [replace(f, label=names[f.label]) for f in negated_forms(file.pairs, spared, seed) if f.label in names]
     if names.get(N) == names.get(C):  # one label would have most forms, and any cue would become a sign of it
         forms = _balanced(forms)
@@ -45,13 +47,6 @@ def _balanced(forms: Sequence[Pair]) -> list[Pair]:
 
 def _size(pair: Pair) -> int:
     return len(pair.premise) + len(pair.hypothesis)
-
-
-def _names(labels: Sequence[str]) -> dict[str, str]:
-    if set(labels) in ({E, N, C}, {E, C}):
-        return {label: label for label in labels}
-    others = [label for label in labels if label != E]
-    return {E: E, N: others[0], C: others[0]} if len(labels) == 2 and len(others) == 1 else {}
 
 
 def tested_sentences(data_dir: Path, fetch: bool) -> set[str]:
