@@ -18,30 +18,36 @@ from electra_min.commands.output import Result, execute, table
 from electra_min.evaluation.scoring import score_detection
 from electra_min.model.heads import Generator
 from electra_min.processes import first_goes_first, on_first
+from electra_min.rtd.build import check_data_flags, rtd_file
+from electra_min.rtd.generator_pass import FREQUENCY
+from electra_min.rtd.token_cache import token_file
 from electra_min.settings import Settings
 from electra_min.tokenizers import Tokenizer
-from electra_min.training.datasets import check_data_flags, rtd_file
+from electra_min.training.devices import choose_hardware
 from electra_min.training.encoding import say_truncated
 from electra_min.training.fast import speed_up
-from electra_min.training.generator_pass import FREQUENCY
 from electra_min.training.inference import predict
 from electra_min.training.loop import Scores, fit
 from electra_min.training.objectives import Detection, Joint
-from electra_min.training.precision import choose_hardware
-from electra_min.training.token_cache import token_file
 
 
 def parser() -> argparse.ArgumentParser:
-    parser = flags.make_parser(__doc__, *flags.COMMON, *flags.BUILDING, *flags.RUNNING, *flags.TRAINING)
+    parser = flags.make_parser(
+        __doc__, *flags.COMMON, *flags.BUILDING, *flags.RUNNING, *flags.TRAINING
+    )
     parser.add_argument("--out", type=Path, required=True, help="the run folder to write")
-    parser.add_argument("--joint", action="store_true", help="train the generator too, as ELECTRA does")
+    parser.add_argument(
+        "--joint", action="store_true", help="train the generator too, as ELECTRA does"
+    )
     return parser
 
 
 def load_generator(settings: Settings, tokenizer: Tokenizer) -> Generator:
     name = settings.generator
     if name == FREQUENCY or vocabulary_hash(load_tokenizer(name)) != vocabulary_hash(tokenizer):
-        raise InputError(f"--joint needs a --generator model with the vocabulary of {settings.model}.")
+        raise InputError(
+            f"--joint needs a --generator model with the vocabulary of {settings.model}."
+        )
     generator = Checkpoint(name).generator()
     check_fit(name, tokenizer, generator.config, settings.max_length)
     return generator
@@ -56,7 +62,10 @@ def main(args: argparse.Namespace) -> Result:
     # Load.
     torch.manual_seed(settings.seed)
     with first_goes_first():
-        model, tokenizer = Checkpoint(settings.model).discriminator(), load_tokenizer(settings.model)
+        model, tokenizer = (
+            Checkpoint(settings.model).discriminator(),
+            load_tokenizer(settings.model),
+        )
         check_fit(settings.model, tokenizer, model.config, settings.max_length)
         generator = load_generator(settings, tokenizer) if args.joint else None
     for each in (model, generator) if generator else (model,):
@@ -71,14 +80,20 @@ def main(args: argparse.Namespace) -> Result:
     truncated = say_truncated(settings.data, data.truncated, settings.max_length)
 
     def evaluate() -> Scores:
-        scores = score_detection(predict(model, data.held_out, hardware), data.held_out, data.sources, data.rates)
+        scores = score_detection(
+            predict(model, data.held_out, hardware), data.held_out, data.sources, data.rates
+        )
         say(table({"all": scores["all"]} if scores else {}, "held out"))
         return scores
 
     # Train and save.
     run.begin(model, tokenizer, {"data": path}, generator, **hardware.choices, truncated=truncated)
-    result = run.record.get("result") or run.finish(fit(objective, rows, evaluate, settings, hardware, run))
-    sizes = {"rows": len(rows)} | {name: read_manifest(path).get(name) for name in ("counts", "wanted")}
+    result = run.record.get("result") or run.finish(
+        fit(objective, rows, evaluate, settings, hardware, run)
+    )
+    sizes = {"rows": len(rows)} | {
+        name: read_manifest(path).get(name) for name in ("counts", "wanted")
+    }
     return {"out": str(args.out), "model": settings.model, "data": str(path)} | sizes | result
 
 

@@ -19,7 +19,11 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(("\r\x1b[K" if sys.stderr.isatty() else "") + printable(message), file=sys.stderr, flush=True)
+    print(
+        ("\r\x1b[K" if sys.stderr.isatty() else "") + printable(message),
+        file=sys.stderr,
+        flush=True,
+    )
 
 
 class Progress:
@@ -35,7 +39,9 @@ class Progress:
 
     def update(self, done: int, note: str = "") -> None:
         terminal, last = sys.stderr.isatty(), done == self.total
-        if last and not note and self.drawn == self.started:  # over before it was ever drawn, with nothing to tell
+        if (
+            last and not note and self.drawn == self.started
+        ):  # over before it was ever drawn, with nothing to tell
             return
         if not last and time.monotonic() - self.drawn < (0.2 if terminal else 30):
             return
@@ -46,7 +52,12 @@ class Progress:
             bar = ("#" * (10 * done // self.total)).ljust(10, ".")
             line = f"{self.title} [{bar}] {note or f'{done}/{self.total}'}, {left // 60}:{left % 60:02} left"
         if terminal and not last:
-            print("\r\x1b[K" + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+            print(
+                "\r\x1b[K" + line[: shutil.get_terminal_size().columns - 1],
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
         else:
             say(line)
 

@@ -16,7 +16,15 @@ from data_prep.sources.corpora import Document
 from data_prep.sources.files import fingerprint
 
 PER_VARIANT = 20_000
-VARIANTS = ("negated-1", "negated-2", "negated-3", "negated-4", "standard-1", "standard-2", "standard-3")
+VARIANTS = (
+    "negated-1",
+    "negated-2",
+    "negated-3",
+    "negated-4",
+    "standard-1",
+    "standard-2",
+    "standard-3",
+)
 
 Grouped = tuple[Fact, str]  # a fact, and the group with which it is held out
 
@@ -64,7 +72,12 @@ def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Label
 
 
 def build_expanded_lama(
-    facts: Iterable[Grouped], corrupt: Corrupt, size: int, seed: int, tally: Tally, kept: Sequence[str] = VARIANTS
+    facts: Iterable[Grouped],
+    corrupt: Corrupt,
+    size: int,
+    seed: int,
+    tally: Tally,
+    kept: Sequence[str] = VARIANTS,
 ) -> Iterator[Example]:
     """A row of each variant for `size` facts, or all that there are. The facts are read now, the rows made later."""
     tally.wanted.update(dict.fromkeys(kept, size))
@@ -93,4 +106,6 @@ def build_expanded_lama(
                 yield Example(text, name, group, spans)
             yield Example(fact.affirmative.text, "standard-3", group, samples=tuple(drawn))
 
-    return (row for row in rows() if row.source in kept)  # filtered last, so that an ablation has the very same rows
+    return (
+        row for row in rows() if row.source in kept
+    )  # filtered last, so that an ablation has the very same rows

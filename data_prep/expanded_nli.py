@@ -9,7 +9,9 @@ from data_prep.negation.connectors import connect
 from data_prep.sources.negated_nli import Triplet, split_triplets
 from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, Pair, matching_key
 
-Label = Callable[[Sequence[tuple[str, str]]], Sequence[str]]  # a model, as the builder sees it: pairs in, labels out
+Label = Callable[
+    [Sequence[tuple[str, str]]], Sequence[str]
+]  # a model, as the builder sees it: pairs in, labels out
 
 
 def build_expanded_nli(
@@ -24,9 +26,15 @@ def build_expanded_nli(
     """One task's rows. An affirmative pair takes its gold label from the task's `train` set, else one from `label`."""
     rng = random.Random(f"{seed} {task}")
     selection, held_out = split_triplets(triplets)
-    forbidden = {matching_key(row.premise, row.hypothesis) for triplet in held_out for row in triplet}
+    forbidden = {
+        matching_key(row.premise, row.hypothesis) for triplet in held_out for row in triplet
+    }
     needed = {matching_key(*triplet.affirmative): triplet.affirmative for triplet in selection}
-    labels = {key: pair.label for pair in train if (key := matching_key(pair.premise, pair.hypothesis)) in needed}
+    labels = {
+        key: pair.label
+        for pair in train
+        if (key := matching_key(pair.premise, pair.hypothesis)) in needed
+    }
     if label and (missing := [key for key in needed if key not in labels]):
         labels.update(zip(missing, label([needed[key] for key in missing]), strict=True))
         tally.model_labelled[task] = len(missing)
@@ -46,7 +54,10 @@ def build_expanded_nli(
             else:
                 comparison = row if row.label == ENTAILMENT else rng.choice(entailed)
                 premise = (row.premise, replaced_spans(row.premise, comparison.premise, k))
-                hypothesis = (row.hypothesis, replaced_spans(row.hypothesis, comparison.hypothesis, k))
+                hypothesis = (
+                    row.hypothesis,
+                    replaced_spans(row.hypothesis, comparison.hypothesis, k),
+                )
                 rows.append((premise, hypothesis, source, f"{task}:{number}"))
 
     orders = [number % 2 == 0 for number in range(len(rows))]  # half put the premise first

@@ -31,7 +31,9 @@ def read_corpus(source: Path) -> Iterator[Document]:
     """A document for each text file, and for each row of a file of JSON."""
     for path in tracked(CORPUS, files_under(source) if source.is_dir() else [source]):
         name = path.relative_to(source).as_posix().removesuffix(".gz") if source.is_dir() else ""
-        if path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl")):  # prose can begin with anything
+        if (
+            path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl"))
+        ):  # prose can begin with anything
             for line, row in read_json_rows(path):
                 if not isinstance(row.get("text"), str):
                     raise InputError(
@@ -72,12 +74,17 @@ def build_corpus(
     if tally.wanted[CORPUS] and not len(chosen):
         raise InputError("--corpus has no text.")
     samples = corrupt((block for block, _ in chosen), len(chosen))
-    return (Example(block, CORPUS, group, samples=tuple(s)) for (block, group), s in zip(chosen, samples, strict=True))
+    return (
+        Example(block, CORPUS, group, samples=tuple(s))
+        for (block, group), s in zip(chosen, samples, strict=True)
+    )
 
 
 def read_facts(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
     """Rows in LAMA's form; or a table of a sentence, its negation, and the word that the negation makes false."""
-    if is_json(path) and all("masked_sentences" in row for _, row in islice(read_json_rows(path), 1)):
+    if is_json(path) and all(
+        "masked_sentences" in row for _, row in islice(read_json_rows(path), 1)
+    ):
         yield from read_fact_rows(path, dropped)
         return
     seen = set()

@@ -18,7 +18,9 @@ from data_prep.console import InputError
 
 T = TypeVar("T")
 
-PATIENCE = timedelta(days=7)  # the others wait while the first builds data, which can take a day on a CPU
+PATIENCE = timedelta(
+    days=7
+)  # the others wait while the first builds data, which can take a day on a CPU
 
 
 def count() -> int:
@@ -43,7 +45,10 @@ def joined() -> Iterator[None]:
     # `destroy_process_group`, and can abort Python as it exits.
     importlib.import_module("torch.distributed.nn")
     dist.init_process_group("gloo", timeout=PATIENCE)
-    with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stderr(sys.stderr if is_first() else nowhere):
+    with (
+        open(os.devnull, "w", encoding="utf-8") as nowhere,
+        redirect_stderr(sys.stderr if is_first() else nowhere),
+    ):
         yield
     gc.collect()  # nor may a finished run's objects hold the group
     dist.destroy_process_group()  # not after an error: it could wait for the others, and hold back the message
@@ -81,7 +86,9 @@ def on_first(work: Callable[[], T]) -> T:
 
 def require_same(what: str, value: object) -> None:
     if any(other != value for other in gather(value)):
-        raise InputError(f"The processes see different {what}. Give each the same flags, and shared folders.")
+        raise InputError(
+            f"The processes see different {what}. Give each the same flags, and shared folders."
+        )
 
 
 def require_one(command: str) -> None:

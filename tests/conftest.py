@@ -70,12 +70,25 @@ def tokenizer():
     text = " ".join(path.read_text(encoding="utf-8") for path in files_under(SAMPLE_DIR)).lower()
     words = [word for word, _ in Counter(re.findall(r"[a-z]{2,}", text)).most_common(600)]
     letters = [chr(code) for code in range(33, 127) if not chr(code).isupper()]
-    return WordPiece([*SPECIAL_TOKENS, "[unused0]", *letters, *(f"##{c}" for c in letters if c.isalnum()), *words])
+    return WordPiece(
+        [
+            *SPECIAL_TOKENS,
+            "[unused0]",
+            *letters,
+            *(f"##{c}" for c in letters if c.isalnum()),
+            *words,
+        ]
+    )
 
 
 @pytest.fixture(scope="session")
 def tiny_config(tokenizer):
-    sizes = {"embedding_size": 16, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
+    sizes = {
+        "embedding_size": 16,
+        "hidden_size": 32,
+        "intermediate_size": 48,
+        "num_hidden_layers": 2,
+    }
     return Config(vocab_size=len(tokenizer.pieces), max_position_embeddings=128, **sizes)
 
 
@@ -93,13 +106,18 @@ def tiny(tmp_path_factory, tokenizer, tiny_config):
 @pytest.fixture(scope="session")
 def byte_pairs():
     merges = [("Ġ", "t"), ("h", "e"), ("Ġt", "he"), ("n", "o"), ("no", "t")]
-    return BytePairs(["<s>", "<pad>", "</s>", "<unk>", *BYTES.values(), *map("".join, merges), "<mask>"], merges)
+    return BytePairs(
+        ["<s>", "<pad>", "</s>", "<unk>", *BYTES.values(), *map("".join, merges), "<mask>"], merges
+    )
 
 
 @pytest.fixture(scope="session")
 def tiny_roberta(tmp_path_factory, byte_pairs, tiny_config):
     """A masked language model of random weights."""
-    folder, shape = tmp_path_factory.mktemp("roberta"), {"embedding_size": 32, "max_position_embeddings": 256}
+    folder, shape = (
+        tmp_path_factory.mktemp("roberta"),
+        {"embedding_size": 32, "max_position_embeddings": 256},
+    )
     tokens = {"vocab_size": len(byte_pairs.pieces), "pad_token_id": 1, "type_vocab_size": 1}
     save_model(Generator(replace(tiny_config, model_type="roberta", **shape, **tokens)), folder)
     save_tokenizer(byte_pairs, folder, 254)
@@ -109,11 +127,20 @@ def tiny_roberta(tmp_path_factory, byte_pairs, tiny_config):
 @pytest.fixture(scope="session")
 def spiece():
     """A T5 vocabulary of 300 pieces, learned from the sample."""
-    lines = [line for path in files_under(SAMPLE_DIR / "books") for line in path.read_text("utf-8").splitlines()]
+    lines = [
+        line
+        for path in files_under(SAMPLE_DIR / "books")
+        for line in path.read_text("utf-8").splitlines()
+    ]
     model, ids = io.BytesIO(), {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
     text = iter([*lines, "sentence: paraphrase: affirmative_interpretation: yes no"])
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=text, model_writer=model, vocab_size=300, character_coverage=1, minloglevel=2, **ids
+        sentence_iterator=text,
+        model_writer=model,
+        vocab_size=300,
+        character_coverage=1,
+        minloglevel=2,
+        **ids,
     )
     return SentencePiece(model.getvalue())
 
@@ -124,8 +151,19 @@ def make_t5():
 
     def make(seed=0, vocab_size=400, **changes):
         torch.manual_seed(seed)
-        shape = {"d_model": 16, "d_kv": 8, "d_ff": 24, "num_layers": 2, "num_decoder_layers": 2, "num_heads": 3}
-        version = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "scale_decoder_outputs": False}
+        shape = {
+            "d_model": 16,
+            "d_kv": 8,
+            "d_ff": 24,
+            "num_layers": 2,
+            "num_decoder_layers": 2,
+            "num_heads": 3,
+        }
+        version = {
+            "feed_forward_proj": "gated-gelu",
+            "tie_word_embeddings": False,
+            "scale_decoder_outputs": False,
+        }
         model = T5(T5Config(vocab_size, **shape | version | changes)).eval()
         if model.head:
             model.head.weight.data *= 3
@@ -221,7 +259,11 @@ def local_hub(server, tmp_path, monkeypatch):
             body = path.read_bytes()
             digest = hashlib.sha256(body).hexdigest()
             tag = digest if path.name in hub.WEIGHTS else digest[:40]
-            headers = {"Location": f"/blobs/{digest}", "X-Repo-Commit": commit, "X-Linked-Etag": f'"{tag}"'}
+            headers = {
+                "Location": f"/blobs/{digest}",
+                "X-Repo-Commit": commit,
+                "X-Linked-Etag": f'"{tag}"',
+            }
             server.routes[f"/{name}/resolve/main/{path.name}"] = (302, headers, b"")
             server.routes[f"/blobs/{digest}"] = (200, {"ETag": f'"{"0" * 64}"'}, body)
 

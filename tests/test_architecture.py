@@ -9,8 +9,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")]
 LEVELS = {"model": 0, "tokenizers": 0, "settings": 0, "processes": 0}
-LEVELS |= {"checkpoint": 1, "training": 2, "evaluation": 3, "affirmative": 3, "experiments": 4, "commands": 5}
-LEVELS |= {"porting": 4}
+LEVELS |= {"checkpoint": 1, "training": 2, "rtd": 3, "tasks": 3, "evaluation": 4, "affirmative": 5}
+LEVELS |= {"experiments": 6, "porting": 6, "commands": 7}
 
 
 def imports(path):
@@ -45,8 +45,21 @@ def test_every_package_has_a_level():
 
 
 def test_the_model_reads_no_file_and_prints_nothing():
-    allowed = {"torch", "numpy", "math", "dataclasses", "collections", "contextlib", "contextvars", "electra_min"}
+    allowed = {
+        "torch",
+        "numpy",
+        "math",
+        "dataclasses",
+        "collections",
+        "contextlib",
+        "contextvars",
+        "electra_min",
+    }
     for path in ROOT.glob("electra_min/model/*.py"):
         assert {name[0] for name in imports(path)} <= allowed
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
-        assert not {getattr(node, "id", getattr(node, "attr", "")) for node in nodes} & {"open", "print", "load"}
+        assert not {getattr(node, "id", getattr(node, "attr", "")) for node in nodes} & {
+            "open",
+            "print",
+            "load",
+        }

@@ -18,9 +18,13 @@ from electra_min.model.heads import Discriminator
 from electra_min.settings import ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {
+    path: path.read_text(encoding="utf-8")
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+}
 COMMAND = re.compile(
-    r"^(?: {4})?(?:python (train|finetune|evaluate)\.py|electra-min (\w+))((?:.*\\\n)*.*)", re.MULTILINE
+    r"^(?: {4})?(?:python (train|finetune|evaluate)\.py|electra-min (\w+))((?:.*\\\n)*.*)",
+    re.MULTILINE,
 )
 
 BUILDING = ("--scale", 0, "--per-variant", 5)
@@ -29,7 +33,13 @@ SMALL = {
     "train": (*BUILDING, "--max-steps", 1, "--precision", "fp32"),
     "finetune": ("--max-steps", 1, "--precision", "fp32"),
     "evaluate": ("--precision", "fp32"),
-    "reproduce": ("--preset", "small", "--dry-run", "--precision", "fp32"),  # test_reproduce.py runs the steps
+    "reproduce": (
+        "--preset",
+        "small",
+        "--dry-run",
+        "--precision",
+        "fp32",
+    ),  # test_reproduce.py runs the steps
 }
 # What a page may take for granted.
 EARLIER = {
@@ -37,7 +47,13 @@ EARLIER = {
     "runs/lama-rte": ("finetune", "--task", "rte", "--out", "runs/lama-rte"),
     "runs/base-rte": ("finetune", "--task", "rte", "--out", "runs/base-rte"),
     "runs/base-snli": ("finetune", "--task", "snli", "--out", "runs/base-snli"),
-    "FacebookAI/roberta-large-mnli": ("finetune", "--task", "mnli", "--out", "FacebookAI/roberta-large-mnli"),
+    "FacebookAI/roberta-large-mnli": (
+        "finetune",
+        "--task",
+        "mnli",
+        "--out",
+        "FacebookAI/roberta-large-mnli",
+    ),
 }
 
 
@@ -58,9 +74,15 @@ def tiny_long(tmp_path_factory, tiny_config, tokenizer):
 
 @pages(COMMAND)
 def test_the_commands_run(page, cli, local_hub, tiny, tiny_t5, tiny_roberta, tiny_long):
-    discriminators = ELECTRA_DISCRIMINATOR, "cross-encoder/ms-marco-MiniLM-L6-v2", "FacebookAI/roberta-large"
+    discriminators = (
+        ELECTRA_DISCRIMINATOR,
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        "FacebookAI/roberta-large",
+    )
     models = dict.fromkeys(discriminators, tiny_long)
-    models |= dict.fromkeys((ELECTRA_GENERATOR, "google-bert/bert-base-uncased"), tiny / "generator")
+    models |= dict.fromkeys(
+        (ELECTRA_GENERATOR, "google-bert/bert-base-uncased"), tiny / "generator"
+    )
     models |= dict.fromkeys((PARAPHRASER, "google/flan-t5-base", "google-t5/t5-small"), tiny_t5)
     for name, folder in (models | {"FacebookAI/roberta-base": tiny_roberta}).items():
         local_hub.publish(name, folder)
@@ -70,7 +92,9 @@ def test_the_commands_run(page, cli, local_hub, tiny, tiny_t5, tiny_roberta, tin
         shutil.copy(SAMPLE_DIR / "rte" / f"{split}.tsv", name)
     Path("sentences.txt").write_text("No rain fell.\n")
     shutil.copytree(SAMPLE_DIR / "books", "my-texts")
-    Path("my-facts.csv").write_text("affirmative,negated,answer\nOwls hunt mice.,Owls do not hunt mice.,mice\n")
+    Path("my-facts.csv").write_text(
+        "affirmative,negated,answer\nOwls hunt mice.,Owls do not hunt mice.,mice\n"
+    )
 
     for script, command, rest in COMMAND.findall(PAGES[page]):
         words = shlex.split(rest.replace("\\\n", " "), comments=True)
@@ -95,7 +119,8 @@ def test_links_lead_somewhere(page):
     ):
         target = (page.parent / file if file else page).read_text(encoding="utf-8")
         headings = [
-            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", target)
+            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+            for title in re.findall(r"(?m)^#+ (.*)", target)
         ]
         assert not anchor or anchor in headings, (file, anchor)
         for name in re.findall(r"`(\w+)`", text) if file.endswith(".py") else ():

@@ -26,7 +26,9 @@ def align_labels(words: Sequence[str], comparison: Sequence[str], k: int = LOOKA
             labels[i:match] = [1] * (match - i)  # words that the comparison lacks
             i = match
         elif len(ours) < len(theirs) and ours[i] in theirs[j + 1 : j + 1 + k]:
-            labels[i] = int(i == 0 or not labels[i - 1])  # the word after a gap stands for it, unless one already does
+            labels[i] = int(
+                i == 0 or not labels[i - 1]
+            )  # the word after a gap stands for it, unless one already does
             j = theirs.index(ours[i], j + 1)
         else:
             labels[i] = 1

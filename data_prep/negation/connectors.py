@@ -19,7 +19,13 @@ PREMISE_FIRST = (
     "accordingly",
     "ergo",
 )
-HYPOTHESIS_FIRST = ("this is because", "rather", "we know this because", "in reality", "in fact, we know this since")
+HYPOTHESIS_FIRST = (
+    "this is because",
+    "rather",
+    "we know this because",
+    "in reality",
+    "in fact, we know this since",
+)
 
 # After a connector these lose their capital. Any other first word may be a name, and keeps it.
 _COMMON_OPENER = re.compile(
@@ -36,4 +42,6 @@ def connect(first: Labelled, second: Labelled, premise_first: bool, rng: random.
     if _COMMON_OPENER.match(right):
         right = right[0].lower() + right[1:]
     left = f"{left}{stop} {connector.capitalize()}{comma} "
-    return left + right, left_spans + tuple((start + len(left), end + len(left)) for start, end in right_spans)
+    return left + right, left_spans + tuple(
+        (start + len(left), end + len(left)) for start, end in right_spans
+    )

@@ -12,13 +12,28 @@ _JOINS = ("but", "and", "while", "though", "whereas")
 _DEFINITE = re.compile(r"(?i)(?:the|he|she|they|this|these)\b")
 _NOUN_PHRASE = re.compile(r"(?i)(?:an?|the|two|three|some) (?:\w+ ){1,3}")
 _PLURAL = ("are", "were", "do not", "have")
-_NO_NAMES = lex.FUNCTION_WORDS | lex.NUMBERS | {"some", "many", "all", "people", "someone", "no", "nobody"}
-_DENIALS = ("It is not the case that", "It is false that", "It is wrong to say that", "It isn't so that")
+_NO_NAMES = (
+    lex.FUNCTION_WORDS | lex.NUMBERS | {"some", "many", "all", "people", "someone", "no", "nobody"}
+)
+_DENIALS = (
+    "It is not the case that",
+    "It is false that",
+    "It is wrong to say that",
+    "It isn't so that",
+)
 _INDEFINITE = r"(?:an?|some|several|many)\b(?! (?:lot|few|little|bit|couple|of)\b)"
-_AFFIRMED = {"never": "sometimes", "no one": "someone", "nobody": "somebody", "nothing": "something", "none": "some"}
+_AFFIRMED = {
+    "never": "sometimes",
+    "no one": "someone",
+    "nobody": "somebody",
+    "nothing": "something",
+    "none": "some",
+}
 _AFFIRMED |= {"nowhere": "somewhere", "no longer": "still", "no": "some"}
 _OTHER_CUE = re.compile(rf"\b(?ai:{'|'.join(_AFFIRMED)})\b(?![,.-] ?\w| but\b)")
-_QUANTIFIER = re.compile(r"(?:(?:some|every)\w*|several|many|few|most|all|each|only)\b", re.IGNORECASE)
+_QUANTIFIER = re.compile(
+    r"(?:(?:some|every)\w*|several|many|few|most|all|each|only)\b", re.IGNORECASE
+)
 
 
 def turned(text: str, verb: Verb) -> str:
@@ -31,8 +46,18 @@ def main_verb(text: str) -> Verb | None:
     verb = next((verb for verb in find_verbs(text) if verb.main), None)
     if verb and (cue := _OTHER_CUE.search(text, 0, verb.scope_end)):  # it stands for the verb
         turn = _AFFIRMED[cue[0].lower()]
-        verb = Verb(*cue.span(), verb.scope_end, turn.capitalize() if cue[0][0].isupper() else turn, "", True)
-    return verb if verb and can_turn(text, verb) and count_cues(text[: verb.scope_end]) == (not verb.never) else None
+        verb = Verb(
+            *cue.span(),
+            verb.scope_end,
+            turn.capitalize() if cue[0][0].isupper() else turn,
+            "",
+            True,
+        )
+    return (
+        verb
+        if verb and can_turn(text, verb) and count_cues(text[: verb.scope_end]) == (not verb.never)
+        else None
+    )
 
 
 def can_turn(text: str, verb: Verb) -> bool:
@@ -49,24 +74,39 @@ def _has_opposite(text: str, verb: Verb) -> bool:
 def opposite(text: str, verb: Verb, rng: Random) -> str:
     """True just where `text` is false. Mostly by "not"; else by "n't", "no", "nobody", an affix or a denial."""
     subject, said, rest = text[: verb.start], text[verb.start : verb.end], text[verb.end :]
-    plain = subject + verb.turned + re.sub(r"^((?: \w+){0,2}) some(?=(?:one|body|thing)?\b)", r"\1 any", rest)
+    plain = (
+        subject
+        + verb.turned
+        + re.sub(r"^((?: \w+){0,2}) some(?=(?:one|body|thing)?\b)", r"\1 any", rest)
+    )
     if not verb.never:
-        affirmed = subject + verb.turned + re.sub(r"\bany(?=(?:one|body|thing|where)?\b)", "some", rest)
+        affirmed = (
+            subject + verb.turned + re.sub(r"\bany(?=(?:one|body|thing|where)?\b)", "some", rest)
+        )
         return affirmed if _has_opposite(text, verb) and rng.random() < 0.85 else denied(text, rng)
     others = [
-        re.sub(r"\b(is|are|was|were|do|does|did|has|have|had|could|would|should) not\b", r"\1n't", plain, count=1),
+        re.sub(
+            r"\b(is|are|was|were|do|does|did|has|have|had|could|would|should) not\b",
+            r"\1n't",
+            plain,
+            count=1,
+        ),
         re.sub(r"(?i)^(?:some(?:one|body)|a person)\b", rng.choice(("Nobody", "No one")), text),
         re.sub(rf"(?i)^{_INDEFINITE}(?! person| \w+ and)", "No", text),
         subject + said + re.sub(rf"^((?: \w+ing)?) {_INDEFINITE}", r"\1 no", rest),
         subject + said + re.sub(r"^((?: \w+ing)?) something\b", r"\1 nothing", rest),
     ]
-    if (affixed := re.sub(r"^ (\w+)", lambda word: f" {AFFIXED.get(word[1], word[1])}", rest)) != rest:
+    if (
+        affixed := re.sub(r"^ (\w+)", lambda word: f" {AFFIXED.get(word[1], word[1])}", rest)
+    ) != rest:
         others += [subject + said + affixed] * len(others)  # the chance is rare
     others = [other for other in others if other not in (text, plain)]
     if not _has_opposite(text, verb):
         return next((other for other in others if other.startswith("No")), denied(text, rng))
     draw = rng.random()
-    return denied(text, rng) if draw < 0.05 else rng.choice(others) if others and draw < 0.4 else plain
+    return (
+        denied(text, rng) if draw < 0.05 else rng.choice(others) if others and draw < 0.4 else plain
+    )
 
 
 def denied(text: str, rng: Random) -> str:
@@ -76,11 +116,21 @@ def denied(text: str, rng: Random) -> str:
 def excluding(text: str, verb: Verb, rng: Random) -> str | None:
     """False wherever `text` is true, and stronger than its opposite: by "never", "nobody" or "without"."""
     subject, said, rest = text[: verb.start], text[verb.start : verb.end], text[verb.end :]
-    singular = said not in ("are", "were", "am") and not verb.turned.startswith(("do not", "have not", "not"))
+    singular = said not in ("are", "were", "am") and not verb.turned.startswith(
+        ("do not", "have not", "not")
+    )
     is_someone = re.search(rf"(?i)^(?:(?:the|a) (?:\w+ )?)?(?:{'|'.join(PERSONS)}) $", subject)
     options = [subject + verb.never + rest] if verb.never and _has_opposite(text, verb) else []
-    options += [f"{rng.choice(('Nobody', 'No one'))} {said}{rest}"] * 2 if options and singular and is_someone else []
-    options += [text.replace(" with a", " without a", 1)] * 3 if options and re.search(r" with an? ", text) else []
+    options += (
+        [f"{rng.choice(('Nobody', 'No one'))} {said}{rest}"] * 2
+        if options and singular and is_someone
+        else []
+    )
+    options += (
+        [text.replace(" with a", " without a", 1)] * 3
+        if options and re.search(r" with an? ", text)
+        else []
+    )
     return rng.choice(options) if options else None
 
 
@@ -89,9 +139,17 @@ def narrow_and_wide(text: str, verb: Verb, rng: Random) -> tuple[str, str] | Non
     options = []
     for match in re.compile(r"(?<= )(\w+) ?").finditer(text, verb.end, verb.scope_end):
         before, word, after = text[: match.start()], match[1], text[match.end(1) :]
-        if re.match(r"\s*(?:[.,]|$)", after) or after.split()[0] in lex.FUNCTION_WORDS:  # it heads its phrase
-            options += [(text, _with_article(before, KIND_OF[word] + after))] if word in KIND_OF else []
-            options += [(_with_article(before, rng.choice(KINDS[word]) + after), text)] if word in KINDS else []
+        if (
+            re.match(r"\s*(?:[.,]|$)", after) or after.split()[0] in lex.FUNCTION_WORDS
+        ):  # it heads its phrase
+            options += (
+                [(text, _with_article(before, KIND_OF[word] + after))] if word in KIND_OF else []
+            )
+            options += (
+                [(_with_article(before, rng.choice(KINDS[word]) + after), text)]
+                if word in KINDS
+                else []
+            )
         elif word in lex.ADJECTIVES and before.endswith((" a ", " an ")):
             options.append((text, _with_article(before, after.lstrip())))
     return rng.choice(options) if options and verb.never else None
@@ -114,7 +172,11 @@ def plainly_negated(text: str, rng: Random) -> str:
 
 def plain_and_affixed(text: str, verb: Verb, rng: Random) -> tuple[str, str] | None:
     """Two sentences about the subject of `text`, which an affix makes contraries: "is safe" and "is unsafe"."""
-    if not (verb.never and text[verb.start : verb.end] in ("is", "are", "was", "were") and _DEFINITE.match(text)):
+    if not (
+        verb.never
+        and text[verb.start : verb.end] in ("is", "are", "was", "were")
+        and _DEFINITE.match(text)
+    ):
         return None
     word = rng.choice(list(AFFIXED))
     return f"{text[: verb.end]} {word}.", f"{text[: verb.end]} {AFFIXED[word]}."
@@ -126,7 +188,12 @@ def with_aside(text: str, unrelated: str, rng: Random) -> str | None:
     if not (verb and verb.never) or "?" in text:
         return None
     own, clause = main_verb(text), turned(unrelated, verb)[verb.start :].rstrip(" .!")
-    if own and _NOUN_PHRASE.fullmatch(text[: own.start]) and len(clause.split()) < 9 and _agree(own, verb):
+    if (
+        own
+        and _NOUN_PHRASE.fullmatch(text[: own.start])
+        and len(clause.split()) < 9
+        and _agree(own, verb)
+    ):
         return f"{text[: own.start]}that {clause} {text[own.start :]}"
     first, second = rng.sample([text, opposite(unrelated, verb, rng)], 2)
     return f"{first.rstrip(' .!')}, {rng.choice(_JOINS)} {_uncapitalised(second)}"
@@ -134,8 +201,12 @@ def with_aside(text: str, unrelated: str, rng: Random) -> str | None:
 
 def _agree(one: Verb, other: Verb) -> bool:
     """Whether the other is finite, and of the same number."""
-    return not other.turned.startswith("not") and one.turned.startswith(_PLURAL) == other.turned.startswith(_PLURAL)
+    return not other.turned.startswith("not") and one.turned.startswith(
+        _PLURAL
+    ) == other.turned.startswith(_PLURAL)
 
 
 def _uncapitalised(text: str) -> str:
-    return re.sub(r"^\w+", lambda word: word[0].lower() if word[0].lower() in _NO_NAMES else word[0], text)
+    return re.sub(
+        r"^\w+", lambda word: word[0].lower() if word[0].lower() in _NO_NAMES else word[0], text
+    )

@@ -17,7 +17,9 @@ MODALS = _words("can could may might must shall should will would")
 HAVE = _words("has have had")
 AUXILIARIES = COPULAS | MODALS | HAVE | _words("do does did")
 PRONOUNS = _words("he she it they we you")
-DETERMINERS = _words("a an the this these those his her its their our my your each every another any all many both")
+DETERMINERS = _words(
+    "a an the this these those his her its their our my your each every another any all many both"
+)
 NUMBERS = _words(
     "one two three four five six seven eight nine ten eleven twelve twenty hundred thousand million billion"
 )
@@ -49,14 +51,23 @@ ADVERBS = _words("""
     everywhere forth forward further here however later meanwhile nationwide now often overseas then there thereafter
     today together twice very well worldwide
 """)
-NOT_ADVERBS = _words("ally anomaly apply assembly butterfly early family fly imply monopoly multiply rally rely supply")
+NOT_ADVERBS = _words(
+    "ally anomaly apply assembly butterfly early family fly imply monopoly multiply rally rely supply"
+)
 # Words that make a poor answer, and so end a noun phrase.
 VAGUE = _words("""
     able anything be been being best anyone everyone everything herself him himself itself less likely me more most much
     other others own same such them themselves unable us
 """)
 FUNCTION_WORDS = (
-    AUXILIARIES | PRONOUNS | DETERMINERS | PREPOSITIONS | CONJUNCTIONS | SUBORDINATORS | ADVERBS | VAGUE
+    AUXILIARIES
+    | PRONOUNS
+    | DETERMINERS
+    | PREPOSITIONS
+    | CONJUNCTIONS
+    | SUBORDINATORS
+    | ADVERBS
+    | VAGUE
 ) | _words("i")
 
 # "Not" reads oddly in a sentence with one of these: they want an affirmative, or are negative already.
@@ -84,9 +95,13 @@ ADJECTIVES = _words("""
     middle mild minor modern narrow new next old open poor popular private public rare red rich second short similar
     simple single slow small soft strong tall thick thin third true unique warm weak wet white wide yellow young
 """)
-ADJECTIVE_ENDING = re.compile(r"..(?:[^t]al|ental|ic|ous|ive|ful|less|able|ible|ish|ese|ian|can|ary|ern|lar|[^r]est)$")
+ADJECTIVE_ENDING = re.compile(
+    r"..(?:[^t]al|ental|ic|ous|ive|ful|less|able|ible|ish|ese|ian|can|ary|ern|lar|[^r]est)$"
+)
 # After "have" these may be adjectives: "had limited success".
-ADJECTIVAL_PARTICIPLES = _words("advanced detailed extended fixed increased limited mixed reduced repeated varied")
+ADJECTIVAL_PARTICIPLES = _words(
+    "advanced detailed extended fixed increased limited mixed reduced repeated varied"
+)
 # Past forms that follow a noun as a participle more often than as its verb: "a town called Bath".
 MOSTLY_PASSIVE = _words("based called entitled known located named related titled")
 # With these, a past form and a preposition is safely active: "The king died in 1901".
@@ -145,7 +160,9 @@ _NOUN_VERBS = _words("""
     sponsor star start state stay stop store stress struggle study supply support switch tour trade train transfer
     travel turn use view visit vote want watch wish work yield
 """)
-_DOUBLING = _words("admit ban control drop occur permit plan prefer refer star stop submit transfer travel")
+_DOUBLING = _words(
+    "admit ban control drop occur permit plan prefer refer star stop submit transfer travel"
+)
 
 
 def third_person(base: str) -> str:
@@ -161,11 +178,15 @@ def regular_past(base: str) -> str:
 
 
 _FORMS = [entry.split("/") for entry in _IRREGULAR.split()]
-PAST = {regular_past(base): base for base in _VERBS | _NOUN_VERBS} | {past: base for base, past, _ in _FORMS}
+PAST = {regular_past(base): base for base in _VERBS | _NOUN_VERBS} | {
+    past: base for base, past, _ in _FORMS
+}
 PAST["traveled"] = "travel"
 BASES = frozenset(PAST.values())
 # After "and", one of these may start a second predicate or clause.
-CLAUSE_STARTS = BASES | PRONOUNS | SUBORDINATORS | PREPOSITIONS | _words(", her his its their these this")
+CLAUSE_STARTS = (
+    BASES | PRONOUNS | SUBORDINATORS | PREPOSITIONS | _words(", her his its their these this")
+)
 THIRD_PERSON = {third_person(base): base for base in BASES}
 PARTICIPLES = _OTHER_PARTICIPLES | {participle for _, _, participle in _FORMS}
 NOUN_LIKE = _NOUN_VERBS | _words(
@@ -183,7 +204,12 @@ def is_adverb(word: str) -> bool:
 
 
 def is_adjective(word: str) -> bool:
-    return word.lower() in ADJECTIVES or word in NUMBERS or "-" in word or bool(ADJECTIVE_ENDING.search(word))
+    return (
+        word.lower() in ADJECTIVES
+        or word in NUMBERS
+        or "-" in word
+        or bool(ADJECTIVE_ENDING.search(word))
+    )
 
 
 def is_regular_past(word: str) -> bool:
@@ -200,7 +226,9 @@ def is_gerund(word: str) -> bool:
 
 
 def may_be_plural(word: str) -> bool:
-    return word in ("people", "men", "women", "children", "these") or bool(re.search(r"[^sui]s$", word))
+    return word in ("people", "men", "women", "children", "these") or bool(
+        re.search(r"[^sui]s$", word)
+    )
 
 
 def may_be_answer(word: str) -> bool:

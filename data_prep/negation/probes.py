@@ -56,7 +56,9 @@ def _draw_words(rng: random.Random) -> dict[str, str]:
     words: dict[str, str] = {}
     for slots, text in _WORDS.items():
         entries = text.split()
-        entry = entries[int(rng.random() * len(entries))]  # only `random()` is the same in every version of Python
+        entry = entries[
+            int(rng.random() * len(entries))
+        ]  # only `random()` is the same in every version of Python
         words.update(zip(slots.split(), entry.split("/"), strict=True))
     return words
 

@@ -41,7 +41,9 @@ _AFFIXED = [
     *(rf"{prefix}(?:{'|'.join(stems.split())})[a-z]*" for prefix, stems in _STEMS.items()),
 ]
 _CUE = re.compile(rf"\b(?:{'|'.join([*_WORDS.split(), *_AFFIXED])})\b", re.IGNORECASE)
-_NOT = re.compile(r"\b(can)(?:not|['’]t)\b|\b(won|shan|ain)['’]t\b| ?n['’]t\b|\s+not\b|\bnot\s+", re.IGNORECASE)
+_NOT = re.compile(
+    r"\b(can)(?:not|['’]t)\b|\b(won|shan|ain)['’]t\b| ?n['’]t\b|\s+not\b|\bnot\s+", re.IGNORECASE
+)
 
 
 def has_cue(text: str) -> bool:

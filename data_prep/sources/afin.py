@@ -11,13 +11,22 @@ COLUMNS = {
     "interpretation": ("pi", "affirmative_interpretation", "interpretation", "affirmative", "target", "output",
                        "hypothesis", "sentence2", "text2"),
 }  # fmt: skip
-BRACKETS = {"-LRB- ": "(", " -RRB-": ")", "-LSB- ": "[", " -RSB-": "]", "-LCB- ": "{", " -RCB-": "}"}
+BRACKETS = {
+    "-LRB- ": "(",
+    " -RRB-": ")",
+    "-LSB- ": "[",
+    " -RSB-": "]",
+    "-LCB- ": "{",
+    " -RCB-": "}",
+}
 QUOTES = {"`` ": '"', " ''": '"'}
 
 
 def read_afin(path: Path) -> PairFile:
     """Each sentence as a premise, and its interpretation as the hypothesis."""
-    return file_of(path, [Pair(untokenized(a), untokenized(b), "") for _, (a, b) in filled_rows(path, COLUMNS)])
+    return file_of(
+        path, [Pair(untokenized(a), untokenized(b), "") for _, (a, b) in filled_rows(path, COLUMNS)]
+    )
 
 
 def untokenized(text: str) -> str:

@@ -28,11 +28,15 @@ class Sentence:
 
 def cd_sco_path(split: str, data_dir: Path) -> Path:
     """`split` is "training" or "dev"."""
-    return require_file(locate(NAME, data_dir), f"SEM-2012-SharedTask-CD-SCO-{split}-09032012", split)
+    return require_file(
+        locate(NAME, data_dir), f"SEM-2012-SharedTask-CD-SCO-{split}-09032012", split
+    )
 
 
 def read_cues(path: Path) -> list[Sentence]:
-    sentences = [_sentence([*rows]) for _, rows in groupby(_rows(path), key=lambda row: row[:2])]  # chapter, number
+    sentences = [
+        _sentence([*rows]) for _, rows in groupby(_rows(path), key=lambda row: row[:2])
+    ]  # chapter, number
     if not sentences:
         raise InputError(f"{path} has no sentences.")
     return sentences
@@ -42,7 +46,9 @@ def _rows(path: Path) -> Iterator[list[str]]:
     for number, line in enumerate(read_lines(path), 1):
         if row := line.split():
             if row[FIRST_CUE:] != ["***"] and (len(row) <= FIRST_CUE or (len(row) - FIRST_CUE) % 3):
-                raise InputError(f"{path}, line {number}: CD-SCO has 7 columns, then *** or three for each negation.")
+                raise InputError(
+                    f"{path}, line {number}: CD-SCO has 7 columns, then *** or three for each negation."
+                )
             yield row
 
 
@@ -53,7 +59,9 @@ def _sentence(rows: list[list[str]]) -> Sentence:
     for row in rows:
         word, is_cue = row[WORD], any(cell not in ("_", "***") for cell in row[FIRST_CUE::3])
         joins = word.lower() == "n't" and bool(words)
-        text += "" if joins or previous in NO_SPACE_AFTER or NO_SPACE_BEFORE.fullmatch(word) else " "
+        text += (
+            "" if joins or previous in NO_SPACE_AFTER or NO_SPACE_BEFORE.fullmatch(word) else " "
+        )
         start = words.pop()[0] if joins else len(text)
         is_cue |= joins and cues.pop()
         text, previous = text + WRITTEN.get(word, word), word

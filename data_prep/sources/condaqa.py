@@ -13,17 +13,35 @@ COLUMNS = {
     "passage": ("sentence1", "passage"),
     "question": ("sentence2", "question"),
     "label": ("label",),
-    **{name: (name,) for name in ("original passage", "original sentence", "PassageID", "QuestionID", "PassageEditID")},
+    **{
+        name: (name,)
+        for name in (
+            "original passage",
+            "original sentence",
+            "PassageID",
+            "QuestionID",
+            "PassageEditID",
+        )
+    },
 }
 
 
 def read_condaqa(path: Path) -> PairFile:
     items = []
-    for line, (passage, question, label, original, sentence, *names, edit) in filled_rows(path, COLUMNS):
+    for line, (passage, question, label, original, sentence, *names, edit) in filled_rows(
+        path, COLUMNS
+    ):
         if edit not in map(str, range(len(EDITS))):
-            raise InputError(f"{path}, line {line}: PassageEditID is {edit!r}, where 0, 1, 2 or 3 belongs.")
-        focus, answer = (counterpart(sentence, original, passage),), label_name(label.replace("’", "'"))
-        items.append(Item(passage, question, answer, focus=focus, edit=(names[0], names[1], int(edit))))
+            raise InputError(
+                f"{path}, line {line}: PassageEditID is {edit!r}, where 0, 1, 2 or 3 belongs."
+            )
+        focus, answer = (
+            (counterpart(sentence, original, passage),),
+            label_name(label.replace("’", "'")),
+        )
+        items.append(
+            Item(passage, question, answer, focus=focus, edit=(names[0], names[1], int(edit)))
+        )
     return file_of(path, items)
 
 
@@ -33,6 +51,10 @@ def counterpart(sentence: str, original: str, passage: str) -> str:
         return sentence
     sentences, (before, wanted) = split_sentences(passage), matching_key(original, sentence)
     # A sentence that the original has in its other parts was not edited.
-    changed = [each for each in sentences if matching_key(each)[0] not in before.replace(wanted, " ")] or sentences
+    changed = [
+        each for each in sentences if matching_key(each)[0] not in before.replace(wanted, " ")
+    ] or sentences
     words = set(sentence.lower().split())
-    return max(changed, key=lambda each: len(words & (own := set(each.lower().split()))) / len(words | own))
+    return max(
+        changed, key=lambda each: len(words & (own := set(each.lower().split()))) / len(words | own)
+    )

@@ -12,7 +12,9 @@ from typing import Any
 from data_prep.console import InputError, Progress, say
 from data_prep.sources.files import NO_ROOM, atomic_path, sha256
 
-Checksum = Callable[[dict[str, str]], str | None]  # the sha256 to expect, given the response's headers
+Checksum = Callable[
+    [dict[str, str]], str | None
+]  # the sha256 to expect, given the response's headers
 
 RETRY_WAITS = (0.5, 1.0, 2.0)  # seconds
 TIMEOUT = 20  # seconds of silence
@@ -33,7 +35,9 @@ class _Redirects(urllib.request.HTTPRedirectHandler):
     def note(self, headers: Any) -> None:
         self.headers = {name.lower(): value for name, value in headers.items()} | self.headers
 
-    def redirect_request(self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Any:
+    def redirect_request(
+        self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str
+    ) -> Any:
         self.note(headers)
         request = super().redirect_request(req, fp, code, msg, headers, newurl)
         same_host = urllib.parse.urlsplit(newurl)[:2] == urllib.parse.urlsplit(req.full_url)[:2]
@@ -42,7 +46,9 @@ class _Redirects(urllib.request.HTTPRedirectHandler):
         return request
 
 
-def download(url: str, target: Path, checksum: Checksum, token: str | None = None) -> dict[str, str]:
+def download(
+    url: str, target: Path, checksum: Checksum, token: str | None = None
+) -> dict[str, str]:
     """Save `url` as `target` and return the response's headers."""
     waits = list(RETRY_WAITS)
     while True:
@@ -59,7 +65,9 @@ def download(url: str, target: Path, checksum: Checksum, token: str | None = Non
 
 def _attempt(url: str, path: Path, checksum: Checksum, token: str | None) -> dict[str, str]:
     redirects = _Redirects()
-    headers = {"User-Agent": "electra-min"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    headers = {"User-Agent": "electra-min"} | (
+        {"Authorization": f"Bearer {token}"} if token else {}
+    )
     request = urllib.request.Request(url, headers=headers)
     with path.open("wb") as file:
         try:
@@ -72,7 +80,9 @@ def _attempt(url: str, path: Path, checksum: Checksum, token: str | None) -> dic
                     progress.update(file.tell(), f"{file.tell() / 1000:,.0f} kB")
         except urllib.error.HTTPError as error:
             error.close()
-            raise DownloadError(f"{url} answered {error.code} {error.reason}", error.code) from error
+            raise DownloadError(
+                f"{url} answered {error.code} {error.reason}", error.code
+            ) from error
         except (OSError, http.client.HTTPException) as error:
             if getattr(error, "errno", None) in NO_ROOM:
                 raise

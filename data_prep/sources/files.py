@@ -43,7 +43,9 @@ def check_writable(folder: Path) -> None:
     """Before the long step whose result is to go there. The folder need not exist yet."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
-        raise InputError(f"Cannot write to {folder}, which is a file, or lies below one. Name a folder.")
+        raise InputError(
+            f"Cannot write to {folder}, which is a file, or lies below one. Name a folder."
+        )
     if not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write to {folder}: {nearest} is read-only. Name another folder.")
 
@@ -61,7 +63,9 @@ def atomic_path(path: Path) -> Iterator[Path]:
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
-        raise InputError(f"Cannot write {path}: {error.strerror}. Free some space; nothing else is lost.") from error
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Free some space; nothing else is lost."
+        ) from error
     finally:
         temporary.unlink(missing_ok=True)
 

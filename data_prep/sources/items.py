@@ -15,19 +15,29 @@ from data_prep.sources.tables import Columns, read_table
 class Item(Pair):
     """The `premise` is the passage, and the `hypothesis` the question."""
 
-    choices: tuple[str, ...] = ()  # each is read in the hypothesis's place, after a premise that is the question
-    focus: tuple[str, ...] = ()  # where to look for negated sentences, if not in the premise and the hypothesis
+    choices: tuple[
+        str, ...
+    ] = ()  # each is read in the hypothesis's place, after a premise that is the question
+    focus: tuple[
+        str, ...
+    ] = ()  # where to look for negated sentences, if not in the premise and the hypothesis
     edit: tuple[str, str, int] | None = None  # CondaQA's passage, question and edit
     interpretations: tuple[str, ...] = ()
 
 
 def negated_in(texts: Iterable[str]) -> list[str]:
     """The sentences that have a cue, each once."""
-    return list(dict.fromkeys(s for text in texts if has_cue(text) for s in split_sentences(text) if has_cue(s)))
+    return list(
+        dict.fromkeys(
+            s for text in texts if has_cue(text) for s in split_sentences(text) if has_cue(s)
+        )
+    )
 
 
 def negated_sentences(pair: Pair) -> list[str]:
-    return negated_in(pair.focus if isinstance(pair, Item) and pair.focus else (pair.premise, pair.hypothesis))
+    return negated_in(
+        pair.focus if isinstance(pair, Item) and pair.focus else (pair.premise, pair.hypothesis)
+    )
 
 
 def filled_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:

@@ -24,7 +24,14 @@ def is_negation(affirmative: str, negated: str) -> bool:
     """Whether `negated` adds a cue, and changes at most one other word, as a verb's form would change."""
     before, after = (set(re.findall(r"[\w'’]+", text.lower())) for text in (affirmative, negated))
     lost = before - after - {"a", "an", "some", "used", "to"}
-    new = {word for word in after - before if not count_cues(word)} - {"do", "does", "did", "a", "an", "any"}
+    new = {word for word in after - before if not count_cues(word)} - {
+        "do",
+        "does",
+        "did",
+        "a",
+        "an",
+        "any",
+    }
     # Two forms of one verb begin alike, with few exceptions.
     initials = {{"went": "go", "ate": "eat"}.get(word, word)[0] for word in lost}
     same_words = len(lost) <= 1 and len(new) <= 1 and all(word[0] in initials for word in new)
@@ -49,7 +56,9 @@ def masked_fact(
         statements = []
         for masked in (affirmative, negated):
             before, _, after = re.sub(r" \.$", ".", masked.strip()).partition(MASK)
-            statements.append(Statement(before + answer + after, (len(before), len(before) + len(answer))))
+            statements.append(
+                Statement(before + answer + after, (len(before), len(before) + len(answer)))
+            )
         yield Fact(*statements)
 
 
@@ -78,8 +87,12 @@ def read_lama(folder: Path, dropped: Counter[str]) -> Iterator[Fact]:
                 dropped["relation without a negated template"] += 1
                 continue
             subject = _text(row, "sub_label", path, line)
-            affirmative, negated = (template.replace("[Y]", MASK).replace("[X]", subject) for template in pair)
-            yield from masked_fact(affirmative, negated, _text(row, "obj_label", path, line), dropped)
+            affirmative, negated = (
+                template.replace("[Y]", MASK).replace("[X]", subject) for template in pair
+            )
+            yield from masked_fact(
+                affirmative, negated, _text(row, "obj_label", path, line), dropped
+            )
     for name in ("ConceptNet", "Squad"):
         if path := find_file(relations.parent / name, "test"):
             yield from read_fact_rows(path, dropped)
@@ -102,7 +115,9 @@ def _halves(text: str, answer: str) -> tuple[str, str] | None:
     word = re.compile(rf"(?<!\w){re.escape(answer)}(?!\w)", re.IGNORECASE)
     cuts = [gap.end() for gap in re.finditer(r"[.!?]\W*\s", text.partition(MASK)[0])]
     # The negation begins as the affirmative does, and near the middle.
-    for cut in sorted(cuts, key=lambda cut: (not text.startswith(text[:3], cut), abs(cut - len(text) / 2))):
+    for cut in sorted(
+        cuts, key=lambda cut: (not text.startswith(text[:3], cut), abs(cut - len(text) / 2))
+    ):
         affirmative, negated = text[:cut].strip(), text[cut:]
         earlier = len(word.findall(negated.partition(MASK)[0]))
         for match in list(word.finditer(affirmative))[earlier : earlier + 1]:

@@ -29,15 +29,21 @@ def negated_path(task: str, data_dir: Path) -> Path:
 def read_triplets(task: str, data_dir: Path) -> list[Triplet]:
     file = read_pairs(negated_path(task, data_dir), NLI_TASKS[task].labels)
     if len(file.pairs) % 3 or file.unlabelled:
-        raise InputError(f"{file.path} must hold whole triplets of labelled rows, but has {len(file.pairs)} rows.")
+        raise InputError(
+            f"{file.path} must hold whole triplets of labelled rows, but has {len(file.pairs)} rows."
+        )
     return [Triplet(*file.pairs[start : start + 3]) for start in range(0, len(file.pairs), 3)]
 
 
 def split_triplets(triplets: list[Triplet]) -> tuple[list[Triplet], list[Triplet]]:
     """Those for pretraining, which are the first that have an entailed row, and those held out."""
-    usable = [n for n, triplet in enumerate(triplets) if any(row.label == ENTAILMENT for row in triplet)]
+    usable = [
+        n for n, triplet in enumerate(triplets) if any(row.label == ENTAILMENT for row in triplet)
+    ]
     chosen = usable[: round(SELECTION_SHARE * len(triplets))]
-    return [triplets[n] for n in chosen], [triplet for n, triplet in enumerate(triplets) if n not in chosen]
+    return [triplets[n] for n in chosen], [
+        triplet for n, triplet in enumerate(triplets) if n not in chosen
+    ]
 
 
 def split_rows(triplets: list[Triplet], split: str) -> list[Pair]:
@@ -47,10 +53,14 @@ def split_rows(triplets: list[Triplet], split: str) -> list[Pair]:
         "held-out": held_out,
         "selection": selection,
         "unused": held_out,
-        "premise-grouped": [triplet for triplet in held_out if matching_key(triplet.affirmative[0]) not in seen],
+        "premise-grouped": [
+            triplet for triplet in held_out if matching_key(triplet.affirmative[0]) not in seen
+        ],
         "all": triplets,
     }[split]
     rows = [row for triplet in chosen for row in triplet]
-    if split == "unused":  # the paper's wording: pretraining discards its neutral rows, so they are unused too
+    if (
+        split == "unused"
+    ):  # the paper's wording: pretraining discards its neutral rows, so they are unused too
         rows += [row for triplet in selection for row in triplet if row.label == NEUTRAL]
     return rows

@@ -17,24 +17,50 @@ TOP_SCORE = 5
 
 def read_commonsenseqa(path: Path) -> PairFile:
     items = []
-    for line, (question, choices, answer) in _nested(path, "question.stem", "question.choices", "answerKey"):
-        listed = [choice for choice in choices if isinstance(choice, dict)] if isinstance(choices, list) else []
-        texts = {str(choice.get("label")).lower(): spaced(choice.get("text") or "") for choice in listed}
-        if len(listed) != len(LETTERS) or not all(map(texts.get, LETTERS)) or str(answer).lower() not in LETTERS:
-            raise InputError(f"{path}, line {line}: needs five choices, labelled A to E, and one as its answerKey.")
-        items.append(Item(spaced(question), "", answer.lower(), tuple(texts[letter] for letter in LETTERS)))
+    for line, (question, choices, answer) in _nested(
+        path, "question.stem", "question.choices", "answerKey"
+    ):
+        listed = (
+            [choice for choice in choices if isinstance(choice, dict)]
+            if isinstance(choices, list)
+            else []
+        )
+        texts = {
+            str(choice.get("label")).lower(): spaced(choice.get("text") or "") for choice in listed
+        }
+        if (
+            len(listed) != len(LETTERS)
+            or not all(map(texts.get, LETTERS))
+            or str(answer).lower() not in LETTERS
+        ):
+            raise InputError(
+                f"{path}, line {line}: needs five choices, labelled A to E, and one as its answerKey."
+            )
+        items.append(
+            Item(spaced(question), "", answer.lower(), tuple(texts[letter] for letter in LETTERS))
+        )
     return file_of(path, items)
 
 
 def read_qnli(path: Path) -> PairFile:
-    columns = {"sentence": ("sentence", "premise"), "question": ("question", "hypothesis"), "label": ("label",)}
+    columns = {
+        "sentence": ("sentence", "premise"),
+        "question": ("question", "hypothesis"),
+        "label": ("label",),
+    }
     file = read_pairs(path, QNLI_LABELS, columns)
-    return PairFile(path, [Item(pair.premise, pair.hypothesis, pair.label) for pair in file.pairs], file.unlabelled)
+    return PairFile(
+        path,
+        [Item(pair.premise, pair.hypothesis, pair.label) for pair in file.pairs],
+        file.unlabelled,
+    )
 
 
 def read_wic(path: Path) -> PairFile:
     """The word stands before each of its two sentences."""
-    rows = filled_rows(path, {name: (name,) for name in ("word", "sentence1", "sentence2", "label")})
+    rows = filled_rows(
+        path, {name: (name,) for name in ("word", "sentence1", "sentence2", "label")}
+    )
     return file_of(path, [
         Item(f"{word}: {first}", f"{word}: {second}", _truth(label, path, line), focus=(first, second))
         for line, (word, first, second, label) in rows
@@ -49,8 +75,12 @@ def read_wsc(path: Path) -> PairFile:
         text, noun, pronoun, index, label = map(spaced, values)
         words = text.split()
         if (place := {str(n): n for n in range(len(words))}.get(index.removesuffix(".0"))) is None:
-            raise InputError(f"{path}, line {line}: span2_index is {index!r}, which is not the place of a word.")
-        near = (n for n in (place, place + 1, place - 1) if 0 <= n < len(words) and pronoun in words[n])
+            raise InputError(
+                f"{path}, line {line}: span2_index is {index!r}, which is not the place of a word."
+            )
+        near = (
+            n for n in (place, place + 1, place - 1) if 0 <= n < len(words) and pronoun in words[n]
+        )
         place = next(near, place)  # one dev row's index is off by one
         own = pronoun if pronoun in words[place] else words[place]
         words[place] = words[place].replace(own, f"*{own}*", 1)
@@ -72,7 +102,9 @@ def read_stsb(path: Path) -> PairFile:
         except ValueError:
             score = -1.0
         if not 0 <= score <= TOP_SCORE:
-            raise InputError(f"{path}, line {line}: the score is {written!r}, not a number from 0 to {TOP_SCORE}.")
+            raise InputError(
+                f"{path}, line {line}: the score is {written!r}, not a number from 0 to {TOP_SCORE}."
+            )
         items.append(Item(first, second, str(score)))
     return file_of(path, items)
 

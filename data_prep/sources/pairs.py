@@ -29,7 +29,9 @@ class NliTask:
 _THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
 NLI_TASKS = {
     "rte": NliTask((ENTAILMENT, "not_entailment"), ("train",), ("dev",)),
-    "mnli": NliTask(_THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")),
+    "mnli": NliTask(
+        _THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")
+    ),
     "snli": NliTask(_THREE_WAY, ("train", "snli_1.0_train"), ("dev", "snli_1.0_dev")),
 }
 
@@ -58,7 +60,9 @@ def three_way_names(labels: Sequence[str]) -> dict[str, str]:
     if set(labels) == set(_THREE_WAY):
         return {label: label for label in labels}
     if len(labels) == 2 and ENTAILMENT in labels:
-        return dict.fromkeys(_THREE_WAY, labels[1 - labels.index(ENTAILMENT)]) | {ENTAILMENT: ENTAILMENT}
+        return dict.fromkeys(_THREE_WAY, labels[1 - labels.index(ENTAILMENT)]) | {
+            ENTAILMENT: ENTAILMENT
+        }
     return {}
 
 
@@ -85,10 +89,14 @@ def read_pairs(
             unlabelled += 1
         elif not (premise and hypothesis and label):
             empty = "premise" if not premise else "hypothesis" if not hypothesis else "label"
-            raise InputError(f"{path}, line {line}: the {empty} is empty. Fill it in, or label the row - to skip it.")
+            raise InputError(
+                f"{path}, line {line}: the {empty} is empty. Fill it in, or label the row - to skip it."
+            )
         elif labels is not None and label not in labels:
             shown = repr(written) + (f", read as {label}," if label != label_name(written) else "")
-            raise UnknownLabelError(f"{path}, line {line}: the label {shown} is not one of {', '.join(labels)}.")
+            raise UnknownLabelError(
+                f"{path}, line {line}: the label {shown} is not one of {', '.join(labels)}."
+            )
         else:
             pairs.append(Pair(premise, hypothesis, label))
     if not pairs:

@@ -10,7 +10,9 @@ from pathlib import Path
 from data_prep.console import InputError
 from data_prep.sources.reading import BOM, first_line, read_json_rows, read_lines
 
-Columns = Mapping[str, Sequence[str]]  # each column, and the names that it may have in a file, best first
+Columns = Mapping[
+    str, Sequence[str]
+]  # each column, and the names that it may have in a file, best first
 Cells = Iterator[tuple[int, list[str]]]
 
 HEADER_WITHIN = 20  # lines; a title may stand above the header
@@ -30,7 +32,9 @@ def is_json(path: Path) -> bool:
     return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*"|$)', first_line(path)))
 
 
-def _places(header: Sequence[str], columns: Columns, optional: Collection[str], where: str) -> dict[str, int] | None:
+def _places(
+    header: Sequence[str], columns: Columns, optional: Collection[str], where: str
+) -> dict[str, int] | None:
     def plain(name: str) -> str:
         return re.sub(r"[\W_]", "", name.lower()) or name
 
@@ -42,12 +46,16 @@ def _places(header: Sequence[str], columns: Columns, optional: Collection[str], 
             return None
     for place in places.values():
         if have.count(have[place]) > 1:
-            raise InputError(f"{where}: two columns are named {header[place]!r}. Rename the one that is not meant.")
+            raise InputError(
+                f"{where}: two columns are named {header[place]!r}. Rename the one that is not meant."
+            )
     return places
 
 
 def _expected(columns: Columns, optional: Collection[str]) -> str:
-    return "; ".join(" or ".join(names) for column, names in columns.items() if column not in optional)
+    return "; ".join(
+        " or ".join(names) for column, names in columns.items() if column not in optional
+    )
 
 
 def _json_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells:
@@ -63,18 +71,24 @@ def _json_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells
         for column, place in places.items():
             if isinstance(values[place], list | dict):
                 raise InputError(f"{where}: {keys[place]!r} must be text, not a list or an object.")
-            missing = values[place] is None or values[place] != values[place]  # pandas writes a gap as NaN
+            missing = (
+                values[place] is None or values[place] != values[place]
+            )  # pandas writes a gap as NaN
             cells[column] = "" if missing else str(values[place]).strip()
             if len(cells[column]) > LONGEST_CELL:
                 raise InputError(f"{where}: {keys[place]!r} has over {LONGEST_CELL:,} characters.")
         yield line, list(cells.values())
 
 
-def _find_header(path: Path, columns: Columns, optional: Collection[str]) -> tuple[int, str, list[str], dict[str, int]]:
+def _find_header(
+    path: Path, columns: Columns, optional: Collection[str]
+) -> tuple[int, str, list[str], dict[str, int]]:
     lacking = ""
     for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN), 1):
         for delimiter in "\t,;|":
-            header = [name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter))]
+            header = [
+                name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter))
+            ]
             if places := _places(header, columns, optional, f"{path}, line {number}"):
                 return number, delimiter, header, places
             with suppress(InputError):  # a title may say anything twice
@@ -97,12 +111,19 @@ def _is_quoted(path: Path, title_lines: int) -> bool:
         first = next(widths)
         return all(width == first for width in widths)
 
-    cells = (cell for line in _lines_after(path, title_lines) if '"' in line for cell in line[:-1].split("\t"))
+    cells = (
+        cell
+        for line in _lines_after(path, title_lines)
+        if '"' in line
+        for cell in line[:-1].split("\t")
+    )
     if all(re.fullmatch(r'"(?:[^"]|"")*"', cell) for cell in cells if '"' in cell):
         return True
     try:  # a quoted tab or line break leaves the rows ragged unless it is read as one
         as_quoted = csv.reader(_lines_after(path, title_lines), delimiter="\t", strict=True)
-        return is_even(as_quoted) and not is_even(line.split("\t") for line in _lines_after(path, title_lines))
+        return is_even(as_quoted) and not is_even(
+            line.split("\t") for line in _lines_after(path, title_lines)
+        )
     except csv.Error:
         return False
 
@@ -119,14 +140,21 @@ def _delimited_rows(path: Path, columns: Columns, optional: Collection[str]) -> 
     if delimiter == "\t" and not _is_quoted(path, above - 1):
         reader = csv.reader(_lines_after(path, above), delimiter=delimiter, quoting=csv.QUOTE_NONE)
     else:
-        reader = csv.reader(_lines_after(path, above), delimiter=delimiter, strict=True, skipinitialspace=True)
-    line, needed = above + 1, max(place for column, place in places.items() if column not in optional)
+        reader = csv.reader(
+            _lines_after(path, above), delimiter=delimiter, strict=True, skipinitialspace=True
+        )
+    line, needed = (
+        above + 1,
+        max(place for column, place in places.items() if column not in optional),
+    )
     width, header, narrow, wide = len(header), _trimmed(header), 0, 0
     try:
         for row in reader:
             cells = _trimmed(row)
             if header[-2:] == ["label1", "gold_label"] and len(cells) > len(header):
-                cells[len(header) - 1 :] = cells[-1:]  # GLUE's rows have one annotator's label or five, then the gold
+                cells[len(header) - 1 :] = cells[
+                    -1:
+                ]  # GLUE's rows have one annotator's label or five, then the gold
             if cells and (len(row) <= needed or len(cells) > len(header)):
                 raise InputError(
                     f"{path}, line {line}: {len(cells)} fields, where the header has {len(header)}. "
@@ -143,7 +171,12 @@ def _delimited_rows(path: Path, columns: Columns, optional: Collection[str]) -> 
                         f"{path}, line {wide}: a field more than line {narrow}. Look for a stray {delimiter!r}."
                     )
                 cells += [""] * (len(header) - len(cells))
-                yield line, [cells[places[column]] if column in places else "" for column in columns]
+                yield (
+                    line,
+                    [cells[places[column]] if column in places else "" for column in columns],
+                )
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}. Look for a quotation mark that is not closed.") from error
+        raise InputError(
+            f"{path}, line {line}: {error}. Look for a quotation mark that is not closed."
+        ) from error

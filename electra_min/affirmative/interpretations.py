@@ -30,8 +30,17 @@ class Method:
     search: Search
 
 
-_CG = Method("A_CG", "paraphrase: {}", 128, Search(127, beams=5, groups=5, diversity=3.0, repetition=10.0, no_repeat=2))
-METHODS = {"hb": Method("A_HB", "sentence: {}", 80, Search(50)), "cg": _CG, "first": replace(_CG, title="S_CG")}
+_CG = Method(
+    "A_CG",
+    "paraphrase: {}",
+    128,
+    Search(127, beams=5, groups=5, diversity=3.0, repetition=10.0, no_repeat=2),
+)
+METHODS = {
+    "hb": Method("A_HB", "sentence: {}", 80, Search(50)),
+    "cg": _CG,
+    "first": replace(_CG, title="S_CG"),
+}
 
 
 def prompted(prompt: str, sentence: str) -> str:
@@ -45,7 +54,9 @@ def choose(candidates: Sequence[str], avoid_cues: bool) -> str:
 
 
 class Interpreter:
-    def __init__(self, method: str, model: str | None, prompt: str | None, settings: Settings) -> None:
+    def __init__(
+        self, method: str, model: str | None, prompt: str | None, settings: Settings
+    ) -> None:
         if method == "hb" and not model:
             raise InputError(
                 "hb needs a T5-HB, and none is published. Train one with finetune.py --task afin --out runs/t5-hb, "
@@ -54,7 +65,9 @@ class Interpreter:
         self.kind, self.name = method, model or PARAPHRASER
         trained = read_record(Path(self.name)).get("settings", {}) if method == "hb" else {}
         usual = METHODS[method]
-        self.method = replace(usual, prompt=prompt or usual.prompt, length=trained.get("max_length", usual.length))
+        self.method = replace(
+            usual, prompt=prompt or usual.prompt, length=trained.get("max_length", usual.length)
+        )
         with first_goes_first():
             self.t5 = FrozenT5(self.name, settings)
         self.identity = fingerprint([self.t5.identity, method, self.method.prompt])
@@ -63,28 +76,39 @@ class Interpreter:
         method, tokenizer = self.method, self.t5.tokenizer
 
         def work(ids: Tensor, mask: Tensor) -> list[list[str]]:
-            return [list(map(tokenizer.decode, row)) for row in generate(self.t5.model, ids, mask, method.search)]
+            return [
+                list(map(tokenizer.decode, row))
+                for row in generate(self.t5.model, ids, mask, method.search)
+            ]
 
         texts = [prompted(method.prompt, sentence) for sentence in sentences]
         how, beams = asdict(method.search), method.search.beams
         found = on_first(lambda: self.t5.answers("affirm", texts, method.length, work, how, beams))
-        return [choose([text.removeprefix(TARGET_PREFIX).strip() for text in row], self.kind == "cg") for row in found]
+        return [
+            choose([text.removeprefix(TARGET_PREFIX).strip() for text in row], self.kind == "cg")
+            for row in found
+        ]
 
     def add_to(self, pairs: Sequence[Pair]) -> list[Pair]:
         """The same pairs; those with negated sentences gain their interpretations."""
         negated = [negated_sentences(pair) for pair in pairs]
         sentences = list(dict.fromkeys(sentence for some in negated for sentence in some))
         found = dict(zip(sentences, self(sentences), strict=True))
-        say(f"{self.method.title}: {sum(map(bool, negated)):,} of {len(pairs):,} rows have a negated sentence")
+        say(
+            f"{self.method.title}: {sum(map(bool, negated)):,} of {len(pairs):,} rows have a negated sentence"
+        )
         return [
-            _with(pair, tuple(filter(None, map(found.get, some)))) for pair, some in zip(pairs, negated, strict=True)
+            _with(pair, tuple(filter(None, map(found.get, some))))
+            for pair, some in zip(pairs, negated, strict=True)
         ]
 
 
 def _with(pair: Pair, interpretations: tuple[str, ...]) -> Pair:
     if not interpretations:
         return pair
-    return replace(pair if isinstance(pair, Item) else Item(**asdict(pair)), interpretations=interpretations)
+    return replace(
+        pair if isinstance(pair, Item) else Item(**asdict(pair)), interpretations=interpretations
+    )
 
 
 def interpreters_for(
@@ -97,7 +121,9 @@ def interpreters_for(
     return interpreters
 
 
-def _interpreter(flags: Mapping[str, Any], settings: Settings, record: Mapping[str, Any]) -> Interpreter | None:
+def _interpreter(
+    flags: Mapping[str, Any], settings: Settings, record: Mapping[str, Any]
+) -> Interpreter | None:
     trained = record.get("settings", {})
     method = flags.get("affirm") or trained.get("affirm") or "none"
     given = flags.get("affirm_model"), flags.get("affirm_prompt")
@@ -106,7 +132,9 @@ def _interpreter(flags: Mapping[str, Any], settings: Settings, record: Mapping[s
     same_t5 = trained.get("affirm") and (method == "hb") == (trained["affirm"] == "hb")
     model, prompt = (trained["affirm_model"], trained["affirm_prompt"]) if same_t5 else (None, None)
     if model and not given[0] and Path(model).is_absolute() and not Path(model).is_dir():
-        raise InputError(f"The run was trained with the T5 in {model}, which is gone. Name it with --affirm-model.")
+        raise InputError(
+            f"The run was trained with the T5 in {model}, which is gone. Name it with --affirm-model."
+        )
     interpreter = Interpreter(method, given[0] or model, given[1] or prompt, settings)
     if record and interpreter.identity != record["inputs"].get("interpreter"):
         if method == trained.get("affirm") and not any(given):

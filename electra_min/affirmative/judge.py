@@ -12,7 +12,9 @@ from electra_min.model.t5 import PAD
 from electra_min.settings import Settings
 
 JUDGE = "google/flan-t5-base"
-PROMPT = "Premise: {}\n\nHypothesis: {}\n\nDoes the premise entail the hypothesis? Answer yes or no."
+PROMPT = (
+    "Premise: {}\n\nHypothesis: {}\n\nDoes the premise entail the hypothesis? Answer yes or no."
+)
 LENGTH = 512
 MOST_FOOLED = 0.1  # the share of reversed sentences that a judge may pass, and still be trusted
 
@@ -30,12 +32,24 @@ class Judge:
             logits = self.t5.model(ids, mask, ids.new_full((len(ids), 1), PAD))[:, 0]
             return list((logits[:, yes] > logits[:, no]).tolist())
 
-        return self.t5.answers("judge", [PROMPT.format(*pair) for pair in pairs], LENGTH, work, [yes, no])
+        return self.t5.answers(
+            "judge", [PROMPT.format(*pair) for pair in pairs], LENGTH, work, [yes, no]
+        )
 
     def keeps_meaning(self, sentences: Sequence[str], outputs: Sequence[str]) -> list[bool]:
         pairs = list(zip(sentences, outputs, strict=True))
-        forward = [pair for pair, entailed in zip(pairs, self.entails(pairs), strict=True) if entailed and pair[1]]
-        kept = dict(zip(forward, self.entails([(output, sentence) for sentence, output in forward]), strict=True))
+        forward = [
+            pair
+            for pair, entailed in zip(pairs, self.entails(pairs), strict=True)
+            if entailed and pair[1]
+        ]
+        kept = dict(
+            zip(
+                forward,
+                self.entails([(output, sentence) for sentence, output in forward]),
+                strict=True,
+            )
+        )
         return [kept.get(pair, False) for pair in pairs]
 
     def control(self, sentences: Sequence[str]) -> dict[str, Any]:
@@ -43,12 +57,21 @@ class Judge:
         negated = [sentence for sentence in sentences if without_not(sentence) != sentence]
         passed = sum(self.keeps_meaning(negated, list(map(without_not, negated))))
         trusted = passed <= MOST_FOOLED * len(negated) if negated else None
-        return {"model": self.t5.name, "sentences_with_not": len(negated), "passed": passed, "trusted": trusted}
+        return {
+            "model": self.t5.name,
+            "sentences_with_not": len(negated),
+            "passed": passed,
+            "trusted": trusted,
+        }
 
 
 def verdict(control: dict[str, Any]) -> str:
-    judged = f"Meaning kept is an automatic measure: two-way entailment, judged by {control['model']}."
+    judged = (
+        f"Meaning kept is an automatic measure: two-way entailment, judged by {control['model']}."
+    )
     if control["trusted"] is None:
         return f'{judged} No sentence here has a "not" to delete, so the judge is untested.'
     passes = f'With "not" deleted, it passes {control["passed"]} of {control["sentences_with_not"]} sentences'
-    return f"{judged} {passes}{'.' if control['trusted'] else ', so the measure cannot be trusted.'}"
+    return (
+        f"{judged} {passes}{'.' if control['trusted'] else ', so the measure cannot be trusted.'}"
+    )

@@ -29,18 +29,25 @@ def chrf(outputs: Sequence[str], references: Sequence[str]) -> float:
         if said and wanted:
             right = sum((a & b).total() for a, b in pairs)
             shares.append((right / said, right / wanted))
-    precision, recall = (sum(share[side] for share in shares) / max(len(shares), 1) for side in (0, 1))
+    precision, recall = (
+        sum(share[side] for share in shares) / max(len(shares), 1) for side in (0, 1)
+    )
     return (1 + BETA**2) * precision * recall / (BETA**2 * precision + recall) if recall else 0.0
 
 
-def describe(sentences: Sequence[str], outputs: Sequence[str], judge: Judge | None) -> dict[str, Any]:
+def describe(
+    sentences: Sequence[str], outputs: Sequence[str], judge: Judge | None
+) -> dict[str, Any]:
     """The shares of the outputs that have a cue of any kind, that have one like "not", and that keep the meaning."""
     counts = {
         "with_cue": sum(map(has_cue, outputs)),
         "with_plain_cue": sum(count_cues(output) > 0 for output in outputs),
         "meaning_kept": sum(judge.keeps_meaning(sentences, outputs)) if judge else None,
     }
-    shares = {name: None if count is None or not outputs else count / len(outputs) for name, count in counts.items()}
+    shares = {
+        name: None if count is None or not outputs else count / len(outputs)
+        for name, count in counts.items()
+    }
     return {"sentences": len(outputs), **shares}
 
 
@@ -50,13 +57,24 @@ def score_interpreters(
     """On sentences with references, beside two baselines that need no model, and beside the references themselves."""
     sentences, references = [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs]
     outputs = {interpreter.name: interpreter(sentences) for interpreter in interpreters}
-    baselines = {"copying the input": sentences, 'deleting "not"': list(map(without_not, sentences))}
+    baselines = {
+        "copying the input": sentences,
+        'deleting "not"': list(map(without_not, sentences)),
+    }
     scores = {
         name: {"chrf": chrf(texts, references)} | describe(sentences, texts, judge)
         for name, texts in (outputs | baselines | {"the references": references}).items()
     }
     examples = [
-        {"sentence": sentences[n], "reference": references[n], "outputs": [texts[n] for texts in outputs.values()]}
+        {
+            "sentence": sentences[n],
+            "reference": references[n],
+            "outputs": [texts[n] for texts in outputs.values()],
+        }
         for n in random.Random(0).sample(range(len(pairs)), min(SHOWN, len(pairs)))
     ]
-    return {"interpreters": scores, "judge": judge.control(sentences) if judge else None, "examples": examples}
+    return {
+        "interpreters": scores,
+        "judge": judge.control(sentences) if judge else None,
+        "examples": examples,
+    }

@@ -19,10 +19,12 @@ from electra_min.checkpoint.vocabulary import vocabulary_hash
 from electra_min.model import t5
 from electra_min.settings import Settings
 from electra_min.training.batching import Rows, to_device
-from electra_min.training.precision import Hardware, builder_hardware
+from electra_min.training.devices import Hardware, builder_hardware
 from electra_min.training.workers import lane_pool
 
-Work = Callable[[Tensor, Tensor], Sequence[Any]]  # (B, S) ids and their mask, to an answer for each that JSON can hold
+Work = Callable[
+    [Tensor, Tensor], Sequence[Any]
+]  # (B, S) ids and their mask, to an answer for each that JSON can hold
 
 CPU_TOKENS = 2048  # in a batch: more than an encoder's, since each pass reads far more weights
 CODE = (Path(decoding.__file__), Path(t5.__file__))
@@ -34,7 +36,9 @@ class FrozenT5:
         self.name, self.cache = name, settings.cache / "t5"
         config = read_t5_config(hub.resolve(name, ("config.json",)))
         self.tokenizer = spiece_files.load_for(name, config)
-        self.identity = fingerprint([sha256(hub.resolve(name, hub.WEIGHTS)), vocabulary_hash(self.tokenizer)])
+        self.identity = fingerprint(
+            [sha256(hub.resolve(name, hub.WEIGHTS)), vocabulary_hash(self.tokenizer)]
+        )
         self.hardware = _hardware(settings)
 
     @cached_property
@@ -54,17 +58,28 @@ class FrozenT5:
         if cut := sum(any(encoding.cut) for encoding in encodings):
             say(f"{title}: {cut} of {len(missing)} texts were cut to {length} tokens")
         rows = Rows.of({"ids": encoding.ids} for encoding in encodings)
-        tokens = max(self.hardware.micro_batch_tokens // beams, min(self.hardware.micro_batch_tokens, CPU_TOKENS))
-        parts = list(rows.micro_batches(np.arange(len(rows)), tokens))  # each beam has a cache of its own
+        tokens = max(
+            self.hardware.micro_batch_tokens // beams,
+            min(self.hardware.micro_batch_tokens, CPU_TOKENS),
+        )
+        parts = list(
+            rows.micro_batches(np.arange(len(rows)), tokens)
+        )  # each beam has a cache of its own
 
         def run(part: Any) -> dict[str, Any]:
             batch = to_device(rows.batch(part), self.hardware.device)
             with self.hardware.autocast():
-                found = dict(zip((missing[n] for n in part), work(batch["ids"], batch["mask"]), strict=True))
-            write_json(folder / f"{fingerprint(list(found))[:32]}.json", found)  # a stop loses only the batches at work
+                found = dict(
+                    zip((missing[n] for n in part), work(batch["ids"], batch["mask"]), strict=True)
+                )
+            write_json(
+                folder / f"{fingerprint(list(found))[:32]}.json", found
+            )  # a stop loses only the batches at work
             return found
 
-        lanes = self.hardware.lanes if len(parts) > 1 and self.model else 1  # loaded here, and not in each lane
+        lanes = (
+            self.hardware.lanes if len(parts) > 1 and self.model else 1
+        )  # loaded here, and not in each lane
         outputs = lane_pool(lanes).map(run, parts) if lanes > 1 else map(run, parts)
         for _, found in zip(tracked(title, parts), outputs, strict=True):
             known |= found

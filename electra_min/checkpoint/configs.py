@@ -21,14 +21,18 @@ def typed_values(kind: type, stated: dict[str, Any], path: Path) -> dict[str, An
         if field.name in stated:
             value = values[field.name] = stated[field.name]
             if not isinstance(value, (int, float) if field.type is float else type(field.default)):
-                raise InputError(f"{path}: {field.name} is {value!r}, where a value like {field.default!r} belongs.")
+                raise InputError(
+                    f"{path}: {field.name} is {value!r}, where a value like {field.default!r} belongs."
+                )
     return values
 
 
 def read_config(path: Path) -> Config:
     stated = {key: value for key, value in read_json(path).items() if value is not None}
     if stated.get("model_type") == "t5":
-        raise InputError(f"{path} is a T5's, where an encoder is needed. A T5 serves --task afin and --affirm-model.")
+        raise InputError(
+            f"{path} is a T5's, where an encoder is needed. A T5 serves --task afin and --affirm-model."
+        )
     if stated.get("model_type") not in LAYOUTS:
         raise InputError(
             f"{path}: model_type is {stated.get('model_type')!r}; only {', '.join(LAYOUTS)} can be read. "
@@ -40,8 +44,12 @@ def read_config(path: Path) -> Config:
     stated = LAYOUTS[stated["model_type"]] | stated
     if stated["model_type"] != "electra":
         stated["embedding_size"] = stated["hidden_size"]
-    values = typed_values(Config, {key: value for key, value in stated.items() if key != "labels"}, path)
-    names = stated.get("id2label", {"0": "LABEL_0", "1": "LABEL_1"})  # `transformers` leaves out this default
+    values = typed_values(
+        Config, {key: value for key, value in stated.items() if key != "labels"}, path
+    )
+    names = stated.get(
+        "id2label", {"0": "LABEL_0", "1": "LABEL_1"}
+    )  # `transformers` leaves out this default
     if not isinstance(names, dict) or set(names) != {str(number) for number in range(len(names))}:
         raise InputError(f"{path}: id2label must name every output, from 0 up.")
     config = Config(**values, labels=tuple(str(names[str(number)]) for number in range(len(names))))
@@ -51,7 +59,13 @@ def read_config(path: Path) -> Config:
 
 
 def public_config(config: Config, architecture: str) -> dict[str, Any]:
-    public = asdict(config) | {"architectures": [config.model_type.title() + architecture], "hidden_act": "gelu"}
+    public = asdict(config) | {
+        "architectures": [config.model_type.title() + architecture],
+        "hidden_act": "gelu",
+    }
     if labels := public.pop("labels"):
-        public |= {"id2label": dict(enumerate(labels)), "label2id": {name: n for n, name in enumerate(labels)}}
+        public |= {
+            "id2label": dict(enumerate(labels)),
+            "label2id": {name: n for n, name in enumerate(labels)},
+        }
     return public

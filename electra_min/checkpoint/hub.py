@@ -34,16 +34,22 @@ def resolve(name: str | os.PathLike[str], files: tuple[str, ...]) -> Path:
         unfinished = " Its run has saved nothing yet." if (folder / "run.json").exists() else ""
         raise InputError(f"{folder} has no {' or '.join(files)}.{unfinished}")
     if folder.exists() or not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name, re.ASCII):
-        raise InputError(f"{name} is neither a model's folder nor a hub name such as ORGANISATION/MODEL.")
+        raise InputError(
+            f"{name} is neither a model's folder nor a hub name such as ORGANISATION/MODEL."
+        )
 
     repository = cache_root() / f"models--{name.replace('/', '--')}"
     if (repository / "refs" / "main").is_file():
         snapshot = repository / "snapshots" / first_line(repository / "refs" / "main")
-        if (found := _first(snapshot, files)) and (files == VOCABULARY or (snapshot / "config.json").is_file()):
+        if (found := _first(snapshot, files)) and (
+            files == VOCABULARY or (snapshot / "config.json").is_file()
+        ):
             return found
     try:
         if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-            raise DownloadError(f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set")
+            raise DownloadError(
+                f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set"
+            )
         return _fetch(name, repository, files)
     except DownloadError as error:
         raise DownloadError(
@@ -83,7 +89,9 @@ def _fetch(name: str, repository: Path, files: tuple[str, ...]) -> Path:
         return (snapshot / file).is_file()
 
     if files == VOCABULARY:
-        get("tokenizer_config.json")  # optional, and first: a cached vocabulary then means that it was asked for
+        get(
+            "tokenizer_config.json"
+        )  # optional, and first: a cached vocabulary then means that it was asked for
     for file in files:
         if file == "vocab.json":
             get("merges.txt")  # its other half, and first for the same reason

@@ -12,17 +12,27 @@ EMBEDDINGS = {
     "project": "embeddings_project",
 }
 BLOCK = {
-    "qkv": ("attention.self.query", "attention.self.key", "attention.self.value"),  # stacked in this order
+    "qkv": (
+        "attention.self.query",
+        "attention.self.key",
+        "attention.self.value",
+    ),  # stacked in this order
     "attention_out": ("attention.output.dense",),
     "attention_norm": ("attention.output.LayerNorm",),
     "up": ("intermediate.dense",),
     "down": ("output.dense",),
     "output_norm": ("output.LayerNorm",),
 }
-RTD_HEAD = {"dense": "discriminator_predictions.dense", "out": "discriminator_predictions.dense_prediction"}
+RTD_HEAD = {
+    "dense": "discriminator_predictions.dense",
+    "out": "discriminator_predictions.dense_prediction",
+}
 HEADS: dict[tuple[type[Model], str], dict[str, str]] = {
     (Discriminator, "electra"): RTD_HEAD,
-    (Discriminator, "roberta"): RTD_HEAD,  # `transformers` has no such class, and loads the bare encoder
+    (
+        Discriminator,
+        "roberta",
+    ): RTD_HEAD,  # `transformers` has no such class, and loads the bare encoder
     (Generator, "electra"): {
         "dense": "generator_predictions.dense",
         "norm": "generator_predictions.LayerNorm",
@@ -33,13 +43,25 @@ HEADS: dict[tuple[type[Model], str], dict[str, str]] = {
         "norm": "cls.predictions.transform.LayerNorm",
         "vocabulary_bias": "cls.predictions.bias",
     },
-    (Generator, "roberta"): {"dense": "lm_head.dense", "norm": "lm_head.layer_norm", "vocabulary_bias": "lm_head.bias"},
+    (Generator, "roberta"): {
+        "dense": "lm_head.dense",
+        "norm": "lm_head.layer_norm",
+        "vocabulary_bias": "lm_head.bias",
+    },
     (Classifier, "roberta"): {"dense": "classifier.dense", "out": "classifier.out_proj"},
     (Classifier, "electra"): {"dense": "classifier.dense", "out": "classifier.out_proj"},
     (Classifier, "bert"): {"dense": "pooler.dense", "out": "classifier"},
 }
-ARCHITECTURES = {Discriminator: "ForPreTraining", Generator: "ForMaskedLM", Classifier: "ForSequenceClassification"}
-TIED = ("generator_lm_head.weight", "cls.predictions.decoder.weight", "lm_head.decoder.weight")  # the word embeddings
+ARCHITECTURES = {
+    Discriminator: "ForPreTraining",
+    Generator: "ForMaskedLM",
+    Classifier: "ForSequenceClassification",
+}
+TIED = (
+    "generator_lm_head.weight",
+    "cls.predictions.decoder.weight",
+    "lm_head.decoder.weight",
+)  # the word embeddings
 REDUNDANT = (
     "embeddings.position_ids",
     "embeddings.token_type_ids",
@@ -65,7 +87,9 @@ def public_names(model: Model, parameter: str) -> list[str]:
 def normalized(key: str) -> str:
     """A file's key as `public_names` spells it. Old BERT files call a norm's parameters gamma and beta."""
     key = re.sub(r"^(electra|bert|roberta)\.", "", key)
-    return key.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
+    return key.replace("LayerNorm.gamma", "LayerNorm.weight").replace(
+        "LayerNorm.beta", "LayerNorm.bias"
+    )
 
 
 def prefixed(name: str, model_type: str) -> str:

@@ -31,24 +31,36 @@ class Checkpoint:
         self.name = os.fspath(name)
         self.path = hub.resolve(name, hub.WEIGHTS)
         self.config = read_config(self.path.with_name("config.json"))
-        self.tensors = {keys.normalized(key): tensor for key, tensor in read_tensors(self.path).items()}
+        self.tensors = {
+            keys.normalized(key): tensor for key, tensor in read_tensors(self.path).items()
+        }
 
     def has(self, kind: type[Model]) -> bool:
         head = keys.HEADS.get((kind, self.config.model_type), {})
         marker = head.get("out") or head.get("dense")
         labels = self.config.labels
-        ranks = kind is Classifier and len(labels) < 2 and labels not in (CHOICE_HEAD, SIMILARITY_HEAD)
+        ranks = (
+            kind is Classifier and len(labels) < 2 and labels not in (CHOICE_HEAD, SIMILARITY_HEAD)
+        )
         return f"{marker}.weight" in self.tensors and not ranks
 
     def discriminator(self) -> Discriminator:
-        return self._build(Discriminator, self._for_new_head(()), fresh_head=not self.has(Discriminator))
+        return self._build(
+            Discriminator, self._for_new_head(()), fresh_head=not self.has(Discriminator)
+        )
 
     def generator(self) -> Generator:
         if not self.has(Generator):
-            raise InputError(f"{self.name} has no masked-language-model head, so it cannot be the generator.")
+            raise InputError(
+                f"{self.name} has no masked-language-model head, so it cannot be the generator."
+            )
         words = self.tensors.get(f"{keys.EMBEDDINGS['word']}.weight")
-        if words is not None and any(not torch.equal(self.tensors.get(key, words), words) for key in keys.TIED):
-            raise InputError(f"{self.name}: the generator's output layer is not tied to its word embeddings.")
+        if words is not None and any(
+            not torch.equal(self.tensors.get(key, words), words) for key in keys.TIED
+        ):
+            raise InputError(
+                f"{self.name}: the generator's output layer is not tied to its word embeddings."
+            )
         return self._build(Generator, replace(self.config, labels=()), fresh_head=False)
 
     def classifier(self, labels: Sequence[str] | None = None) -> Classifier:
@@ -57,7 +69,9 @@ class Checkpoint:
         if self.has(Classifier) and (labels is None or sorted(labels) == sorted(saved)):
             return self._build(Classifier, replace(self.config, labels=saved), fresh_head=False)
         if labels is None:
-            raise InputError(f"{self.name} has no classification head. Fine-tune it first, with finetune.py.")
+            raise InputError(
+                f"{self.name} has no classification head. Fine-tune it first, with finetune.py."
+            )
         return self._build(Classifier, self._for_new_head(labels), fresh_head=True)
 
     def _for_new_head(self, labels: Sequence[str]) -> Config:
@@ -94,6 +108,9 @@ def public_tensors(model: Model, tensors: dict[str, Tensor]) -> dict[str, Tensor
 def save_model(model: Model, folder: Path) -> None:
     bare = isinstance(model, Discriminator) and model.config.model_type == "roberta"
     write_json(
-        folder / "config.json", public_config(model.config, "Model" if bare else keys.ARCHITECTURES[type(model)])
+        folder / "config.json",
+        public_config(model.config, "Model" if bare else keys.ARCHITECTURES[type(model)]),
     )
-    write_tensors(folder / "model.safetensors", public_tensors(model, model.state_dict()), {"format": "pt"})
+    write_tensors(
+        folder / "model.safetensors", public_tensors(model, model.state_dict()), {"format": "pt"}
+    )

@@ -23,4 +23,6 @@ def load_model(name: str | os.PathLike[str]) -> Model | T5:
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer | SentencePiece:
     """The tokenizer of a hub name or a folder: WordPiece, RoBERTa's byte-level BPE, or T5's sentencepiece."""
     path = hub.resolve(name, hub.VOCABULARY)
-    return spiece_files.load(path) if spiece_files.holds_one(path) else vocabulary.load_tokenizer(name)
+    return (
+        spiece_files.load(path) if spiece_files.holds_one(path) else vocabulary.load_tokenizer(name)
+    )

@@ -26,11 +26,31 @@ from electra_min.tokenizers import Tokenizer
 from electra_min.tokenizers.sentencepiece import SentencePiece
 
 FORMAT_VERSION = 1
-FIRST_STAGE = "first-stage"  # with --negate, the folder of the plain fine-tuning that the run goes on from
+FIRST_STAGE = (
+    "first-stage"  # with --negate, the folder of the plain fine-tuning that the run goes on from
+)
 # Settings that a resumed run may change. The contents behind the paths are compared by their hashes.
-MAY_CHANGE = {"model", "generator", "data", "facts", "train", "dev", "data_dir", "cache_dir", "device", "resume"}
+MAY_CHANGE = {
+    "model",
+    "generator",
+    "data",
+    "facts",
+    "train",
+    "dev",
+    "data_dir",
+    "cache_dir",
+    "device",
+    "resume",
+}
 MAY_CHANGE |= {"eval_every", "save_every", "micro_batch_tokens", "plain", "compile"}
-MAY_CHANGE |= {"corpus", "cue_tagger", "rte_labeller", "mnli_labeller", "snli_labeller", "affirm_model"}
+MAY_CHANGE |= {
+    "corpus",
+    "cue_tagger",
+    "rte_labeller",
+    "mnli_labeller",
+    "snli_labeller",
+    "affirm_model",
+}
 IN_STEP = {"eval_every", "save_every"}  # of those, the ones that all processes must still agree on
 
 
@@ -39,7 +59,9 @@ def read_record(folder: Path) -> dict[str, Any]:
     path = folder.expanduser() / "run.json"
     record = read_json(path) if path.is_file() else {}
     if record and record.get("format_version") != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {record.get('format_version')}. Upgrade electra-min to read it.")
+        raise InputError(
+            f"{path} has format version {record.get('format_version')}. Upgrade electra-min to read it."
+        )
     return record
 
 
@@ -64,9 +86,13 @@ class Run:
         own = files_under(folder / FIRST_STAGE) if settings.get("negate") else []
         if (self.record or own) and not settings["resume"]:
             advice = "" if "result" in self.record else " To continue it, add --resume."
-            raise InputError(f"{folder} already holds a run. Choose another --out, or remove it.{advice}")
+            raise InputError(
+                f"{folder} already holds a run. Choose another --out, or remove it.{advice}"
+            )
         if not self.record and folder.is_dir() and files_under(folder) != own:
-            raise InputError(f"{folder} is not empty, and is not a run folder. Choose another --out.")
+            raise InputError(
+                f"{folder} is not empty, and is not a run folder. Choose another --out."
+            )
         if not (self.state_path.exists() or "result" in self.record):
             self.record = {}  # it stopped before its first checkpoint, so it may start again with other settings
         before = self.record.get("settings", self.settings)
@@ -76,7 +102,9 @@ class Run:
             if name not in MAY_CHANGE and before.get(name) != value
         ])  # fmt: skip
         # Also a meeting point: nothing is written until every process has looked at the folder.
-        fixed = {name: value for name, value in settings.items() if name not in MAY_CHANGE - IN_STEP}
+        fixed = {
+            name: value for name, value in settings.items() if name not in MAY_CHANGE - IN_STEP
+        }
         processes.require_same("settings or run folders", (fixed, self.record))
 
     def _refuse(self, differences: list[str]) -> None:
@@ -94,22 +122,39 @@ class Run:
     ) -> None:
         """Say what is to be saved, and record what it is made from: `files`, other inputs' `hashes`, and `facts`."""
         self.tokenizer = tokenizer
-        self.models = {self.folder: model} | ({self.folder / "generator": generator} if generator else {})
+        self.models = {self.folder: model} | (
+            {self.folder / "generator": generator} if generator else {}
+        )
         names = ("model", "generator") if generator else ("model",)
         weights = {name: sha256(hub.resolve(self.settings[name], hub.WEIGHTS)) for name in names}
-        self.describe(files, weights | {"vocabulary": vocabulary_hash(tokenizer)} | (hashes or {}), **facts)
+        self.describe(
+            files, weights | {"vocabulary": vocabulary_hash(tokenizer)} | (hashes or {}), **facts
+        )
 
     def describe(self, files: dict[str, Path], hashes: dict[str, str], **facts: Any) -> None:
         """Write `run.json`; or, when resuming, refuse inputs that differ from those in it."""
         paths = {name: str(path.absolute()) for name, path in files.items()}
         inputs = {name: sha256(path) for name, path in files.items()} | hashes
         before = self.record.get("inputs", inputs)
-        self._refuse([f"its {name} has changed" for name in inputs if before.get(name) != inputs[name]])
+        self._refuse(
+            [f"its {name} has changed" for name in inputs if before.get(name) != inputs[name]]
+        )
         processes.require_same("models or data", inputs)
         if not self.record:
-            versions = {"electra-min": __version__, "torch": version("torch"), "python": platform.python_version()}
-            parent = {"name": self.settings["model"], "run": read_record(Path(self.settings["model"])) or None}
-            self.record = {"format_version": FORMAT_VERSION, "settings": self.settings, "versions": versions}
+            versions = {
+                "electra-min": __version__,
+                "torch": version("torch"),
+                "python": platform.python_version(),
+            }
+            parent = {
+                "name": self.settings["model"],
+                "run": read_record(Path(self.settings["model"])) or None,
+            }
+            self.record = {
+                "format_version": FORMAT_VERSION,
+                "settings": self.settings,
+                "versions": versions,
+            }
             self.record |= {"inputs": inputs, "files": paths, **facts, "parent": parent}
             processes.on_first(lambda: write_json(self.folder / "run.json", self.record))
 
@@ -119,7 +164,11 @@ class Run:
                 file.write(json.dumps(row) + "\n")
 
     def checkpoint(
-        self, step: int, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
+        self,
+        step: int,
+        module: nn.Module,
+        optimizer: torch.optim.Optimizer,
+        scaler: torch.amp.GradScaler,
     ) -> None:
         """One file holds all the state, weights included, so that its parts cannot come from different steps."""
         check_finite(module)
@@ -128,10 +177,14 @@ class Run:
             state = {"value": parameter, **optimizer.state.get(parameter, {})}
             tensors |= {f"{name}/{key}": tensor for key, tensor in state.items()}
         progress = {"step": step, "scaler": scaler.state_dict()}
-        processes.on_first(lambda: write_tensors(self.state_path, tensors, {"progress": json.dumps(progress)}))
+        processes.on_first(
+            lambda: write_tensors(self.state_path, tensors, {"progress": json.dumps(progress)})
+        )
         processes.on_first(self._save_models)
 
-    def restore(self, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler) -> int:
+    def restore(
+        self, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
+    ) -> int:
         """Load the last checkpoint, if there is one, and return its step."""
         step = 0
         if self.state_path.exists():
@@ -148,7 +201,9 @@ class Run:
                 parameter.detach().copy_(tensors[f"{name}/value"])
                 for key in ("step", "exp_avg", "exp_avg_sq"):
                     if f"{name}/{key}" in tensors:
-                        optimizer.state[parameter][key] = tensors[f"{name}/{key}"].to(parameter.device, copy=True)
+                        optimizer.state[parameter][key] = tensors[f"{name}/{key}"].to(
+                            parameter.device, copy=True
+                        )
             scaler.load_state_dict(progress["scaler"])
             step = progress["step"]
             say(f"Resuming after step {step}")
@@ -161,8 +216,13 @@ class Run:
             for path in [*self.folder.glob(pattern), *self.folder.glob(f"generator/{pattern}")]:
                 path.unlink()
         lines = list(read_lines(self.metrics_path)) if self.metrics_path.exists() else []
-        whole = (line for line in lines if line.endswith("}") and line.count("{") == line.count("}"))
-        write_text(self.metrics_path, "".join(f"{line}\n" for line in whole if json.loads(line)["step"] <= step))
+        whole = (
+            line for line in lines if line.endswith("}") and line.count("{") == line.count("}")
+        )
+        write_text(
+            self.metrics_path,
+            "".join(f"{line}\n" for line in whole if json.loads(line)["step"] <= step),
+        )
 
     def finish(self, result: dict[str, Any]) -> dict[str, Any]:
         self.record["result"] = result

@@ -37,7 +37,11 @@ BLOCK = {  # several are stacked in this order; the feed-forward layer is the en
     "down": ("{feed}.DenseReluDense.wo",),
 }
 COPIES = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")  # of the embeddings
-REDUNDANT = (*COPIES, "lm_head.weight", "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight")
+REDUNDANT = (
+    *COPIES,
+    "lm_head.weight",
+    "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight",
+)
 
 
 def public_names(config: T5Config, parameter: str) -> list[str]:
@@ -46,7 +50,10 @@ def public_names(config: T5Config, parameter: str) -> list[str]:
         return [f"{OUTER[module]}.weight"]
     stack, _, number, part = module.split(".")
     names = BLOCK["gated up" if part == "up" and config.feed_forward_proj == "gated-gelu" else part]
-    return [f"{stack}.block.{number}.layer.{name.format(feed=1 + (stack == 'decoder'))}.weight" for name in names]
+    return [
+        f"{stack}.block.{number}.layer.{name.format(feed=1 + (stack == 'decoder'))}.weight"
+        for name in names
+    ]
 
 
 def is_t5(config: Path) -> bool:
@@ -56,7 +63,9 @@ def is_t5(config: Path) -> bool:
 def read_t5_config(path: Path) -> T5Config:
     stated = {key: value for key, value in read_json(path).items() if value is not None}
     if not is_t5(path):
-        raise InputError(f"{path}: model_type is {stated.get('model_type')!r}, where a T5 is needed.")
+        raise InputError(
+            f"{path}: model_type is {stated.get('model_type')!r}, where a T5 is needed."
+        )
     for key, supported in FIXED.items():
         if stated.get(key, supported) not in (supported, [supported]):
             raise InputError(f"{path}: {key} is {stated[key]!r}; only {supported!r} is supported.")
@@ -64,7 +73,9 @@ def read_t5_config(path: Path) -> T5Config:
     implied["scale_decoder_outputs"] = stated.get("tie_word_embeddings", True)
     config = T5Config(**typed_values(T5Config, implied | stated, path))
     if config.feed_forward_proj not in ("relu", "gated-gelu"):
-        raise InputError(f"{path}: feed_forward_proj is {config.feed_forward_proj!r}, not relu or gated-gelu.")
+        raise InputError(
+            f"{path}: feed_forward_proj is {config.feed_forward_proj!r}, not relu or gated-gelu."
+        )
     return config
 
 
@@ -75,7 +86,9 @@ def load_t5(name: str | os.PathLike[str]) -> T5:
     if words := [tensors[key] for key in ("shared.weight", *COPIES) if key in tensors]:
         tensors["shared.weight"] = words[0]
         if not torch.equal(tensors.get("lm_head.weight", words[0]), words[0]):
-            config = replace(config, tie_word_embeddings=False)  # `transformers` 5 calls every T5 tied
+            config = replace(
+                config, tie_word_embeddings=False
+            )  # `transformers` 5 calls every T5 tied
     with torch.device("meta"):  # random weights would take seconds to draw
         model = T5(config)
     unused = set(tensors) - set(REDUNDANT)
@@ -88,7 +101,11 @@ def load_t5(name: str | os.PathLike[str]) -> T5:
 
 
 def save_t5(model: T5, folder: Path) -> None:
-    kind = {"model_type": "t5", "architectures": ["T5ForConditionalGeneration"], "is_encoder_decoder": True}
+    kind = {
+        "model_type": "t5",
+        "architectures": ["T5ForConditionalGeneration"],
+        "is_encoder_decoder": True,
+    }
     write_json(folder / "config.json", kind | FIXED | asdict(model.config))
     public: dict[str, torch.Tensor] = {}
     for own, tensor in model.state_dict().items():

@@ -16,10 +16,16 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
-        tensors = torch.load(path, map_location="cpu", weights_only=True)  # so the pickle cannot run code
+        tensors = torch.load(
+            path, map_location="cpu", weights_only=True
+        )  # so the pickle cannot run code
     except Exception as error:  # a damaged pickle can raise nearly anything
-        raise InputError(f"{path} is unreadable, cut short, or holds more than tensors. Fetch it again.") from error
-    if not isinstance(tensors, dict) or not all(isinstance(tensor, Tensor) for tensor in tensors.values()):
+        raise InputError(
+            f"{path} is unreadable, cut short, or holds more than tensors. Fetch it again."
+        ) from error
+    if not isinstance(tensors, dict) or not all(
+        isinstance(tensor, Tensor) for tensor in tensors.values()
+    ):
         raise InputError(f"{path} does not hold a model's tensors by name.")
     return tensors
 
@@ -44,5 +50,7 @@ def fill(parameter: Tensor, names: Sequence[str], tensors: dict[str, Tensor], pa
             raise InputError(f"{path} lacks the tensor {key}.")
         if tensors[key].shape != part.shape:
             found, wanted = list(tensors[key].shape), list(part.shape)
-            raise InputError(f"{path}: {key} has shape {found}, where config.json implies {wanted}.")
+            raise InputError(
+                f"{path}: {key} has shape {found}, where config.json implies {wanted}."
+            )
         part.copy_(tensors[key])

@@ -19,7 +19,9 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
     """An encoder's tokenizer: WordPiece, or RoBERTa's byte-level BPE."""
     path = hub.resolve(name, hub.VOCABULARY)
     if path.name == "spiece.model":
-        raise InputError(f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that an encoder may have.")
+        raise InputError(
+            f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that an encoder may have."
+        )
     if path.name == "vocab.json":
         return bpe_files.from_vocab_json(path)
     if path.name == "tokenizer.json":
@@ -32,12 +34,16 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
         while pieces and not pieces[-1]:
             pieces.pop()
     if missing := [token for token in SPECIAL_TOKENS if token not in pieces]:
-        raise InputError(f"{path} is not a BERT or ELECTRA vocabulary: it lacks {', '.join(missing)}.")
+        raise InputError(
+            f"{path} is not a BERT or ELECTRA vocabulary: it lacks {', '.join(missing)}."
+        )
     if path.with_name("tokenizer_config.json").is_file():
         options |= read_json(path.with_name("tokenizer_config.json"))
     lowercase = options.get("do_lower_case")
     if lowercase is None:
-        lowercase = not any(piece.isascii() and piece.isalpha() and not piece.islower() for piece in pieces)
+        lowercase = not any(
+            piece.isascii() and piece.isalpha() and not piece.islower() for piece in pieces
+        )
     strip_accents = lowercase if options.get("strip_accents") is None else options["strip_accents"]
     return WordPiece(pieces, lowercase, strip_accents, options.get("tokenize_chinese_chars", True))
 
@@ -45,13 +51,21 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
 def _read_tokenizer_json(path: Path, stated: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
     model, normalizer = stated.get("model") or {}, stated.get("normalizer") or {}
     if model.get("continuing_subword_prefix") != "##" or normalizer.get("type") != "BertNormalizer":
-        raise InputError(f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that can be read.")
+        raise InputError(
+            f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that can be read."
+        )
     if added := [
-        token["content"] for token in stated.get("added_tokens", []) if token["content"] not in SPECIAL_TOKENS
+        token["content"]
+        for token in stated.get("added_tokens", [])
+        if token["content"] not in SPECIAL_TOKENS
     ]:
-        raise InputError(f"{path} has added tokens ({', '.join(added[:3])}), which are not supported.")
+        raise InputError(
+            f"{path} has added tokens ({', '.join(added[:3])}), which are not supported."
+        )
     by_id = {number: piece for piece, number in model["vocab"].items()}
-    pieces = [by_id.get(number, f"[unused-{number}]") for number in range(max(by_id, default=-1) + 1)]
+    pieces = [
+        by_id.get(number, f"[unused-{number}]") for number in range(max(by_id, default=-1) + 1)
+    ]
     return pieces, {
         "do_lower_case": normalizer.get("lowercase"),
         "strip_accents": normalizer.get("strip_accents"),
@@ -72,7 +86,10 @@ def save_tokenizer(tokenizer: Tokenizer | SentencePiece, folder: Path, max_lengt
         return spiece_files.save(tokenizer, folder, max_length)
     if isinstance(tokenizer, BytePairs):
         return bpe_files.save(tokenizer, folder, max_length)
-    options = _options(tokenizer) | {"tokenizer_class": "BertTokenizer", "model_max_length": max_length}
+    options = _options(tokenizer) | {
+        "tokenizer_class": "BertTokenizer",
+        "model_max_length": max_length,
+    }
     write_json(folder / "tokenizer_config.json", options)
     write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece in tokenizer.pieces))
 
@@ -82,12 +99,17 @@ def vocabulary_hash(tokenizer: Tokenizer | SentencePiece) -> str:
     if isinstance(tokenizer, SentencePiece):
         return fingerprint(tokenizer.pieces)
     return fingerprint(
-        [tokenizer.pieces, tokenizer.merges if isinstance(tokenizer, BytePairs) else _options(tokenizer)]
+        [
+            tokenizer.pieces,
+            tokenizer.merges if isinstance(tokenizer, BytePairs) else _options(tokenizer),
+        ]
     )
 
 
 def check_fit(name: str, tokenizer: Tokenizer, config: Config, max_length: int) -> None:
     if len(tokenizer.pieces) > config.vocab_size:
-        raise InputError(f"{name} has {len(tokenizer.pieces)} word pieces, but embeddings for {config.vocab_size}.")
+        raise InputError(
+            f"{name} has {len(tokenizer.pieces)} word pieces, but embeddings for {config.vocab_size}."
+        )
     if max_length > config.longest:
         raise InputError(f"{name} reads at most {config.longest} tokens, not {max_length}.")

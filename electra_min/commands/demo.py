@@ -23,9 +23,9 @@ from electra_min.commands.main import run_command
 from electra_min.commands.output import Result, table
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator
+from electra_min.rtd.generator_pass import FREQUENCY
 from electra_min.settings import ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
-from electra_min.training.generator_pass import FREQUENCY
 
 STAND_IN = "cross-encoder/ms-marco-MiniLM-L6-v2"
 TOY = "The sample is a toy of a few hundred model-written rows: these scores say nothing about the method."
@@ -35,15 +35,21 @@ SHOWN = ("negated-1", "negated-2", "negated-3", "standard-2", "standard-3", "wik
 
 def parser() -> argparse.ArgumentParser:
     parser = flags.make_parser(__doc__, "device", "seed")
-    parser.add_argument("--cache-dir", type=Path, help="where built data is kept (default: OUT/cache)")
-    parser.add_argument("--out", type=Path, help="a new folder for the runs (default: the first free runs/demo-N)")
+    parser.add_argument(
+        "--cache-dir", type=Path, help="where built data is kept (default: OUT/cache)"
+    )
+    parser.add_argument(
+        "--out", type=Path, help="a new folder for the runs (default: the first free runs/demo-N)"
+    )
     return parser
 
 
 def main(args: argparse.Namespace) -> Result:
     processes.require_one("demo")
     flags.settings_from(args)
-    out = args.out or next(path for n in count(1) if not (path := Path("runs", f"demo-{n}")).exists())
+    out = args.out or next(
+        path for n in count(1) if not (path := Path("runs", f"demo-{n}")).exists()
+    )
     if out.is_dir() and files_under(out):
         raise InputError(f"{out} is not empty. Choose another --out.")
     model, generator, ran = _choose_models(out, args.seed)
@@ -54,12 +60,30 @@ def main(args: argparse.Namespace) -> Result:
         say(f"\n$ electra-min {name} {shlex.join(argv)}")
         return run_command(name, argv)
 
-    sample, data, pretrained, tuned = ("--data-dir", SAMPLE_DIR), out / "data.jsonl", out / "lama", out / "lama-rte"
+    sample, data, pretrained, tuned = (
+        ("--data-dir", SAMPLE_DIR),
+        out / "data.jsonl",
+        out / "lama",
+        out / "lama-rte",
+    )
     cache = args.cache_dir or out / "cache"
-    building = ("--generator", generator, "--scale", 0.0001, "--per-variant", 90, "--cache-dir", cache)
+    building = (
+        "--generator",
+        generator,
+        "--scale",
+        0.0001,
+        "--per-variant",
+        90,
+        "--cache-dir",
+        cache,
+    )
     training = ("--lr", 1e-4, "--warmup", 0.1, "--batch-size", 16, "--seed", args.seed)
-    built = step("prepare", "--model", model, *sample, *building, "--seed", args.seed, "--out", data)
-    pretraining = step("train", "--model", model, "--data", data, *training, "--epochs", 2, "--out", pretrained)
+    built = step(
+        "prepare", "--model", model, *sample, *building, "--seed", args.seed, "--out", data
+    )
+    pretraining = step(
+        "train", "--model", model, "--data", data, *training, "--epochs", 2, "--out", pretrained
+    )
     step("finetune", "--model", pretrained, "--task", "rte", *sample, *training, "--out", tuned)
     scores = step("evaluate", "--model", tuned, *sample)
     return {
@@ -90,12 +114,28 @@ def _choose_models(out: Path, seed: int) -> tuple[str, str, str]:
     by_frequency = "with replacements drawn by word frequency"
     if _available(ELECTRA_DISCRIMINATOR):
         if _available(ELECTRA_GENERATOR):
-            return ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR, "Model: ELECTRA-Small, with its own generator."
-        return ELECTRA_DISCRIMINATOR, FREQUENCY, f"Model: ELECTRA-Small, {by_frequency} for want of its generator."
+            return (
+                ELECTRA_DISCRIMINATOR,
+                ELECTRA_GENERATOR,
+                "Model: ELECTRA-Small, with its own generator.",
+            )
+        return (
+            ELECTRA_DISCRIMINATOR,
+            FREQUENCY,
+            f"Model: ELECTRA-Small, {by_frequency} for want of its generator.",
+        )
     if _available(STAND_IN):
-        return STAND_IN, FREQUENCY, f"Model: not ELECTRA but the stand-in {STAND_IN}, {by_frequency}."
+        return (
+            STAND_IN,
+            FREQUENCY,
+            f"Model: not ELECTRA but the stand-in {STAND_IN}, {by_frequency}.",
+        )
     _make_tiny_model(out / "tiny", seed)
-    return str(out / "tiny"), FREQUENCY, f"Model: not ELECTRA but a tiny one made from the sample, {by_frequency}."
+    return (
+        str(out / "tiny"),
+        FREQUENCY,
+        f"Model: not ELECTRA but a tiny one made from the sample, {by_frequency}.",
+    )
 
 
 def _make_tiny_model(folder: Path, seed: int) -> None:
@@ -113,7 +153,9 @@ def _make_tiny_model(folder: Path, seed: int) -> None:
 
 
 def show(result: Result) -> str:
-    examples = (f"  {source}: {textwrap.shorten(text, 200)}" for source, text in result["examples"].items())
+    examples = (
+        f"  {source}: {textwrap.shorten(text, 200)}" for source, text in result["examples"].items()
+    )
     return "\n".join([
         "\nBuilt examples, with their replaced words in [[double brackets]]:",
         *examples,

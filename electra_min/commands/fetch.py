@@ -13,14 +13,16 @@ from electra_min.checkpoint import hub
 from electra_min.commands import flags
 from electra_min.commands.output import Result
 from electra_min.experiments.supply import DOWNLOAD_MB
-from electra_min.training.generator_pass import FREQUENCY
+from electra_min.rtd.generator_pass import FREQUENCY
 
 SOURCES = sorted([*ARCHIVES, *FOLDERS])
 
 
 def parser() -> argparse.ArgumentParser:
     parser = flags.make_parser(__doc__, "model", "generator", "data_dir", "cache_dir")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"only these: hub names, or {', '.join(SOURCES)}")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"only these: hub names, or {', '.join(SOURCES)}"
+    )
     return parser
 
 
@@ -39,7 +41,9 @@ def main(args: argparse.Namespace) -> Result:
             say(str(error))
             failed.append(name)
     if failed:
-        raise InputError(f"Could not fetch {', '.join(failed)}, for the reasons above. What was fetched is kept.")
+        raise InputError(
+            f"Could not fetch {', '.join(failed)}, for the reasons above. What was fetched is kept."
+        )
     return {"found": found, "models": str(hub.cache_root()), "sources": str(settings.sources)}
 
 

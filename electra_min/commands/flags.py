@@ -28,7 +28,9 @@ def make_parser(
     """
     # No abbreviations: in finetune.py, --data would pass for --data-dir.
     parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+        description=description,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
     parser.register("type", Path, lambda text: Path(text).expanduser())
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
@@ -53,16 +55,22 @@ def make_parser(
 
 
 def add_pair_flags(parser: argparse.ArgumentParser, labels: bool = True) -> None:
-    parser.add_argument("--columns", metavar="PREMISE,HYPOTHESIS,LABEL", help="the names of your own file's columns")
+    parser.add_argument(
+        "--columns", metavar="PREMISE,HYPOTHESIS,LABEL", help="the names of your own file's columns"
+    )
     if labels:
-        help = "what its labels 0, 1 and so on mean; or any values, as in E=entailment,C=contradiction"
+        help = (
+            "what its labels 0, 1 and so on mean; or any values, as in E=entailment,C=contradiction"
+        )
         parser.add_argument("--labels", metavar="NAME,NAME", help=help)
 
 
 def pair_reader(args: argparse.Namespace, has_own_pairs: bool) -> PairReader:
     given = args.columns, getattr(args, "labels", None)
     if any(given) and not has_own_pairs:
-        raise InputError("--columns and --labels describe your own file of premises and hypotheses, and there is none.")
+        raise InputError(
+            "--columns and --labels describe your own file of premises and hypotheses, and there is none."
+        )
     return PairReader(*given)
 
 
@@ -75,10 +83,15 @@ def fill_in(args: argparse.Namespace, defaults: Mapping[str, Any]) -> None:
 
 def settings_from(args: argparse.Namespace) -> Settings:
     names = {setting.name for setting in fields(Settings)}
-    return Settings(**{name: value for name, value in vars(args).items() if name in names and value is not None})
+    return Settings(
+        **{name: value for name, value in vars(args).items() if name in names and value is not None}
+    )
 
 
 def recorded(args: argparse.Namespace) -> dict[str, Any]:
     """The flags that make a run what it is. Paths are made absolute, to be found again from anywhere."""
     kept = {name: value for name, value in vars(args).items() if name not in ("out", "json")}
-    return {name: str(value.absolute()) if isinstance(value, Path) else value for name, value in kept.items()}
+    return {
+        name: str(value.absolute()) if isinstance(value, Path) else value
+        for name, value in kept.items()
+    }

@@ -10,13 +10,20 @@ from electra_min.affirmative.quality import score_interpreters
 from electra_min.commands.affirm_flags import judge_from
 from electra_min.commands.output import Result, table
 from electra_min.evaluation.cues import score_taggers
-from electra_min.evaluation.tasks import scored_file
 from electra_min.processes import on_first, require_one
 from electra_min.settings import Settings
+from electra_min.tasks.sets import scored_file
 
 
 def tagger_scores(args: argparse.Namespace, task: str | None, settings: Settings) -> Result:
-    if args.file or args.predictions or args.overlaps or args.test or args.affirm or task not in (None, cd_sco.NAME):
+    if (
+        args.file
+        or args.predictions
+        or args.overlaps
+        or args.test
+        or args.affirm
+        or task not in (None, cd_sco.NAME)
+    ):
         raise InputError(
             "A cue tagger is scored on cd-sco alone, without --file, --predictions, --overlaps or the like."
         )
@@ -32,7 +39,10 @@ def t5_scores(args: argparse.Namespace, task: str, settings: Settings) -> Result
             "For all its outputs, use electra-min affirm."
         )
     name, file = scored_file(task, args.file, args.test, settings.sources, args.dev_rows)
-    interpreters = [Interpreter(args.affirm or "hb", model, args.affirm_prompt, settings) for model in args.models]
+    interpreters = [
+        Interpreter(args.affirm or "hb", model, args.affirm_prompt, settings)
+        for model in args.models
+    ]
     return {"set": name} | score_interpreters(interpreters, file.pairs, judge_from(args, settings))
 
 
@@ -40,8 +50,17 @@ def show_helpers(result: Result) -> str:
     if "taggers" in result:
         return table(result["taggers"], "cue words of CD-SCO's dev set")
     examples = (
-        "\n".join([row["sentence"], f"  reference: {row['reference']}", *(f"  output:    {o}" for o in row["outputs"])])
+        "\n".join(
+            [
+                row["sentence"],
+                f"  reference: {row['reference']}",
+                *(f"  output:    {o}" for o in row["outputs"]),
+            ]
+        )
         for row in result["examples"]
     )
-    scores = [table(result["interpreters"], result["set"]), *([verdict(result["judge"])] if result["judge"] else [])]
+    scores = [
+        table(result["interpreters"], result["set"]),
+        *([verdict(result["judge"])] if result["judge"] else []),
+    ]
     return "\n\n".join(["Picked at random:", *examples, *scores])

@@ -32,11 +32,11 @@ from electra_min.commands.inspect_view import show as show
 from electra_min.commands.output import Result
 from electra_min.model.heads import Classifier, Discriminator, Model
 from electra_min.settings import Settings
+from electra_min.tasks.items import ItemEncoder
 from electra_min.tokenizers import Tokenizer
 from electra_min.training.batching import Row, Rows
+from electra_min.training.devices import choose_hardware
 from electra_min.training.inference import predict
-from electra_min.training.items import ItemEncoder
-from electra_min.training.precision import choose_hardware
 
 WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")
 
@@ -44,9 +44,15 @@ WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")
 def parser() -> argparse.ArgumentParser:
     parser = flags.make_parser(__doc__, "device", "cache_dir", "max_length", max_length=None)
     help = "a run, or a hub name or folder; repeat it to see models side by side"
-    parser.add_argument("--model", required=True, action="append", dest="models", metavar="MODEL", help=help)
-    parser.add_argument("text", nargs="*", help="sentences; for a fine-tuned run, a premise and a hypothesis")
-    parser.add_argument("--file", type=Path, help="a sentence on each line; for a fine-tuned run, a file of pairs")
+    parser.add_argument(
+        "--model", required=True, action="append", dest="models", metavar="MODEL", help=help
+    )
+    parser.add_argument(
+        "text", nargs="*", help="sentences; for a fine-tuned run, a premise and a hypothesis"
+    )
+    parser.add_argument(
+        "--file", type=Path, help="a sentence on each line; for a fine-tuned run, a file of pairs"
+    )
     flags.add_pair_flags(parser, labels=False)
     return parser
 
@@ -58,7 +64,9 @@ def main(args: argparse.Namespace) -> Result:
         raise InputError("Give either some text, in quotes, or --file.")
     models = [_load(name) for name in args.models]
     if len({type(model) for model in models}) > 1:
-        raise InputError("A pretrained and a fine-tuned model answer different questions. Inspect them one by one.")
+        raise InputError(
+            "A pretrained and a fine-tuned model answer different questions. Inspect them one by one."
+        )
     tuned = isinstance(models[0], Classifier)
     reader = flags.pair_reader(args, tuned and bool(args.file))
     found = _pairs(args, models, settings, reader) if tuned else _sentences(args, models, settings)
@@ -68,9 +76,13 @@ def main(args: argparse.Namespace) -> Result:
 def _load(name: str) -> Model:
     checkpoint = Checkpoint(name)
     if not (checkpoint.has(Classifier) or checkpoint.has(Discriminator)):
-        raise InputError(f"{name} has no RTD or classification head. Train one with train.py or finetune.py.")
+        raise InputError(
+            f"{name} has no RTD or classification head. Train one with train.py or finetune.py."
+        )
     if checkpoint.config.labels in (CHOICE_HEAD, SIMILARITY_HEAD):
-        raise InputError(f"{name} gives a score, and no label. For its answers, use evaluate.py --file --predictions.")
+        raise InputError(
+            f"{name} gives a score, and no label. For its answers, use evaluate.py --file --predictions."
+        )
     return checkpoint.classifier() if checkpoint.has(Classifier) else checkpoint.discriminator()
 
 
@@ -103,10 +115,18 @@ def _sentences(args: argparse.Namespace, models: list[Model], settings: Settings
     return {"sentences": found}
 
 
-def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings, reader: PairReader) -> Result:
+def _pairs(
+    args: argparse.Namespace, models: list[Model], settings: Settings, reader: PairReader
+) -> Result:
     if args.text and len(args.text) != 2:
-        raise InputError(f"A fine-tuned model needs two texts, a premise and a hypothesis, not {len(args.text)}.")
-    pairs = [args.text] if args.text else [(pair.premise, pair.hypothesis) for pair in reader.texts(args.file)]
+        raise InputError(
+            f"A fine-tuned model needs two texts, a premise and a hypothesis, not {len(args.text)}."
+        )
+    pairs = (
+        [args.text]
+        if args.text
+        else [(pair.premise, pair.hypothesis) for pair in reader.texts(args.file)]
+    )
     found: list[dict[str, Any]] = []
     for premise, hypothesis in pairs:
         not_premise, not_hypothesis = _negated(premise), _negated(hypothesis)
@@ -121,13 +141,21 @@ def _pairs(args: argparse.Namespace, models: list[Model], settings: Settings, re
     plain = [Pair(row["premise"], row["hypothesis"], "") for row in found]
     for name, model in zip(args.models, models, strict=True):
         tokenizer, max_length = _tokenizer(name, model, args.max_length)
-        [interpreter] = interpreters_for({}, settings, [read_record(Path(name))])  # a run reads as it was trained to
-        encoders = [ItemEncoder(tokenizer, max_length) for _ in plain]  # each counts its own row's losses
-        rows = map(ItemEncoder.tokens, encoders, interpreter.add_to(plain) if interpreter else plain)
+        [interpreter] = interpreters_for(
+            {}, settings, [read_record(Path(name))]
+        )  # a run reads as it was trained to
+        encoders = [
+            ItemEncoder(tokenizer, max_length) for _ in plain
+        ]  # each counts its own row's losses
+        rows = map(
+            ItemEncoder.tokens, encoders, interpreter.add_to(plain) if interpreter else plain
+        )
         for row, encoder, logits in zip(found, encoders, _run(model, rows, settings), strict=True):
             chances = dict(zip(model.config.labels, logits.softmax(-1).tolist(), strict=True))
             predicted, cut = model.config.labels[logits.argmax()], encoder.truncated["rows"] > 0
-            row["answers"].append({"predicted": predicted, "probabilities": chances, "truncated": cut})
+            row["answers"].append(
+                {"predicted": predicted, "probabilities": chances, "truncated": cut}
+            )
     return {"pairs": found}
 
 
@@ -137,4 +165,6 @@ def _negated(sentence: str) -> str:
     fact = negate(sentence[0].upper() + sentence[1:] + ("." if sentence[-1].isalnum() else ""))
     if fact:
         return fact.negated.text
-    return "It is not true that " + re.sub(r"^(A|An|The|There|It|He|She|They|We)\b", lambda m: m[0].lower(), sentence)
+    return "It is not true that " + re.sub(
+        r"^(A|An|The|There|It|He|She|They|We)\b", lambda m: m[0].lower(), sentence
+    )

@@ -18,13 +18,17 @@ def show(result: Result) -> str:
         return "\n".join([*legend, *(line for row in result["pairs"] for line in _pair(row))])
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     lines = (line for row in result["sentences"] for line in _sentence(row, coloured))
-    return Styled("\n".join([*legend, "Under each word, its chance of being replaced, in per cent.", *lines]))
+    return Styled(
+        "\n".join([*legend, "Under each word, its chance of being replaced, in per cent.", *lines])
+    )
 
 
 def _pair(row: dict[str, Any]) -> Iterator[str]:
     yield f"\n{row['form'].replace('_', ' ')}:\n  P: {row['premise']}\n  H: {row['hypothesis']}"
     for number, answer in enumerate(row["answers"], 1):
-        chances = ", ".join(f"{label} {chance:.2f}" for label, chance in answer["probabilities"].items())
+        chances = ", ".join(
+            f"{label} {chance:.2f}" for label, chance in answer["probabilities"].items()
+        )
         yield f"  {number}: {answer['predicted']} ({chances}){'; cut to --max-length' if answer['truncated'] else ''}"
 
 
@@ -40,7 +44,11 @@ def _sentence(row: dict[str, Any], coloured: bool) -> Iterator[str]:
     words = [printable(word).center(3) for word in row["words"]]
     runs: list[list[int]] = [[]]
     for place, word in enumerate(words):
-        if runs[-1] and 3 + sum(len(words[n]) + 1 for n in runs[-1]) + len(word) > shutil.get_terminal_size().columns:
+        if (
+            runs[-1]
+            and 3 + sum(len(words[n]) + 1 for n in runs[-1]) + len(word)
+            > shutil.get_terminal_size().columns
+        ):
             runs.append([])
         runs[-1].append(place)
     for run in runs:

@@ -44,7 +44,8 @@ def run_command(name: str, words: Sequence[str]) -> Result:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="electra-min",
-        description="commands:\n" + "\n".join(f"  {name:11}{help}" for name, help in COMMANDS.items()),
+        description="commands:\n"
+        + "\n".join(f"  {name:11}{help}" for name, help in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=__version__)

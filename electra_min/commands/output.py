@@ -28,15 +28,27 @@ def cell(value: Any) -> str:
 
 def aligned(lines: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines)
+    return "\n".join(
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        for line in lines
+    )
 
 
 def table(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> str:
     """Named rows of figures, in aligned columns."""
     if not rows:
         return f"{title}: no rows"
-    columns = [name for name, value in next(iter(rows.values())).items() if not isinstance(value, dict | str)]
-    return aligned([[title, *columns], *([name, *(cell(row[key]) for key in columns)] for name, row in rows.items())])
+    columns = [
+        name
+        for name, value in next(iter(rows.values())).items()
+        if not isinstance(value, dict | str)
+    ]
+    return aligned(
+        [
+            [title, *columns],
+            *([name, *(cell(row[key]) for key in columns)] for name, row in rows.items()),
+        ]
+    )
 
 
 def _is_out_of_memory(error: Exception) -> bool:
@@ -52,7 +64,10 @@ def execute(
     argv: Sequence[str] | None = None,
 ) -> int:
     """Parse the flags, run, and print the result. Returns the exit status."""
-    args, given = parser.parse_args(argv), [word.partition("=")[0] for word in (sys.argv if argv is None else argv)]
+    args, given = (
+        parser.parse_args(argv),
+        [word.partition("=")[0] for word in (sys.argv if argv is None else argv)],
+    )
     for flag in ("--train", "--dev", "--file", "--corpus", "--facts"):
         if given.count(flag) > 1:
             say(f"{flag} takes one path, so only the last is read")
@@ -77,7 +92,9 @@ def execute(
         say(f"Stopped. Finished downloads, samples and checkpoints are kept for {again}.")
         return 128 + (stop.number if isinstance(stop, Stopped) else signal.SIGINT)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode every character
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a Windows pipe cannot encode every character
     if speaks:
         text = json.dumps(result) if args.json else show(result)
         print(text if isinstance(text, Styled) else printable(text))

@@ -12,13 +12,17 @@ from data_prep.sources.files import atomic_path, sha256
 from electra_min import processes
 from electra_min.commands import flags
 from electra_min.commands.output import Result
-from electra_min.training.datasets import rtd_file
+from electra_min.rtd.build import rtd_file
 
 
 def parser() -> argparse.ArgumentParser:
     parser = flags.make_parser(__doc__, *flags.COMMON, *flags.BUILDING)
-    parser.add_argument("--out", type=Path, help="also copy the data to this file, with its manifest beside it")
-    parser.add_argument("--preview", type=int, default=2, help="rows to show of each source (default: 2)")
+    parser.add_argument(
+        "--out", type=Path, help="also copy the data to this file, with its manifest beside it"
+    )
+    parser.add_argument(
+        "--preview", type=int, default=2, help="rows to show of each source (default: 2)"
+    )
     return parser
 
 
@@ -51,5 +55,8 @@ def _copy(path: Path, out: Path) -> Path:
 def show(result: Result) -> str:
     lines = [f"{result['file']}: replaced words are in [[double brackets]]"]
     for source, count in result["counts"].items():
-        lines += [f"\n{source}: {count:,} rows", *(f"  {text}" for text in result["preview"][source])]
+        lines += [
+            f"\n{source}: {count:,} rows",
+            *(f"  {text}" for text in result["preview"][source]),
+        ]
     return "\n".join(lines)

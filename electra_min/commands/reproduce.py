@@ -38,9 +38,9 @@ from electra_min.experiments.results import Results
 from electra_min.experiments.runner import has_run, kept, run_steps
 from electra_min.experiments.study import TAGGER, Step, Study
 from electra_min.experiments.supply import DOWNLOAD_MB
-from electra_min.training.cue_tagger import CueTagger
-from electra_min.training.generator_pass import FrozenGenerator
-from electra_min.training.labeller import Labeller
+from electra_min.rtd.cue_tagger import CueTagger
+from electra_min.rtd.generator_pass import FrozenGenerator
+from electra_min.rtd.labeller import Labeller
 
 LABELLERS = [f"{task}_labeller" for task in NLI_TASKS]
 EVERY_TASK = (*NLI_TASKS, *READING_TASKS)
@@ -51,21 +51,47 @@ def parser() -> argparse.ArgumentParser:
     parser = flags.make_parser(__doc__, *shared)
     presets = "paper: its sizes and settings; cpu: for two cores; small: a check of the set-up on the toy sample"
     parser.add_argument("--preset", choices=PRESETS, required=True, help=presets)
-    parser.add_argument("--out", type=Path, help="the folder for the runs and the report (default: runs/PRESET)")
+    parser.add_argument(
+        "--out", type=Path, help="the folder for the runs and the report (default: runs/PRESET)"
+    )
     seeds = "fine-tuning's seeds, for every task (default: 0; but 0 1 2 for RTE in the RTD study)"
     parser.add_argument("--seeds", type=int, nargs="+", default=[], metavar="SEED", help=seeds)
     parser.add_argument(
-        "--tasks", type=str.lower, nargs="+", choices=EVERY_TASK, default=EVERY_TASK, help="(default: all)"
+        "--tasks",
+        type=str.lower,
+        nargs="+",
+        choices=EVERY_TASK,
+        default=EVERY_TASK,
+        help="(default: all)",
     )
-    parser.add_argument("--dry-run", action="store_true", help="list the steps, their cost and any shortfall of data")
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="list the steps, their cost and any shortfall of data",
+    )
     studies = "replaced token detection; affirmative interpretations, alone and with RTD; or both (default: rtd)"
-    parser.add_argument("--study", choices=("rtd", "affirmative", "both"), default="rtd", help=studies)
+    parser.add_argument(
+        "--study", choices=("rtd", "affirmative", "both"), default="rtd", help=studies
+    )
     group = parser.add_argument_group("the affirmative study")
-    group.add_argument("--methods", nargs="+", choices=METHODS, default=(), help="only these (default: the poster's)")
-    group.add_argument("--reader", help="the encoder for the poster's tasks (default: --model; paper: RoBERTa-large)")
-    group.add_argument("--t5", help="the T5 to train as T5-HB (default: flan-t5-small; paper: t5-large)")
+    group.add_argument(
+        "--methods",
+        nargs="+",
+        choices=METHODS,
+        default=(),
+        help="only these (default: the poster's)",
+    )
+    group.add_argument(
+        "--reader",
+        help="the encoder for the poster's tasks (default: --model; paper: RoBERTa-large)",
+    )
+    group.add_argument(
+        "--t5", help="the T5 to train as T5-HB (default: flan-t5-small; paper: t5-large)"
+    )
     group.add_argument("--paraphraser", default=PARAPHRASER, help=f"T5-CG (default: {PARAPHRASER})")
-    group.add_argument("--prompt", help="the paraphraser's, with {} for the sentence (default: 'paraphrase: {}')")
+    group.add_argument(
+        "--prompt", help="the paraphraser's, with {} for the sentence (default: 'paraphrase: {}')"
+    )
     add_judge_flag(parser)
     return parser
 
@@ -75,13 +101,21 @@ def main(args: argparse.Namespace) -> Result:
     study, affirmative = _studies(args)
     if args.dry_run:
         plan = dry_run(study)
-        return plan if args.study == "rtd" else affirmative_estimate.dry_run(affirmative, plan, args.study == "both")
+        return (
+            plan
+            if args.study == "rtd"
+            else affirmative_estimate.dry_run(affirmative, plan, args.study == "both")
+        )
 
     if args.study == "affirmative":
         study = replace(study, tasks=_finished(study, study, NLI_TASKS))
     elif args.study == "rtd":
         affirmative = replace(affirmative, tasks=_finished(study, affirmative, EVERY_TASK))
-    steps = list({step.name: step for part in (study, affirmative) if part.tasks for step in part.steps()}.values())
+    steps = list(
+        {
+            step.name: step for part in (study, affirmative) if part.tasks for step in part.steps()
+        }.values()
+    )
     _check_inputs(study, affirmative, [step for step in steps if not kept(study, step)])
     records = run_steps(study, steps, run_command)
 
@@ -103,7 +137,10 @@ def main(args: argparse.Namespace) -> Result:
         "report": write_report(report, study.out, study.mark),
         "about": report.about,
         "claims": [claim._asdict() for claim in report.claims],
-        "scores": {table.title: [table.columns, *([*map(shown, row)] for row in table.rows)] for table in headlines},
+        "scores": {
+            table.title: [table.columns, *([*map(shown, row)] for row in table.rows)]
+            for table in headlines
+        },
         "seconds": sum(record["seconds"] for record in records.values()),
     }
 
@@ -119,14 +156,22 @@ def _studies(args: argparse.Namespace) -> tuple[Study, AffirmativeStudy]:
         raise InputError(f"{out} is not empty, and does not hold a study. Choose another --out.")
     nli = tuple(task for task in args.tasks if task in NLI_TASKS)
     if not nli and args.study != "affirmative":
-        raise InputError(f"The RTD study has only the tasks {', '.join(NLI_TASKS)}. Use --study affirmative.")
-    labellers = {task: name for task in NLI_TASKS if (name := getattr(settings, f"{task}_labeller"))}
-    study = Study(args.preset, out, settings, nli, args.seeds, chosen_variants(settings.variants), labellers)
+        raise InputError(
+            f"The RTD study has only the tasks {', '.join(NLI_TASKS)}. Use --study affirmative."
+        )
+    labellers = {
+        task: name for task in NLI_TASKS if (name := getattr(settings, f"{task}_labeller"))
+    }
+    study = Study(
+        args.preset, out, settings, nli, args.seeds, chosen_variants(settings.variants), labellers
+    )
     chosen = args.prompt, args.reader, args.t5, args.methods
     return study, AffirmativeStudy(study, args.tasks, args.paraphraser, args.judge, *chosen)
 
 
-def _finished(study: Study, other: Study | AffirmativeStudy, tasks: Iterable[str]) -> tuple[str, ...]:
+def _finished(
+    study: Study, other: Study | AffirmativeStudy, tasks: Iterable[str]
+) -> tuple[str, ...]:
     """The study that was not asked for stays in the report, for each task whose steps are finished and still hold."""
     steps = {task: replace(other, tasks=(task,)).steps() for task in tasks}
     holding = tuple(task for task in steps if all(kept(study, step) for step in steps[task]))
@@ -148,7 +193,9 @@ def _check_inputs(study: Study, affirmative: AffirmativeStudy, steps: list[Step]
         for task, name in (study.preset.labellers | study.chosen_labellers).items():
             Labeller(task, name, settings)
     named = {value for step in steps for value in step.flags.values() if isinstance(value, str)}
-    for name in sorted(named & {affirmative.t5, affirmative.paraphraser, affirmative.judge} - {"none"}):
+    for name in sorted(
+        named & {affirmative.t5, affirmative.paraphraser, affirmative.judge} - {"none"}
+    ):
         FrozenT5(name, settings)
     if affirmative.reader in named:
         hub.resolve(affirmative.reader, hub.WEIGHTS)
@@ -163,7 +210,10 @@ def show(result: Result) -> str:
 def _show_report(result: Result) -> str:
     parts = [textwrap.fill(line, 120) for line in result["about"]]
     parts += [f"\n{title}\n{aligned(lines)}" for title, lines in result["scores"].items()]
-    parts += [f"\n{claim['question']}\n{textwrap.fill(claim['answer'], 120)}" for claim in result["claims"]]
+    parts += [
+        f"\n{claim['question']}\n{textwrap.fill(claim['answer'], 120)}"
+        for claim in result["claims"]
+    ]
     return "\n".join([*parts, f"\nThe whole report: {result['report']['html']}"])
 
 
@@ -171,17 +221,28 @@ def _show_plan(plan: Result) -> str:
     """A script for a shell: all but the commands is a comment."""
     lines = []
     for step in plan["steps"]:
-        lines += [f"# {step['name']}: {'kept' if step['kept'] else _duration(step['seconds'])}", step["command"]]
+        lines += [
+            f"# {step['name']}: {'kept' if step['kept'] else _duration(step['seconds'])}",
+            step["command"],
+        ]
     notes = [
         f"Still to run: {_duration(plan['seconds'])} on this device, and about {plan['disk_mb']:,} MB of disk space."
     ]
-    notes += [f"To download: {name}, {size} MB, and more unpacked." for name, size in plan["downloads_mb"].items()]
     notes += [
-        f"Short of data: {name} has {n['found']:,} of {n['wanted']:,} rows." for name, n in plan["shortfalls"].items()
+        f"To download: {name}, {size} MB, and more unpacked."
+        for name, size in plan["downloads_mb"].items()
+    ]
+    notes += [
+        f"Short of data: {name} has {n['found']:,} of {n['wanted']:,} rows."
+        for name, n in plan["shortfalls"].items()
     ]
     notes += [] if plan["shortfalls"] else ["No source is known to be short of data."]
     return "\n".join([*lines, "", *(f"# {note}" for note in (*notes, *plan["problems"]))])
 
 
 def _duration(seconds: int) -> str:
-    return f"about {seconds / 3600:.1f} h" if seconds > 5400 else f"about {max(round(seconds / 60), 1)} min"
+    return (
+        f"about {seconds / 3600:.1f} h"
+        if seconds > 5400
+        else f"about {max(round(seconds / 60), 1)} min"
+    )

@@ -47,8 +47,13 @@ class Answers:
     def resampled(self) -> Array:
         """(RESAMPLES, measures). The seed is fixed, so every model on a set gets the same, paired, resamples."""
         rng, (names, unit) = np.random.default_rng(0), np.unique(self.units, return_inverse=True)
-        draws = (np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names)) for _ in range(RESAMPLES))
-        return np.stack([self.measures(np.arange(len(unit)).repeat(times[unit])) for times in draws])
+        draws = (
+            np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))
+            for _ in range(RESAMPLES)
+        )
+        return np.stack(
+            [self.measures(np.arange(len(unit)).repeat(times[unit])) for times in draws]
+        )
 
 
 class Estimates(Answers):
@@ -62,7 +67,10 @@ class Estimates(Answers):
 
 def audit(answers: Answers, labels: Sequence[str]) -> dict[str, Any]:
     """What any set's scores need beside them."""
-    intervals = {name: _interval(values) for name, values in zip(answers.names, answers.resampled.T, strict=True)}
+    intervals = {
+        name: _interval(values)
+        for name, values in zip(answers.names, answers.resampled.T, strict=True)
+    }
     if isinstance(answers, Estimates):
         return {"intervals": intervals}
     size = len(labels)
@@ -72,7 +80,10 @@ def audit(answers: Answers, labels: Sequence[str]) -> dict[str, Any]:
         "auc": mean_auc(answers.gold, answers.log_probabilities),
         "intervals": intervals,
         "predicted": predicted_shares(answers, labels),
-        "confusion": {labels[n]: dict(zip(labels, row.tolist(), strict=True)) for n, row in enumerate(confusion)},
+        "confusion": {
+            labels[n]: dict(zip(labels, row.tolist(), strict=True))
+            for n, row in enumerate(confusion)
+        },
     }
 
 
@@ -83,25 +94,42 @@ def predicted_shares(answers: Answers, labels: Sequence[str]) -> dict[str, float
 
 def audit_triplets(answers: Answers, places: Array) -> dict[str, Any]:
     """The share of whole triplets with all three rows right, and the scores by where the cue is (Table 15)."""
-    rows, right = np.bincount(answers.units), np.bincount(answers.units, answers.gold == answers.predicted)
+    rows, right = (
+        np.bincount(answers.units),
+        np.bincount(answers.units, answers.gold == answers.predicted),
+    )
     by_cue = {
-        name: classification_scores(answers.gold[places == place], answers.predicted[places == place])
+        name: classification_scores(
+            answers.gold[places == place], answers.predicted[places == place]
+        )
         for place, name in enumerate(Triplet._fields)
         if place in places
     }
-    return {"triplets_right": float(np.mean(right[rows == 3] == 3)) if 3 in rows else None, "by_cue": by_cue}
+    return {
+        "triplets_right": float(np.mean(right[rows == 3] == 3)) if 3 in rows else None,
+        "by_cue": by_cue,
+    }
 
 
 def compare(base: Answers, other: Answers) -> dict[str, Any]:
     """The other's gain over the base; and what is left of it once the base says each label just as often."""
-    return {"gain": gains([(base, other)])} if isinstance(base, Estimates) else compare_seeds([(base, other)])
+    return (
+        {"gain": gains([(base, other)])}
+        if isinstance(base, Estimates)
+        else compare_seeds([(base, other)])
+    )
 
 
 def compare_seeds(pairs: Sequence[tuple[Answers, Answers]]) -> dict[str, Any]:
     """`compare`, for the mean over several (base, other) pairs of runs."""
     moved = [
         (
-            replace(base, logits=shifted(base.logits, np.bincount(other.predicted, minlength=base.logits.shape[1]))),
+            replace(
+                base,
+                logits=shifted(
+                    base.logits, np.bincount(other.predicted, minlength=base.logits.shape[1])
+                ),
+            ),
             other,
         )
         for base, other in pairs
@@ -115,7 +143,9 @@ def shifted(logits: Array, counts: Array) -> Array:
     """The logits plus one constant for each label, chosen so that label k wins in `counts[k]` rows."""
     # Half precision leaves ties, which no threshold could divide.
     moved = logits + np.random.default_rng(0).uniform(0, 1e-9, logits.shape)
-    for _ in range(200):  # two labels need one turn; with more, each move disturbs the others a little less
+    for _ in range(
+        200
+    ):  # two labels need one turn; with more, each move disturbs the others a little less
         for label, count in enumerate(counts):
             leads = np.sort(moved[:, label] - np.delete(moved, label, axis=1).max(axis=1))[::-1]
             edges = np.concatenate([[leads[0] + 1], leads, [leads[-1] - 1]])
@@ -132,10 +162,16 @@ def gains(pairs: Sequence[tuple[Answers, Answers]]) -> dict[str, Any]:
     means = np.mean([other.resampled - base.resampled for base, other in pairs], axis=0)
     for name, each, resampled in zip(found, differences.T, means.T, strict=True):
         if np.isfinite(each).all() and (interval := _interval(resampled)):
-            beyond = min((resampled <= 0).sum(), (resampled >= 0).sum())  # two-sided, by the paired bootstrap
+            beyond = min(
+                (resampled <= 0).sum(), (resampled >= 0).sum()
+            )  # two-sided, by the paired bootstrap
             p = min(1.0, 2 * (beyond + 1) / (np.isfinite(resampled).sum() + 1))
             spread = {"sd": float(each.std(ddof=1))} if len(each) > 1 else {}
-            found[name] = {"value": float(each.mean()), "interval": interval, "p": float(p)} | spread
+            found[name] = {
+                "value": float(each.mean()),
+                "interval": interval,
+                "p": float(p),
+            } | spread
     return found
 
 

@@ -7,8 +7,8 @@ from torch import nn
 from electra_min.checkpoint.run import Run
 from electra_min.evaluation.scoring import score_pairs
 from electra_min.training.batching import Rows
+from electra_min.training.devices import Hardware
 from electra_min.training.inference import predict
-from electra_min.training.precision import Hardware
 
 
 def curve_logger(
@@ -18,7 +18,10 @@ def curve_logger(
 
     def watch(step: int) -> None:
         if step in steps:
-            scores = {name: score_pairs(predict(model, rows, hardware), rows) for name, rows in sets.items()}
+            scores = {
+                name: score_pairs(predict(model, rows, hardware), rows)
+                for name, rows in sets.items()
+            }
             run.log({"step": step, "curve": scores})
 
     return watch

@@ -16,9 +16,13 @@ def classification_scores(gold: Array, predicted: Array) -> dict[str, float]:
     """
     every, gold, predicted = len(gold), gold[gold >= 0], predicted[gold >= 0]
     if not len(gold):
-        return {"rows": every} | dict.fromkeys(("accuracy", "majority", "balanced_accuracy", "macro_f1", "mcc"), 0.0)
+        return {"rows": every} | dict.fromkeys(
+            ("accuracy", "majority", "balanced_accuracy", "macro_f1", "mcc"), 0.0
+        )
     size = int(max(gold.max(), predicted.max())) + 1
-    actual, said = (np.bincount(labels, minlength=size).astype(float) for labels in (gold, predicted))
+    actual, said = (
+        np.bincount(labels, minlength=size).astype(float) for labels in (gold, predicted)
+    )
     right = np.bincount(gold[gold == predicted], minlength=size)
     rows, present, either = len(gold), actual > 0, actual + said > 0
     spread = math.sqrt((rows**2 - said @ said) * (rows**2 - actual @ actual))
@@ -39,7 +43,9 @@ def regression_scores(gold: Array, predicted: Array) -> dict[str, float]:
         return float(np.corrcoef(a, b)[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
 
     def ranks(values: Array) -> Array:  # doubled, and a tie's are their mean
-        return np.searchsorted(np.sort(values), values, "left") + np.searchsorted(np.sort(values), values, "right")
+        return np.searchsorted(np.sort(values), values, "left") + np.searchsorted(
+            np.sort(values), values, "right"
+        )
 
     return {
         "rows": len(gold),
@@ -52,7 +58,9 @@ def regression_scores(gold: Array, predicted: Array) -> dict[str, float]:
 
 def binary_f1(gold: Array, predicted: Array) -> float | None:
     """None where nothing is positive."""
-    return float(2 * (gold & predicted).sum() / (gold.sum() + predicted.sum())) if gold.any() else None
+    return (
+        float(2 * (gold & predicted).sum() / (gold.sum() + predicted.sum())) if gold.any() else None
+    )
 
 
 def auc(gold: Array, scores: Array) -> float | None:
@@ -60,11 +68,17 @@ def auc(gold: Array, scores: Array) -> float | None:
     positives, negatives = scores[gold], np.sort(scores[~gold])
     if not (len(positives) and len(negatives)):
         return None
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
+    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(
+        negatives, positives, "right"
+    )
     return float(beaten.mean() / 2 / len(negatives))
 
 
 def mean_auc(gold: Array, scores: Array) -> float | None:
     """Each label against the rest, by its column of (rows, labels) scores; the mean over the labels that occur."""
-    found = [value for label, column in enumerate(scores.T) if (value := auc(gold == label, column)) is not None]
+    found = [
+        value
+        for label, column in enumerate(scores.T)
+        if (value := auc(gold == label, column)) is not None
+    ]
     return float(np.mean(found)) if found else None

@@ -11,22 +11,28 @@ from data_prep.examples import read_examples
 from data_prep.sources.files import sha256
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair, matching_key
-from electra_min.evaluation.task_table import TASKS
-from electra_min.evaluation.tasks import ScoringSet, capped, learnable, without_neutral
 from electra_min.settings import Settings
-from electra_min.training.negating import FORMS, forms_for, identity, tested_sentences
+from electra_min.tasks.negate import FORMS, forms_for, identity, tested_sentences
+from electra_min.tasks.sets import ScoringSet, capped, learnable, without_neutral
+from electra_min.tasks.table import TASKS
 
 Counts = dict[str, int | None]
 
 SHORTEST_PREMISE = 5  # words; "Of course" is in any novel
 
 
-def count_overlaps(record: Mapping[str, Any], sets: Mapping[str, ScoringSet]) -> dict[str, dict[str, Counts | None]]:
+def count_overlaps(
+    record: Mapping[str, Any], sets: Mapping[str, ScoringSet]
+) -> dict[str, dict[str, Counts | None]]:
     """For each set, the counts for each stage of training, the earliest first. None where its data is gone."""
     found: dict[str, dict[str, Counts | None]] = {name: {} for name in sets}
     for number, run in enumerate(_lineage(record), 1):
         pretrains = "data" in run["inputs"]
-        stage, key = (f"{number}-pretraining", "data") if pretrains else (f"{number}-fine-tuning", "training file")
+        stage, key = (
+            (f"{number}-pretraining", "data")
+            if pretrains
+            else (f"{number}-fine-tuning", "training file")
+        )
         path, counts = Path(run.get("files", {}).get(key, "")), {}
         if not (path.is_file() and sha256(path) == run["inputs"][key]):
             say(f"{stage}: its data has moved or changed, so no overlap is counted")
@@ -50,8 +56,13 @@ def _trained_pairs(run: Mapping[str, Any], path: Path) -> list[Pair]:
         return trained.pairs
     data_dir, cache_dir = (given[name] and Path(given[name]) for name in ("data_dir", "cache_dir"))
     folders = Settings(data_dir=data_dir, cache_dir=cache_dir)
-    labels, spared = sorted({pair.label for pair in file.pairs}), tested_sentences(folders.sources, fetch=False)
-    forms = forms_for(trained, task.labels if task else labels, given["neutral"], spared, given["seed"])
+    labels, spared = (
+        sorted({pair.label for pair in file.pairs}),
+        tested_sentences(folders.sources, fetch=False),
+    )
+    forms = forms_for(
+        trained, task.labels if task else labels, given["neutral"], spared, given["seed"]
+    )
     return trained.pairs + forms if identity(forms) == run["inputs"][FORMS] else []
 
 
@@ -63,29 +74,51 @@ def _lineage(record: Mapping[str, Any] | None) -> Iterator[Mapping[str, Any]]:
 
 def in_pairs(trained: list[Pair], sets: Mapping[str, ScoringSet]) -> dict[str, Counts]:
     pairs = {matching_key(pair.premise, pair.hypothesis) for pair in trained}
-    return {name: _count(some, pairs, {premise for premise, _ in pairs}) for name, some in sets.items()}
+    return {
+        name: _count(some, pairs, {premise for premise, _ in pairs}) for name, some in sets.items()
+    }
 
 
 def in_texts(texts: Iterable[str], sets: Mapping[str, ScoringSet]) -> dict[str, Counts]:
     """A premise is met where its words stand in a text, in a row; a pair, where both its sentences stand in one."""
     partners: dict[str, set[str]] = defaultdict(set)
     for some in sets.values():
-        for premise, hypothesis in [*((pair.premise, pair.hypothesis) for pair in some.pairs), *some.originals]:
+        for premise, hypothesis in [
+            *((pair.premise, pair.hypothesis) for pair in some.pairs),
+            *some.originals,
+        ]:
             partners[premise].add(hypothesis)
-    by_opening = defaultdict(list)  # so that a text is searched only for the premises that could be in it
+    by_opening = defaultdict(
+        list
+    )  # so that a text is searched only for the premises that could be in it
     for premise in partners:
         by_opening[tuple(_spaced(premise).split()[:3])].append((premise, _spaced(premise)))
-    sizes, pairs, premises = {len(opening) for opening in by_opening} - {0}, set[tuple[str, ...]](), set[str]()
+    sizes, pairs, premises = (
+        {len(opening) for opening in by_opening} - {0},
+        set[tuple[str, ...]](),
+        set[str](),
+    )
     for text in map(_spaced, texts):
         words = text.split()
         for size in sizes:
             for opening in by_opening.keys() & zip(*(words[n:] for n in range(size)), strict=False):
-                for premise in (premise for premise, spaced in by_opening[opening] if spaced in text):
+                for premise in (
+                    premise for premise, spaced in by_opening[opening] if spaced in text
+                ):
                     if len(premise.split()) >= SHORTEST_PREMISE:
                         premises.update(matching_key(premise))
-                    rest = text.replace(_spaced(premise), " | ", 1)  # a hypothesis can be part of its premise
-                    pairs.update(matching_key(premise, other) for other in partners[premise] if _spaced(other) in rest)
-    return {name: _count(some, pairs, premises | {premise for premise, _ in pairs}) for name, some in sets.items()}
+                    rest = text.replace(
+                        _spaced(premise), " | ", 1
+                    )  # a hypothesis can be part of its premise
+                    pairs.update(
+                        matching_key(premise, other)
+                        for other in partners[premise]
+                        if _spaced(other) in rest
+                    )
+    return {
+        name: _count(some, pairs, premises | {premise for premise, _ in pairs})
+        for name, some in sets.items()
+    }
 
 
 def _spaced(text: str) -> str:
@@ -97,5 +130,7 @@ def _count(some: ScoringSet, pairs: set[tuple[str, ...]], premises: set[str]) ->
     return {
         "same_pair": sum(key in pairs for key in keys),
         "same_premise": sum(premise in premises for premise, _ in keys),
-        "edit_of_a_pair": sum(matching_key(*pair) in pairs for pair in some.originals) if some.originals else None,
+        "edit_of_a_pair": sum(matching_key(*pair) in pairs for pair in some.originals)
+        if some.originals
+        else None,
     }

@@ -20,7 +20,9 @@ from electra_min.evaluation.audit import Answers
 
 def check_predictions_file(path: Path) -> None:
     if path.suffix not in (".jsonl", ".json", ".csv"):
-        raise InputError("--predictions writes JSON Lines or CSV: name a file that ends in .jsonl or .csv.")
+        raise InputError(
+            "--predictions writes JSON Lines or CSV: name a file that ends in .jsonl or .csv."
+        )
     check_writable(path.parent)
     ours = "model,set,unit," if path.suffix == ".csv" else '"probabilities"'
     if path.exists() and path.stat().st_size and ours not in first_line(path):
@@ -30,7 +32,12 @@ def check_predictions_file(path: Path) -> None:
 def prediction_rows(
     model: str, name: str, pairs: Sequence[Pair], answers: Answers, labels: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
-    columns = pairs, answers.units.tolist(), answers.logits.tolist(), np.exp(answers.log_probabilities).tolist()
+    columns = (
+        pairs,
+        answers.units.tolist(),
+        answers.logits.tolist(),
+        np.exp(answers.log_probabilities).tolist(),
+    )
     for pair, unit, logits, chances in zip(*columns, strict=True):
         given = {key: value for key, value in asdict(pair).items() if value and key != "focus"}
         answer = {"predicted": logits[0], "probabilities": None}
@@ -39,7 +46,14 @@ def prediction_rows(
                 "predicted": labels[logits.index(max(logits))],
                 "probabilities": dict(zip(labels, chances, strict=True)),
             }
-        yield {"model": model, "set": name, "unit": unit, **given, "has_cue": bool(negated_sentences(pair)), **answer}
+        yield {
+            "model": model,
+            "set": name,
+            "unit": unit,
+            **given,
+            "has_cue": bool(negated_sentences(pair)),
+            **answer,
+        }
 
 
 def write_predictions(path: Path, rows: Iterable[dict[str, Any]]) -> None:

@@ -8,9 +8,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from electra_min.evaluation.metrics import Array, auc, binary_f1, classification_scores, regression_scores
+from electra_min.evaluation.metrics import (
+    Array,
+    auc,
+    binary_f1,
+    classification_scores,
+    regression_scores,
+)
+from electra_min.tasks.items import SCORE_UNIT, SPAN
 from electra_min.training.batching import Rows
-from electra_min.training.items import SCORE_UNIT, SPAN
 
 
 def score_pairs(logits: list[Tensor], rows: Rows) -> dict[str, float]:
@@ -18,7 +24,11 @@ def score_pairs(logits: list[Tensor], rows: Rows) -> dict[str, float]:
     if stacked.shape[1] == 1:
         scores = regression_scores(gold * SCORE_UNIT, stacked[:, 0].double().numpy())
         return scores | {"loss": scores["mse"]}
-    loss = F.cross_entropy(stacked, torch.from_numpy(gold).long(), ignore_index=SPAN).nan_to_num().item()
+    loss = (
+        F.cross_entropy(stacked, torch.from_numpy(gold).long(), ignore_index=SPAN)
+        .nan_to_num()
+        .item()
+    )
     return classification_scores(gold, stacked.argmax(-1).numpy()) | {"loss": loss}
 
 
@@ -28,8 +38,14 @@ def score_detection(
     """F1 and AUC over tokens, for each source and for all, beside the AUC of each id's rate of being replaced."""
     if not len(rows):
         return {}
-    scores = torch.cat([row[:length] for row, length in zip(logits, rows.lengths, strict=True)]).numpy()
-    gold, baseline, ends = rows.column("replaced") > 0, rates[rows.column("ids")], rows.lengths.cumsum()
+    scores = torch.cat(
+        [row[:length] for row, length in zip(logits, rows.lengths, strict=True)]
+    ).numpy()
+    gold, baseline, ends = (
+        rows.column("replaced") > 0,
+        rates[rows.column("ids")],
+        rows.lengths.cumsum(),
+    )
     inner = np.ones(len(gold), dtype=bool)
     inner[ends - rows.lengths] = inner[ends - 1] = False  # [CLS] and [SEP] would be free points
     members = {source: np.array(sources) == source for source in sorted(set(sources))}

@@ -7,10 +7,12 @@ from typing import Any
 
 from data_prep.sources.files import fingerprint
 from electra_min.checkpoint.run import MAY_CHANGE
-from electra_min.training.negating import FORMS
+from electra_min.tasks.negate import FORMS
 
 
-def over_seeds(records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def over_seeds(
+    records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]
+) -> list[dict[str, Any]]:
     """For each group of two or more such runs, each measure's mean and standard deviation on each set."""
     groups: dict[str, dict[tuple[int, ...], Mapping[str, Any]]] = defaultdict(dict)
     for record, result in zip(records, results, strict=True):
@@ -25,7 +27,10 @@ def _kind_and_seeds(record: Mapping[str, Any]) -> tuple[str, tuple[int, ...]]:
     """The seed also draws the negated forms, and shapes any fine-tuned model that the run goes on from."""
     given = {name: value for name, value in record["settings"].items() if value is not None}
     settings = {name: value for name, value in given.items() if name not in {*MAY_CHANGE, "seed"}}
-    inputs, parent = {name: value for name, value in record["inputs"].items() if name != FORMS}, record["parent"]["run"]
+    inputs, parent = (
+        {name: value for name, value in record["inputs"].items() if name != FORMS},
+        record["parent"]["run"],
+    )
     earlier: tuple[int, ...] = ()
     if parent and "training file" in parent["inputs"]:
         inputs["model"], earlier = _kind_and_seeds(parent)
@@ -34,10 +39,17 @@ def _kind_and_seeds(record: Mapping[str, Any]) -> tuple[str, tuple[int, ...]]:
 
 def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:
     def spread(values: list[float]) -> dict[str, float] | None:
-        return None if None in values else {"mean": statistics.mean(values), "sd": statistics.stdev(values)}
+        return (
+            None
+            if None in values
+            else {"mean": statistics.mean(values), "sd": statistics.stdev(values)}
+        )
 
     sets = {
-        name: {measure: spread([run["sets"][name][measure] for run in runs]) for measure in first["intervals"]}
+        name: {
+            measure: spread([run["sets"][name][measure] for run in runs])
+            for measure in first["intervals"]
+        }
         for name, first in runs[0]["sets"].items()
         if "intervals" in first
     }

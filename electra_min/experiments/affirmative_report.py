@@ -7,7 +7,6 @@ from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative import judge
 from electra_min.affirmative.interpretations import METHODS
 from electra_min.evaluation.consistency import NEEDED
-from electra_min.evaluation.task_table import TASKS
 from electra_min.experiments import published
 from electra_min.experiments.affirmative_results import Compared
 from electra_min.experiments.affirmative_study import T5_HB, AffirmativeStudy
@@ -15,8 +14,13 @@ from electra_min.experiments.claims import Claim, verdict
 from electra_min.experiments.report import Report, Section
 from electra_min.experiments.results import Scores, Share
 from electra_min.experiments.tables import Cell, Table, share
+from electra_min.tasks.table import TASKS
 
-QUALITY = {"with_cue": "With a cue", "with_plain_cue": 'With one like "not"', "meaning_kept": "Meaning kept"}
+QUALITY = {
+    "with_cue": "With a cue",
+    "with_plain_cue": 'With one like "not"',
+    "meaning_kept": "Meaning kept",
+}
 NAMES = {"condaqa": "CondaQA", "commonsenseqa": "CommonsenseQA", "wic": "WiC", "stsb": "STS-B"}
 
 
@@ -29,19 +33,38 @@ def make_affirmative_report(study: AffirmativeStudy, records: Mapping[str, Any])
     generators = [_afin(afin), _examples(afin), *([_outputs(study, records)] if condaqa else [])]
     sections = [
         Section("Interpretations", "", generators),
-        Section("Reading with interpretations", "", [*map(_condaqa, condaqa), *map(_by_part, (*condaqa, *others))]),
-        Section("RTD and interpretations together", "Neither paper tries this.", [*map(_together, together)]),
+        Section(
+            "Reading with interpretations",
+            "",
+            [*map(_condaqa, condaqa), *map(_by_part, (*condaqa, *others))],
+        ),
+        Section(
+            "RTD and interpretations together",
+            "Neither paper tries this.",
+            [*map(_together, together)],
+        ),
     ]
-    claims = [*_generator_claims(afin), *map(_reading_claim, (*condaqa, *others)), *map(_together_claim, together)]
+    claims = [
+        *_generator_claims(afin),
+        *map(_reading_claim, (*condaqa, *others)),
+        *map(_together_claim, together),
+    ]
     about = list(_about(study, records, [*condaqa, *others]))
-    return Report("Affirmative interpretations", about, claims, [section for section in sections if section.tables])
+    return Report(
+        "Affirmative interpretations",
+        about,
+        claims,
+        [section for section in sections if section.tables],
+    )
 
 
 def _name(task: str) -> str:
     return NAMES.get(task, task.upper())
 
 
-def _about(study: AffirmativeStudy, records: Mapping[str, Any], reading: list[Compared]) -> Iterator[str]:
+def _about(
+    study: AffirmativeStudy, records: Mapping[str, Any], reading: list[Compared]
+) -> Iterator[str]:
     prompt = f' with the prompt "{study.prompt}"' if study.prompt else ""
     used = any(method != "hb" for task in study.tasks for method in study.methods(task))
     paraphraser = f"; the paraphraser is {study.paraphraser}{prompt}" if used else ""
@@ -57,15 +80,23 @@ def _about(study: AffirmativeStudy, records: Mapping[str, Any], reading: list[Co
 
 def _afin(result: Scores) -> Table:
     rows: list[list[Cell]] = [
-        [name if number else "T5-HB", scores["sentences"], *(share(scores[key]) for key in ("chrf", *QUALITY))]
+        [
+            name if number else "T5-HB",
+            scores["sentences"],
+            *(share(scores[key]) for key in ("chrf", *QUALITY)),
+        ]
         for number, (name, scores) in enumerate(result["interpreters"].items())
     ]
     note = judge.verdict(result["judge"]) if result["judge"] else ""
-    return Table("T5-HB on AFIN's test set", ["Output", "Sentences", "chrF", *QUALITY.values()], rows, note)
+    return Table(
+        "T5-HB on AFIN's test set", ["Output", "Sentences", "chrF", *QUALITY.values()], rows, note
+    )
 
 
 def _examples(result: Scores) -> Table:
-    rows: list[list[Cell]] = [[row["sentence"], row["outputs"][0], row["reference"]] for row in result["examples"]]
+    rows: list[list[Cell]] = [
+        [row["sentence"], row["outputs"][0], row["reference"]] for row in result["examples"]
+    ]
     return Table("Its outputs, picked at random", ["Sentence", "T5-HB", "Reference"], rows)
 
 
@@ -74,27 +105,41 @@ def _outputs(study: AffirmativeStudy, records: Mapping[str, Any]) -> Table:
     for method in study.methods("condaqa"):
         result, posters = records[f"affirm-{method}"]["result"], published.INTERPRETATIONS[method]
         ours = [share(result["scores"][key]) for key in QUALITY]
-        rows.append([METHODS[method].title, result["scores"]["sentences"], *ours, *map(Share, posters)])
+        rows.append(
+            [METHODS[method].title, result["scores"]["sentences"], *ours, *map(Share, posters)]
+        )
     note = "The poster's figures are its authors' own reading. " + (
         judge.verdict(result["judge"]) if result["judge"] else ""
     )
-    columns = ["Method", "Sentences", *QUALITY.values(), "Poster: with negation", "Poster: meaning kept"]
+    columns = [
+        "Method",
+        "Sentences",
+        *QUALITY.values(),
+        "Poster: with negation",
+        "Poster: meaning kept",
+    ]
     return Table("On the negated sentences of CondaQA's dev set", columns, rows, note.strip())
 
 
 def _condaqa(some: Compared) -> Table:
     first = some.scores(some.titles[0])[0]
     floors = [share(first["majority_consistencies"][name]) for name in NEEDED]
-    rows: list[list[Cell]] = [["Always the commonest label", None, some.majority(), None, None, None, *floors]]
+    rows: list[list[Cell]] = [
+        ["Always the commonest label", None, some.majority(), None, None, None, *floors]
+    ]
     for title in some.titles:
         accuracy, consistency = map(Share, published.CONDAQA[title])
-        ours = some.mean(title, "accuracy"), some.gain(title, "accuracy"), some.mean(title, "balanced_accuracy")
-        rows.append([title, accuracy, *ours, consistency, *(some.mean(title, name) for name in NEEDED)])
+        ours = (
+            some.mean(title, "accuracy"),
+            some.gain(title, "accuracy"),
+            some.mean(title, "balanced_accuracy"),
+        )
+        rows.append(
+            [title, accuracy, *ours, consistency, *(some.mean(title, name) for name in NEEDED)]
+        )
     columns = ["Input", "Accuracy: poster", "Accuracy", "Gain", "Balanced", "Consistency: paper"]
     columns += [name.split("_")[0].title() for name in NEEDED]
-    note = (
-        f"{some.sets[0]}: {first['rows']:,} rows, and {first['groups']} whole groups. The poster's are of the test set."
-    )
+    note = f"{some.sets[0]}: {first['rows']:,} rows, and {first['groups']} whole groups. The poster's are of the test set."
     return Table("CondaQA, beside the poster", columns, rows, note)
 
 
@@ -103,14 +148,34 @@ def _measure(task: str) -> tuple[str, str]:
 
 
 def _by_part(some: Compared) -> Table:
-    (measure, called), beside = _measure(some.task), "accuracy" if TASKS[some.task].labels else "pearson"
+    (measure, called), beside = (
+        _measure(some.task),
+        "accuracy" if TASKS[some.task].labels else "pearson",
+    )
     rows: list[list[Cell]] = []
     for part in some.parts:
         for title in some.titles:
             scores = [some.mean(title, name, 0, part) for name in (beside, measure)]
             size = some.scores(title, 0, part)[0]["rows"]
-            rows.append([part, title, size, some.majority(0, part), *scores, some.gain(title, measure, 0, part)])
-    columns = ["Rows", "Input", "Count", "Majority", beside.title(), called[0].upper() + called[1:], "Its gain"]
+            rows.append(
+                [
+                    part,
+                    title,
+                    size,
+                    some.majority(0, part),
+                    *scores,
+                    some.gain(title, measure, 0, part),
+                ]
+            )
+    columns = [
+        "Rows",
+        "Input",
+        "Count",
+        "Majority",
+        beside.title(),
+        called[0].upper() + called[1:],
+        "Its gain",
+    ]
     return Table(_name(some.task), columns, rows, _cut(some, 0))
 
 
@@ -118,7 +183,11 @@ def _cut(some: Compared, place: int) -> str:
     """Interpretations take room from the passage."""
     counts = {title: some.scores(title, place)[0]["truncated"]["rows"] for title in some.titles}
     listed = "; ".join(f"{title} {count:,}" for title, count in counts.items())
-    return f"Rows of {some.sets[place]} that were cut to fit: {listed}." if any(counts.values()) else ""
+    return (
+        f"Rows of {some.sets[place]} that were cut to fit: {listed}."
+        if any(counts.values())
+        else ""
+    )
 
 
 def _together(some: Compared) -> Table:
@@ -127,7 +196,15 @@ def _together(some: Compared) -> Table:
         negated = [some.mean(title, name, 1) for name in ("accuracy", "balanced_accuracy", "mcc")]
         gains = [some.gain(title, name, 1) for name in ("balanced_accuracy", "auc")]
         rows.append(
-            [title, some.mean(title, "accuracy"), some.majority(), negated[0], some.majority(1), *negated[1:], *gains]
+            [
+                title,
+                some.mean(title, "accuracy"),
+                some.majority(),
+                negated[0],
+                some.majority(1),
+                *negated[1:],
+                *gains,
+            ]
         )
     columns = [
         "Model",
@@ -138,12 +215,19 @@ def _together(some: Compared) -> Table:
     sizes = " and ".join(f"{some.scores('Base', place)[0]['rows']:,}" for place in (0, 1))
     note = f"Encoder: {some.trained['model']}, fine-tuned on {some.trained['rows']:,} rows. Scored on {sizes} rows."
     columns += ["Gain: balanced", "Gain: AUC"]
-    return Table(f"{_name(some.task)}, with interpretations", columns, rows, f"{note} {_cut(some, 1)}".strip())
+    return Table(
+        f"{_name(some.task)}, with interpretations",
+        columns,
+        rows,
+        f"{note} {_cut(some, 1)}".strip(),
+    )
 
 
 def _generator_claims(result: Scores) -> Iterator[Claim]:
     model, copied, deleted = [*result["interpreters"].values()][:3]
-    chrf, cues = ([Share(scores[key]) for scores in (model, copied, deleted)] for key in ("chrf", "with_cue"))
+    chrf, cues = (
+        [Share(scores[key]) for scores in (model, copied, deleted)] for key in ("chrf", "with_cue")
+    )
     yield Claim(
         'Is T5-HB better than copying, or than deleting "not"?',
         f"Its chrF is {chrf[0]}, against {chrf[1]} and {chrf[2]}; {cues[0]}% of its outputs have a cue, against "
@@ -157,14 +241,20 @@ def _generator_claims(result: Scores) -> Iterator[Claim]:
 
 def _reading_claim(some: Compared) -> Claim:
     measure, called = ("accuracy", "accuracy") if some.task == "condaqa" else _measure(some.task)
-    changes = (f"{title[2:]} by {verdict(some.gain(title, measure), some.seeds)}" for title in some.titles[1:])
+    changes = (
+        f"{title[2:]} by {verdict(some.gain(title, measure), some.seeds)}"
+        for title in some.titles[1:]
+    )
     floor = f"the majority rate, {some.majority()}" if some.majority() else "a correlation of 0"
     doubt = (
-        "" if any(map(some.above_chance, some.titles)) else f"No run is clearly above {floor}, so this shows little. "
+        ""
+        if any(map(some.above_chance, some.titles))
+        else f"No run is clearly above {floor}, so this shows little. "
     )
     alone = f"Alone, the reader's {called} is {some.mean(some.titles[0], measure)}"
     return Claim(
-        f"Do interpretations help on {_name(some.task)}?", f"{doubt}{alone}. They move it: {'; '.join(changes)}."
+        f"Do interpretations help on {_name(some.task)}?",
+        f"{doubt}{alone}. They move it: {'; '.join(changes)}.",
     )
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from data_prep.sources.reading import read_json_rows
 from electra_min.evaluation.audit import Answers, gains
-from electra_min.evaluation.task_table import TASKS
 from electra_min.experiments.affirmative_study import Comparison
 from electra_min.experiments.results import Scores, Share, answers_from
+from electra_min.tasks.table import TASKS
 
 PARTS = {"all": None, "with negation": True, "without negation": False}
 
@@ -20,7 +20,11 @@ class Compared:
     """Sets go by their place: 0 is the dev or test set, and 1 the negated one."""
 
     def __init__(self, comparison: Comparison, records: Mapping[str, Any]) -> None:
-        self.task, self.titles, self.seeds = comparison.task, list(comparison.runs), len(comparison.scorings)
+        self.task, self.titles, self.seeds = (
+            comparison.task,
+            list(comparison.runs),
+            len(comparison.scorings),
+        )
         self.trained = records[comparison.runs[self.titles[0]][0].name]["result"]
         self._results = [records[step.name]["result"] for step in comparison.scorings]
         self.sets = list(self._results[0]["sets"])
@@ -31,10 +35,15 @@ class Compared:
             for _, row in read_json_rows(step.flags["predictions"]):
                 rows[titles[Path(row["model"]).name], self.sets.index(row["set"])].append(row)
             for (title, place), some in rows.items():
-                whole, cued = answers_from(some, TASKS[self.task].labels), np.array([row["has_cue"] for row in some])
+                whole, cued = (
+                    answers_from(some, TASKS[self.task].labels),
+                    np.array([row["has_cue"] for row in some]),
+                )
                 for part, wanted in PARTS.items():
                     if wanted is None or wanted in cued:
-                        self._answers[title, place, part] += [whole if wanted is None else whole.only(cued == wanted)]
+                        self._answers[title, place, part] += [
+                            whole if wanted is None else whole.only(cued == wanted)
+                        ]
 
     @property
     def parts(self) -> list[str]:
@@ -42,7 +51,9 @@ class Compared:
 
     def scores(self, title: str, place: int = 0, part: str = "all") -> list[Scores]:
         """What `evaluate.py` said, for each seed."""
-        models = ([result, *result["compared"]][self.titles.index(title)] for result in self._results)
+        models = (
+            [result, *result["compared"]][self.titles.index(title)] for result in self._results
+        )
         whole = [model["sets"][self.sets[place]] for model in models]
         return whole if part == "all" else [scores[part.replace(" ", "_")] for scores in whole]
 
@@ -54,14 +65,25 @@ class Compared:
         found = self.scores(self.titles[0], place, part)[0].get("majority")
         return None if found is None else Share(found)
 
-    def gain(self, title: str, measure: str, place: int = 0, part: str = "all", over: str = "") -> Share | None:
+    def gain(
+        self, title: str, measure: str, place: int = 0, part: str = "all", over: str = ""
+    ) -> Share | None:
         """The mean over seeds of a paired difference: from the first model, unless it is `over` another."""
         if (over := over or self.titles[0]) == title:
             return None
-        found = gains(list(zip(self._answers[over, place, part], self._answers[title, place, part], strict=True)))
+        found = gains(
+            list(
+                zip(
+                    self._answers[over, place, part], self._answers[title, place, part], strict=True
+                )
+            )
+        )
         return Share(**found[measure]) if found[measure] else None
 
     def above_chance(self, title: str) -> bool:
         """In every seed, and with the whole of its interval: above the majority rate, or a correlation above 0."""
         measure = "accuracy" if TASKS[self.task].labels else "spearman"
-        return all(scores["intervals"][measure][0] > scores.get("majority", 0) for scores in self.scores(title))
+        return all(
+            scores["intervals"][measure][0] > scores.get("majority", 0)
+            for scores in self.scores(title)
+        )

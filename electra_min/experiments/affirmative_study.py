@@ -7,9 +7,9 @@ from pathlib import Path
 
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative.interpretations import METHODS
-from electra_min.evaluation.task_table import TASKS, is_for_t5
 from electra_min.experiments.presets import AFFIRMATIVE_PRESETS, AffirmativePreset, Flags
 from electra_min.experiments.study import TAGGER, Step, Study
+from electra_min.tasks.table import TASKS, is_for_t5
 
 T5_HB = "t5-hb"
 READING_TASKS = [name for name in TASKS if name not in NLI_TASKS and not is_for_t5(name)]
@@ -54,7 +54,13 @@ class AffirmativeStudy:
     def methods(self, task: str) -> Sequence[str]:
         """Of the poster's tables, only CondaQA's has S_CG."""
         posters = ("first", "cg", "hb")
-        usual = self.preset.together if task in NLI_TASKS else posters if task == "condaqa" else posters[1:]
+        usual = (
+            self.preset.together
+            if task in NLI_TASKS
+            else posters
+            if task == "condaqa"
+            else posters[1:]
+        )
         return [method for method in posters if method in self.chosen_methods] or usual
 
     @cached_property
@@ -70,13 +76,25 @@ class AffirmativeStudy:
         corpus, t5_hb = self.preset.corpus, self.rtd.folder(T5_HB)
         flags = {"model": self.t5, "task": corpus} | self.preset.t5_tuning
         yield replace(self.rtd.run(T5_HB, "finetune", flags), sources=(corpus, "afin"))
-        yield Step(f"score-{T5_HB}", "evaluate", {"model": t5_hb, "test": True, "judge": self.judge}, [t5_hb], ["afin"])
+        yield Step(
+            f"score-{T5_HB}",
+            "evaluate",
+            {"model": t5_hb, "test": True, "judge": self.judge},
+            [t5_hb],
+            ["afin"],
+        )
         for method in self.methods("condaqa") if "condaqa" in self.tasks else ():
-            flags = {"task": "condaqa", "max_rows": self.preset.judged, "judge": self.judge} | self._affirm(method)
+            flags = {
+                "task": "condaqa",
+                "max_rows": self.preset.judged,
+                "judge": self.judge,
+            } | self._affirm(method)
             yield Step(f"affirm-{method}", "affirm", flags, [t5_hb] * (method == "hb"), ["condaqa"])
         for comparison in self.comparisons:
             if comparison.task in NLI_TASKS:
-                yield from (self._shared[name] for name in [TAGGER] * self.rtd.preset.tagged + ["lama"])
+                yield from (
+                    self._shared[name] for name in [TAGGER] * self.rtd.preset.tagged + ["lama"]
+                )
             for number, scoring in enumerate(comparison.scorings):
                 yield from (runs[number] for runs in comparison.runs.values())
                 yield scoring
@@ -98,12 +116,18 @@ class AffirmativeStudy:
             flags = {"model": self.reader, "task": task} | self.preset.tuning
             steps = (
                 self.rtd.run(
-                    f"{task}-{method or 'alone'}-{seed}", "finetune", flags | self._affirm(method) | {"seed": seed}
+                    f"{task}-{method or 'alone'}-{seed}",
+                    "finetune",
+                    flags | self._affirm(method) | {"seed": seed},
                 )
                 for seed in self.seeds
             )
-            runs[f"+ {METHODS[method].title}" if method else "Alone"] = [replace(s, sources=[task]) for s in steps]
-        return self._compared(task, runs, {"test": (self.preset.test and task == "condaqa") or None})
+            runs[f"+ {METHODS[method].title}" if method else "Alone"] = [
+                replace(s, sources=[task]) for s in steps
+            ]
+        return self._compared(
+            task, runs, {"test": (self.preset.test and task == "condaqa") or None}
+        )
 
     def _together(self, task: str) -> Comparison:
         """Base and +LAMA are the RTD study's own runs; the others differ from them in the interpretations alone."""
@@ -112,16 +136,27 @@ class AffirmativeStudy:
             for arm, title in (("base", "Base"), ("lama", "+LAMA")):
                 steps = [self._shared[f"{arm}-{task}-{seed}"] for seed in self.seeds]
                 if method:
-                    title, own = f"{title} + {METHODS[method].title}", {"curves": None} | self._affirm(method)
-                    steps = [self.rtd.run(f"{s.name}-{method}", "finetune", s.flags | own) for s in steps]
+                    title, own = (
+                        f"{title} + {METHODS[method].title}",
+                        {"curves": None} | self._affirm(method),
+                    )
+                    steps = [
+                        self.rtd.run(f"{s.name}-{method}", "finetune", s.flags | own) for s in steps
+                    ]
                 runs[title] = steps
         return self._compared(task, runs, {"dev_rows": self.preset.together_dev_rows})
 
     def _compared(self, task: str, runs: dict[str, list[Step]], flags: Flags) -> Comparison:
         scorings = []
         for number, seed in enumerate(self.seeds):
-            name, folders = f"score-affirm-{task}-{seed}", [steps[number].flags["out"] for steps in runs.values()]
-            own: Flags = {"model": folders, "predictions": Path(self.rtd.out, "predictions", f"{name}.jsonl")}
+            name, folders = (
+                f"score-affirm-{task}-{seed}",
+                [steps[number].flags["out"] for steps in runs.values()],
+            )
+            own: Flags = {
+                "model": folders,
+                "predictions": Path(self.rtd.out, "predictions", f"{name}.jsonl"),
+            }
             sources = [task, "negated-nli"] if task in NLI_TASKS else [task]
             scorings.append(Step(name, "evaluate", own | flags, folders, sources))
         return Comparison(task, runs, scorings)

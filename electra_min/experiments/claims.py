@@ -9,7 +9,17 @@ from electra_min.experiments.results import DEV, NEGATED, Results, Share
 from electra_min.experiments.study import BASE, CONTROL, NEGATING, Arm, Trial
 from electra_min.experiments.tables import PLACES
 
-STUDENT = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26)  # t at 97.5%, from one degree of freedom up
+STUDENT = (
+    12.71,
+    4.30,
+    3.18,
+    2.78,
+    2.57,
+    2.45,
+    2.36,
+    2.31,
+    2.26,
+)  # t at 97.5%, from one degree of freedom up
 
 
 class Claim(NamedTuple):
@@ -35,9 +45,15 @@ def claims(results: Results) -> Iterator[Claim]:
     main = [trial for trial in results.study.trials if not trial.neutral]
     yield _above_chance(results, main)
     for trial in main:
-        doubt = "Base is near chance here, so this shows little. " if _near_chance(results, trial) else ""
+        doubt = (
+            "Base is near chance here, so this shows little. "
+            if _near_chance(results, trial)
+            else ""
+        )
         yield from (Claim(question, doubt + answer) for question, answer in _gains(results, trial))
-    yield from (_recipe(results, trial) for trial in main if NEGATING in results.study.arms_in(trial))
+    yield from (
+        _recipe(results, trial) for trial in main if NEGATING in results.study.arms_in(trial)
+    )
     yield _majority(results, main)
     yield _standard(results, main)
     if snli := results.trials.get("snli"):
@@ -49,7 +65,9 @@ def claims(results: Results) -> Iterator[Claim]:
         f"{Share(results.cue_shares[n]['lexicon'])}% of {n} (paper: {Share(p)}%)"
         for n, p in published.CUE_SHARES.items()
     )
-    yield Claim("Is negation rare in the training data?", f"The lexicon finds a cue in {_listed(shares)}.")
+    yield Claim(
+        "Is negation rare in the training data?", f"The lexicon finds a cue in {_listed(shares)}."
+    )
 
 
 def _listed(parts: Iterable[str]) -> str:
@@ -63,29 +81,45 @@ def _near_chance(results: Results, trial: Trial) -> bool:
 
 def _beats_majority(results: Results, arm: Arm, trial: Trial, kind: str) -> bool:
     """In every seed, and with the whole of its interval."""
-    return all(scores["intervals"]["accuracy"][0] > scores["majority"] for scores in results.scores(arm, trial, kind))
+    return all(
+        scores["intervals"]["accuracy"][0] > scores["majority"]
+        for scores in results.scores(arm, trial, kind)
+    )
 
 
 def _above_chance(results: Results, trials: list[Trial]) -> Claim:
     weak = [trial.title for trial in trials if _near_chance(results, trial)]
     scores = _listed(
-        f"{results.mean(BASE, t, DEV, 'accuracy')} on {t.title} (majority {results.majority(t, DEV)})" for t in trials
+        f"{results.mean(BASE, t, DEV, 'accuracy')} on {t.title} (majority {results.majority(t, DEV)})"
+        for t in trials
     )
     end = f"on {_listed(weak)}, not every run is" if weak else "every run is"
-    return Claim("Is Base above chance?", f"On dev it scores {scores}: {end} clearly above the majority rate.")
+    return Claim(
+        "Is Base above chance?",
+        f"On dev it scores {scores}: {end} clearly above the majority rate.",
+    )
 
 
 def _gains(results: Results, trial: Trial) -> Iterator[Claim]:
     def judged(arm: Arm, over: Arm, measure: str, shifted: bool = False) -> str:
-        return verdict(results.gain(arm, over, trial, NEGATED, measure, shifted), len(results.study.seeds(trial)))
+        return verdict(
+            results.gain(arm, over, trial, NEGATED, measure, shifted),
+            len(results.study.seeds(trial)),
+        )
 
     def both(arm: Arm, over: Arm) -> str:
         left = judged(arm, over, "balanced_accuracy", shifted=True)
         return f"Accuracy moves by {judged(arm, over, 'accuracy')}; balanced accuracy, without the shift, by {left}."
 
     figures, name = published.ACCURACY[trial.name], f"Negated {trial.title}"
-    for arm in sorted(results.study.arms[2:], key=lambda arm: arm.name == "nli"):  # the headline is +LAMA's
-        paper = f" (paper: {100 * (figures[arm.paper][1] - figures['Base'][1]):+.1f})" if arm.paper else ""
+    for arm in sorted(
+        results.study.arms[2:], key=lambda arm: arm.name == "nli"
+    ):  # the headline is +LAMA's
+        paper = (
+            f" (paper: {100 * (figures[arm.paper][1] - figures['Base'][1]):+.1f})"
+            if arm.paper
+            else ""
+        )
         if trial.task != "rte":  # the paper finds no gain here, so there is none to take apart
             yield Claim(f"Does {arm.title} help on {name}{paper}?", both(arm, BASE))
             continue
@@ -108,7 +142,10 @@ def _gains(results: Results, trial: Trial) -> Iterator[Claim]:
 
 def _recipe(results: Results, trial: Trial) -> Claim:
     def judged(kind: str, measure: str, shifted: bool = False) -> str:
-        return verdict(results.gain(NEGATING, BASE, trial, kind, measure, shifted), len(results.study.seeds(trial)))
+        return verdict(
+            results.gain(NEGATING, BASE, trial, kind, measure, shifted),
+            len(results.study.seeds(trial)),
+        )
 
     return Claim(
         f"Beyond the paper: does --negate help on Negated {trial.title}?",
@@ -119,15 +156,25 @@ def _recipe(results: Results, trial: Trial) -> Claim:
 
 def _majority(results: Results, trials: list[Trial]) -> Claim:
     def winners(trial: Trial) -> str:
-        arms = [arm.title for arm in results.study.arms_in(trial) if _beats_majority(results, arm, trial, NEGATED)]
+        arms = [
+            arm.title
+            for arm in results.study.arms_in(trial)
+            if _beats_majority(results, arm, trial, NEGATED)
+        ]
         return f"on Negated {trial.title} (majority {results.majority(trial, NEGATED)}), {_listed(arms or ['none'])}"
 
-    return Claim("Which models are clearly above the majority rate?", f"These: {'; '.join(map(winners, trials))}.")
+    return Claim(
+        "Which models are clearly above the majority rate?",
+        f"These: {'; '.join(map(winners, trials))}.",
+    )
 
 
 def _standard(results: Results, trials: list[Trial]) -> Claim:
     changes = [
-        (gain, f"{arm.title} on {trial.title} moves by {verdict(gain, len(results.study.seeds(trial)))}")
+        (
+            gain,
+            f"{arm.title} on {trial.title} moves by {verdict(gain, len(results.study.seeds(trial)))}",
+        )
         for trial in trials
         for arm in results.study.arms[1:]
         if (gain := results.gain(arm, BASE, trial, DEV, "accuracy"))
@@ -151,7 +198,9 @@ def _divergence(results: Results, trial: Trial) -> Iterator[Claim]:
 def _neutral(results: Results) -> Claim:
     def scores(name: str) -> str:
         trial = results.trials[name]
-        accuracy, balanced = (results.mean(BASE, trial, NEGATED, m) for m in ("accuracy", "balanced_accuracy"))
+        accuracy, balanced = (
+            results.mean(BASE, trial, NEGATED, m) for m in ("accuracy", "balanced_accuracy")
+        )
         return f"{accuracy} (majority {results.majority(trial, NEGATED)}, balanced {balanced})"
 
     return Claim(
@@ -163,11 +212,16 @@ def _neutral(results: Results) -> Claim:
 
 def _place(results: Results, trial: Trial) -> Claim:
     def mean(place: str, measure: str) -> Share:
-        return Share.over_seeds([scores["by_cue"][place][measure] for scores in results.scores(BASE, trial, NEGATED)])
+        return Share.over_seeds(
+            [scores["by_cue"][place][measure] for scores in results.scores(BASE, trial, NEGATED)]
+        )
 
     listed = _listed(
         f"{mean(place, 'accuracy')} with {PLACES[place]} negated (majority {mean(place, 'majority').value * 100:.1f}, "
         f"balanced {mean(place, 'balanced_accuracy')})"
         for place in sorted(PLACES, key=lambda place: mean(place, "accuracy").value)
     )
-    return Claim("Is a negated premise the hardest case in Negated MNLI?", f"Base scores, lowest first, {listed}.")
+    return Claim(
+        "Is a negated premise the hardest case in Negated MNLI?",
+        f"Base scores, lowest first, {listed}.",
+    )

@@ -10,19 +10,23 @@ from data_prep.sampling import Reservoir
 from data_prep.sources.catalog import locate
 from data_prep.sources.corpora import Document, read_articles, read_books
 from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
-from electra_min.training.cue_tagger import CueTagger
+from electra_min.rtd.cue_tagger import CueTagger
 
 SAMPLE = 2000  # texts of each corpus that the tagger reads
 
 
 def cue_shares(data_dir: Path, tagger: CueTagger) -> dict[str, dict[str, Any]]:
     shares = {
-        "Wikipedia sentences": _shares(_sentences(read_articles(locate("wikipedia", data_dir))), tagger),
+        "Wikipedia sentences": _shares(
+            _sentences(read_articles(locate("wikipedia", data_dir))), tagger
+        ),
         "Book sentences": _shares(_sentences(read_books(locate("books", data_dir))), tagger),
     }
     for task in NLI_TASKS:
         pairs = read_pairs(train_path(task, data_dir)).pairs
-        shares[f"{task.upper()} pairs"] = _shares((f"{pair.premise} {pair.hypothesis}" for pair in pairs), tagger)
+        shares[f"{task.upper()} pairs"] = _shares(
+            (f"{pair.premise} {pair.hypothesis}" for pair in pairs), tagger
+        )
         halves = (text for pair in pairs for text in (pair.premise, pair.hypothesis))
         shares[f"{task.upper()} sentences"] = _shares(halves, tagger)
     return shares
@@ -45,4 +49,8 @@ def _shares(texts: Iterable[str], tagger: CueTagger) -> dict[str, Any]:
         with_cue += count_cues(text) > 0
         sample.offer(str(size), text)
     tagged = sum(count > 0 for count in tagger.count(sample))
-    return {"size": size, "lexicon": with_cue / max(size, 1), "tagger": tagged / max(len(sample), 1)}
+    return {
+        "size": size,
+        "lexicon": with_cue / max(size, 1),
+        "tagger": tagged / max(len(sample), 1),
+    }

@@ -14,7 +14,9 @@ COLOURS = ("#000000", "#999999", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e
 
 def _svg(figure: Figure) -> str:
     text = io.StringIO()
-    with matplotlib.rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):  # the same bytes each time
+    with matplotlib.rc_context(
+        {"svg.hashsalt": "", "svg.fonttype": "none"}
+    ):  # the same bytes each time
         figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
     return text.getvalue()
 
@@ -29,7 +31,10 @@ def scores(results: Results) -> str:
         first = results.scores(arms[0], trial, NEGATED)[0]
         chance = 1 / sum(any(row.values()) for row in first["confusion"].values())
         for axes, measure, floor in zip(
-            grid[:, column], ("accuracy", "balanced_accuracy"), (first["majority"], chance), strict=True
+            grid[:, column],
+            ("accuracy", "balanced_accuracy"),
+            (first["majority"], chance),
+            strict=True,
         ):
             axes.axvline(100 * floor, color="#555555", linestyle="--", linewidth=1)
             for place, arm in enumerate(arms):
@@ -46,7 +51,9 @@ def scores(results: Results) -> str:
             axes.set(xlabel=measure.replace("_", " "), ylim=(len(arms) - 0.5, -0.5))
             axes.set_yticks(range(len(arms)), [arm.title for arm in arms])
         grid[0, column].set_title(f"Negated {trial.title}")
-    figure.supxlabel("A dot is a seed, with its 95% interval. Dashed: always the commonest label.", fontsize=9)
+    figure.supxlabel(
+        "A dot is a seed, with its 95% interval. Dashed: always the commonest label.", fontsize=9
+    )
     return _svg(figure)
 
 
@@ -57,7 +64,9 @@ def curves(results: Results, trial: Trial) -> str:
     for axes, kind in zip(pair, (DEV, NEGATED), strict=True):
         for arm, colour in zip(results.study.arms, COLOURS, strict=False):
             curve = results.curve(arm, trial, kind)
-            axes.plot(list(curve), list(curve.values()), ".-", color=colour, label=arm.title, linewidth=1)
+            axes.plot(
+                list(curve), list(curve.values()), ".-", color=colour, label=arm.title, linewidth=1
+            )
         axes.set(xlabel="step", ylabel=f"loss on the {kind} set")
     figure.legend(*pair[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     return _svg(figure)

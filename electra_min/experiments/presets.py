@@ -18,18 +18,31 @@ class Preset:
     tuning: dict[str, Flags]  # by task
     tagger: Flags
     pretraining: Flags = field(default_factory=dict)
-    neutral_tuning: Flags = field(default_factory=dict)  # what differs in the trials without neutral rows
+    neutral_tuning: Flags = field(
+        default_factory=dict
+    )  # what differs in the trials without neutral rows
     neutral_scoring: Flags = field(default_factory=dict)
     curves: int = 39  # steps between a curve's points
-    confounds: bool = False  # whether +LAMA also runs on Wikipedia's facts, and cut to Expanded NLI's size
+    confounds: bool = (
+        False  # whether +LAMA also runs on Wikipedia's facts, and cut to Expanded NLI's size
+    )
     tagged: bool = False  # whether the tagger, and not the lexicon, sorts the background
-    labellers: dict[str, str] = field(default_factory=dict)  # by task; else Base, fine-tuned on that task
+    labellers: dict[str, str] = field(
+        default_factory=dict
+    )  # by task; else Base, fine-tuned on that task
 
 
 _TAGGER = {"lr": 2e-4, "warmup": 0.1, "batch_size": 16, "epochs": 4}
 # Chosen on the standard dev sets alone (docs/reproduce.md).
 _RTE = {"lr": 1e-4, "warmup": 0.1, "batch_size": 32, "epochs": 2}
-_LARGE = {"lr": 2e-4, "warmup": 0.1, "batch_size": 64, "epochs": 1, "max_rows": 20_000, "dev_rows": 500}
+_LARGE = {
+    "lr": 2e-4,
+    "warmup": 0.1,
+    "batch_size": 64,
+    "epochs": 1,
+    "max_rows": 20_000,
+    "dev_rows": 500,
+}
 _TOY = {"lr": 1e-4, "batch_size": 8, "epochs": 1}
 
 PRESETS = {
@@ -55,7 +68,16 @@ PRESETS = {
         },
     ),
     # Every kind of step, on the toy sample: a check of the set-up, whose scores mean nothing.
-    "small": Preset(0.0001, 20, dict.fromkeys(NLI_TASKS, _TOY), _TOY, _TOY, curves=1, confounds=True, tagged=True),
+    "small": Preset(
+        0.0001,
+        20,
+        dict.fromkeys(NLI_TASKS, _TOY),
+        _TOY,
+        _TOY,
+        curves=1,
+        confounds=True,
+        tagged=True,
+    ),
 }
 
 
@@ -66,7 +88,9 @@ class AffirmativePreset:
     t5_tuning: Flags
     tuning: Flags  # of the reader; what is not here is each task's default
     reader: str | None = None  # else --model
-    judged: int | None = None  # how many of CondaQA's negated sentences have their interpretations judged
+    judged: int | None = (
+        None  # how many of CondaQA's negated sentences have their interpretations judged
+    )
     test: bool = False  # whether CondaQA is scored on its test set
     together: tuple[str, ...] = ("hb",)  # the methods that are tried with RTD pretraining
     together_dev_rows: int | None = None

@@ -10,11 +10,20 @@ ACCURACY: dict[str, dict[str, tuple[float | None, float]]] = {
 # Section 4.2: the step at which the loss on Negated SNLI is lowest.
 LOWEST_LOSS = {"snli": {"Base": 156, "+NLI": 156, "+LAMA": 273}}
 # Table 15: the shares of all Negated MNLI that Base gets right and wrong, by where the cue is.
-BY_CUE = {"negated_premise": (0.206, 0.253), "negated_hypothesis": (0.200, 0.124), "both_negated": (0.204, 0.013)}
+BY_CUE = {
+    "negated_premise": (0.206, 0.253),
+    "negated_hypothesis": (0.200, 0.124),
+    "both_negated": (0.204, 0.013),
+}
 # Quoted there from Hossain et al. (2020).
 CUE_SHARES = {"Wikipedia sentences": 0.0869, "RTE sentences": 0.0716, "SNLI sentences": 0.0119}
 
 # Rezaei and Blanco. RoBERTa-large on CondaQA's test set: accuracy, from the poster, and consistency, second-hand.
-CONDAQA = {"Alone": (0.649, 0.296), "+ S_CG": (0.657, 0.284), "+ A_CG": (0.664, 0.317), "+ A_HB": (0.671, 0.314)}
+CONDAQA = {
+    "Alone": (0.649, 0.296),
+    "+ S_CG": (0.657, 0.284),
+    "+ A_CG": (0.664, 0.317),
+    "+ A_HB": (0.671, 0.314),
+}
 # The shares with negation and with the meaning kept, as its authors read the outputs.
 INTERPRETATIONS = {"hb": (0.23, 0.64), "cg": (0.46, 0.83), "first": (0.60, 0.90)}

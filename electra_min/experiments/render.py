@@ -53,19 +53,29 @@ def shown(cell: Cell) -> str:
 
 
 def _numeric(table: Table) -> list[bool]:
-    return [not any(isinstance(cell, str) for cell in column) for column in zip(*table.rows, strict=True)]
+    return [
+        not any(isinstance(cell, str) for cell in column)
+        for column in zip(*table.rows, strict=True)
+    ]
 
 
 def _html(report: Report) -> Iterator[str]:
     def tag(name: str, text: Cell, attributes: str = "") -> str:
-        return f"<{name}{attributes}>{escape(shown(text))}</{name}>" if text != "" or name in ("th", "td") else ""
+        return (
+            f"<{name}{attributes}>{escape(shown(text))}</{name}>"
+            if text != "" or name in ("th", "td")
+            else ""
+        )
 
     yield '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">'
     yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
     yield f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
     yield f"{tag('title', report.title)}\n<style>{STYLE}</style>\n{tag('h1', report.title)}"
     yield f"<ul>{''.join(tag('li', line) for line in report.about)}</ul>"
-    links = (tag("a", section.title, f' href="#s{number}"') for number, section in enumerate(report.sections))
+    links = (
+        tag("a", section.title, f' href="#s{number}"')
+        for number, section in enumerate(report.sections)
+    )
     yield f"<nav>{''.join(links)}</nav>\n<h2>Claims</h2>\n<dl>"
     yield from (tag("dt", question) + tag("dd", answer) for question, answer in report.claims)
     yield "</dl>"
@@ -75,7 +85,9 @@ def _html(report: Report) -> Iterator[str]:
             yield f'<img alt="{name}" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
         for table in section.tables:
             classes = [' class="number"' * numeric for numeric in _numeric(table)]
-            short = " short" * all(len(shown(row[0])) < 45 for row in table.rows)  # names, which should not wrap
+            short = " short" * all(
+                len(shown(row[0])) < 45 for row in table.rows
+            )  # names, which should not wrap
             yield tag("h3", table.title) + f'<div class="wide{short}"><table>'
             yield f"<tr>{''.join(tag('th', c, kind) for c, kind in zip(table.columns, classes, strict=True))}</tr>"
             for row in table.rows:
@@ -87,7 +99,11 @@ def _html(report: Report) -> Iterator[str]:
 def _markdown(report: Report) -> Iterator[str]:
     def text(cell: Cell) -> str:
         # Brackets alone make no link, so an interval stays easy to read. A bare address would make one.
-        return re.sub(r"[\\`*_<>|&~$@]|(?<=\])\(|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(shown(cell).split()))
+        return re.sub(
+            r"[\\`*_<>|&~$@]|(?<=\])\(|:(?=//)|(?<=www)\.",
+            r"\\\g<0>",
+            " ".join(shown(cell).split()),
+        )
 
     yield f"# {report.title}"
     yield "\n".join(f"- {text(line)}" for line in report.about)
@@ -100,4 +116,6 @@ def _markdown(report: Report) -> Iterator[str]:
             rule = ["--:" if numeric else "---" for numeric in _numeric(table)]
             rows = (map(text, table.columns), rule, *(map(text, row) for row in table.rows))
             yield f"### {table.title}"
-            yield from filter(None, ("\n".join(f"| {' | '.join(row)} |" for row in rows), table.note))
+            yield from filter(
+                None, ("\n".join(f"| {' | '.join(row)} |" for row in rows), table.note)
+            )

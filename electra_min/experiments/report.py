@@ -47,7 +47,11 @@ def make_report(results: Results) -> Report:
         from electra_min.experiments import figures
 
         overview = {f"negated-scores{mark}": figures.scores(results)}
-        curves = {f"loss-{t.name}{mark}": figures.curves(results, t) for t in trials if results.curve(BASE, t, DEV)}
+        curves = {
+            f"loss-{t.name}{mark}": figures.curves(results, t)
+            for t in trials
+            if results.curve(BASE, t, DEV)
+        }
     scores = "The paper's Tables 6 and 7." + ("" if plots else f" {NO_PLOTS}")
     epoch = "Within the first epoch (the paper's Figures 1 to 3)." if plots else NO_PLOTS
     places = [tables.by_cue(results, trial) for trial in trials if not trial.neutral]
@@ -55,8 +59,14 @@ def make_report(results: Results) -> Report:
         Section("Scores", scores, [tables.headline(results, t) for t in trials], overview),
         Section("Gains", SHIFT, [tables.gains(results, trial) for trial in trials]),
         Section("Loss curves", epoch, [tables.lowest_losses(results)], curves),
-        Section("Where the cue is", "", [tables.table_15(results, mnli), *places] if mnli else places),
-        Section("Every run", "", [tables.audit(results, trial, kind) for trial in trials for kind in (NEGATED, DEV)]),
+        Section(
+            "Where the cue is", "", [tables.table_15(results, mnli), *places] if mnli else places
+        ),
+        Section(
+            "Every run",
+            "",
+            [tables.audit(results, trial, kind) for trial in trials for kind in (NEGATED, DEV)],
+        ),
         Section("Overlaps", "", [tables.overlaps(results)]),
         Section(
             "Pretraining and cues",
@@ -66,7 +76,12 @@ def make_report(results: Results) -> Report:
         Section("Misjudged rows", "", [tables.misjudged(results, mnli)] if mnli else []),
     ]
     filled = [section for section in sections if any(table.rows for table in section.tables)]
-    return Report("Replaced token detection for negation", list(_about(results)), list(claims(results)), filled)
+    return Report(
+        "Replaced token detection for negation",
+        list(_about(results)),
+        list(claims(results)),
+        filled,
+    )
 
 
 def joined(reports: Sequence[Report]) -> Report:
@@ -80,16 +95,26 @@ def joined(reports: Sequence[Report]) -> Report:
 
 
 def _sizes(runs: dict[str, Scores]) -> str:
-    return "; ".join(f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in runs.items())
+    return "; ".join(
+        f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in runs.items()
+    )
 
 
 def _about(results: Results) -> Iterator[str]:
     study, settings = results.study, results.study.settings
-    other = "" if settings.model == ELECTRA_DISCRIMINATOR else " The paper's figures are ELECTRA-Small's; ours are not."
+    other = (
+        ""
+        if settings.model == ELECTRA_DISCRIMINATOR
+        else " The paper's figures are ELECTRA-Small's; ours are not."
+    )
     yield f"Model: {settings.model}. Generator: {settings.generator}.{other}"
     runs = [step.flags["out"] for step in study.steps() if "out" in step.flags]
     precisions = " and ".join(sorted({read_record(run)["precision"] for run in runs}))
-    toy = " This preset only checks the set-up: its scores mean nothing." if study.preset_name == "small" else ""
+    toy = (
+        " This preset only checks the set-up: its scores mean nothing."
+        if study.preset_name == "small"
+        else ""
+    )
     pretrained = {arm.title: results.result(arm.name) for arm in study.arms[1:]}
     share = sum(pretrained[CONTROL.title]["counts"].values()) / (BOOK_BLOCKS + WIKIPEDIA_BLOCKS)
     yield f"Preset: {study.preset_name}, with {share:.2%} of the paper's background, in {precisions}.{toy}"
@@ -99,7 +124,9 @@ def _about(results: Results) -> Iterator[str]:
     tuned = {t.title: results.result(tuning_name(BASE, t, study.seeds(t)[0])) for t in study.trials}
     yield f"Fine-tuning rows: {_sizes(tuned)}."
     if negating := [t for t in study.trials if NEGATING in study.arms_in(t)]:
-        tuned = {t.title: results.result(tuning_name(NEGATING, t, study.seeds(t)[0])) for t in negating}
+        tuned = {
+            t.title: results.result(tuning_name(NEGATING, t, study.seeds(t)[0])) for t in negating
+        }
         yield f"{NEGATING.title} goes on from Base, and so trains for longer. Its second stage has {_sizes(tuned)}."
     short = {
         f"{source} {found:,} of {wanted:,}": None

@@ -14,24 +14,40 @@ from data_prep.sources.files import files_under, fingerprint, sha256, write_json
 from data_prep.sources.pairs import NLI_TASKS
 from data_prep.sources.reading import read_json
 from electra_min.checkpoint import hub
-from electra_min.evaluation.task_table import is_for_t5
 from electra_min.experiments.study import Step, Study
 from electra_min.experiments.supply import DOWNLOAD_MB
-from electra_min.training.labeller import split_labeller
+from electra_min.rtd.labeller import split_labeller
+from electra_min.tasks.table import is_for_t5
 
-Execute = Callable[[str, Sequence[str]], dict[str, Any]]  # a command and its flags in, its result out
+Execute = Callable[
+    [str, Sequence[str]], dict[str, Any]
+]  # a command and its flags in, its result out
 
-MODEL_FLAGS = ("model", "generator", *(f"{task}_labeller" for task in NLI_TASKS), "affirm_model", "judge")
+MODEL_FLAGS = (
+    "model",
+    "generator",
+    *(f"{task}_labeller" for task in NLI_TASKS),
+    "affirm_model",
+    "judge",
+)
 
 
 def words(study: Study, step: Step) -> list[str]:
     """The step's own flags, and those that say where it runs."""
     settings = study.settings
     where = {"data_dir": settings.data_dir, "cache_dir": settings.cache_dir}
-    how = {name: value for name in ("device", "precision") if (value := getattr(settings, name)) != "auto"}
-    if settings.precision == "fp16" and (step.command == "affirm" or is_for_t5(step.flags.get("task"))):
+    how = {
+        name: value
+        for name in ("device", "precision")
+        if (value := getattr(settings, name)) != "auto"
+    }
+    if settings.precision == "fp16" and (
+        step.command == "affirm" or is_for_t5(step.flags.get("task"))
+    ):
         del how["precision"]  # T5 overflows in it
-    return replace(step, flags=step.flags | where | how | {"micro_batch_tokens": settings.micro_batch_tokens}).words
+    return replace(
+        step, flags=step.flags | where | how | {"micro_batch_tokens": settings.micro_batch_tokens}
+    ).words
 
 
 def command_line(study: Study, step: Step) -> str:
@@ -53,14 +69,20 @@ def run_steps(study: Study, steps: Sequence[Step], execute: Execute) -> dict[str
     records = {}
     for number, step in enumerate(steps, 1):
         record = kept(study, step)
-        say(f"\n[{number}/{len(steps)}] {step.name}: {'kept' if record else command_line(study, step)}")
+        say(
+            f"\n[{number}/{len(steps)}] {step.name}: {'kept' if record else command_line(study, step)}"
+        )
         if not record:
             started = time.monotonic()
             try:  # its --resume goes on from a checkpoint, and refuses a run that was made in another way
                 result = execute(step.command, words(study, step))
             except InputError as error:
                 other = str(error).startswith("Cannot resume")
-                advice = "Remove that folder, or choose another --out." if other else "The steps before it are kept."
+                advice = (
+                    "Remove that folder, or choose another --out."
+                    if other
+                    else "The steps before it are kept."
+                )
                 raise InputError(f"Step {step.name}: {error} {advice}") from error
             seconds = round(time.monotonic() - started)
             record = {
@@ -81,13 +103,24 @@ def _record_path(study: Study, step: Step) -> Path:
 def _key(study: Study, step: Step) -> str:
     """It changes with the flags, the sources, and each file that the step reads or writes, but not with a move."""
     named = [step.flags.get(name) for name in MODEL_FLAGS]
-    own = [Path(split_labeller(name)[0]).expanduser() for name in named if isinstance(name, str)]  # if they are folders
-    files = [run / name for run in (*step.runs, *own, step.flags.get("out")) if run for name in hub.WEIGHTS]
+    own = [
+        Path(split_labeller(name)[0]).expanduser() for name in named if isinstance(name, str)
+    ]  # if they are folders
+    files = [
+        run / name
+        for run in (*step.runs, *own, step.flags.get("out"))
+        if run
+        for name in hub.WEIGHTS
+    ]
     files += [step.flags["predictions"]] if "predictions" in step.flags else []
     hashes = [_hash(path, path.stat().st_mtime_ns) for path in files if path.is_file()]
-    folders = filter(None, (find_source(name, study.settings.sources) for name in step.sources or DOWNLOAD_MB))
+    folders = filter(
+        None, (find_source(name, study.settings.sources) for name in step.sources or DOWNLOAD_MB)
+    )
     sizes = [[path.name, path.stat().st_size] for folder in folders for path in files_under(folder)]
-    inside = replace(step, flags={name: _inside(study.out, value) for name, value in step.flags.items()})
+    inside = replace(
+        step, flags={name: _inside(study.out, value) for name, value in step.flags.items()}
+    )
     return fingerprint([inside.words, sizes, hashes])
 
 

@@ -91,7 +91,11 @@ class Study:
     @property
     def mark(self) -> str:
         """An ablation has names of its own, so that it can share a folder, and its other runs, with the whole study."""
-        return "" if len(self.variants) == len(VARIANTS) else "-" + "".join(v[0] + v[-1] for v in self.variants)
+        return (
+            ""
+            if len(self.variants) == len(VARIANTS)
+            else "-" + "".join(v[0] + v[-1] for v in self.variants)
+        )
 
     @cached_property
     def arms(self) -> list[Arm]:
@@ -99,13 +103,26 @@ class Study:
         lama = Arm("lama", "+LAMA", "+LAMA", data)
         if self.mark:
             part = Arm(
-                f"lama{self.mark}", f"+LAMA{self.mark}", "", data | {"variants": ",".join(self.variants)}, (lama,)
+                f"lama{self.mark}",
+                f"+LAMA{self.mark}",
+                "",
+                data | {"variants": ",".join(self.variants)},
+                (lama,),
             )
             return [BASE, CONTROL, lama, part]
-        nli, cut = Arm("nli", "+NLI", "+NLI", {"data": "expanded-nli"}), round(NLI_ROWS / len(VARIANTS))
+        nli, cut = (
+            Arm("nli", "+NLI", "+NLI", {"data": "expanded-nli"}),
+            round(NLI_ROWS / len(VARIANTS)),
+        )
         confounds = [
             Arm("prose", "+LAMA (prose)", "+LAMA", data | {"facts": "wikipedia"}, (lama,)),
-            Arm("cut", "+LAMA (cut)", "", data | {"per_variant": min(cut, self.preset.per_variant)}, (nli, lama)),
+            Arm(
+                "cut",
+                "+LAMA (cut)",
+                "",
+                data | {"per_variant": min(cut, self.preset.per_variant)},
+                (nli, lama),
+            ),
         ]
         return [BASE, CONTROL, nli, lama, *(confounds if self.preset.confounds else ())]
 
@@ -128,8 +145,14 @@ class Study:
         return list(steps.values())
 
     def _steps(self) -> Iterator[Step]:
-        yield self.run(TAGGER, "train", {"model": self.settings.model, "data": cd_sco.NAME} | self.preset.tagger)
-        yield Step(f"score-{TAGGER}", "evaluate", {"model": self.folder(TAGGER)}, [self.folder(TAGGER)])
+        yield self.run(
+            TAGGER,
+            "train",
+            {"model": self.settings.model, "data": cd_sco.NAME} | self.preset.tagger,
+        )
+        yield Step(
+            f"score-{TAGGER}", "evaluate", {"model": self.folder(TAGGER)}, [self.folder(TAGGER)]
+        )
         labellers: Flags = self.preset.labellers | self.chosen_labellers
         for trial in TRIALS[1:3]:  # RTE's affirmative pairs are all in its training set
             if trial.task not in labellers and not self.mark:
@@ -137,25 +160,43 @@ class Study:
                 labellers[trial.task] = step.flags["out"]
         for arm in self.arms[1:]:
             flags: Flags = {"model": self.settings.model, "generator": self.settings.generator}
-            flags |= {"scale": self.preset.scale, "cue_tagger": self.folder(TAGGER) if self.preset.tagged else None}
-            flags |= {f"{task}_labeller": name for task, name in labellers.items() if arm.name == "nli"}
+            flags |= {
+                "scale": self.preset.scale,
+                "cue_tagger": self.folder(TAGGER) if self.preset.tagged else None,
+            }
+            flags |= {
+                f"{task}_labeller": name for task, name in labellers.items() if arm.name == "nli"
+            }
             yield self.run(arm.name, "train", arm.data | flags | self.preset.pretraining)
         for trial in self.trials:
             for seed in self.seeds(trial):
-                yield from (tunings := [self._tuning(arm, trial, seed) for arm in self.arms_in(trial)])
+                yield from (
+                    tunings := [self._tuning(arm, trial, seed) for arm in self.arms_in(trial)]
+                )
                 runs = [step.flags["out"] for step in tunings]
-                once = (seed == self.seeds(trial)[0] and not trial.neutral) or None  # it reads all the training data
-                flags = {"model": runs, "overlaps": once, "predictions": self.predictions(trial, seed)}
+                once = (
+                    seed == self.seeds(trial)[0] and not trial.neutral
+                ) or None  # it reads all the training data
+                flags = {
+                    "model": runs,
+                    "overlaps": once,
+                    "predictions": self.predictions(trial, seed),
+                }
                 flags |= self.preset.neutral_scoring if trial.neutral else {}
                 yield Step(self.scoring_name(trial, seed), "evaluate", flags, runs)
 
     def _tuning(self, arm: Arm, trial: Trial, seed: int) -> Step:
-        flags: Flags = {"model": self.folder(arm.name) if arm.data else self.settings.model, "task": trial.task}
+        flags: Flags = {
+            "model": self.folder(arm.name) if arm.data else self.settings.model,
+            "task": trial.task,
+        }
         if arm == NEGATING:  # Base's own run is the first stage
             flags["model"] = self.folder(tuning_name(BASE, trial, seed))
         curves = None if trial.task == "rte" or arm == NEGATING else self.preset.curves
         flags |= {"neutral": trial.neutral, "curves": curves, "negate": arm == NEGATING or None}
-        flags |= self.preset.tuning[trial.task] | (self.preset.neutral_tuning if trial.neutral else {})
+        flags |= self.preset.tuning[trial.task] | (
+            self.preset.neutral_tuning if trial.neutral else {}
+        )
         return self.run(tuning_name(arm, trial, seed), "finetune", flags | {"seed": seed})
 
     def run(self, name: str, command: str, flags: Flags) -> Step:

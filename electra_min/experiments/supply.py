@@ -38,22 +38,45 @@ class Supply:
         files = files_under(folders["wikipedia"]) if folders["wikipedia"] else []
         stored = sum(path.stat().st_size * (3 if path.suffix == ".gz" else 1) for path in files)
         self.wikipedia_tokens = (stored or DOWNLOAD_MB["wikipedia"] * 1e6) / 5  # roughly
-        facts = {f"{arm.data.get('facts', 'lama')} facts" for arm in study.arms if "per_variant" in arm.data}
-        self.wanted = wanted_blocks(study.preset.scale) | dict.fromkeys(sorted(facts), study.preset.per_variant)
-        self.wanted |= {task: study.preset.tuning[task].get("max_rows", TRAINING_ROWS[task]) for task in NLI_TASKS}
+        facts = {
+            f"{arm.data.get('facts', 'lama')} facts"
+            for arm in study.arms
+            if "per_variant" in arm.data
+        }
+        self.wanted = wanted_blocks(study.preset.scale) | dict.fromkeys(
+            sorted(facts), study.preset.per_variant
+        )
+        self.wanted |= {
+            task: study.preset.tuning[task].get("max_rows", TRAINING_ROWS[task])
+            for task in NLI_TASKS
+        }
         self.found = self.wanted | {"books": min(self.wanted["books"], DOWNLOADED_BOOK_BLOCKS)}
 
         if books := folders["books"]:
-            self._count("books", (block for book in read_books(books) for block in cut_blocks(book, count_tokens)))
+            self._count(
+                "books",
+                (block for book in read_books(books) for block in cut_blocks(book, count_tokens)),
+            )
         if wikipedia := folders["wikipedia"]:
-            self._count_strata(block for text in read_articles(wikipedia) for block in cut_blocks(text, count_tokens))
+            self._count_strata(
+                block
+                for text in read_articles(wikipedia)
+                for block in cut_blocks(text, count_tokens)
+            )
             if "wikipedia facts" in facts:
                 self._count("wikipedia facts", wikipedia_facts(read_articles(wikipedia), Counter()))
         if lama := folders["lama"]:
-            self._count("lama facts", {fact.affirmative.text for fact in read_lama(lama, Counter())})
+            self._count(
+                "lama facts", {fact.affirmative.text for fact in read_lama(lama, Counter())}
+            )
         for task in NLI_TASKS:
             if folders[task]:
-                self._count(task, read_pairs(train_path(task, study.settings.sources), NLI_TASKS[task].labels).pairs)
+                self._count(
+                    task,
+                    read_pairs(
+                        train_path(task, study.settings.sources), NLI_TASKS[task].labels
+                    ).pairs,
+                )
 
     def _count(self, source: str, rows: Iterable[Any]) -> None:
         self.found[source] = sum(1 for _ in islice(rows, self.wanted[source]))
@@ -69,5 +92,7 @@ class Supply:
     @property
     def shortfalls(self) -> dict[str, dict[str, int]]:
         return {
-            name: {"found": n, "wanted": self.wanted[name]} for name, n in self.found.items() if n < self.wanted[name]
+            name: {"found": n, "wanted": self.wanted[name]}
+            for name, n in self.found.items()
+            if n < self.wanted[name]
         }

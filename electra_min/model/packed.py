@@ -27,7 +27,9 @@ class Layout:
         self.shape, self.full = mask.shape, bool(real.all())
         places = real.nonzero().squeeze(1)  # where each real token stands
         self.places = F.pad(places, (0, -len(places) % multiple))
-        self.sources = (real.cumsum(0) - 1).clamp(min=0)  # (B * T,) padding copies a neighbour, and nothing reads it
+        self.sources = (real.cumsum(0) - 1).clamp(
+            min=0
+        )  # (B * T,) padding copies a neighbour, and nothing reads it
 
     def pack(self, x: Tensor) -> Tensor:
         return x.flatten(0, 1) if self.full else x.flatten(0, 1).index_select(0, self.places)
@@ -44,7 +46,9 @@ class PackedEncoder(Encoder):
         self.embeddings, self.blocks, self.first_only = plain.embeddings, plain.blocks, first_only
         self.multiple = multiple
 
-    def forward(self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None) -> Tensor:
+    def forward(
+        self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None
+    ) -> Tensor:
         mask = torch.ones_like(ids) if mask is None else mask
         layout, visible = Layout(mask, self.multiple), mask.bool()[:, None, None, :]
         segments = torch.zeros_like(ids) if segments is None else segments
@@ -56,23 +60,38 @@ class PackedEncoder(Encoder):
             if self.first_only and block is self.blocks[-1]:
                 return _first_state(block, x, layout, visible)
             q, k, v = layout.pad(block.qkv(x)).chunk(3, -1)  # each (B, T, H)
-            odd = block.training and ids.shape[1] % ROUND  # without dropout, attention has a kernel of its own
-            attended = _in_fp32(block.attend, q, k, v, visible).to(q.dtype) if odd else block.attend(q, k, v, visible)
+            odd = (
+                block.training and ids.shape[1] % ROUND
+            )  # without dropout, attention has a kernel of its own
+            attended = (
+                _in_fp32(block.attend, q, k, v, visible).to(q.dtype)
+                if odd
+                else block.attend(q, k, v, visible)
+            )
             x = block.update(x, layout.pack(attended))
         return layout.pad(x)
 
 
 def _in_fp32(function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
     with torch.autocast("cpu", enabled=False):
-        return function(*(x.float() if x.dtype in (torch.bfloat16, torch.float16) else x for x in inputs))
+        return function(
+            *(x.float() if x.dtype in (torch.bfloat16, torch.float16) else x for x in inputs)
+        )
 
 
 def _first_state(block: Block, x: Tensor, layout: Layout, visible: Tensor) -> Tensor:
     """Every token gives a key and a value, but [CLS] alone needs a query and all that follows."""
     first, sizes = layout.pad(x)[:, :1], [x.shape[-1], 2 * x.shape[-1]]
-    to_query, to_rest = zip(torch.split(block.qkv.weight, sizes), torch.split(block.qkv.bias, sizes), strict=True)
+    to_query, to_rest = zip(
+        torch.split(block.qkv.weight, sizes), torch.split(block.qkv.bias, sizes), strict=True
+    )
     k, v = layout.pad(F.linear(x, *to_rest)).chunk(2, -1)
-    return _in_fp32(lambda x, k, v: block.update(x, block.attend(F.linear(x, *to_query), k, v, visible)), first, k, v)
+    return _in_fp32(
+        lambda x, k, v: block.update(x, block.attend(F.linear(x, *to_query), k, v, visible)),
+        first,
+        k,
+        v,
+    )
 
 
 def pack(model: Model, onednn: bool = True) -> bool:
@@ -81,8 +100,13 @@ def pack(model: Model, onednn: bool = True) -> bool:
     packed = PackedEncoder(plain, isinstance(model, Classifier), multiple)
     expected = _in_training(plain, plain), _in_evaluation(model, plain)
     try:
-        found = _in_training(PackedEncoder(plain, False, multiple), plain), _in_evaluation(model, packed)
-        same = not any((a - b).norm() > 1e-3 * a.norm() for a, b in zip(expected, found, strict=True))
+        found = (
+            _in_training(PackedEncoder(plain, False, multiple), plain),
+            _in_evaluation(model, packed),
+        )
+        same = not any(
+            (a - b).norm() > 1e-3 * a.norm() for a, b in zip(expected, found, strict=True)
+        )
     except (TypeError, AttributeError, RuntimeError):  # a name, an argument or a shape has changed
         same = False
     model.encoder = packed if same else plain
@@ -96,7 +120,9 @@ def _in_evaluation(model: Model, encoder: Encoder) -> Tensor:
     inputs = ids, ids < 8, ids % model.config.type_vocab_size
     with torch.no_grad():
         model.eval()
-        output: Tensor = model(*inputs) if isinstance(model, Classifier) else encoder(*inputs)[inputs[1]]
+        output: Tensor = (
+            model(*inputs) if isinstance(model, Classifier) else encoder(*inputs)[inputs[1]]
+        )
     return output
 
 
@@ -106,5 +132,15 @@ def _in_training(encoder: Encoder, plain: Encoder) -> Tensor:
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(0)
         states, after = encoder.train()(torch.ones(1, 3, dtype=torch.long)), torch.randn(64)
-        gradients = torch.autograd.grad(states.sum(), weights, allow_unused=True) if states.requires_grad else ()
-    return torch.cat([states.detach().flatten(), after, torch.tensor([gradient is None for gradient in gradients])])
+        gradients = (
+            torch.autograd.grad(states.sum(), weights, allow_unused=True)
+            if states.requires_grad
+            else ()
+        )
+    return torch.cat(
+        [
+            states.detach().flatten(),
+            after,
+            torch.tensor([gradient is None for gradient in gradients]),
+        ]
+    )

@@ -86,9 +86,17 @@ class PositionBias(nn.Module):
         ahead = positions - positions[first:, None]
         buckets = self.table.num_embeddings // (1 if self.causal else 2)  # in each direction
         distance, exact = ahead.abs(), buckets // 2
-        steps = torch.log(distance.clamp(min=exact) / exact) / math.log(self.farthest / exact) * (buckets - exact)
-        bucket = torch.where(distance < exact, distance, (exact + steps.long()).clamp(max=buckets - 1))
-        bias: Tensor = self.table(bucket if self.causal else bucket + buckets * (ahead > 0)).permute(2, 0, 1)[None]
+        steps = (
+            torch.log(distance.clamp(min=exact) / exact)
+            / math.log(self.farthest / exact)
+            * (buckets - exact)
+        )
+        bucket = torch.where(
+            distance < exact, distance, (exact + steps.long()).clamp(max=buckets - 1)
+        )
+        bias: Tensor = self.table(
+            bucket if self.causal else bucket + buckets * (ahead > 0)
+        ).permute(2, 0, 1)[None]
         bias = bias.contiguous()  # as CUDA's fused attention needs it
         return bias.masked_fill(ahead > 0, -torch.inf) if self.causal else bias
 
@@ -99,7 +107,11 @@ class Block(nn.Module):
     def __init__(self, config: T5Config, decoder: bool) -> None:
         super().__init__()
         hidden, inner = config.d_model, config.num_heads * config.d_kv
-        self.heads, self.size, self.gated = config.num_heads, config.d_kv, config.feed_forward_proj == "gated-gelu"
+        self.heads, self.size, self.gated = (
+            config.num_heads,
+            config.d_kv,
+            config.feed_forward_proj == "gated-gelu",
+        )
         self.attention_norm = nn.RMSNorm(hidden, config.layer_norm_epsilon)
         self.qkv = Dense(hidden, 3 * inner)
         self.attention_out = Dense(inner, hidden)
@@ -113,14 +125,26 @@ class Block(nn.Module):
         self.down = Dense(config.d_ff, hidden)
         self.dropout = Dropout(config.dropout_rate)
 
-    def forward(self, x: Tensor, bias: Tensor, cache: Cache | None = None, number: int = 0) -> Tensor:
+    def forward(
+        self, x: Tensor, bias: Tensor, cache: Cache | None = None, number: int = 0
+    ) -> Tensor:
         qkv = self.split(self.qkv(self.attention_norm(x)))
         if cache:
             cache.target[number] = torch.cat([cache.target[number], qkv[1:]], dim=3)
-        x = x + self.dropout(self.attention_out(self.attend(qkv[0], cache.target[number] if cache else qkv[1:], bias)))
+        x = x + self.dropout(
+            self.attention_out(
+                self.attend(qkv[0], cache.target[number] if cache else qkv[1:], bias)
+            )
+        )
         if cache:  # a source's beams ask it together, as if they were one longer target
-            q = self.split(self.cross_q(self.cross_norm(x)).view(len(cache.source_bias), -1, self.heads * self.size))[0]
-            x = x + self.dropout(self.cross_out(self.attend(q, cache.source[number], cache.source_bias)).view_as(x))
+            q = self.split(
+                self.cross_q(self.cross_norm(x)).view(
+                    len(cache.source_bias), -1, self.heads * self.size
+                )
+            )[0]
+            x = x + self.dropout(
+                self.cross_out(self.attend(q, cache.source[number], cache.source_bias)).view_as(x)
+            )
         up = self.up(self.feed_norm(x))
         if self.gated:
             gate, up = up.chunk(2, -1)
@@ -137,9 +161,14 @@ class Block(nn.Module):
         k, v = kv.unbind()
         rate = self.dropout.p if self.training else 0.0
         mixed: Tensor
-        if rate and q.is_cpu:  # no fused kernel; and in half precision, each new length would compile one
+        if (
+            rate and q.is_cpu
+        ):  # no fused kernel; and in half precision, each new length would compile one
             with torch.autocast("cpu", enabled=False):
-                mixed = self.dropout((q.float() @ k.float().transpose(-1, -2) + bias).softmax(-1)) @ v.float()
+                mixed = (
+                    self.dropout((q.float() @ k.float().transpose(-1, -2) + bias).softmax(-1))
+                    @ v.float()
+                )
         else:
             mixed = F.scaled_dot_product_attention(q, k, v, bias, rate, scale=1.0)
         return mixed.transpose(1, 2).flatten(2)
@@ -175,17 +204,25 @@ class T5(nn.Module):
         return self.logits(self.decode(target, self.encode(ids, mask)))
 
     def encode(self, ids: Tensor, mask: Tensor | None = None, beams: int = 1) -> Cache:
-        padding = torch.where((torch.ones_like(ids) if mask is None else mask).bool(), 0.0, -torch.inf)[:, None, None]
-        states = self.encoder(self.embeddings(ids), self.encoder.positions(0, ids.shape[1]) + padding)  # (B, S, H)
+        padding = torch.where(
+            (torch.ones_like(ids) if mask is None else mask).bool(), 0.0, -torch.inf
+        )[:, None, None]
+        states = self.encoder(
+            self.embeddings(ids), self.encoder.positions(0, ids.shape[1]) + padding
+        )  # (B, S, H)
         blocks = [block for block in self.decoder.blocks if isinstance(block, Block)]
         source = [block.split(block.cross_kv(states)).contiguous() for block in blocks]
-        nothing = source[0].new_zeros(2, len(ids) * beams, self.config.num_heads, 0, self.config.d_kv)
+        nothing = source[0].new_zeros(
+            2, len(ids) * beams, self.config.num_heads, 0, self.config.d_kv
+        )
         return Cache(padding, source, [nothing] * len(blocks))
 
     def decode(self, ids: Tensor, cache: Cache) -> Tensor:
         """(N, T, H) states of the tokens that follow those in the cache, which takes them in."""
         seen = cache.target[0].shape[3]
-        states: Tensor = self.decoder(self.embeddings(ids), self.decoder.positions(seen, seen + ids.shape[1]), cache)
+        states: Tensor = self.decoder(
+            self.embeddings(ids), self.decoder.positions(seen, seen + ids.shape[1]), cache
+        )
         return states
 
     def logits(self, states: Tensor) -> Tensor:

@@ -33,8 +33,12 @@ class Port(Protocol):
 def module_of(port: Port) -> nn.Module:
     if not isinstance(port, nn.Module):
         raise InputError(f"A port must be a torch.nn.Module, and {type(port).__name__} is not.")
-    if missing := [name for name in (*Port.__annotations__, "tokenize") if getattr(port, name, None) is None]:
-        raise InputError(f"{type(port).__name__} lacks {', '.join(missing)}: see Port in {__name__}.")
+    if missing := [
+        name for name in (*Port.__annotations__, "tokenize") if getattr(port, name, None) is None
+    ]:
+        raise InputError(
+            f"{type(port).__name__} lacks {', '.join(missing)}: see Port in {__name__}."
+        )
     return cast(nn.Module, port)
 
 
@@ -53,12 +57,16 @@ class PortTokenizer(WordPiece):
             raise InputError("tokenize must leave out cls_id and sep_id, which are added later.")
         covered = {place for start, end in found[1] for place in range(start, end)}
         if any(letter.isalpha() and place not in covered for place, letter in enumerate(TRIAL)):
-            raise InputError(f"tokenize must give spans of characters, but those of {TRIAL!r} are {found[1]}.")
+            raise InputError(
+                f"tokenize must give spans of characters, but those of {TRIAL!r} are {found[1]}."
+            )
 
     def tokenize(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         ids, spans = self.port.tokenize(text)
         if len(ids) != len(spans) or not all(0 <= number < self.port.vocab_size for number in ids):
-            raise InputError(f"tokenize({text[:60]!r}) must give ids below vocab_size, and one span for each.")
+            raise InputError(
+                f"tokenize({text[:60]!r}) must give ids below vocab_size, and one span for each."
+            )
         return ids, spans
 
 
@@ -66,7 +74,9 @@ def _states(port: nn.Module, ids: Tensor, mask: Tensor, segments: Tensor) -> Ten
     states, wanted = port(ids, mask.long(), segments), (*ids.shape, port.hidden_size)
     if not isinstance(states, Tensor) or states.shape != wanted:
         found = tuple(states.shape) if isinstance(states, Tensor) else f"a {type(states).__name__}"
-        raise InputError(f"forward must give a tensor of (B, T, hidden_size), here {wanted}, but gave {found}.")
+        raise InputError(
+            f"forward must give a tensor of (B, T, hidden_size), here {wanted}, but gave {found}."
+        )
     return states
 
 
@@ -87,10 +97,14 @@ class Detector(nn.Module):
         self.port = module_of(port)
         if getattr(port, "rtd_head", None) is None:
             say(f"{type(port).__name__}: the RTD head starts fresh")
-            self.port.rtd_head = _fresh_head(port.hidden_size, 1, 0.0, math.log(REPLACED_RATE / (1 - REPLACED_RATE)))
+            self.port.rtd_head = _fresh_head(
+                port.hidden_size, 1, 0.0, math.log(REPLACED_RATE / (1 - REPLACED_RATE))
+            )
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        logits: Tensor = self.port.get_submodule("rtd_head")(_states(self.port, ids, mask, torch.zeros_like(ids)))
+        logits: Tensor = self.port.get_submodule("rtd_head")(
+            _states(self.port, ids, mask, torch.zeros_like(ids))
+        )
         return logits.view(ids.shape)
 
 

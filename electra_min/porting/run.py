@@ -15,9 +15,9 @@ from electra_min.checkpoint.run import Run, check_finite
 from electra_min.checkpoint.tensors import read_tensors, write_tensors
 from electra_min.settings import Settings
 from electra_min.training.batching import Rows
+from electra_min.training.devices import choose_hardware
 from electra_min.training.loop import Scores, fit
 from electra_min.training.objectives import Objective
-from electra_min.training.precision import choose_hardware
 
 
 class PortRun(Run):
@@ -26,10 +26,19 @@ class PortRun(Run):
     def __init__(self, folder: Path, settings: Settings, **others: object) -> None:
         processes.require_one("A port")
         given = asdict(settings) | others
-        super().__init__(folder, {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in given.items()})
+        super().__init__(
+            folder,
+            {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in given.items()},
+        )
         self.training, self.hardware = settings, choose_hardware(settings, self.record)
 
-    def train(self, objective: Objective, rows: Rows, evaluate: Callable[[], Scores], files: dict[str, Path]) -> Scores:
+    def train(
+        self,
+        objective: Objective,
+        rows: Rows,
+        evaluate: Callable[[], Scores],
+        files: dict[str, Path],
+    ) -> Scores:
         """Leaves the run's last weights in the model, also if it had finished before."""
         self.module: nn.Module = objective.model
         tokens = map(torch.from_numpy, (rows.per_token["ids"].copy(), rows.lengths))

@@ -16,20 +16,20 @@ from electra_min.checkpoint.run import FIRST_STAGE
 from electra_min.evaluation.candidate import score_set
 from electra_min.evaluation.predictions import prediction_rows
 from electra_min.evaluation.scoring import score_detection, score_pairs
-from electra_min.evaluation.tasks import capped, probe_set, scoring_sets, training_sets
 from electra_min.porting.port import Detector, PairClassifier, Port, PortTokenizer
 from electra_min.porting.run import PortRun
+from electra_min.rtd.build import rtd_file
+from electra_min.rtd.generator_pass import FREQUENCY
+from electra_min.rtd.token_cache import token_file
 from electra_min.settings import Settings
-from electra_min.training.datasets import rtd_file
+from electra_min.tasks.items import ItemEncoder
+from electra_min.tasks.negate import forms_for, tested_sentences
+from electra_min.tasks.sets import capped, probe_set, scoring_sets, training_sets
+from electra_min.training.devices import choose_hardware
 from electra_min.training.encoding import RowEncoder, say_truncated
-from electra_min.training.generator_pass import FREQUENCY
 from electra_min.training.inference import predict
-from electra_min.training.items import ItemEncoder
 from electra_min.training.loop import Scores
-from electra_min.training.negating import forms_for, tested_sentences
 from electra_min.training.objectives import Classification, Detection
-from electra_min.training.precision import choose_hardware
-from electra_min.training.token_cache import token_file
 
 File = str | PathLike[str]
 
@@ -50,7 +50,9 @@ def pretrain(port: Port, out: File, **flags: Any) -> Scores:
         say_truncated(settings.data, data.truncated, settings.max_length)
 
         def score() -> Scores:
-            return score_detection(predict(model, data.held_out, run.hardware), data.held_out, data.sources, data.rates)
+            return score_detection(
+                predict(model, data.held_out, run.hardware), data.held_out, data.sources, data.rates
+            )
 
         return Scores(run.train(Detection(model), data.train, score, {"data": path})["evaluation"])
 
@@ -72,7 +74,9 @@ def finetune(
     folder = Path(out).expanduser()
     own = {"task": _nli(task), "max_rows": max_rows, "columns": columns, "labels": labels}
     run = PortRun(folder, settings, **own, negate=negate or None)
-    pairs, dev_pairs, names = training_sets(task, *files, settings.sources, PairReader(columns, labels))
+    pairs, dev_pairs, names = training_sets(
+        task, *files, settings.sources, PairReader(columns, labels)
+    )
     pairs = capped(pairs, max_rows, settings.seed)
     stages = [(PortRun(folder / FIRST_STAGE, settings, **own) if negate else run, pairs.pairs)]
     if negate:
@@ -90,7 +94,12 @@ def finetune(
     for stage, trained in stages:
         rows = encoder.pairs(trained, names)
         encoder.report("train")
-        stage.train(Classification(model), rows, score, {"training file": pairs.path, "dev file": dev_pairs.path})
+        stage.train(
+            Classification(model),
+            rows,
+            score,
+            {"training file": pairs.path, "dev file": dev_pairs.path},
+        )
     return model
 
 
@@ -109,29 +118,50 @@ def evaluate(
     if bool(_nli(task)) == bool(file) or split not in SPLITS:
         raise InputError(f"Give either a task or a file. A split is one of {', '.join(SPLITS)}.")
     if task and sorted(wanted := NLI_TASKS[task].labels) != sorted(model.labels):
-        raise InputError(f"The model's labels are {', '.join(model.labels)}, but {task}'s are {', '.join(wanted)}.")
+        raise InputError(
+            f"The model's labels are {', '.join(model.labels)}, but {task}'s are {', '.join(wanted)}."
+        )
     sets = scoring_sets(
-        task, model.labels, split, settings.sources, file=_path(file), reader=PairReader(columns, labels)
+        task,
+        model.labels,
+        split,
+        settings.sources,
+        file=_path(file),
+        reader=PairReader(columns, labels),
     )
     sets |= {"negation-probes": probe_set(model.labels)} if probes else {}
-    hardware, encoder, scores = choose_hardware(settings), ItemEncoder(model.tokenizer, settings.max_length), {}
+    hardware, encoder, scores = (
+        choose_hardware(settings),
+        ItemEncoder(model.tokenizer, settings.max_length),
+        {},
+    )
     for name, some in sets.items():
         rows = encoder.pairs(some.pairs, model.labels)
         logits = predict(model.to(hardware.device), rows, hardware)
         answers, found = score_set(some, rows, logits, model.labels)
         scores[name] = found | {"truncated": encoder.report(name)}
         if not some.labelled:
-            rows_out = prediction_rows(type(model.port).__name__, name, some.pairs, answers, model.labels)
+            rows_out = prediction_rows(
+                type(model.port).__name__, name, some.pairs, answers, model.labels
+            )
             scores[name]["predictions"] = list(rows_out)
     return scores
 
 
 def _settings(module: object, flags: dict[str, Any]) -> Settings:
     """Always plain: the fast paths know only our own encoder."""
-    kinds = {flag.name: flag.type for flag in fields(Settings) if flag.name not in ("model", "plain", "compile")}
+    kinds = {
+        flag.name: flag.type
+        for flag in fields(Settings)
+        if flag.name not in ("model", "plain", "compile")
+    }
     if unknown := sorted(set(flags) - set(kinds)):
         raise InputError(f"A port takes no flag {', '.join(unknown)}.")
-    flags = flags | {name: str(value) for name, value in flags.items() if isinstance(value, PathLike | torch.device)}
+    flags = flags | {
+        name: str(value)
+        for name, value in flags.items()
+        if isinstance(value, PathLike | torch.device)
+    }
     flags |= {name: _path(value) for name, value in flags.items() if Path in get_args(kinds[name])}
     return Settings(**flags, model=type(module).__name__, plain=True)
 

@@ -14,16 +14,26 @@ _VISIBLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 BYTES = {byte: chr(byte) for byte in _VISIBLE} | {
     byte: chr(256 + n) for n, byte in enumerate(byte for byte in range(256) if byte not in _VISIBLE)
 }
-_SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_SPECIAL = re.compile(rf"(<pad>|<unk>|</?s>|[{_SPACES}]*<mask>)")  # <mask> stands for a word with its space
+_SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+_SPECIAL = re.compile(
+    rf"(<pad>|<unk>|</?s>|[{_SPACES}]*<mask>)"
+)  # <mask> stands for a word with its space
 # `re` has no Unicode classes, so this runs on a copy of the text in which ASCII stands for each class.
-_WORD = re.compile(r"'(?:[stmd]|re|ve|ll)| ?[A-Za-z]+| ?\d+| ?[^\sA-Za-z\d]+|\s+(?!\S)|\s+", re.ASCII)
+_WORD = re.compile(
+    r"'(?:[stmd]|re|ve|ll)| ?[A-Za-z]+| ?\d+| ?[^\sA-Za-z\d]+|\s+(?!\S)|\s+", re.ASCII
+)
 
 
 def _in_ascii(character: str) -> str:
     if character.isascii():
         return character
-    return "\t" if character in _SPACES else {"L": "x", "N": "0"}.get(unicodedata.category(character)[0], "!")
+    return (
+        "\t"
+        if character in _SPACES
+        else {"L": "x", "N": "0"}.get(unicodedata.category(character)[0], "!")
+    )
 
 
 class BytePairs:
@@ -57,22 +67,32 @@ class BytePairs:
             if number % 2:
                 tokens.append((self.ids[part.lstrip()], shift + part.index("<"), shift + len(part)))
             else:
-                for word in _WORD.finditer("".join([self._classes[character] for character in part])):
+                for word in _WORD.finditer(
+                    "".join([self._classes[character] for character in part])
+                ):
                     at = shift + word.start()
-                    tokens += [(n, at + a, at + b) for n, a, b in self._words[part[slice(*word.span())]]]
+                    tokens += [
+                        (n, at + a, at + b) for n, a, b in self._words[part[slice(*word.span())]]
+                    ]
             shift += len(part)
         return [number for number, _, _ in tokens], [(start, end) for _, start, end in tokens]
 
     def _tokenize_word(self, word: str) -> tuple[Token, ...]:
         pieces = [BYTES[byte] for byte in word.encode()]
-        origins = [origin for origin, character in enumerate(word) for _ in character.encode()]  # of each byte
-        while known := [(self._ranks[pair], n) for n, pair in enumerate(pairwise(pieces)) if pair in self._ranks]:
+        origins = [
+            origin for origin, character in enumerate(word) for _ in character.encode()
+        ]  # of each byte
+        while known := [
+            (self._ranks[pair], n) for n, pair in enumerate(pairwise(pieces)) if pair in self._ranks
+        ]:
             _, n = min(known)
             pieces[n : n + 2] = [pieces[n] + pieces[n + 1]]
         tokens, first, space = [], 0, BYTES[32]
         for piece in pieces:
             end = origins[first + len(piece) - 1] + 1
             start = min(origins[first] + len(piece) - len(piece.lstrip(space)), end)
-            tokens.append((self.ids[piece], start, max(end - len(piece) + len(piece.rstrip(space)), start)))
+            tokens.append(
+                (self.ids[piece], start, max(end - len(piece) + len(piece.rstrip(space)), start))
+            )
             first += len(piece)
         return tuple(tokens)

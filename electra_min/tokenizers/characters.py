@@ -6,7 +6,9 @@ import unicodedata
 
 def _characters(ranges: str) -> frozenset[str]:
     bounds = (span.split("-") for span in ranges.split())
-    return frozenset(chr(code) for span in bounds for code in range(int(span[0], 16), int(span[-1], 16) + 1))
+    return frozenset(
+        chr(code) for span in bounds for code in range(int(span[0], 16), int(span[-1], 16) + 1)
+    )
 
 
 # That library's Unicode tables are older than Python's. Marks, punctuation and format characters that were added
@@ -32,7 +34,11 @@ _IDEOGRAPHS = ((0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0
 
 
 def _category(character: str) -> str:
-    return "Lo" if character in _ADDED_SINCE else _CATEGORY_THEN.get(character) or unicodedata.category(character)
+    return (
+        "Lo"
+        if character in _ADDED_SINCE
+        else _CATEGORY_THEN.get(character) or unicodedata.category(character)
+    )
 
 
 def is_invisible(character: str) -> bool:

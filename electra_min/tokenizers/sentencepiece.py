@@ -18,7 +18,10 @@ class SentencePiece:
         self.model, self.tokenizer_json = model, tokenizer_json
         self._processor = SentencePieceProcessor(model_proto=model)
         self._size = self._processor.get_piece_size()
-        self.pieces: list[str] = [*(self._processor.id_to_piece(number) for number in range(self._size)), *SENTINELS]
+        self.pieces: list[str] = [
+            *(self._processor.id_to_piece(number) for number in range(self._size)),
+            *SENTINELS,
+        ]
         self.ids = {piece: number for number, piece in enumerate(self.pieces)}
 
     def encode(self, text: str, pair: str | None = None, max_length: int | None = None) -> Encoding:
@@ -45,7 +48,9 @@ class SentencePiece:
                 spans.append((shift, shift + len(part)))
             elif part:
                 origins, start = self._processor.normalize(part, with_offsets=True)[1], 0
-                for piece in self._processor.encode_as_pieces(part):  # they spell the normalized text
+                for piece in self._processor.encode_as_pieces(
+                    part
+                ):  # they spell the normalized text
                     ids.append(self._processor.piece_to_id(piece))
                     spans.append((shift + origins[start], shift + origins[start + len(piece)]))
                     start += len(piece)
@@ -54,5 +59,7 @@ class SentencePiece:
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text, without special tokens. T5 has more outputs than pieces."""
-        text: str = self._processor.decode([number for number in ids if len(SPECIAL_TOKENS) <= number < self._size])
+        text: str = self._processor.decode(
+            [number for number in ids if len(SPECIAL_TOKENS) <= number < self._size]
+        )
         return " ".join(text.split())

@@ -21,19 +21,31 @@ LONGEST_WORD = 100  # characters; a longer word is [UNK]
 @dataclass(frozen=True)
 class Encoding:
     ids: list[int]
-    offsets: list[tuple[int, int]]  # characters of the original text, or of the pair; (0, 0) for [CLS] and [SEP]
+    offsets: list[
+        tuple[int, int]
+    ]  # characters of the original text, or of the pair; (0, 0) for [CLS] and [SEP]
     segments: list[int]  # 0 in the text, 1 in the pair
     cut: tuple[str, ...]  # what truncation took from the end of the text, and of the pair
 
 
 class WordPiece:
     def __init__(
-        self, pieces: Sequence[str], lowercase: bool = True, strip_accents: bool = True, split_ideographs: bool = True
+        self,
+        pieces: Sequence[str],
+        lowercase: bool = True,
+        strip_accents: bool = True,
+        split_ideographs: bool = True,
     ) -> None:
         self.pieces = list(pieces)
-        self.lowercase, self.strip_accents, self.split_ideographs = lowercase, strip_accents, split_ideographs
+        self.lowercase, self.strip_accents, self.split_ideographs = (
+            lowercase,
+            strip_accents,
+            split_ideographs,
+        )
         self.ids = {piece: number for number, piece in enumerate(self.pieces)}
-        self._continuations = {piece[2:]: number for piece, number in self.ids.items() if piece.startswith("##")}
+        self._continuations = {
+            piece[2:]: number for piece, number in self.ids.items() if piece.startswith("##")
+        }
         self.special_ids = [self.ids[token] for token in SPECIAL_TOKENS]
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
         self._chunks = Memo(self._tokenize_chunk)  # most words have been seen before
@@ -69,19 +81,36 @@ class WordPiece:
         return len(self._chunks[word])
 
     def _tokenize_chunk(self, chunk: str) -> tuple[Token, ...]:
-        if chunk.isascii() and chunk.isalnum():  # by far the commonest kind, and it has only its case to lose
+        if (
+            chunk.isascii() and chunk.isalnum()
+        ):  # by far the commonest kind, and it has only its case to lose
             return self._split_word(chunk.lower() if self.lowercase else chunk, range(len(chunk)))
         if chunk in SPECIAL_TOKENS:
             return ((self.ids[chunk], 0, len(chunk)),)
         if chunk[:-1].isalnum() and chunk[-1] in ",.":  # the next commonest
-            return (*self._chunks[chunk[:-1]], (self._chunks[chunk[-1]][0][0], len(chunk) - 1, len(chunk)))
+            return (
+                *self._chunks[chunk[:-1]],
+                (self._chunks[chunk[-1]][0][0], len(chunk) - 1, len(chunk)),
+            )
         if not _PART.fullmatch(chunk):
             parts = [(part.start(), self._chunks[part[0]]) for part in _PART.finditer(chunk)]
-            return tuple([(number, a + shift, b + shift) for shift, tokens in parts for number, a, b in tokens])
+            return tuple(
+                [
+                    (number, a + shift, b + shift)
+                    for shift, tokens in parts
+                    for number, a, b in tokens
+                ]
+            )
         forms = [self._forms[character] for character in chunk]
-        origins = [origin for origin, form in enumerate(forms) for _ in form]  # where each new character came from
+        origins = [
+            origin for origin, form in enumerate(forms) for _ in form
+        ]  # where each new character came from
         words = re.finditer(r"\S+", "".join(forms))
-        return tuple(token for word in words for token in self._split_word(word[0], origins[slice(*word.span())]))
+        return tuple(
+            token
+            for word in words
+            for token in self._split_word(word[0], origins[slice(*word.span())])
+        )
 
     def _normalize(self, character: str) -> str:
         """What a character becomes: nothing, or some characters, with spaces round any that is a word by itself."""
@@ -89,8 +118,12 @@ class WordPiece:
             return ""
         form = f" {character} " if self.split_ideographs and is_ideograph(character) else character
         if self.strip_accents:
-            form = "".join(part for part in unicodedata.normalize("NFD", form) if not is_accent(part))
-        return "".join(f" {c} " if is_punctuation(c) else c for c in (form.lower() if self.lowercase else form))
+            form = "".join(
+                part for part in unicodedata.normalize("NFD", form) if not is_accent(part)
+            )
+        return "".join(
+            f" {c} " if is_punctuation(c) else c for c in (form.lower() if self.lowercase else form)
+        )
 
     def _split_word(self, word: str, origins: Sequence[int]) -> tuple[Token, ...]:
         tokens, start, known = [], 0, self.ids
@@ -102,7 +135,9 @@ class WordPiece:
                 break
             tokens.append((known[word[start:end]], origins[start], origins[end - 1] + 1))
             start, known = end, self._continuations
-        return tuple(tokens) if start == len(word) else ((self.unk_id, origins[0], origins[-1] + 1),)
+        return (
+            tuple(tokens) if start == len(word) else ((self.unk_id, origins[0], origins[-1] + 1),)
+        )
 
 
 def longest_first(lengths: list[int], room: int) -> list[int]:

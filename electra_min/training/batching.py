@@ -14,7 +14,9 @@ from torch import Tensor
 from data_prep.sampling import rank
 
 Batch = dict[str, Tensor]  # "ids", "mask" and other (B, T) columns; (B,) columns such as "label"
-Row = Mapping[str, Sequence[int] | int]  # "ids" and other values for each token; single values for the row
+Row = Mapping[
+    str, Sequence[int] | int
+]  # "ids" and other values for each token; single values for the row
 Indices = NDArray[np.int64]
 
 
@@ -54,7 +56,9 @@ class Rows:
     def column(self, name: str) -> NDArray[Any]:
         """These rows' values for each token, end to end."""
         shifts = self.starts - (self.lengths.cumsum() - self.lengths)
-        return np.asarray(self.per_token[name][shifts.repeat(self.lengths) + np.arange(self.lengths.sum())])
+        return np.asarray(
+            self.per_token[name][shifts.repeat(self.lengths) + np.arange(self.lengths.sum())]
+        )
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -65,7 +69,9 @@ class Rows:
         places = (self.starts[indices, None] + positions) * mask
         columns = {name: values[places] * mask for name, values in self.per_token.items()}
         columns |= {name: values[indices] for name, values in self.per_row.items()}
-        return {name: torch.from_numpy(v).long() for name, v in columns.items()} | {"mask": torch.from_numpy(mask)}
+        return {name: torch.from_numpy(v).long() for name, v in columns.items()} | {
+            "mask": torch.from_numpy(mask)
+        }
 
     def micro_batches(self, indices: Indices, tokens: int) -> Iterator[Indices]:
         """The same rows, sorted by length, in parts of at most `tokens` with their padding."""
@@ -79,7 +85,9 @@ class Rows:
         """The same rows, dealt out so that each of `count` workers gets nearly as many tokens."""
         shares: list[list[int]] = [[] for _ in range(count)]
         loads = [0] * count
-        for length, index in sorted(zip(self.lengths[indices].tolist(), indices.tolist(), strict=True), reverse=True):
+        for length, index in sorted(
+            zip(self.lengths[indices].tolist(), indices.tolist(), strict=True), reverse=True
+        ):
             lightest = loads.index(min(loads))
             shares[lightest].append(index)
             loads[lightest] += length
@@ -96,5 +104,8 @@ def shuffled_batches(rows: int, batch_size: int, seed: int) -> Iterator[Indices]
 
 def to_device(batch: Batch, device: torch.device) -> Batch:
     if device.type == "cuda":  # from pinned memory, the host need not wait for the copy
-        return {name: column.pin_memory().to(device, non_blocking=True) for name, column in batch.items()}
+        return {
+            name: column.pin_memory().to(device, non_blocking=True)
+            for name, column in batch.items()
+        }
     return {name: column.to(device) for name, column in batch.items()}

@@ -24,7 +24,9 @@ def maskable(encoding: Encoding, tokenizer: Tokenizer) -> list[bool]:
 
 def say_truncated(name: str, counts: dict[str, int], max_length: int) -> dict[str, int]:
     if counts["rows"]:
-        lost = "".join(f"; {n} {what.replace('_', ' ')}" for what, n in counts.items() if n and what != "rows")
+        lost = "".join(
+            f"; {n} {what.replace('_', ' ')}" for what, n in counts.items() if n and what != "rows"
+        )
         say(f"{name}: {counts['rows']} rows were cut to {max_length} tokens{lost}")
     return counts
 
@@ -39,7 +41,11 @@ class RowEncoder:
     def pairs(self, pairs: Sequence[Pair], labels: Sequence[str]) -> Rows:
         def row(pair: Pair) -> Row:
             encoding = self._encode(pair.premise, pair.hypothesis)
-            return {"ids": encoding.ids, "segments": encoding.segments, "label": labels.index(pair.label)}
+            return {
+                "ids": encoding.ids,
+                "segments": encoding.segments,
+                "label": labels.index(pair.label),
+            }
 
         return Rows.of(map(row, tracked("tokenize", pairs)))
 
@@ -48,9 +54,21 @@ class RowEncoder:
         if joint and example.samples is not None:
             encoding = self._encode(example.text)
             replaced = [False] * len(encoding.ids)
-            return {"ids": encoding.ids, "replaced": replaced, "maskable": maskable(encoding, self.tokenizer)}
-        ids, replaced = self._substitute(example) if example.samples and same_vocabulary else self._splice(example)
-        return {"ids": ids, "replaced": replaced, **({"maskable": [False] * len(ids)} if joint else {})}
+            return {
+                "ids": encoding.ids,
+                "replaced": replaced,
+                "maskable": maskable(encoding, self.tokenizer),
+            }
+        ids, replaced = (
+            self._substitute(example)
+            if example.samples and same_vocabulary
+            else self._splice(example)
+        )
+        return {
+            "ids": ids,
+            "replaced": replaced,
+            **({"maskable": [False] * len(ids)} if joint else {}),
+        }
 
     def report(self, name: str) -> dict[str, int]:
         """Say and return what was truncated since the last report."""
@@ -63,7 +81,9 @@ class RowEncoder:
         if any(encoding.cut):
             self.truncated["rows"] += 1
             texts = zip((text, pair or ""), encoding.cut, strict=False)
-            self.truncated["lost_a_cue"] += any(count_cues(t.removesuffix(cut)) < count_cues(t) for t, cut in texts)
+            self.truncated["lost_a_cue"] += any(
+                count_cues(t.removesuffix(cut)) < count_cues(t) for t, cut in texts
+            )
         return encoding
 
     def _substitute(self, example: Example) -> tuple[list[int], list[bool]]:
@@ -89,5 +109,9 @@ class RowEncoder:
         """Label every token that overlaps a replaced span."""
         text, spans = example.spliced()
         encoding = self._encode(text)
-        self.truncated["lost_a_replaced_span"] += any(end > len(text) - len(encoding.cut[0]) for _, end in spans)
-        return encoding.ids, [any(a < end and start < b for start, end in spans) for a, b in encoding.offsets]
+        self.truncated["lost_a_replaced_span"] += any(
+            end > len(text) - len(encoding.cut[0]) for _, end in spans
+        )
+        return encoding.ids, [
+            any(a < end and start < b for start, end in spans) for a, b in encoding.offsets
+        ]

@@ -4,7 +4,7 @@ from data_prep.console import say
 from electra_min.model.heads import Model
 from electra_min.model.packed import pack
 from electra_min.settings import Settings
-from electra_min.training.precision import Hardware
+from electra_min.training.devices import Hardware
 
 
 def speed_up(model: Model, settings: Settings, hardware: Hardware) -> None:
@@ -19,4 +19,6 @@ def speed_up(model: Model, settings: Settings, hardware: Hardware) -> None:
             block.compile(dynamic=True)
     # Not on a GPU, where the host would have to wait to learn how many tokens are real.
     elif hardware.device.type == "cpu" and not settings.plain and not pack(model, onednn):
-        say("The model was edited, and packed.py no longer computes the same: using the plain forward")
+        say(
+            "The model was edited, and packed.py no longer computes the same: using the plain forward"
+        )

@@ -15,7 +15,9 @@ MARGIN = 1.5  # how much faster a rival must be: enough to pay for its conversio
 
 def onednn_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear` in fp32 calls MKL, which leaves AVX-512 unused on AMD's processors. oneDNN does not."""
-    if input.numel() < 64 * input.shape[-1]:  # too few rows to be worth a kernel, which oneDNN compiles and keeps
+    if (
+        input.numel() < 64 * input.shape[-1]
+    ):  # too few rows to be worth a kernel, which oneDNN compiles and keeps
         return F.linear(input, weight, bias)
     return F.linear(input.contiguous().to_mkldnn(), weight, bias).to_dense()
 
@@ -23,7 +25,9 @@ def onednn_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> 
 class OneDnn(TorchFunctionMode):
     """Within this context, every dense layer and its gradient go through oneDNN."""
 
-    def __torch_function__(self, func: Any, types: Iterable[type], args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, func: Any, types: Iterable[type], args: Any = (), kwargs: Any = None
+    ) -> Any:
         return (onednn_linear if func is F.linear else func)(*args, **(kwargs or {}))
 
 
@@ -43,7 +47,10 @@ def trial() -> dict[str, float]:
     """The best time of each kernel on one dense layer, taken turn about."""
     x, weight = torch.ones(512, 256), torch.ones(512, 256)
     half = x.bfloat16(), weight.bfloat16()
-    kernels: dict[str, Callable[[], Tensor]] = {"fp32": lambda: F.linear(x, weight), "bf16": lambda: F.linear(*half)}
+    kernels: dict[str, Callable[[], Tensor]] = {
+        "fp32": lambda: F.linear(x, weight),
+        "bf16": lambda: F.linear(*half),
+    }
     if torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
         kernels["onednn"] = lambda: onednn_linear(x, weight)
     best, spent = dict.fromkeys(kernels, float("inf")), dict.fromkeys(kernels, 0.0)
@@ -53,5 +60,8 @@ def trial() -> dict[str, float]:
                 started = time.perf_counter()
                 kernel()
                 seconds = time.perf_counter() - started
-                best[name], spent[name] = min(best[name], seconds), spent[name] + seconds * (turn > 0)
+                best[name], spent[name] = (
+                    min(best[name], seconds),
+                    spent[name] + seconds * (turn > 0),
+                )
     return best

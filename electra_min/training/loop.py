@@ -14,10 +14,10 @@ from electra_min import processes
 from electra_min.checkpoint.run import Run
 from electra_min.settings import Settings
 from electra_min.training.batching import Batch, Indices, Rows, shuffled_batches, to_device
+from electra_min.training.devices import Hardware
 from electra_min.training.meter import Meter
 from electra_min.training.objectives import Objective
 from electra_min.training.optimizer import make_optimizer, schedule
-from electra_min.training.precision import Hardware
 from electra_min.training.stopping import Stopped, stop_when_asked
 from electra_min.training.workers import Forward, Workers, choose_workers
 
@@ -25,12 +25,18 @@ Scores = dict[str, Any]
 
 
 def train_step(
-    workers: Workers, indices: Indices, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler, clip: float
+    workers: Workers,
+    indices: Indices,
+    optimizer: torch.optim.Optimizer,
+    scaler: torch.amp.GradScaler,
+    clip: float,
 ) -> Tensor:
     """One update from the rows at `indices`, run in parts. Returns their loss, which does not depend on the cut."""
     objective, hardware = workers.objective.train(), workers.hardware
     counts = objective.counts(workers.rows.batch(indices))
-    scale = scaler.scale(torch.ones((), device=hardware.device))  # large in fp16, so small gradients do not vanish
+    scale = scaler.scale(
+        torch.ones((), device=hardware.device)
+    )  # large in fp16, so small gradients do not vanish
 
     def backward(forward: Forward, part: Batch) -> Tensor:
         with hardware.autocast():

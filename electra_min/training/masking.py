@@ -17,7 +17,9 @@ def chosen_counts(maskable: Tensor) -> Tensor:
 def mask_tokens(ids: Tensor, maskable: Tensor, mask_id: int) -> tuple[Tensor, Tensor]:
     """The generator's input, and the (B, T) positions that it must fill in."""
     draws = torch.rand(ids.shape, device=ids.device).masked_fill(maskable == 0, 2.0)
-    chosen = draws.argsort(-1).argsort(-1) < chosen_counts(maskable)[:, None]  # each row's lowest draws
+    chosen = (
+        draws.argsort(-1).argsort(-1) < chosen_counts(maskable)[:, None]
+    )  # each row's lowest draws
     hidden = chosen & (torch.rand(ids.shape, device=ids.device) < HIDDEN_SHARE)
     return ids.masked_fill(hidden, mask_id), chosen
 
@@ -25,7 +27,9 @@ def mask_tokens(ids: Tensor, maskable: Tensor, mask_id: int) -> tuple[Tensor, Te
 def banned_ids(tokenizer: Tokenizer, size: int) -> Tensor:
     """True for each of `size` ids that must never be sampled: the special and the unused."""
     banned = torch.ones(size, dtype=torch.bool)
-    banned[: len(tokenizer.pieces)] = torch.tensor([not p or p.startswith("[unused") for p in tokenizer.pieces])
+    banned[: len(tokenizer.pieces)] = torch.tensor(
+        [not p or p.startswith("[unused") for p in tokenizer.pieces]
+    )
     banned[tokenizer.special_ids] = True
     return banned
 

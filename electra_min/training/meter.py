@@ -28,9 +28,13 @@ class Meter:
         losses = torch.stack([loss for _, _, loss in unread]).tolist() if unread else []
         for (step, lr, _), loss in zip(unread, losses, strict=True):
             if not math.isfinite(loss):
-                other = "" if self.run.record.get("precision") == "fp32" else ", or --precision fp32"
+                other = (
+                    "" if self.run.record.get("precision") == "fp32" else ", or --precision fp32"
+                )
                 raise InputError(f"The loss is {loss} at step {step}. Try a lower --lr{other}.")
             self.run.log({"step": step, "loss": loss, "lr": lr})
         if unread:
             rate = self.tokens / self.progress.seconds
-            self.progress.update(step, f"{step}/{self.progress.total}, loss {loss:.4f}, {rate:,.0f} tokens/s")
+            self.progress.update(
+                step, f"{step}/{self.progress.total}, loss {loss:.4f}, {rate:,.0f} tokens/s"
+            )

@@ -13,7 +13,9 @@ RTD_WEIGHT = 50.0  # lambda in Clark et al. 2020, appendix A
 
 def rtd_loss(logits: Tensor, replaced: Tensor, scored: Tensor) -> Tensor:
     """Binary cross-entropy summed over the real tokens (Clark et al. 2020, section 2)."""
-    return F.binary_cross_entropy_with_logits(logits.float(), replaced.float(), scored.float(), reduction="sum")
+    return F.binary_cross_entropy_with_logits(
+        logits.float(), replaced.float(), scored.float(), reduction="sum"
+    )
 
 
 class Objective(nn.Module):
@@ -49,7 +51,11 @@ class Detection(Objective):
         return {"rtd": int(batch["mask"].sum())}
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        return {"rtd": rtd_loss(self.model(batch["ids"], batch["mask"]), batch["replaced"], batch["mask"])}
+        return {
+            "rtd": rtd_loss(
+                self.model(batch["ids"], batch["mask"]), batch["replaced"], batch["mask"]
+            )
+        }
 
 
 class Joint(Detection):
@@ -61,7 +67,11 @@ class Joint(Detection):
         super().__init__(model)
         self.generator, self.mask_id = generator, tokenizer.mask_id
         self.register_buffer("banned", banned_ids(tokenizer, generator.config.vocab_size))
-        for name in ("word", "position", "segment"):  # shared where the shapes match (section 3.2 there)
+        for name in (
+            "word",
+            "position",
+            "segment",
+        ):  # shared where the shapes match (section 3.2 there)
             table = getattr(model.encoder.embeddings, name)
             if table.weight.shape == getattr(generator.encoder.embeddings, name).weight.shape:
                 setattr(generator.encoder.embeddings, name, table)
@@ -77,7 +87,12 @@ class Joint(Detection):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         ids, chosen = batch["ids"], batch["chosen"].unbind(1)
         logits = self.generator(batch["masked"], batch["mask"], chosen=chosen)  # (N, vocabulary)
-        corrupted = ids.index_put(chosen, sample_tokens(logits, self.banned))  # no gradient flows through a sample
+        corrupted = ids.index_put(
+            chosen, sample_tokens(logits, self.banned)
+        )  # no gradient flows through a sample
         replaced = (corrupted != ids) | batch["replaced"].bool()  # a lucky sample is original
         rtd = super().forward(batch | {"ids": corrupted, "replaced": replaced})["rtd"]
-        return {"mlm": F.cross_entropy(logits.float(), ids[chosen], reduction="sum"), "rtd": RTD_WEIGHT * rtd}
+        return {
+            "mlm": F.cross_entropy(logits.float(), ids[chosen], reduction="sum"),
+            "rtd": RTD_WEIGHT * rtd,
+        }

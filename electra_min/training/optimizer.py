@@ -8,7 +8,9 @@ from torch import nn
 
 from electra_min.settings import Settings
 
-BLOCK = re.compile(r"\b(?:blocks|layers?)\.(\d+)\.")  # in our names, and in those usual for a ported encoder
+BLOCK = re.compile(
+    r"\b(?:blocks|layers?)\.(\d+)\."
+)  # in our names, and in those usual for a ported encoder
 
 
 def make_optimizer(module: nn.Module, settings: Settings) -> torch.optim.AdamW:
@@ -18,11 +20,16 @@ def make_optimizer(module: nn.Module, settings: Settings) -> torch.optim.AdamW:
     depth = max(blocks.values(), default=-1) + 1
     groups = defaultdict(list)
     for name, parameter in parameters.items():
-        below = depth - blocks[name] if name in blocks else depth + 1 if "embeddings." in name else 0
+        below = (
+            depth - blocks[name] if name in blocks else depth + 1 if "embeddings." in name else 0
+        )
         decay = settings.weight_decay if parameter.ndim > 1 else 0.0  # none on biases and norms
         groups[settings.lr * settings.layer_decay**below, decay].append(parameter)
     return torch.optim.AdamW(
-        [{"params": members, "peak_lr": lr, "weight_decay": decay} for (lr, decay), members in groups.items()],
+        [
+            {"params": members, "peak_lr": lr, "weight_decay": decay}
+            for (lr, decay), members in groups.items()
+        ],
         fused=True,
     )
 

@@ -20,7 +20,11 @@ class Stopped(KeyboardInterrupt):
 @contextmanager
 def _handled(handler: Callable[[int], None]) -> Iterator[None]:
     """Only the main thread can handle a signal, and one that the caller ignores stays ignored."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
     heard = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
     before = {number: signal.signal(number, lambda caught, _: handler(caught)) for number in heard}
     try:
@@ -50,7 +54,9 @@ def stop_when_asked() -> Iterator[Callable[[], int]]:
         if not first:
             first.append((number, time.monotonic()))
             if processes.is_first():  # not `say`: the signal may have come in the middle of one
-                os.write(2, b"\nSaving after this step. Press Ctrl-C again to stop without saving.\n")
+                os.write(
+                    2, b"\nSaving after this step. Press Ctrl-C again to stop without saving.\n"
+                )
         elif time.monotonic() - first[0][1] > ECHO:
             raise Stopped(number)
 

@@ -18,11 +18,13 @@ from torch.nn.parallel import DistributedDataParallel
 from electra_min import processes
 from electra_min.model.dropout import drawing_from, new_stream
 from electra_min.training.batching import Batch, Indices, Rows
+from electra_min.training.devices import Hardware
 from electra_min.training.objectives import Objective
-from electra_min.training.precision import Hardware
 
 Forward = Callable[[Batch], dict[str, Tensor]]
-Backward = Callable[[Forward, Batch], Tensor]  # runs one part forward and backward, and gives its loss
+Backward = Callable[
+    [Forward, Batch], Tensor
+]  # runs one part forward and backward, and gives its loss
 
 
 class Workers:
@@ -32,12 +34,17 @@ class Workers:
         self.objective, self.rows, self.hardware = objective, rows, hardware
 
     def parts(self, indices: Indices) -> list[Batch]:
-        return [self.rows.batch(part) for part in self.rows.micro_batches(indices, self.hardware.micro_batch_tokens)]
+        return [
+            self.rows.batch(part)
+            for part in self.rows.micro_batches(indices, self.hardware.micro_batch_tokens)
+        ]
 
     def accumulate(self, backward: Backward, indices: Indices) -> Tensor:
         """Sum the gradients and the losses of these rows."""
         with drawing_from(new_stream()):
-            return torch.stack([backward(self.objective, part) for part in self.parts(indices)]).sum()
+            return torch.stack(
+                [backward(self.objective, part) for part in self.parts(indices)]
+            ).sum()
 
 
 class Lanes(Workers):
@@ -47,22 +54,37 @@ class Lanes(Workers):
         super().__init__(objective, rows, hardware)
         self.twins = [_twin(objective) for _ in range(hardware.lanes)]
         # The embeddings' gradients. To clear one at each step is much quicker than to allocate it again.
-        self.tables = {m.weight: torch.empty_like(m.weight) for m in objective.modules() if isinstance(m, nn.Embedding)}
+        self.tables = {
+            m.weight: torch.empty_like(m.weight)
+            for m in objective.modules()
+            if isinstance(m, nn.Embedding)
+        }
 
     def accumulate(self, backward: Backward, indices: Indices) -> Tensor:
         def lane(twin: Objective, share: Indices, stream: np.random.BitGenerator) -> list[Tensor]:
             with drawing_from(stream):
                 return [backward(twin, part) for part in self.parts(share)]
 
-        shares, streams = self.rows.shares(indices, len(self.twins)), [new_stream() for _ in self.twins]
-        losses = [loss for some in lane_pool(len(self.twins)).map(lane, self.twins, shares, streams) for loss in some]
-        for twin in self.twins:  # in a fixed order, so that the sum is the same to the last bit in every run
+        shares, streams = (
+            self.rows.shares(indices, len(self.twins)),
+            [new_stream() for _ in self.twins],
+        )
+        losses = [
+            loss
+            for some in lane_pool(len(self.twins)).map(lane, self.twins, shares, streams)
+            for loss in some
+        ]
+        for twin in (
+            self.twins
+        ):  # in a fixed order, so that the sum is the same to the last bit in every run
             for parameter, own in zip(self.objective.parameters(), twin.parameters(), strict=True):
                 if own.grad is None:
                     continue
                 if parameter.grad is None and own.grad.is_sparse:
                     parameter.grad = self.tables[parameter].zero_()
-                parameter.grad = own.grad if parameter.grad is None else parameter.grad.add_(own.grad)
+                parameter.grad = (
+                    own.grad if parameter.grad is None else parameter.grad.add_(own.grad)
+                )
                 own.grad = None
         return torch.stack(losses).sum()
 
@@ -79,7 +101,9 @@ class Processes(Workers):
     def accumulate(self, backward: Backward, indices: Indices) -> Tensor:
         share = self.rows.shares(indices, processes.count())[processes.number()]
         # DDP averages, where we want the sum. A process with no rows must still take part, so it runs one for nothing.
-        weight, parts = (processes.count(), self.parts(share)) if len(share) else (0, self.parts(indices[:1]))
+        weight, parts = (
+            (processes.count(), self.parts(share)) if len(share) else (0, self.parts(indices[:1]))
+        )
 
         def forward(batch: Batch) -> dict[str, Tensor]:
             return {name: weight * loss for name, loss in self.parallel(batch).items()}
@@ -119,7 +143,9 @@ def _twin(objective: Objective) -> Objective:
     twin = copy.deepcopy(objective, shared).train()
     for module in twin.modules():
         if isinstance(module, nn.Embedding):
-            module.sparse = True  # or each part would clear and add a gradient the size of the vocabulary
+            module.sparse = (
+                True  # or each part would clear and add a gradient the size of the vocabulary
+            )
     return twin
 
 

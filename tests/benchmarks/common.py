@@ -11,7 +11,9 @@ sys.path.insert(0, str(ROOT))
 
 def peak_megabytes():
     """The most memory that this process has held, on Linux or macOS."""
-    if (status := Path("/proc/self/status")).exists():  # `ru_maxrss` would start at the parent's peak
+    if (
+        status := Path("/proc/self/status")
+    ).exists():  # `ru_maxrss` would start at the parent's peak
         return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
     import resource
 
@@ -40,6 +42,8 @@ def electra_vocabulary():
 
 def add_data_flags(parser):
     shared = ROOT.parent / "shared" / "data"
-    parser.add_argument("--data-dir", type=Path, default=shared if shared.is_dir() else None, help="as in train.py")
+    parser.add_argument(
+        "--data-dir", type=Path, default=shared if shared.is_dir() else None, help="as in train.py"
+    )
     parser.add_argument("--cache-dir", type=Path, help="as in train.py")
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")

@@ -16,21 +16,29 @@ def product(folder, work, rows, options):
     """The steps of the three scripts, less their reading and writing of files."""
     from electra_min import load_model
     from electra_min.settings import Settings
+    from electra_min.training.devices import choose_hardware
     from electra_min.training.fast import speed_up
     from electra_min.training.inference import predict
     from electra_min.training.loop import train_step
     from electra_min.training.objectives import Classification, Detection
     from electra_min.training.optimizer import make_optimizer
-    from electra_min.training.precision import choose_hardware
     from electra_min.training.workers import choose_workers
 
-    settings, model = Settings(device=options["device"], compile=options["compile"]), load_model(folder)
-    hardware = choose_hardware(replace(settings, precision=options["precision"]), options)  # no trial on busy cores
+    settings, model = (
+        Settings(device=options["device"], compile=options["compile"]),
+        load_model(folder),
+    )
+    hardware = choose_hardware(
+        replace(settings, precision=options["precision"]), options
+    )  # no trial on busy cores
     speed_up(model, settings, hardware)
     if work == "score":
         return lambda indices: predict(model, rows.select(indices), hardware)
     objective = (Detection if work == "rtd" else Classification)(model)
-    workers, optimizer = choose_workers(objective, rows, hardware), make_optimizer(objective, settings)
+    workers, optimizer = (
+        choose_workers(objective, rows, hardware),
+        make_optimizer(objective, settings),
+    )
     scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
     return lambda indices: train_step(workers, indices, optimizer, scaler, settings.clip)
 
@@ -40,19 +48,39 @@ def reference(folder, work, rows, options):
     import transformers
 
     transformers.logging.disable_progress_bar()
-    device, precision, tokens = torch.device(options["device"]), options["precision"], options.get("tokens")
-    kind = transformers.ElectraForPreTraining if work == "rtd" else transformers.ElectraForSequenceClassification
-    model = kind.from_pretrained(folder, attn_implementation="sdpa").to(device).train(work != "score")
+    device, precision, tokens = (
+        torch.device(options["device"]),
+        options["precision"],
+        options.get("tokens"),
+    )
+    kind = (
+        transformers.ElectraForPreTraining
+        if work == "rtd"
+        else transformers.ElectraForSequenceClassification
+    )
+    model = (
+        kind.from_pretrained(folder, attn_implementation="sdpa").to(device).train(work != "score")
+    )
     optimizer = torch.optim.AdamW(model.parameters(), lr=2e-5, fused=True)
     scaler = torch.amp.GradScaler(device.type, enabled=precision == "fp16")
 
     def parts(indices):
-        return rows.micro_batches(indices, tokens) if tokens else np.split(indices, range(BATCH, len(indices), BATCH))
+        return (
+            rows.micro_batches(indices, tokens)
+            if tokens
+            else np.split(indices, range(BATCH, len(indices), BATCH))
+        )
 
     def forward(part):
-        batch = {name: column.to(device, non_blocking=True) for name, column in rows.batch(part).items()}
+        batch = {
+            name: column.to(device, non_blocking=True) for name, column in rows.batch(part).items()
+        }
         labels = None if work == "score" else batch["replaced" if work == "rtd" else "label"]
-        with torch.autocast(device.type, torch.float16 if precision == "fp16" else torch.bfloat16, precision != "fp32"):
+        with torch.autocast(
+            device.type,
+            torch.float16 if precision == "fp16" else torch.bfloat16,
+            precision != "fp32",
+        ):
             return model(batch["ids"], batch["mask"].long(), batch.get("segments"), labels=labels)
 
     def count(part):
@@ -89,4 +117,11 @@ def serve(pipe, loop, folder, work, rows, options):
         if options["device"] != "cpu":
             torch.accelerator.synchronize()
         seconds = time.perf_counter() - started
-        pipe.send((seconds, torch.cuda.max_memory_allocated() / 1e6 if on_gpu else peak_megabytes() - AFTER_TORCH))
+        pipe.send(
+            (
+                seconds,
+                torch.cuda.max_memory_allocated() / 1e6
+                if on_gpu
+                else peak_megabytes() - AFTER_TORCH,
+            )
+        )

@@ -25,19 +25,23 @@ from data_prep.sources.catalog import locate
 from data_prep.sources.corpora import read_articles
 from electra_min import load_tokenizer
 from electra_min.commands.output import execute, table
+from electra_min.rtd.build import Builder
+from electra_min.rtd.generator_pass import FrozenGenerator
+from electra_min.rtd.token_cache import token_file
 from electra_min.settings import Settings
 from electra_min.training.batching import shuffled_batches
-from electra_min.training.datasets import Builder
-from electra_min.training.generator_pass import FrozenGenerator
-from electra_min.training.token_cache import token_file
 
 ARTICLE_WORDS, FILE_ARTICLES = 2000, 100
 
 
 def parser():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     common.add_data_flags(parser)
-    parser.add_argument("--scales", type=float, nargs="+", default=[1, 10], help="multiples of the paper's size")
+    parser.add_argument(
+        "--scales", type=float, nargs="+", default=[1, 10], help="multiples of the paper's size"
+    )
     return parser
 
 
@@ -53,7 +57,11 @@ def tokenizer_speed(settings):
 def write_sources(folder, scale, tokenizer):
     """Words of the vocabulary by Zipf's law, one in twenty with a suffix, and a cue in each 110."""
     rng = np.random.default_rng(0)
-    plain = [piece for piece in tokenizer.pieces if re.fullmatch("[a-z]{2,}", piece) and not piece.startswith("n")]
+    plain = [
+        piece
+        for piece in tokenizer.pieces
+        if re.fullmatch("[a-z]{2,}", piece) and not piece.startswith("n")
+    ]
     words = np.array([*plain, *(word + "ish" for word in plain), "not"], dtype=object)
     zipf = 1 / np.arange(1, len(plain) + 1)
     chances = np.concatenate([0.941 * zipf / zipf.sum(), 0.05 * zipf / zipf.sum(), [0.009]])
@@ -62,16 +70,24 @@ def write_sources(folder, scale, tokenizer):
     def text(length):
         return " ".join(urn[rng.integers(len(urn), size=length)].tolist())
 
-    for name, blocks in (("books", BOOK_BLOCKS), ("wikipedia", 1.25 * WIKIPEDIA_BLOCKS)):  # to fill each third
+    for name, blocks in (
+        ("books", BOOK_BLOCKS),
+        ("wikipedia", 1.25 * WIKIPEDIA_BLOCKS),
+    ):  # to fill each third
         (folder / name).mkdir()
         for file in range(int(scale * blocks * BLOCK_TOKENS / ARTICLE_WORDS / FILE_ARTICLES) + 1):
             opening = '<doc id="{}-{}">\nTitle\n' if name == "wikipedia" else ""
-            parts = (opening.format(file, n) + text(ARTICLE_WORDS) + "\n" for n in range(FILE_ARTICLES))
+            parts = (
+                opening.format(file, n) + text(ARTICLE_WORDS) + "\n" for n in range(FILE_ARTICLES)
+            )
             (folder / name / f"{file}.txt").write_text("".join(parts), encoding="utf-8")
     with (folder / "facts.jsonl").open("w", encoding="utf-8") as file:
         for _ in range(round(1.1 * scale * PER_VARIANT)):
             subject = text(7)
-            row = {"masked_sentences": [f"{subject} is [MASK]."], "negated": [f"{subject} is not [MASK]."]}
+            row = {
+                "masked_sentences": [f"{subject} is [MASK]."],
+                "negated": [f"{subject} is not [MASK]."],
+            }
             file.write(json.dumps(row | {"obj_label": text(1)}) + "\n")
 
 
@@ -116,7 +132,10 @@ def measure(settings):
 
 def main(args):
     model = common.electra_vocabulary()
-    result = {"wordpiece": tokenizer_speed(Settings(model, args.data_dir, args.cache_dir)), "scales": {}}
+    result = {
+        "wordpiece": tokenizer_speed(Settings(model, args.data_dir, args.cache_dir)),
+        "scales": {},
+    }
     for scale in args.scales:
         with (
             tempfile.TemporaryDirectory() as name,
@@ -125,16 +144,24 @@ def main(args):
             say(f"Writing text for scale {scale:g}")
             write_sources(folder := Path(name), scale, load_tokenizer(model))
             facts = str(folder / "facts.jsonl")
-            settings = Settings(model, folder, folder / "cache", "cpu", generator="frequency", facts=facts, scale=scale)
+            settings = Settings(
+                model,
+                folder,
+                folder / "cache",
+                "cpu",
+                generator="frequency",
+                facts=facts,
+                scale=scale,
+            )
             result["scales"][f"{scale:g}"] = pool.submit(measure, settings).result()
     return result | {"machine": common.processor()}
 
 
 def show(result):
-    speed = "WordPiece: {tokens_per_s:,} tokens/s over {tokens:,} tokens of Wikipedia".format(**result["wordpiece"])
-    return (
-        f"{result['machine']}\n{speed}\n{table(result['scales'], 'scale')}\nMemory is the whole process's peak so far."
+    speed = "WordPiece: {tokens_per_s:,} tokens/s over {tokens:,} tokens of Wikipedia".format(
+        **result["wordpiece"]
     )
+    return f"{result['machine']}\n{speed}\n{table(result['scales'], 'scale')}\nMemory is the whole process's peak so far."
 
 
 if __name__ == "__main__":

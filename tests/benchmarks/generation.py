@@ -18,10 +18,10 @@ from electra_min.affirmative.decoding import Search, generate
 from electra_min.affirmative.interpretations import prompted
 from electra_min.checkpoint import hub
 from electra_min.commands.output import table
-from electra_min.evaluation.task_table import read_split
 from electra_min.model.t5 import END, PAD
 from electra_min.settings import Settings
-from electra_min.training.precision import Hardware, choose_device
+from electra_min.tasks.table import read_split
+from electra_min.training.devices import Hardware, choose_device
 
 TARGET = 1.3
 SEARCHES = {  # `transformers` 5 has no diverse beam search to time
@@ -33,9 +33,14 @@ SEARCHES = {  # `transformers` 5 has no diverse beam search to time
 
 def batches_of(args, device):
     """AFIN's dev sentences, sorted by length for both."""
-    pairs = read_split("afin", "dev", Settings(data_dir=args.data_dir, cache_dir=args.cache_dir).sources).pairs
+    pairs = read_split(
+        "afin", "dev", Settings(data_dir=args.data_dir, cache_dir=args.cache_dir).sources
+    ).pairs
     tokenizer = load_tokenizer(args.model)
-    rows = sorted((tokenizer.encode(prompted(args.prompt, p.premise)).ids for p in pairs[: args.sentences]), key=len)
+    rows = sorted(
+        (tokenizer.encode(prompted(args.prompt, p.premise)).ids for p in pairs[: args.sentences]),
+        key=len,
+    )
     for start in range(0, len(rows), args.batch_size):
         some = [torch.tensor(row) for row in rows[start : start + args.batch_size]]
         ids = torch.nn.utils.rnn.pad_sequence(some, batch_first=True).to(device)
@@ -52,9 +57,16 @@ def measure(args):
         return [row[0] for row in generate(model, ids, mask, search)]
 
     def theirs(ids, mask, search):
-        penalties = {"repetition_penalty": search.repetition, "no_repeat_ngram_size": search.no_repeat}
+        penalties = {
+            "repetition_penalty": search.repetition,
+            "no_repeat_ngram_size": search.no_repeat,
+        }
         found = reference.generate(
-            ids, attention_mask=mask, max_new_tokens=search.new_tokens, num_beams=search.beams, **penalties
+            ids,
+            attention_mask=mask,
+            max_new_tokens=search.new_tokens,
+            num_beams=search.beams,
+            **penalties,
         )
         return [row[: row.index(END) + 1] if END in row else row for row in found[:, 1:].tolist()]
 
@@ -69,7 +81,10 @@ def measure(args):
     for name, search in SEARCHES.items():
         for contestant in (ours, theirs):
             timed(contestant, Search(3, search.beams), batches[:1])  # warm up
-        rounds = [[timed(contestant, search, batches) for contestant in (ours, theirs)] for _ in range(args.rounds)]
+        rounds = [
+            [timed(contestant, search, batches) for contestant in (ours, theirs)]
+            for _ in range(args.rounds)
+        ]
         ratios = [a[0] / b[0] for a, b in rounds]
         results[name] = {
             "ours": statistics.median(a[0] for a, _ in rounds),
@@ -96,9 +111,7 @@ def main():
     add_data_flags(parser)
     args = parser.parse_args()
     results = measure(args)
-    machine = (
-        f"{processor()}, {os.cpu_count()} cores, torch {torch.__version__}, transformers {transformers.__version__}"
-    )
+    machine = f"{processor()}, {os.cpu_count()} cores, torch {torch.__version__}, transformers {transformers.__version__}"
     met = min(row["ratio"] for row in results.values()) >= TARGET
     text = f"{machine}\n{table(results, f'{args.model} in {args.precision}')}\n{TARGET}x: {'met' if met else 'MISSED'}"
     print(json.dumps({"machine": machine, "searches": results, "met": met}) if args.json else text)

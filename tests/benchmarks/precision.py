@@ -20,9 +20,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.commands.main import load_command
 from electra_min.commands.output import execute, table
-from electra_min.evaluation.task_table import read_split
-from electra_min.evaluation.tasks import capped
 from electra_min.settings import Settings
+from electra_min.tasks.sets import capped
+from electra_min.tasks.table import read_split
 
 PRODUCTS = (torch.ops.aten.mm.default, torch.ops.aten.addmm.default, torch.ops.aten.bmm.default)
 
@@ -40,18 +40,26 @@ class WidenedProducts(TorchDispatchMode):
 
 
 def parser():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     common.add_data_flags(parser)
     parser.add_argument("--model", default=Settings.model)
     parser.add_argument("--task", choices=NLI_TASKS, default="snli")
-    parser.add_argument("--rows", type=int, default=4000, help="to train on; half as many dev rows are scored")
+    parser.add_argument(
+        "--rows", type=int, default=4000, help="to train on; half as many dev rows are scored"
+    )
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--emulate", action="store_true", help="for a CPU without bf16: do its products in fp32")
+    parser.add_argument(
+        "--emulate", action="store_true", help="for a CPU without bf16: do its products in fp32"
+    )
     return parser
 
 
 def fine_tune(words, emulate):
-    torch.set_num_threads(1)  # the runs go side by side; and a dispatch mode would not reach other lanes
+    torch.set_num_threads(
+        1
+    )  # the runs go side by side; and a dispatch mode would not reach other lanes
     command = load_command("finetune")
     with WidenedProducts() if emulate else nullcontext():
         return command.main(command.parser().parse_args(map(str, words)))["evaluation"]["dev"]
@@ -62,18 +70,45 @@ def main(args):
         Settings(data_dir=args.data_dir, cache_dir=args.cache_dir).sources,
         multiprocessing.get_context("spawn"),
     )
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(torch.get_num_threads(), context) as pool:
-        words = ["--model", args.model, "--epochs", 1, "--batch-size", 32, "--lr", 1e-4, "--warmup", 0.1]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(torch.get_num_threads(), context) as pool,
+    ):
+        words = [
+            "--model",
+            args.model,
+            "--epochs",
+            1,
+            "--batch-size",
+            32,
+            "--lr",
+            1e-4,
+            "--warmup",
+            0.1,
+        ]
         for name, rows in (("train", args.rows), ("dev", args.rows // 2)):
             pairs = capped(read_split(args.task, name, sources), rows, 0).pairs
-            Path(folder, name).write_text("\n".join(json.dumps(asdict(pair)) for pair in pairs), encoding="utf-8")
+            Path(folder, name).write_text(
+                "\n".join(json.dumps(asdict(pair)) for pair in pairs), encoding="utf-8"
+            )
             words += [f"--{name}", Path(folder, name)]
         runs = {"bf16": [], "fp32": []}
         for precision, started in runs.items():
             for seed in range(args.seeds):
-                own = ["--precision", precision, "--seed", seed, "--out", Path(folder, f"{precision}-{seed}")]
-                started.append(pool.submit(fine_tune, words + own, args.emulate and precision == "bf16"))
-        scores = {precision: [run.result() for run in started] for precision, started in runs.items()}
+                own = [
+                    "--precision",
+                    precision,
+                    "--seed",
+                    seed,
+                    "--out",
+                    Path(folder, f"{precision}-{seed}"),
+                ]
+                started.append(
+                    pool.submit(fine_tune, words + own, args.emulate and precision == "bf16")
+                )
+        scores = {
+            precision: [run.result() for run in started] for precision, started in runs.items()
+        }
     return {"model": args.model, "task": args.task, "emulated": args.emulate, "scores": scores}
 
 
@@ -82,8 +117,13 @@ def show(result):
     for precision, runs in result["scores"].items():
         for measure in ("accuracy", "loss"):
             values = [run[measure] for run in runs]
-            spread = {"mean": statistics.mean(values), "sd": statistics.stdev(values) if values[1:] else None}
-            rows[f"{precision} {measure}"] = {f"seed {seed}": value for seed, value in enumerate(values)} | spread
+            spread = {
+                "mean": statistics.mean(values),
+                "sd": statistics.stdev(values) if values[1:] else None,
+            }
+            rows[f"{precision} {measure}"] = {
+                f"seed {seed}": value for seed, value in enumerate(values)
+            } | spread
     emulated = "; bf16's products are emulated" if result["emulated"] else ""
     return f"{result['model']} on {result['task']}; majority rate {runs[0]['majority']:.3f}{emulated}\n{table(rows)}"
 

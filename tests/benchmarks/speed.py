@@ -23,15 +23,15 @@ from data_prep.sources.pairs import NLI_TASKS
 from electra_min import load_tokenizer
 from electra_min.checkpoint.models import save_model
 from electra_min.commands.output import execute, table
-from electra_min.evaluation.task_table import read_split
-from electra_min.evaluation.tasks import capped
 from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator
+from electra_min.rtd.build import rtd_file
+from electra_min.rtd.token_cache import token_file
 from electra_min.settings import Settings
-from electra_min.training.datasets import rtd_file
+from electra_min.tasks.sets import capped
+from electra_min.tasks.table import read_split
+from electra_min.training.devices import DTYPES, choose_hardware
 from electra_min.training.encoding import RowEncoder
-from electra_min.training.precision import DTYPES, choose_hardware
-from electra_min.training.token_cache import token_file
 
 WORKS = {  # what is done, and to which data
     "rtd-blocks": ("rtd", "background"),
@@ -44,11 +44,19 @@ SCORED_ROWS = 4 * BATCH
 
 
 def parser():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     common.add_data_flags(parser)
-    parser.add_argument("--work", action="append", choices=WORKS, help="time only this; may be repeated")
-    parser.add_argument("--seconds", type=float, default=110, help="for each work, but one round at least")
-    parser.add_argument("--precision", choices=("auto", *DTYPES), default="auto", help="of both sides")
+    parser.add_argument(
+        "--work", action="append", choices=WORKS, help="time only this; may be repeated"
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=110, help="for each work, but one round at least"
+    )
+    parser.add_argument(
+        "--precision", choices=("auto", *DTYPES), default="auto", help="of both sides"
+    )
     parser.add_argument("--device", default="auto")
     parser.add_argument("--compile", action="store_true", help="give the product its --compile")
     return parser
@@ -56,7 +64,9 @@ def parser():
 
 def load_rows(work, data, settings):
     tokenizer = load_tokenizer(settings.model)
-    if work == "rtd":  # the paper's mix, at a small scale; which ids are sampled has no bearing on speed
+    if (
+        work == "rtd"
+    ):  # the paper's mix, at a small scale; which ids are sampled has no bearing on speed
         settings = replace(settings, data=data, generator="frequency", scale=0.005)
         rows = token_file(rtd_file(settings), tokenizer, settings).train
         return rows.select(rows.lengths == 128) if data == "background" else rows
@@ -73,14 +83,21 @@ def operations(work, lengths, config):
         last = layer + hidden**2 * tokens
     else:
         last = (2 * hidden**2 + 2 * hidden) * tokens + (dense - hidden**2) * len(lengths)
-    return (2 if work == "score" else 6) * ((layers - 1) * layer + last + config.embedding_size * hidden * tokens)
+    return (2 if work == "score" else 6) * (
+        (layers - 1) * layer + last + config.embedding_size * hidden * tokens
+    )
 
 
 def matmul_rate(hardware):
     """The best GFLOP/s of `F.linear`, and of oneDNN in fp32, over a few shapes and tries."""
     on_cpu, best = hardware.device.type == "cpu", 0.0
-    for rows, size in ((1024, 256), (2048, 512), (1024, 1024)) if on_cpu else ((8192, 1024), (8192, 8192)):
-        x, weight = (torch.randn(n, size, device=hardware.device).to(DTYPES[hardware.precision]) for n in (rows, 1024))
+    for rows, size in (
+        ((1024, 256), (2048, 512), (1024, 1024)) if on_cpu else ((8192, 1024), (8192, 8192))
+    ):
+        x, weight = (
+            torch.randn(n, size, device=hardware.device).to(DTYPES[hardware.precision])
+            for n in (rows, 1024)
+        )
         onednn = on_cpu and hardware.precision == "fp32" and torch.backends.mkldnn.is_available()
         for operands in [(x, weight)] + ([(x.to_mkldnn(), weight.to_mkldnn())] if onednn else []):
             for _ in range(3):
@@ -90,7 +107,9 @@ def matmul_rate(hardware):
                     calls += 1
                 if not on_cpu:
                     torch.accelerator.synchronize()
-                best = max(best, calls * 2 * rows * size * 1024 / (time.perf_counter() - started) / 1e9)
+                best = max(
+                    best, calls * 2 * rows * size * 1024 / (time.perf_counter() - started) / 1e9
+                )
     return best
 
 
@@ -116,7 +135,13 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
     save_model((Discriminator if work == "rtd" else Classifier)(config), folder)
 
     # The sorted column is the better of two sizes of part. The cache holds twice as many tokens in half precision.
-    sizes = (4096, 16_384) if not on_cpu else (512, 1024) if hardware.precision == "fp32" else (1024, 2048)
+    sizes = (
+        (4096, 16_384)
+        if not on_cpu
+        else (512, 1024)
+        if hardware.precision == "fp32"
+        else (1024, 2048)
+    )
     same = {"device": str(hardware.device), "precision": hardware.precision}
     entries = {
         "ours": (product, same | hardware.choices | {"compile": args.compile}),
@@ -127,7 +152,9 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
     }
     field = {}
     for column, (loop, options) in entries.items():
-        side = column.removesuffix("_default")  # a default that is the very same loop is not timed twice
+        side = column.removesuffix(
+            "_default"
+        )  # a default that is the very same loop is not timed twice
         repeat = side != column and entries[side] == entries[column]
         field[column] = field[side] if repeat else Contestant(loop, folder, work, rows, options)
     runners = list(dict.fromkeys(field.values()))
@@ -139,7 +166,9 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
         return [rng.choice(len(rows), size, replace=False) for _ in range(1 if on_cpu else 20)]
 
     batches = draw()
-    for runner in runners:  # to warm up; a loop that works in small parts has seen it all after a few
+    for (
+        runner
+    ) in runners:  # to warm up; a loop that works in small parts has seen it all after a few
         whole = not on_cpu or runner in (field["transformers"], field["transformers_default"])
         runner.run(batches if whole else [batches[0][: BATCH // 3]])
     lengths, last_round = [], 0.0
@@ -154,7 +183,9 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
         runner.pipe.send(None)
         runner.process.join()
 
-    best = min(sizes, key=lambda size: sum(field[f"sorted-{size}"].seconds))  # with hindsight, in its favour
+    best = min(
+        sizes, key=lambda size: sum(field[f"sorted-{size}"].seconds)
+    )  # with hindsight, in its favour
     field = {column.removesuffix(f"-{best}"): runner for column, runner in field.items()}
     every, ours = np.concatenate(lengths), field["ours"].seconds
     columns = {
@@ -176,14 +207,26 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
 def main(args):
     started, rates, works = time.monotonic(), [], {}
     settings = Settings(common.electra_vocabulary(), args.data_dir, args.cache_dir, args.device)
-    hardware, default = choose_hardware(replace(settings, precision=args.precision)), choose_hardware(settings)
+    hardware, default = (
+        choose_hardware(replace(settings, precision=args.precision)),
+        choose_hardware(settings),
+    )
     for number, name in enumerate(args.work or WORKS, 1):
         say(f"Timing {name}")
         with tempfile.TemporaryDirectory() as folder:
             works[name] = race(
-                name, args, settings, hardware, default, Path(folder), rates, started + number * args.seconds
+                name,
+                args,
+                settings,
+                hardware,
+                default,
+                Path(folder),
+                rates,
+                started + number * args.seconds,
             )
-    for column in (column for work in works.values() for column in work.values() if isinstance(column, dict)):
+    for column in (
+        column for work in works.values() for column in work.values() if isinstance(column, dict)
+    ):
         column["share_of_matmul"] = column["gflops"] / max(rates)
     return {
         "machine": torch.cuda.get_device_name(hardware.device)
@@ -201,15 +244,22 @@ def main(args):
 
 def show(result):
     lines = [
-        "{machine}, {threads} threads, {hardware}; our default is {default}, theirs fp32. {versions}".format(**result),
+        "{machine}, {threads} threads, {hardware}; our default is {default}, theirs fp32. {versions}".format(
+            **result
+        ),
         "Matrix products: {best:.0f} GFLOP/s at best, {median:.0f} in the median round".format(
             **result["matmul_gflops"]
         ),
         "least and most: our speed-up in single rounds. Memory is above that of importing torch; on CUDA, the card's.",
     ]
     for name, work in result["works"].items():
-        note = "{rounds} rounds, {mean_length:.0f} tokens a row, sorted in parts of {sorted_tokens}".format(**work)
-        lines += [f"\n{name}: {note}", table({key: value for key, value in work.items() if isinstance(value, dict)})]
+        note = "{rounds} rounds, {mean_length:.0f} tokens a row, sorted in parts of {sorted_tokens}".format(
+            **work
+        )
+        lines += [
+            f"\n{name}: {note}",
+            table({key: value for key, value in work.items() if isinstance(value, dict)}),
+        ]
     return "\n".join([*lines, f"\nIt took {result['seconds']} s."])
 
 

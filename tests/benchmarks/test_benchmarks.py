@@ -44,12 +44,20 @@ def test_the_operations_credited_are_those_that_torch_counts(module, work, kind)
 
 @pytest.mark.parametrize("inference", [False, True])
 def test_emulated_bf16_gives_what_real_bf16_gives(module, inference):
-    x, weight, bias = torch.randn(2, 9, 64), torch.randn(32, 64, requires_grad=True), torch.randn(32)
+    x, weight, bias = (
+        torch.randn(2, 9, 64),
+        torch.randn(32, 64, requires_grad=True),
+        torch.randn(32),
+    )
 
     def dense():
         with torch.inference_mode(inference), torch.autocast("cpu", torch.bfloat16):
             y = torch.nn.functional.linear(x, weight, bias)
-        return y if inference else torch.cat([y.flatten(), torch.autograd.grad(y, weight, y)[0].flatten()])
+        return (
+            y
+            if inference
+            else torch.cat([y.flatten(), torch.autograd.grad(y, weight, y)[0].flatten()])
+        )
 
     with module("precision").WidenedProducts():
         emulated = dense()
@@ -63,7 +71,9 @@ def test_the_speed_benchmark(module, transformers, served, tmp_path):
     assert list(result["works"]) == ["rtd-lama", "score-mnli"]
     for work in result["works"].values():
         ours, theirs = work["ours"], work["transformers"]
-        assert theirs["our_speed_up"] == pytest.approx(ours["tokens_per_s"] / theirs["tokens_per_s"], rel=0.02)
+        assert theirs["our_speed_up"] == pytest.approx(
+            ours["tokens_per_s"] / theirs["tokens_per_s"], rel=0.02
+        )
         assert {"sorted", "ours_default", "transformers_default"} < set(work)
 
 

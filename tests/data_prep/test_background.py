@@ -8,14 +8,26 @@ from data_prep.sources.corpora import Document, read_articles
 
 def documents(count, cue_rate, seed):
     rng = random.Random(seed)
-    words = [["not" if rng.random() < cue_rate else f"w{rng.random()}" for _ in range(1300)] for _ in range(count)]
-    return [Document(str(n), [" ".join(some[:500]), " ".join(some[500:])]) for n, some in enumerate(words)]
+    words = [
+        ["not" if rng.random() < cue_rate else f"w{rng.random()}" for _ in range(1300)]
+        for _ in range(count)
+    ]
+    return [
+        Document(str(n), [" ".join(some[:500]), " ".join(some[500:])])
+        for n, some in enumerate(words)
+    ]
 
 
 def build(books, articles, scale, seed=0):
     tally = Tally()
     rows = build_background(
-        books, articles, lambda _: 1, lambda texts, _: [[(0, 1, "x")] for _ in texts], scale, seed, tally
+        books,
+        articles,
+        lambda _: 1,
+        lambda texts, _: [[(0, 1, "x")] for _ in texts],
+        scale,
+        seed,
+        tally,
     )
     return list(rows), tally
 
@@ -34,7 +46,10 @@ def test_the_papers_sizes_scale_and_wikipedia_comes_in_thirds():
         "wikipedia-several-cues": 48,
     }
     for row in rows[175:]:
-        assert row.source.split("-")[1] == ("no", "one", "several")[min(row.text.split().count("not"), 2)]
+        assert (
+            row.source.split("-")[1]
+            == ("no", "one", "several")[min(row.text.split().count("not"), 2)]
+        )
     assert all(row.samples == ((0, 1, "x"),) for row in rows)
 
 
@@ -46,7 +61,11 @@ def test_a_short_source_gives_what_it_has_and_never_a_block_twice():
 
 def test_the_seed_alone_decides_the_sample():
     books = documents(10, 0, 1)
-    assert build(books, [], 0.0001)[0] == build(books[::-1], [], 0.0001)[0] != build(books, [], 0.0001, seed=1)[0]
+    assert (
+        build(books, [], 0.0001)[0]
+        == build(books[::-1], [], 0.0001)[0]
+        != build(books, [], 0.0001, seed=1)[0]
+    )
 
 
 def test_articles_lose_their_titles_and_markup(tmp_path):
@@ -54,5 +73,9 @@ def test_articles_lose_their_titles_and_markup(tmp_path):
     (tmp_path / "wiki_00").write_text(text)
     (tmp_path / "wiki_01").write_text("Plain text.\n")
     (tmp_path / ".DS_Store").write_bytes(b"\0\0")
-    expected = [Document("7", ["Owls & bats."]), Document("8", ["1 < 2"]), Document("wiki_01", ["Plain text."])]
+    expected = [
+        Document("7", ["Owls & bats."]),
+        Document("8", ["1 < 2"]),
+        Document("wiki_01", ["Plain text."]),
+    ]
     assert list(read_articles(tmp_path)) == expected

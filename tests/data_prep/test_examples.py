@@ -17,7 +17,9 @@ def test_rows_survive_a_file_even_with_a_line_separator_in_them(tmp_path):
 
 
 def test_samples_are_spliced_as_words_or_as_parts_of_words():
-    example = Example("Owls playing rained.", "x", samples=((0, 4, "bats"), (9, 12, "the"), (17, 19, "##s")))
+    example = Example(
+        "Owls playing rained.", "x", samples=((0, 4, "bats"), (9, 12, "the"), (17, 19, "##s"))
+    )
     assert example.marked() == "[[bats]] play [[the]] rain[[s]]."
     assert Example("hard-coal", "x", samples=((4, 5, "and"),)).marked() == "hard [[and]] coal"
 

@@ -11,18 +11,26 @@ from data_prep.sources.corpora import Document
 
 
 def build(facts, size, seed=0):
-    rows = build_expanded_lama(each_alone(facts), lambda texts, _: [[(0, 3, "a")] for _ in texts], size, seed, Tally())
+    rows = build_expanded_lama(
+        each_alone(facts), lambda texts, _: [[(0, 3, "a")] for _ in texts], size, seed, Tally()
+    )
     return list(rows)
 
 
 def fact(name):
-    return Fact(Statement(f"{name} flows north.", (0, len(name))), Statement(f"{name} is not here.", (0, len(name))))
+    return Fact(
+        Statement(f"{name} flows north.", (0, len(name))),
+        Statement(f"{name} is not here.", (0, len(name))),
+    )
 
 
 def test_the_seven_variants_of_tables_2_to_5():
     rest = "of the river Brahmaputra are{} shared by China, India, and Bangladesh."
     true, false = f"The waters {rest.format('')}", f"The waters {rest.format(' not')}"
-    rows = {row.source: row.marked() for row in build([Fact(Statement(true, (4, 10)), Statement(false, (4, 10)))], 1)}
+    rows = {
+        row.source: row.marked()
+        for row in build([Fact(Statement(true, (4, 10)), Statement(false, (4, 10)))], 1)
+    }
     false = false.replace("waters", "[[waters]]")
 
     def joined(first, second):
@@ -42,7 +50,9 @@ def test_either_sentence_comes_first_and_a_facts_rows_share_a_group():
     rows = build([fact(f"River{n}") for n in range(500)], 400)
     assert Counter(row.source for row in rows) == dict.fromkeys(VARIANTS, 400)
     assert set(Counter(row.group for row in rows).values()) == {7}
-    assert 160 < sum(row.marked().startswith("[[") for row in rows if row.source == "negated-1") < 240
+    assert (
+        160 < sum(row.marked().startswith("[[") for row in rows if row.source == "negated-1") < 240
+    )
 
 
 def test_the_random_word_is_never_the_answer():
@@ -58,6 +68,12 @@ def test_too_few_facts_are_never_repeated_and_none_is_an_error():
 
 def test_a_wikipedia_fact_is_held_out_with_its_article():
     dropped = Counter()
-    [(found, group)] = wikipedia_facts([Document("7", ["The canal carries coal. Is it long?"])], dropped)
-    assert (found.negated.text, found.negated.word, group) == ("The canal does not carry coal.", "coal", "wikipedia:7")
+    [(found, group)] = wikipedia_facts(
+        [Document("7", ["The canal carries coal. Is it long?"])], dropped
+    )
+    assert (found.negated.text, found.negated.word, group) == (
+        "The canal does not carry coal.",
+        "coal",
+        "wikipedia:7",
+    )
     assert dropped.total() == 1

@@ -36,15 +36,24 @@ def marked(rows):
         (RAIN, "cne", [["drizzling"], []]),  # Tables 8 and 9
         (  # Tables 10 and 11
             (
-                *("This little girl is riding her bike.", "This little girl is not riding her bike."),
-                *("A young girl rides her bike in the grass.", "A young girl does not ride her bike in the grass."),
+                *(
+                    "This little girl is riding her bike.",
+                    "This little girl is not riding her bike.",
+                ),
+                *(
+                    "A young girl rides her bike in the grass.",
+                    "A young girl does not ride her bike in the grass.",
+                ),
             ),
             "cne",
             [["rides"], []],
         ),
         (  # Tables 12 and 13
             (
-                *("A swimmer doing the breaststroke in a pool.", "A swimmer is not doing the breaststroke in a pool."),
+                *(
+                    "A swimmer doing the breaststroke in a pool.",
+                    "A swimmer is not doing the breaststroke in a pool.",
+                ),
                 *("A swimmer uses the pool.", "A swimmer does not use the pool."),
             ),
             "nce",
@@ -68,7 +77,10 @@ def marked(rows):
         ),
         (  # section 3.2
             (
-                *("Subia was nominated by President Bush.", "Subia was not nominated by President Bush."),
+                *(
+                    "Subia was nominated by President Bush.",
+                    "Subia was not nominated by President Bush.",
+                ),
                 *("Subia was Bush's first nominee.", "Subia was not Bush's first nominee."),
             ),
             "cne",
@@ -82,13 +94,20 @@ def test_the_papers_triplets(sentences, labels, replaced):
 
 @pytest.mark.parametrize(
     ("label", "replaced", "dropped"),
-    [("e", [[]], None), ("c", [["drizzling", "raining"]], None), ("n", [], "neutral"), (None, [], "no gold label")],
+    [
+        ("e", [[]], None),
+        ("c", [["drizzling", "raining"]], None),
+        ("n", [], "neutral"),
+        (None, [], "no gold label"),
+    ],
 )
 def test_an_affirmative_pair_takes_its_gold_label(label, replaced, dropped):
     train = [Pair("it is raining .", "It is drizzling", LABELS[label])] if label else []
     rows, tally = build(triplet(*RAIN, "nne"), train)
     assert marked(row for row in rows if row.source == "affirmative-snli") == replaced
-    assert set(tally.dropped) - {"negated-snli: neutral"} == ({f"affirmative-snli: {dropped}"} if dropped else set())
+    assert set(tally.dropped) - {"negated-snli: neutral"} == (
+        {f"affirmative-snli: {dropped}"} if dropped else set()
+    )
 
 
 def test_the_comparison_is_a_seeded_choice_among_the_entailed_rows():
@@ -113,11 +132,17 @@ def test_a_row_that_is_also_held_out_is_dropped():
 )
 def test_the_real_split(shared_data, task, count, unused, held_out_labels):
     triplets = read_triplets(task, shared_data)
-    rows = build_expanded_nli(task, triplets, read_pairs(train_path(task, shared_data)).pairs, 0, Tally())
+    rows = build_expanded_nli(
+        task, triplets, read_pairs(train_path(task, shared_data)).pairs, 0, Tally()
+    )
     held_out = split_rows(triplets, "held-out")
     assert sum(row.source == f"negated-{task}" for row in rows) == count
     assert Counter(row.label for row in held_out) == held_out_labels
-    assert [len(split_rows(triplets, split)) for split in ("selection", "unused", "all")] == [450, unused, 1500]
+    assert [len(split_rows(triplets, split)) for split in ("selection", "unused", "all")] == [
+        450,
+        unused,
+        1500,
+    ]
 
     connectors = "|".join(connector.capitalize() for connector in PREMISE_FIRST)
     premise_first = sum(bool(re.search(rf"[.!?]\W* ({connectors})\b", row.text)) for row in rows)
@@ -128,7 +153,9 @@ def test_the_real_split(shared_data, task, count, unused, held_out_labels):
 
     def in_pretraining(row):
         premise, hypothesis = matching_key(row.premise, row.hypothesis)
-        return any({premise + link + hypothesis, hypothesis + link + premise} & texts for link in links)
+        return any(
+            {premise + link + hypothesis, hypothesis + link + premise} & texts for link in links
+        )
 
     assert sum(map(in_pretraining, split_rows(triplets, "selection"))) == count
     assert not any(map(in_pretraining, held_out))
@@ -138,4 +165,6 @@ def test_the_premise_grouped_split_shares_no_premise_with_pretraining(shared_dat
     triplets = read_triplets("snli", shared_data)
     grouped = split_rows(triplets, "premise-grouped")
     assert 1 - len(grouped) / 1050 == pytest.approx(0.37, abs=0.015)
-    assert not {row.premise for row in grouped} & {row.premise for row in split_rows(triplets, "selection")}
+    assert not {row.premise for row in grouped} & {
+        row.premise for row in split_rows(triplets, "selection")
+    }

@@ -12,7 +12,9 @@ def test_a_reservoir_holds_the_highest_ranking_keys_once_each(size):
     keys = [f"é\0\u2028{rng.randrange(400)}" for _ in range(1000)]
     for number, key in enumerate(keys):
         reservoir.offer(key, (key, number))
-    expected = [[key, keys.index(key)] for key in sorted(set(keys), key=lambda key: -rank(3, key))[:size]]
+    expected = [
+        [key, keys.index(key)] for key in sorted(set(keys), key=lambda key: -rank(3, key))[:size]
+    ]
     assert list(reservoir) == list(reservoir) == expected and len(reservoir) == len(expected)
 
 

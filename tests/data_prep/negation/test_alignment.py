@@ -10,8 +10,16 @@ from data_prep.negation.alignment import replaced_spans
     ("words", "comparison", "labels"),
     [
         ("it is drizzling", "it is not drizzling", "001"),  # Table 9
-        ("a young girl rides her bike in the grass", "a young girl does not ride her bike in the grass", "000100000"),
-        ("a swimmer doing the breaststroke in a pool", "a swimmer is not doing the breaststroke in a pool", "00100000"),
+        (
+            "a young girl rides her bike in the grass",
+            "a young girl does not ride her bike in the grass",
+            "000100000",
+        ),
+        (
+            "a swimmer doing the breaststroke in a pool",
+            "a swimmer is not doing the breaststroke in a pool",
+            "00100000",
+        ),
         ("it is not raining", "it is raining", "0010"),
         ("she does not ride her bike", "she rides her bike", "011100"),
         ("a b c", "a b c d", "000"),

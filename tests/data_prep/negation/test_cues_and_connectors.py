@@ -29,16 +29,33 @@ def connectors(premise_first):
 
 def test_table_1_with_its_commas():
     assert connectors(True) == {
-        *("Therefore,", "As a result,", "Thus,", "We can thus conclude that", "Based on this, we can assume that"),
+        *(
+            "Therefore,",
+            "As a result,",
+            "Thus,",
+            "We can thus conclude that",
+            "Based on this, we can assume that",
+        ),
         *("From this, we can deduce that", "This means that", "Hence,", "Accordingly,", "Ergo,"),
     }
     assert connectors(False) == {
-        *("This is because", "Rather,", "We know this because", "In reality,", "In fact, we know this since"),
+        *(
+            "This is because",
+            "Rather,",
+            "We know this because",
+            "In reality,",
+            "In fact, we know this since",
+        ),
     }
 
 
 def test_spans_follow_their_words_and_names_keep_their_capital():
-    text, spans = connect(("Owls fly", ((5, 8),)), ("The sun sets.", ((4, 7),)), True, random.Random(0))
+    text, spans = connect(
+        ("Owls fly", ((5, 8),)), ("The sun sets.", ((4, 7),)), True, random.Random(0)
+    )
     assert text.startswith("Owls fly. ") and text.endswith(" the sun sets.")
     assert [text[a:b] for a, b in spans] == ["fly", "sun"]
-    assert connect(('"Go."', ()), ("Anna left.", ()), True, random.Random(0))[0] == '"Go." This means that Anna left.'
+    assert (
+        connect(('"Go."', ()), ("Anna left.", ()), True, random.Random(0))[0]
+        == '"Go." This means that Anna left.'
+    )

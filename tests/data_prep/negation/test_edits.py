@@ -42,14 +42,18 @@ def test_the_main_verb_is_turned(text, expected):
     assert edits.turned(text, edits.main_verb(text)) == expected
 
 
-@pytest.mark.parametrize("text", ["Is it cold?", "A red car.", "Nobody is not ready.", "It ain't so.", "", "雨です。"])
+@pytest.mark.parametrize(
+    "text", ["Is it cold?", "A red car.", "Nobody is not ready.", "It ain't so.", "", "雨です。"]
+)
 def test_some_texts_have_no_verb_to_turn(text):
     assert edits.main_verb(text) is None
 
 
 def test_each_verb_has_its_own_clause():
     text = "The boy sings while his sister plays the drum."
-    assert [(text[verb.start : verb.scope_end].strip(), verb.main) for verb in find_verbs(text)] == [
+    assert [
+        (text[verb.start : verb.scope_end].strip(), verb.main) for verb in find_verbs(text)
+    ] == [
         ("sings", True),
         ("plays the drum", False),
     ]
@@ -82,13 +86,20 @@ def test_stronger_narrower_and_affixed_sentences():
     assert every(edits.narrow_and_wide, "For an hour he fed a cow.") == {
         ("For an hour he fed a cow.", "For an hour he fed an animal.")
     }
-    assert every(edits.narrow_and_wide, "A cow is eating.") == every(edits.narrow_and_wide, "He is no cow.") == {None}
-    assert ("The plan was safe.", "The plan was unsafe.") in every(edits.plain_and_affixed, "The plan was new.")
+    assert (
+        every(edits.narrow_and_wide, "A cow is eating.")
+        == every(edits.narrow_and_wide, "He is no cow.")
+        == {None}
+    )
+    assert ("The plan was safe.", "The plan was unsafe.") in every(
+        edits.plain_and_affixed, "The plan was new."
+    )
 
 
 def test_an_aside_leaves_the_sentence_affirmed():
     assert (
-        edits.with_aside("A boy is reading.", "The cook is tired.", Random(0)) == "A boy that is not tired is reading."
+        edits.with_aside("A boy is reading.", "The cook is tired.", Random(0))
+        == "A boy that is not tired is reading."
     )
     found = {edits.with_aside("We sang.", "It rained.", Random(seed)) for seed in range(99)}
     assert {"We sang, but it did not rain.", "It did not rain, but we sang."} < found
@@ -96,6 +107,8 @@ def test_an_aside_leaves_the_sentence_affirmed():
 
 def test_no_word_or_frame_of_the_probes_is_taught():
     slots = set(re.findall(r"\w+", " ".join(probes._WORDS.values()).lower()))
-    assert slots.isdisjoint({*relatives.KIND_OF, *relatives.KINDS, *relatives.AFFIXED, *relatives.AFFIXED.values()})
+    assert slots.isdisjoint(
+        {*relatives.KIND_OF, *relatives.KINDS, *relatives.AFFIXED, *relatives.AFFIXED.values()}
+    )
     templates = probes.TEMPLATES.read_text(encoding="utf-8").lower()
     assert not [frame for frame in edits._DENIALS if frame.lower() in templates]

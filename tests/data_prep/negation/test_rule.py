@@ -13,7 +13,10 @@ WIKIPEDIA = Path(__file__).resolve().parents[3] / "../shared/data/wikipedia"
 # The affirmative and the negation, with the answer in square brackets.
 NEGATED = [
     ("Berlin is the [capital] of Germany.", "Berlin is not the [capital] of Germany."),
-    ("The lake is shared by [Peru], Chile, and Bolivia.", "The lake is not shared by [Peru], Chile, and Bolivia."),
+    (
+        "The lake is shared by [Peru], Chile, and Bolivia.",
+        "The lake is not shared by [Peru], Chile, and Bolivia.",
+    ),
     ("The ferry can carry forty [cars].", "The ferry cannot carry forty [cars]."),
     ("The town has built a new [school].", "The town has not built a new [school]."),
     ("The town has a [harbour].", "The town does not have a [harbour]."),
@@ -30,7 +33,10 @@ NEGATED = [
     ("The soup is [cold].", "The soup is not [cold]."),
     ("The old [bridge] was demolished.", "The old [bridge] was not demolished."),
     ("After the [storm], it was rebuilt.", "After the [storm], it was not rebuilt."),
-    ("When the mine was shut, he moved to [Leeds].", "When the mine was shut, he did not move to [Leeds]."),
+    (
+        "When the mine was shut, he moved to [Leeds].",
+        "When the mine was shut, he did not move to [Leeds].",
+    ),
     ("Ada Roe (who was Irish) is a [poet].", "Ada Roe (who was Irish) is not a [poet]."),
     ("Ada Roe, a poet, was born in [Cork].", "Ada Roe, a poet, was not born in [Cork]."),
     ('"Rain Is Coming" is a [song].', '"Rain Is Coming" is not a [song].'),
@@ -80,7 +86,9 @@ SKIPPED = [
 
 
 def unmark(marked: str) -> Statement:
-    return Statement(marked.replace("[", "").replace("]", ""), (marked.index("["), marked.index("]") - 1))
+    return Statement(
+        marked.replace("[", "").replace("]", ""), (marked.index("["), marked.index("]") - 1)
+    )
 
 
 @pytest.mark.parametrize(("affirmative", "negated"), NEGATED)
@@ -100,7 +108,12 @@ def test_invariants_on_wikipedia() -> None:
     if not files:
         pytest.skip("no Wikipedia extract in ../shared/data/wikipedia")
     with gzip.open(files[0], "rt", encoding="utf-8") as lines:
-        sentences = [sentence for line in lines if not line.startswith("<") for sentence in split_sentences(line)]
+        sentences = [
+            sentence
+            for line in lines
+            if not line.startswith("<")
+            for sentence in split_sentences(line)
+        ]
     facts = [(sentence, fact) for sentence in sentences if (fact := negate(sentence))]
     assert len(facts) >= 0.1 * len(sentences)
     for sentence, fact in facts:

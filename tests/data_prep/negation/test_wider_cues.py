@@ -28,5 +28,8 @@ def test_deleting_not(text, plain):
 
 
 def test_nearly_every_cue_that_condaqa_marks_is_found(shared_data):
-    cues = {r["PassageID"]: r["original cue"] for _, r in read_json_rows(shared_data / "condaqa/condaqa_train.json.gz")}
+    cues = {
+        r["PassageID"]: r["original cue"]
+        for _, r in read_json_rows(shared_data / "condaqa/condaqa_train.json.gz")
+    }
     assert sum(map(has_cue, cues.values())) > 0.97 * len(cues)

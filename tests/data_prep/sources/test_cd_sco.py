@@ -10,7 +10,9 @@ def cues(sentence):
 
 
 def test_sentences_come_back_as_people_write_them():
-    found = {sentence.text: cues(sentence) for sentence in read_cues(cd_sco_path("training", SAMPLE_DIR))}
+    found = {
+        sentence.text: cues(sentence) for sentence in read_cues(cd_sco_path("training", SAMPLE_DIR))
+    }
     assert found["I don't know the captain."] == ["don't"]
     assert found['"It is not far," she said.'] == ["not"]
     assert found["He was unable to mend the boat."] == ["unable"]
@@ -19,7 +21,10 @@ def test_sentences_come_back_as_people_write_them():
 
 
 def test_the_real_corpus(shared_data):
-    assert [len(read_cues(cd_sco_path(split, shared_data))) for split in ("training", "dev")] == [3644, 787]
+    assert [len(read_cues(cd_sco_path(split, shared_data))) for split in ("training", "dev")] == [
+        3644,
+        787,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -60,12 +60,17 @@ def test_two_runs_that_need_one_source_fetch_it_once(server, tmp_path, monkeypat
     monkeypatch.setattr(catalog, "loose_files", lambda _: dict.fromkeys(names))
     server.routes |= {f"/{name}": b"text" for name in names}
     with ThreadPoolExecutor(2) as pool:
-        found = list(pool.map(lambda _: len(files_under(catalog.locate("books", tmp_path))), range(2)))
+        found = list(
+            pool.map(lambda _: len(files_under(catalog.locate("books", tmp_path))), range(2))
+        )
     assert found == [9, 9] and len(server.requests) == 9
 
 
 def test_the_token_follows_a_redirect_only_on_its_own_host(server, other_server, tmp_path):
-    server.routes |= {"/a": (302, {"Location": "/b"}, b""), "/b": (307, {"Location": f"{other_server.url}/c"}, b"")}
+    server.routes |= {
+        "/a": (302, {"Location": "/b"}, b""),
+        "/b": (307, {"Location": f"{other_server.url}/c"}, b""),
+    }
     other_server.routes["/c"] = b"good"
     download(f"{server.url}/a", tmp_path / "f", lambda _: None, "secret")
     assert server.requests == [("/a", "Bearer secret"), ("/b", "Bearer secret")]
@@ -92,7 +97,9 @@ def offer(server, monkeypatch):
     def offer(source, body):
         archive = catalog.ARCHIVES[source]
         path = "/" + archive.url.rpartition("/")[2]
-        monkeypatch.setitem(catalog.ARCHIVES, source, replace(archive, url=server.url + path, sha256=digest(body)))
+        monkeypatch.setitem(
+            catalog.ARCHIVES, source, replace(archive, url=server.url + path, sha256=digest(body))
+        )
         server.routes[path] = body
 
     return offer
@@ -101,9 +108,24 @@ def offer(server, monkeypatch):
 @pytest.mark.parametrize(
     ("source", "kind", "members", "kept"),
     [
-        ("rte", "zip", ["RTE/dev.tsv", "RTE/test.tsv", "../../train.tsv"], ["dev.tsv", "train.tsv"]),
-        ("snli", "zip", ["snli_1.0/snli_1.0_dev.jsonl", "__MACOSX/._snli_1.0_train.jsonl"], ["snli_1.0_dev.jsonl"]),
-        ("lama", "tar", ["data/relations.jsonl", "data/TREx/P1.jsonl", "data/x"], ["TREx/P1.jsonl", "relations.jsonl"]),
+        (
+            "rte",
+            "zip",
+            ["RTE/dev.tsv", "RTE/test.tsv", "../../train.tsv"],
+            ["dev.tsv", "train.tsv"],
+        ),
+        (
+            "snli",
+            "zip",
+            ["snli_1.0/snli_1.0_dev.jsonl", "__MACOSX/._snli_1.0_train.jsonl"],
+            ["snli_1.0_dev.jsonl"],
+        ),
+        (
+            "lama",
+            "tar",
+            ["data/relations.jsonl", "data/TREx/P1.jsonl", "data/x"],
+            ["TREx/P1.jsonl", "relations.jsonl"],
+        ),
     ],
 )
 def test_an_archive_is_fetched_once_and_unpacks_only_into_its_folder(
@@ -122,7 +144,9 @@ def test_a_failure_says_which_file_to_put_where_and_that_works(offer, server, tm
     server.routes.clear()
     with pytest.raises(InputError) as error:
         train_path("rte", tmp_path)
-    assert f"Download {server.url}/RTE.zip and save it as {tmp_path / 'RTE.zip'}" in str(error.value)
+    assert f"Download {server.url}/RTE.zip and save it as {tmp_path / 'RTE.zip'}" in str(
+        error.value
+    )
     (tmp_path / "RTE.zip").write_bytes(body[:-1])
     with pytest.raises(InputError, match="checksum"):
         train_path("rte", tmp_path)
@@ -145,10 +169,23 @@ def test_half_a_source_is_not_taken_for_all_of_it(server, tmp_path, monkeypatch)
 
 
 def test_the_checksums_are_those_of_the_real_files(shared_data):
-    assert [len(catalog.loose_files(name)) for name in catalog.FOLDERS] == [3, 400, 100, 2, 3, 3, 1, 2]
+    assert [len(catalog.loose_files(name)) for name in catalog.FOLDERS] == [
+        3,
+        400,
+        100,
+        2,
+        3,
+        3,
+        1,
+        2,
+    ]
     for name in catalog.FOLDERS.keys() - {"large-afin"}:
         for path in files_under(shared_data / name):
             body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
             file = path.relative_to(shared_data / name).as_posix().removesuffix(".gz")
-            (expected,) = (value for key, value in catalog.loose_files(name).items() if key.endswith(file))
-            assert expected == (None if file in ("condaqa_train.json", "condaqa_test.json") else digest(body))
+            (expected,) = (
+                value for key, value in catalog.loose_files(name).items() if key.endswith(file)
+            )
+            assert expected == (
+                None if file in ("condaqa_train.json", "condaqa_test.json") else digest(body)
+            )

@@ -26,7 +26,9 @@ def test_the_released_schema_with_its_gaps(tmp_path):
     for name in ("TREx/P1", "TREx/P2", "TREx/P3", "TREx/P4", "Google_RE/date_of_birth_test"):
         write(tmp_path / f"{name}.jsonl", {"sub_label": "Tromsøya Ann", "obj_label": "Tromsøya"})
     row = {"masked_sentences": ["Owls [MASK] at night."], "obj_label": "hunt"}
-    write(tmp_path / "ConceptNet/test.jsonl", row, row | {"negated": ["Owls don't [MASK] at night."]})
+    write(
+        tmp_path / "ConceptNet/test.jsonl", row, row | {"negated": ["Owls don't [MASK] at night."]}
+    )
 
     dropped = Counter()
     facts = list(read_lama(tmp_path, dropped))
@@ -63,19 +65,33 @@ def test_what_counts_as_a_negation(affirmative, negated, expected):
 
 def test_rows_that_hold_both_sentences_in_one_string(tmp_path):
     text = "Dr. Lee maps the river by the river. Dr. Lee does not map the river by the [MASK]."
-    [fact] = read_fact_rows(write(tmp_path / "f.jsonl", {"masked_sentences": [text], "obj_label": "river"}), Counter())
-    assert (fact.affirmative.text, fact.affirmative.answer) == ("Dr. Lee maps the river by the river.", (30, 35))
-    assert (fact.negated.text, fact.negated.word) == ("Dr. Lee does not map the river by the river.", "river")
+    [fact] = read_fact_rows(
+        write(tmp_path / "f.jsonl", {"masked_sentences": [text], "obj_label": "river"}), Counter()
+    )
+    assert (fact.affirmative.text, fact.affirmative.answer) == (
+        "Dr. Lee maps the river by the river.",
+        (30, 35),
+    )
+    assert (fact.negated.text, fact.negated.word) == (
+        "Dr. Lee does not map the river by the river.",
+        "river",
+    )
 
 
 def test_a_row_without_its_answer_is_named(tmp_path):
     with pytest.raises(InputError, match=r"line 1: .*obj_label"):
-        list(read_fact_rows(write(tmp_path / "f.jsonl", {"masked_sentences": ["A [MASK]."]}), Counter()))
+        list(
+            read_fact_rows(
+                write(tmp_path / "f.jsonl", {"masked_sentences": ["A [MASK]."]}), Counter()
+            )
+        )
 
 
 def test_the_real_facts(shared_data):
     dropped = Counter()
     assert sum(1 for _ in read_lama(shared_data / "lama", dropped)) == 32_421 + 5_528
     assert not dropped
-    official = [fact.negated.text for fact in read_lama(shared_data / "format-samples" / "lama", Counter())]
+    official = [
+        fact.negated.text for fact in read_lama(shared_data / "format-samples" / "lama", Counter())
+    ]
     assert sum(" did not break his arm " in text for text in official) == 1

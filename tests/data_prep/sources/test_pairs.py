@@ -10,7 +10,7 @@ from data_prep import InputError
 from data_prep.sources import reading
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
-from electra_min.evaluation.task_table import read_split
+from electra_min.tasks.table import read_split
 
 HEADER = ["premise", "hypothesis", "label"]
 ROWS = [
@@ -36,7 +36,9 @@ SAVED_AS = {
     "utf-16": TSV.encode("utf-16"),
     "gzip": gzip.compress(TSV.encode()),
     "title and blank rows": ("My pairs, 2020\n\n" + TSV.replace("\n", "\t\t\n\t\t\n")).encode(),
-    "other names": TSV.replace("premise\thypothesis\tlabel", " Sentence 1\tSENTENCE2\tGold Label").encode(),
+    "other names": TSV.replace(
+        "premise\thypothesis\tlabel", " Sentence 1\tSENTENCE2\tGold Label"
+    ).encode(),
     "other order": "".join("\t".join(row[::-1]) + "\n" for row in [HEADER, *ROWS]).encode(),
     "label spelling": TSV.replace("not_entailment", "Not Entailment ").encode(),
     "two files joined": TSV.replace("=1+1", "\t".join(HEADER) + "\n=1+1").encode(),
@@ -61,22 +63,49 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, form):
 @pytest.mark.parametrize("seed", range(60))
 def test_any_text_survives_a_spreadsheet_or_json(tmp_path, seed):
     rng = random.Random(seed)
-    parts = ["not", "é", "£5", " ", " ", '"', '""', "'", ",", ";", "|", "\t", "\n", "\\", "{", "[", "=", "NA"]
+    parts = [
+        "not",
+        "é",
+        "£5",
+        " ",
+        " ",
+        '"',
+        '""',
+        "'",
+        ",",
+        ";",
+        "|",
+        "\t",
+        "\n",
+        "\\",
+        "{",
+        "[",
+        "=",
+        "NA",
+    ]
     texts = ("".join(rng.choices(parts, k=rng.randint(1, 6))).strip() or "x" for _ in range(12))
-    rows = [{"premise": a, "hypothesis": b, "label": "yes", "note": c} for a, b, c in zip(*[texts] * 3, strict=True)]
+    rows = [
+        {"premise": a, "hypothesis": b, "label": "yes", "note": c}
+        for a, b, c in zip(*[texts] * 3, strict=True)
+    ]
     text, delimiter = io.StringIO(), ["\t", "\t", ",", ";", None][seed % 5]
     if delimiter:
         writer = csv.DictWriter(text, rng.sample(list(rows[0]), 4), delimiter=delimiter)
         writer.writeheader()
         writer.writerows(rows)
-    saved = (text.getvalue() or json.dumps(rows)).encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    saved = (text.getvalue() or json.dumps(rows)).encode(
+        rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+    )
     found = read(tmp_path, rng.choice([bytes, gzip.compress])(saved)).pairs
     assert found == [Pair(row["premise"], row["hypothesis"], "yes") for row in rows]
 
 
 def test_two_stray_quotation_marks_do_not_join_their_rows(tmp_path):
     content = 'premise\thypothesis\tlabel\n"We left\tH\tyes\nand came back"\tH\tno\n'
-    assert [pair.premise for pair in read(tmp_path, content).pairs] == ['"We left', 'and came back"']
+    assert [pair.premise for pair in read(tmp_path, content).pairs] == [
+        '"We left',
+        'and came back"',
+    ]
 
 
 @pytest.mark.parametrize(
@@ -87,8 +116,14 @@ def test_two_stray_quotation_marks_do_not_join_their_rows(tmp_path):
         (lambda: gzip.compress(("\n" * (3 << 20)).encode("utf-16")), "unpacks to over 4 MiB"),
         (lambda: '{"a": ' + "[" * 200 + "]" * 200 + "}", "nested more than 200 deep"),
         (lambda: '{"a": ' + "[" * 10**6, "nested more than 200 deep"),
-        (lambda: json.dumps(OBJECTS[0] | {"premise": "a" * 131_073}), "'premise' has over 131,072 characters"),
-        (lambda: TSV + "a" * 131_073 + "\tH\tyes", r"line 5: field larger than field limit \(131072\)"),
+        (
+            lambda: json.dumps(OBJECTS[0] | {"premise": "a" * 131_073}),
+            "'premise' has over 131,072 characters",
+        ),
+        (
+            lambda: TSV + "a" * 131_073 + "\tH\tyes",
+            r"line 5: field larger than field limit \(131072\)",
+        ),
     ],
 )
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, make, cause):
@@ -107,7 +142,9 @@ def test_a_file_within_the_limits_is_read(tmp_path):
 
 
 def test_a_quoted_header_may_hold_the_delimiter(tmp_path):
-    assert read(tmp_path, '"id, source",premise,hypothesis,label,rater\n1,P,H,yes,ann').pairs == [Pair("P", "H", "yes")]
+    assert read(tmp_path, '"id, source",premise,hypothesis,label,rater\n1,P,H,yes,ann').pairs == [
+        Pair("P", "H", "yes")
+    ]
 
 
 def test_a_line_separator_does_not_end_a_row(tmp_path):
@@ -136,11 +173,17 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
         ("premise\thypothesis\tlabel\n", "no labelled rows"),
         (TSV + "P\tstray\tH\tentailment\n", "line 5: 4 fields"),
         (TSV + "P\tH\n", "line 5: 2 fields"),
-        ("premise,hypothesis,label,Label\nP,H,entailment,neutral", "line 1: two columns are named 'label'"),
+        (
+            "premise,hypothesis,label,Label\nP,H,entailment,neutral",
+            "line 1: two columns are named 'label'",
+        ),
         (TSV + "P\t\tentailment\n", "line 5: the hypothesis is empty"),
         (TSV + "P\tH\tmaybe\n", "line 5: the label 'maybe'"),
         ('premise,hypothesis,label\n"open,H,entailment\nP,H,entailment\n', "line 2: .*not closed"),
-        ('{"premise": "P", "hypothesis": "H", "label": "entailment"}\n{"premise": ', "line 2: not valid JSON"),
+        (
+            '{"premise": "P", "hypothesis": "H", "label": "entailment"}\n{"premise": ',
+            "line 2: not valid JSON",
+        ),
         ('{"premise": "P", "label": "entailment"}', "line 1: has the keys premise, label"),
         ('{"premise": ["P"], "hypothesis": "H", "label": "entailment"}', "'premise' must be text"),
         (TSV.encode() + b"caf\xe9\tH\tentailment\n", "line 5: not UTF-8"),
@@ -157,13 +200,21 @@ def test_the_official_formats(shared_data):
     samples = shared_data / "format-samples"
     for path in [*samples.glob("mnli/*"), *samples.glob("snli/*")]:
         file = read_pairs(path, NLI_TASKS["mnli"].labels)
-        assert len(file.pairs) + file.unlabelled == len(path.read_bytes().splitlines()) - (path.suffix != ".jsonl")
-    as_json, as_text = (read_pairs(samples / f"mnli/multinli_1.0_dev_matched.{kind}") for kind in ("jsonl", "txt"))
+        assert len(file.pairs) + file.unlabelled == len(path.read_bytes().splitlines()) - (
+            path.suffix != ".jsonl"
+        )
+    as_json, as_text = (
+        read_pairs(samples / f"mnli/multinli_1.0_dev_matched.{kind}") for kind in ("jsonl", "txt")
+    )
     assert as_json.pairs[:3] == as_text.pairs[:3]
 
 
 def test_the_real_sets_have_their_known_sizes(shared_data):
-    assert [len(read_split(task, "dev", shared_data).pairs) for task in NLI_TASKS] == [277, 9815, 9842]
+    assert [len(read_split(task, "dev", shared_data).pairs) for task in NLI_TASKS] == [
+        277,
+        9815,
+        9842,
+    ]
     assert len(read_pairs(train_path("rte", shared_data)).pairs) == 2490
 
 

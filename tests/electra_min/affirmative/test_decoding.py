@@ -30,22 +30,40 @@ def slowly(model, source, search):
         for group in (group for group in groups if group["beams"]):
             candidates = []
             for total, target in group["beams"]:
-                scores = model(source[None], None, torch.tensor([target]))[0, -1].log_softmax(-1).tolist()
+                scores = (
+                    model(source[None], None, torch.tensor([target]))[0, -1]
+                    .log_softmax(-1)
+                    .tolist()
+                )
                 runs = [target[n : n + search.no_repeat] for n in range(len(target))]
                 for token, score in enumerate(scores):
                     score -= search.diversity * taken.count(token)
                     score *= search.repetition if token in target else 1
                     if search.no_repeat and len(target) >= search.no_repeat:
-                        score = -math.inf if [*target, token][-search.no_repeat :] in runs else score
+                        score = (
+                            -math.inf if [*target, token][-search.no_repeat :] in runs else score
+                        )
                     candidates.append((total + score, [*target, token]))
             candidates.sort(reverse=True)
-            ends = [(s / length, t[1:]) for s, t in candidates[:size] if t[-1] == END or length == search.new_tokens]
+            ends = [
+                (s / length, t[1:])
+                for s, t in candidates[:size]
+                if t[-1] == END or length == search.new_tokens
+            ]
             group["finished"] = sorted(group["finished"] + ends, reverse=True)[:size]
             group["beams"] = [each for each in candidates if each[1][-1] != END][:size]
             taken += [target[-1] for _, target in group["beams"]]
-            if len(group["finished"]) == size and group["beams"][0][0] / length <= group["finished"][-1][0]:
+            if (
+                len(group["finished"]) == size
+                and group["beams"][0][0] / length <= group["finished"][-1][0]
+            ):
                 group["beams"] = []
-    return [target for _, target in sorted((each for group in groups for each in group["finished"]), reverse=True)]
+    return [
+        target
+        for _, target in sorted(
+            (each for group in groups for each in group["finished"]), reverse=True
+        )
+    ]
 
 
 @pytest.mark.parametrize(
@@ -64,15 +82,22 @@ def test_diverse_beam_search_agrees_with_a_slow_obvious_one(make_t5, search):
     for seed in range(3):
         model, (ids, mask) = make_t5(seed, 24), sources(4, 24)
         found = generate(model, ids, mask, search)
-        assert found == [slowly(model, row[real], search) for row, real in zip(ids, mask, strict=True)]
+        assert found == [
+            slowly(model, row[real], search) for row, real in zip(ids, mask, strict=True)
+        ]
         lengths |= {len(target) for row in found for target in row}
     assert len(lengths) > 2  # so sources and groups finished at different steps
 
 
 def test_groups_differ_only_under_a_diversity_penalty(make_t5):
     model, (ids, mask) = make_t5(0, 24), sources()
-    assert all(len(set(map(tuple, row))) == 1 for row in generate(model, ids, mask, Search(5, 3, 3)))
-    assert all(len({target[0] for target in row}) > 1 for row in generate(model, ids, mask, Search(5, 3, 3, 50.0)))
+    assert all(
+        len(set(map(tuple, row))) == 1 for row in generate(model, ids, mask, Search(5, 3, 3))
+    )
+    assert all(
+        len({target[0] for target in row}) > 1
+        for row in generate(model, ids, mask, Search(5, 3, 3, 50.0))
+    )
 
 
 def theirs(reference, ids, mask, search):
@@ -88,7 +113,12 @@ def theirs(reference, ids, mask, search):
     return [target[: target.index(END) + 1] if END in target else target for target in found]
 
 
-SEARCHES = [Search(16), Search(16, repetition=2.5, no_repeat=2), Search(16, 4), Search(16, 3, 1, 0, 10.0, 2)]
+SEARCHES = [
+    Search(16),
+    Search(16, repetition=2.5, no_repeat=2),
+    Search(16, 4),
+    Search(16, 3, 1, 0, 10.0, 2),
+]
 
 
 @pytest.mark.parametrize("search", SEARCHES)
@@ -97,14 +127,19 @@ def test_greedy_and_beam_search_equal_transformers(transformers, make_t5, tmp_pa
         model, (ids, mask) = make_t5(seed, 40), sources()
         save_t5(model, tmp_path / str(seed))
         reference = transformers.T5ForConditionalGeneration.from_pretrained(tmp_path / str(seed))
-        assert [t for row in generate(model, ids, mask, search) for t in row] == theirs(reference, ids, mask, search)
+        assert [t for row in generate(model, ids, mask, search) for t in row] == theirs(
+            reference, ids, mask, search
+        )
 
 
 @pytest.mark.parametrize(
-    ("name", "prompt"), [("google-t5/t5-small", "translate English to German:"), ("google/flan-t5-small", "Reword:")]
+    ("name", "prompt"),
+    [("google-t5/t5-small", "translate English to German:"), ("google/flan-t5-small", "Reword:")],
 )
 @torch.no_grad()
-def test_real_checkpoints_give_the_logits_and_outputs_of_transformers(transformers, served, name, prompt):
+def test_real_checkpoints_give_the_logits_and_outputs_of_transformers(
+    transformers, served, name, prompt
+):
     model, tokenizer = load_model(folder := served(name)), load_tokenizer(folder)
     reference = transformers.T5ForConditionalGeneration.from_pretrained(folder)
     rows = [torch.tensor(tokenizer.encode(f"{prompt} {sentence}").ids) for sentence in SENTENCES]
@@ -113,7 +148,9 @@ def test_real_checkpoints_give_the_logits_and_outputs_of_transformers(transforme
     expected = reference(input_ids=ids, attention_mask=mask, decoder_input_ids=target).logits
     torch.testing.assert_close(model(ids, mask, target), expected, atol=1e-4, rtol=0)
     for search in SEARCHES:
-        assert [t for row in generate(model, ids, mask, search) for t in row] == theirs(reference, ids, mask, search)
+        assert [t for row in generate(model, ids, mask, search) for t in row] == theirs(
+            reference, ids, mask, search
+        )
 
 
 @pytest.mark.parametrize("settings", [(0,), (5, 4, 3), (5, 2, 2, -1.0), (5, 1, 1, 0.0, 0.0)])

@@ -18,7 +18,10 @@ def settings(tmp_path):
 
 def test_a_cg_is_the_first_without_a_cue_or_else_the_first():
     candidates = ["", "It is not rare.", "It is unusual.", ".", "It is common.", "It is usual."]
-    assert (choose(candidates, True), choose(candidates, False)) == ("It is common.", "It is not rare.")
+    assert (choose(candidates, True), choose(candidates, False)) == (
+        "It is common.",
+        "It is not rare.",
+    )
     assert choose(candidates[:4], True) == "It is not rare." and choose([""], True) == ""
 
 
@@ -37,11 +40,13 @@ def test_a_stopped_pass_goes_on_where_it_was(tiny_t5, settings, monkeypatch):
         seen.append(len(ids))
         return generate(model, ids, *rest)
 
-    unbroken = Interpreter("cg", str(tiny_t5), None, Settings(cache_dir=settings.cache / "b", precision="fp32"))(
-        SENTENCES
-    )
+    unbroken = Interpreter(
+        "cg", str(tiny_t5), None, Settings(cache_dir=settings.cache / "b", precision="fp32")
+    )(SENTENCES)
     monkeypatch.setattr(interpretations, "generate", counted)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)  # one lane, so that the batches come in turn
+    monkeypatch.setattr(
+        torch, "get_num_threads", lambda: 1
+    )  # one lane, so that the batches come in turn
     with pytest.raises(KeyboardInterrupt):
         Interpreter("cg", str(tiny_t5), None, settings)(SENTENCES)
     assert Interpreter("cg", str(tiny_t5), None, settings)(SENTENCES * 2) == unbroken * 2
@@ -52,7 +57,9 @@ def test_a_stopped_pass_goes_on_where_it_was(tiny_t5, settings, monkeypatch):
 
 
 def test_only_sentences_with_a_cue_are_rewritten(tiny_t5, settings, monkeypatch):
-    monkeypatch.setattr(Interpreter, "__call__", lambda self, sentences: [text.upper() for text in sentences])
+    monkeypatch.setattr(
+        Interpreter, "__call__", lambda self, sentences: [text.upper() for text in sentences]
+    )
     plain = Pair("A knot.", "It is notable.", "x")
     pairs = [
         Pair("Ann came. She was unwell. Tom left.", "No one came.", "x"),
@@ -60,21 +67,34 @@ def test_only_sentences_with_a_cue_are_rewritten(tiny_t5, settings, monkeypatch)
         Item("No.", "Not?", "x", focus=("No.",)),
     ]
     first, second, third = Interpreter("hb", str(tiny_t5), None, settings).add_to(pairs)
-    assert first == Item(pairs[0].premise, "No one came.", "x", interpretations=("SHE WAS UNWELL.", "NO ONE CAME."))
+    assert first == Item(
+        pairs[0].premise, "No one came.", "x", interpretations=("SHE WAS UNWELL.", "NO ONE CAME.")
+    )
     assert second is plain and third.interpretations == ("NO.",)
 
 
 def test_chrf_equals_sacrebleus():
     outputs = ["The gate was shut.", "Owls hunt by night", "A long answer"]
     references = ["The gate was closed.", "Owls hunt at night.", "No"]
-    assert quality.chrf(outputs, references) == pytest.approx(0.54463130416)  # from sacrebleu 2.6.0's corpus_chrf
+    assert quality.chrf(outputs, references) == pytest.approx(
+        0.54463130416
+    )  # from sacrebleu 2.6.0's corpus_chrf
     assert (quality.chrf(references, references), quality.chrf([""] * 3, references)) == (1, 0)
 
 
-def test_meaning_is_kept_only_both_ways_and_a_fooled_judge_is_called_so(tiny_t5, settings, monkeypatch):
+def test_meaning_is_kept_only_both_ways_and_a_fooled_judge_is_called_so(
+    tiny_t5, settings, monkeypatch
+):
     judge = Judge(str(tiny_t5), settings)
-    monkeypatch.setattr(judge, "entails", lambda pairs: [set(b.split()) <= set(a.split()) for a, b in pairs])
-    assert judge.keeps_meaning(["a b", "a b", "a", "a"], ["b a", "a", "a b", ""]) == [True, False, False, False]
+    monkeypatch.setattr(
+        judge, "entails", lambda pairs: [set(b.split()) <= set(a.split()) for a, b in pairs]
+    )
+    assert judge.keeps_meaning(["a b", "a b", "a", "a"], ["b a", "a", "a b", ""]) == [
+        True,
+        False,
+        False,
+        False,
+    ]
     assert verdict(judge.control([*SENTENCES, "Never."])).endswith("passes 0 of 6 sentences.")
     assert "untested" in verdict(judge.control(["Never."]))
     monkeypatch.setattr(judge, "entails", lambda pairs: [True] * len(pairs))
@@ -83,6 +103,12 @@ def test_meaning_is_kept_only_both_ways_and_a_fooled_judge_is_called_so(tiny_t5,
 
 @pytest.mark.slow
 def test_the_real_judge_passes_a_paraphrase_and_fails_an_opposite(served, settings):
-    outputs = ["The shop is closed on Sundays.", "The shop is open on Sundays.", "Owls hunt at night."]
-    found = Judge(str(served(JUDGE)), settings).keeps_meaning(["The shop is not open on Sundays."] * 3, outputs)
+    outputs = [
+        "The shop is closed on Sundays.",
+        "The shop is open on Sundays.",
+        "Owls hunt at night.",
+    ]
+    found = Judge(str(served(JUDGE)), settings).keeps_meaning(
+        ["The shop is not open on Sundays."] * 3, outputs
+    )
     assert found == [True, False, False]

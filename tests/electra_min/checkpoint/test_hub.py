@@ -14,10 +14,15 @@ def test_a_download_lands_in_the_usual_cache_and_is_reused(local_hub, tiny, tmp_
     assert local_hub.requests[0] == ("/org/name/resolve/main/config.json", "Bearer secret")
     local_hub.requests.clear()
     path = hub.resolve("org/name", hub.WEIGHTS)
-    assert path == tmp_path / "hub" / "models--org--name" / "snapshots" / ("a" * 40) / "model.safetensors"
+    assert (
+        path
+        == tmp_path / "hub" / "models--org--name" / "snapshots" / ("a" * 40) / "model.safetensors"
+    )
     assert load_tokenizer("org/name").lowercase and not local_hub.requests
     reference = pytest.importorskip("huggingface_hub")
-    assert reference.try_to_load_from_cache("org/name", path.name, cache_dir=tmp_path / "hub") == str(path)
+    assert reference.try_to_load_from_cache(
+        "org/name", path.name, cache_dir=tmp_path / "hub"
+    ) == str(path)
 
 
 def test_of_several_snapshots_main_is_used_even_offline(local_hub, tiny, tmp_path, monkeypatch):
@@ -35,7 +40,9 @@ def test_of_several_snapshots_main_is_used_even_offline(local_hub, tiny, tmp_pat
 
 def test_weights_with_a_wrong_checksum_are_not_kept(local_hub, tiny, tmp_path):
     local_hub.publish("org/name", tiny / "discriminator")
-    local_hub.routes[local_hub.routes["/org/name/resolve/main/model.safetensors"][1]["Location"]] = b"evil"
+    local_hub.routes[
+        local_hub.routes["/org/name/resolve/main/model.safetensors"][1]["Location"]
+    ] = b"evil"
     with pytest.raises(InputError, match="checksum"):
         load_model("org/name")
     assert not list(tmp_path.rglob("*safetensors*"))
@@ -57,7 +64,11 @@ def test_what_cannot_be_a_hub_name_is_not_asked_for(local_hub, name, tmp_path, m
 
 
 def test_where_the_cache_is(monkeypatch, tmp_path):
-    for name, below in (("HF_HUB_CACHE", ""), ("HF_HOME", "hub"), ("XDG_CACHE_HOME", "huggingface/hub")):
+    for name, below in (
+        ("HF_HUB_CACHE", ""),
+        ("HF_HOME", "hub"),
+        ("XDG_CACHE_HOME", "huggingface/hub"),
+    ):
         monkeypatch.setenv(name, str(tmp_path))
         assert hub.cache_root() == tmp_path / below
         monkeypatch.delenv(name)

@@ -23,7 +23,9 @@ def edited(tiny, tmp_path):
         folder = Path(shutil.copytree(tiny / kind, tmp_path / kind))
         tensors = load_file(tiny / kind / "model.safetensors")
         save_file(change(tensors) or tensors, folder / "model.safetensors")
-        (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | config))
+        (folder / "config.json").write_text(
+            json.dumps(json.loads((folder / "config.json").read_text()) | config)
+        )
         return folder
 
     return edited
@@ -39,7 +41,10 @@ def test_a_legacy_bin_loads_and_saves_as_safetensors(tiny, edited, tmp_path, cap
     tensors["electra.embeddings.position_ids"] = torch.arange(128).expand(1, -1)
     tensors["generator_lm_head.weight"] = tensors["electra.embeddings.word_embeddings.weight"]
     tensors[QUERY] = tensors[QUERY].T.contiguous().T
-    tensors = {k.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): v for k, v in tensors.items()}
+    tensors = {
+        k.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): v
+        for k, v in tensors.items()
+    }
     torch.save(tensors, folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)
     (folder / "model.safetensors").unlink()
     save_model(load_model(folder), tmp_path / "saved")
@@ -48,16 +53,30 @@ def test_a_legacy_bin_loads_and_saves_as_safetensors(tiny, edited, tmp_path, cap
 
 
 def test_keys_may_lack_their_prefix(tiny, edited):
-    folder = edited(lambda tensors: {key.removeprefix("electra."): value for key, value in tensors.items()})
+    folder = edited(
+        lambda tensors: {key.removeprefix("electra."): value for key, value in tensors.items()}
+    )
     assert_same_weights(load_model(folder), load_model(tiny / "discriminator"))
 
 
 @pytest.mark.parametrize(
     ("change", "config", "cause"),
     [
-        (lambda t: t.__delitem__(QUERY), {}, r"lacks the tensor encoder\.layer\.1\.attention\.self\.query"),
-        (lambda t: t.update({QUERY: torch.ones(1, 32)}), {}, r"shape \[1, 32\], where .* \[32, 32\]"),
-        (lambda t: t.__delitem__("discriminator_predictions.dense.bias"), {}, "lacks the tensor discriminator"),
+        (
+            lambda t: t.__delitem__(QUERY),
+            {},
+            r"lacks the tensor encoder\.layer\.1\.attention\.self\.query",
+        ),
+        (
+            lambda t: t.update({QUERY: torch.ones(1, 32)}),
+            {},
+            r"shape \[1, 32\], where .* \[32, 32\]",
+        ),
+        (
+            lambda t: t.__delitem__("discriminator_predictions.dense.bias"),
+            {},
+            "lacks the tensor discriminator",
+        ),
         (lambda t: None, {"model_type": "gpt2"}, "model_type is 'gpt2'"),
         (lambda t: None, {"hidden_act": "relu"}, "hidden_act is 'relu'"),
         (lambda t: None, {"hidden_size": "32"}, "hidden_size is '32'"),
@@ -72,14 +91,22 @@ def test_a_wrong_checkpoint_is_an_error(edited, change, config, cause):
 def test_unused_tensors_and_fresh_heads_are_announced(edited, capsys):
     Checkpoint(edited(num_hidden_layers=1)).classifier(["a", "b"])
     said = capsys.readouterr().err
-    assert "left unused: discriminator_predictions.dense.bias" in said and QUERY.removeprefix("electra.") in said
+    assert (
+        "left unused: discriminator_predictions.dense.bias" in said
+        and QUERY.removeprefix("electra.") in said
+    )
     assert "head starts fresh" in said
 
 
 def test_a_projection_that_the_layout_has_no_use_for_is_announced(tiny_config, tmp_path, capsys):
     save_model(Discriminator(replace(tiny_config, embedding_size=32)), tmp_path)
-    tensors = {key: value.clone() for key, value in load_file(tmp_path / "model.safetensors").items()}
-    save_file(tensors | {"electra.embeddings_project.weight": torch.ones(32, 32)}, tmp_path / "model.safetensors")
+    tensors = {
+        key: value.clone() for key, value in load_file(tmp_path / "model.safetensors").items()
+    }
+    save_file(
+        tensors | {"electra.embeddings_project.weight": torch.ones(32, 32)},
+        tmp_path / "model.safetensors",
+    )
     assert isinstance(load_model(tmp_path).encoder.embeddings.project, torch.nn.Identity)
     assert "left unused: embeddings_project.weight" in capsys.readouterr().err
 
@@ -113,7 +140,9 @@ def test_a_damaged_or_executable_file_is_refused(edited, tmp_path):
 
 
 def test_bert_starts_the_same_fresh_head_before_and_after_rtd(transformers, tmp_path):
-    config = transformers.BertConfig(hidden_size=24, num_hidden_layers=1, intermediate_size=8, num_labels=1)
+    config = transformers.BertConfig(
+        hidden_size=24, num_hidden_layers=1, intermediate_size=8, num_labels=1
+    )
     transformers.BertForSequenceClassification(config).save_pretrained(tmp_path / "base")
     discriminator = Checkpoint(tmp_path / "base").discriminator()
     save_model(discriminator, tmp_path / "rtd")

@@ -14,7 +14,7 @@ from electra_min.checkpoint.run import Run
 from electra_min.checkpoint.t5_files import save_t5
 from electra_min.commands.main import load_command
 from electra_min.evaluation import audit
-from electra_min.evaluation.task_table import TASKS, Task
+from electra_min.tasks.table import TASKS, Task
 
 DATA = ("--data-dir", SAMPLE_DIR, "--precision", "fp32")
 LEARNING = ("--lr", 1e-2, "--batch-size", 8, "--weight-decay", 0)
@@ -43,15 +43,40 @@ def test_t5_hb_learns_its_pairs_and_is_scored_beside_the_baselines(cli, tiny_t5)
         "Sentence,Interpretation\nThe gate was not open.,The gate was shut.\nNo rain.,It was dry.\n"
     )
     files = ("--train", "mine.csv", "--dev", "mine.csv")
-    cli("finetune", "--task", "afin", *files, "--model", tiny_t5, "--out", "hb", "--epochs", 150, *LEARNING, *DATA)
+    cli(
+        "finetune",
+        "--task",
+        "afin",
+        *files,
+        "--model",
+        tiny_t5,
+        "--out",
+        "hb",
+        "--epochs",
+        150,
+        *LEARNING,
+        *DATA,
+    )
     result = cli("evaluate", "--model", "hb", "--judge", tiny_t5)
     assert result["set"] == "mine.csv" and result["interpreters"]["hb"]["chrf"] == 1
     assert [scores["with_cue"] for scores in result["interpreters"].values()] == [0, 1, 0.5, 0]
     assert "output:    The gate was shut." in load_command("evaluate").show(result)
     assert cli("evaluate", "--model", "hb", "--test", "--judge", "none")["set"] == "afin-test"
 
-    said = cli("affirm", "--method", "hb", "--model", "hb", "--judge", "none", "Ann came. No rain.", "Ann left.")
-    assert [[each["interpretation"] for each in row["interpretations"]] for row in said["rows"]] == [
+    said = cli(
+        "affirm",
+        "--method",
+        "hb",
+        "--model",
+        "hb",
+        "--judge",
+        "none",
+        "Ann came. No rain.",
+        "Ann left.",
+    )
+    assert [
+        [each["interpretation"] for each in row["interpretations"]] for row in said["rows"]
+    ] == [
         ["It was dry."],
         [],
     ]
@@ -79,19 +104,41 @@ def test_t5_resumes_to_the_weights_of_an_unbroken_run(cli, tiny_t5, monkeypatch)
         cli(*words, "--out", "broken", fails=True)
     cli(*words, "--out", "broken", "--resume")
     assert "Resuming after step 3" in cli.said
-    assert Path("whole/model.safetensors").read_bytes() == Path("broken/model.safetensors").read_bytes()
+    assert (
+        Path("whole/model.safetensors").read_bytes()
+        == Path("broken/model.safetensors").read_bytes()
+    )
     assert not torch.equal(load_model("whole").head.weight, load_model(tiny_t5).head.weight)
 
 
 @pytest.mark.parametrize("task", ["condaqa", "commonsenseqa", "qnli", "wic", "wsc", "stsb", "rte"])
-def test_each_task_is_scored_with_the_interpretations_that_it_was_trained_with(cli, tune, tiny_t5, task):
-    trained = tune(task, "--affirm", "hb", "--affirm-model", tiny_t5, "--max-rows", 8, *LEARNING)["evaluation"]["dev"]
-    result = cli("evaluate", "--model", "run", "--model", "run", "--predictions", "p.jsonl", "--overlaps", *DATA)
+def test_each_task_is_scored_with_the_interpretations_that_it_was_trained_with(
+    cli, tune, tiny_t5, task
+):
+    trained = tune(task, "--affirm", "hb", "--affirm-model", tiny_t5, "--max-rows", 8, *LEARNING)[
+        "evaluation"
+    ]["dev"]
+    result = cli(
+        "evaluate",
+        "--model",
+        "run",
+        "--model",
+        "run",
+        "--predictions",
+        "p.jsonl",
+        "--overlaps",
+        *DATA,
+    )
     scores, rows = result["sets"][f"{task}-dev"], rows_of("p.jsonl")
-    assert result["affirm"] == "hb" and {name: scores[name] for name in trained} == pytest.approx(trained)
-    assert any("interpretations" in row for row in rows) and all(r["has_cue"] for r in rows if "interpretations" in r)
+    assert result["affirm"] == "hb" and {name: scores[name] for name in trained} == pytest.approx(
+        trained
+    )
+    assert any("interpretations" in row for row in rows) and all(
+        r["has_cue"] for r in rows if "interpretations" in r
+    )
     assert (
-        sum((scores[part] or {"rows": 0})["rows"] for part in ("with_negation", "without_negation")) == scores["rows"]
+        sum((scores[part] or {"rows": 0})["rows"] for part in ("with_negation", "without_negation"))
+        == scores["rows"]
     )
     assert "negation: " in load_command("evaluate").show(result)
     alone = cli("evaluate", "--model", "run", "--affirm", "none", *DATA)
@@ -101,7 +148,9 @@ def test_each_task_is_scored_with_the_interpretations_that_it_was_trained_with(c
 @pytest.mark.parametrize(("task", "measure"), [("commonsenseqa", "accuracy"), ("stsb", "pearson")])
 def test_choices_and_scores_can_be_learned(cli, tune, task, measure):
     file = next((SAMPLE_DIR / task).glob("train.*"))
-    if task == "commonsenseqa":  # the sample's answers beat one another in a ring, where a tiny model can get stuck
+    if (
+        task == "commonsenseqa"
+    ):  # the sample's answers beat one another in a ring, where a tiny model can get stuck
         rows, file = rows_of(file), Path("marked.jsonl")
         for row in rows:
             row["question"]["choices"]["ABCDE".index(row["answerKey"])]["text"] = "a river"
@@ -125,14 +174,22 @@ def test_a_t5_that_has_changed_or_gone_is_noticed(cli, tune, tiny_t5, make_t5):
     shutil.copytree(tiny_t5, "t5")
     affirm = ("--affirm", "cg", "--affirm-model", "t5", "--affirm-prompt", "reword: {}")
     tune("rte", *affirm, "--max-rows", 4, "--dev-rows", 4)
-    assert cli("inspect", "--model", "run", "It is not late.", "It is early.") and "A_CG: 4 of 4 rows" in cli.said
+    assert (
+        cli("inspect", "--model", "run", "It is not late.", "It is early.")
+        and "A_CG: 4 of 4 rows" in cli.said
+    )
     Path("t5").rename("moved")
     assert "Name it with --affirm-model" in cli("evaluate", "--model", "run", fails=True)
     few = ("--file", SAMPLE_DIR / "rte" / "dev.tsv")
-    assert cli("evaluate", "--model", "run", "--affirm-model", "moved", *few) and "not those" not in cli.said
+    assert (
+        cli("evaluate", "--model", "run", "--affirm-model", "moved", *few)
+        and "not those" not in cli.said
+    )
     save_t5(make_t5(1), Path("moved").rename("t5"))
     assert "has changed since" in cli("evaluate", "--model", "run", fails=True)
-    assert cli("evaluate", "--model", "run", "--affirm-model", "t5", *few) and "not those" in cli.said
+    assert (
+        cli("evaluate", "--model", "run", "--affirm-model", "t5", *few) and "not those" in cli.said
+    )
 
 
 def test_a_new_task_is_one_reader_and_one_entry(cli, tune, monkeypatch):
@@ -152,7 +209,10 @@ def test_a_new_task_is_one_reader_and_one_entry(cli, tune, monkeypatch):
 
 
 def test_affirm_reads_lines_or_a_table_and_overwrites_only_its_own_output(cli, tiny_t5):
-    texts, words = ["No, not today.", "Ann left."], ("affirm", "--model", tiny_t5, "--judge", tiny_t5)
+    texts, words = (
+        ["No, not today.", "Ann left."],
+        ("affirm", "--model", tiny_t5, "--judge", tiny_t5),
+    )
     Path("a.txt").write_text("\r\n\r\n".join(texts), encoding="utf-16")
     Path("a.csv").write_text('id,Sentence\n1,"No, not today."\n2,Ann left.\n')
     Path("a.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
@@ -171,11 +231,17 @@ def test_bad_flags_name_their_cause(cli, tune, tiny, tiny_t5):
     assert "need --affirm" in tune("wic", "--affirm-model", tiny_t5, fails=True)
     assert "a T5 is needed" in tune("afin", fails=True)
     assert "an encoder is needed" in tune("wic", "--model", tiny_t5, fails=True)
-    assert "overflows in fp16" in tune("afin", "--model", tiny_t5, "--precision", "fp16", fails=True)
+    assert "overflows in fp16" in tune(
+        "afin", "--model", tiny_t5, "--precision", "fp16", fails=True
+    )
     assert "--curves needs" in tune("wic", "--curves", 1, fails=True)
     assert "Give one of these" in cli("affirm", fails=True)
     assert not Path("run").exists()
     tune("wic")
     assert "no test set" in cli("evaluate", "--model", "run", "--test", fails=True)
-    assert "need --affirm" in cli("evaluate", "--model", "run", "--affirm-model", tiny_t5, fails=True)
-    assert "The model's labels are" in cli("evaluate", "--model", "run", "--task", "stsb", fails=True)
+    assert "need --affirm" in cli(
+        "evaluate", "--model", "run", "--affirm-model", tiny_t5, fails=True
+    )
+    assert "The model's labels are" in cli(
+        "evaluate", "--model", "run", "--task", "stsb", fails=True
+    )

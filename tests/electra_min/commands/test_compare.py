@@ -15,8 +15,29 @@ from electra_min.commands.audit_tables import show
 @pytest.fixture
 def tune(cli, tiny):
     def tune(out, *words):
-        flags = ("--model", tiny / "discriminator", "--data-dir", SAMPLE_DIR, "--task", "rte", "--precision", "fp32")
-        cli("finetune", *flags, "--max-steps", 20, "--lr", 0.01, "--device", "cpu", *words, "--out", out)
+        flags = (
+            "--model",
+            tiny / "discriminator",
+            "--data-dir",
+            SAMPLE_DIR,
+            "--task",
+            "rte",
+            "--precision",
+            "fp32",
+        )
+        cli(
+            "finetune",
+            *flags,
+            "--max-steps",
+            20,
+            "--lr",
+            0.01,
+            "--device",
+            "cpu",
+            *words,
+            "--out",
+            out,
+        )
 
     return tune
 
@@ -30,23 +51,48 @@ def test_runs_stand_side_by_side_with_the_scores_that_each_has_alone(cli, tune):
     gain = both["compared"][0]["sets"]["negated-rte"]["gain"]["auc"]["value"]
     assert gain == pytest.approx(alone[1]["auc"] - alone[0]["auc"]) != 0
     assert f"{gain:+.3f} [" in show(both) and "majority rate" in show(both)
-    assert {json.loads(line)["model"] for line in Path("p.jsonl").read_text().splitlines()} == {"a", "b"}
+    assert {json.loads(line)["model"] for line in Path("p.jsonl").read_text().splitlines()} == {
+        "a",
+        "b",
+    }
 
 
 def test_labels_in_another_order_are_matched_and_other_labels_refused(cli, tune):
     tune("a"), tune("snli", "--task", "snli", "--max-steps", 1)
     folder = Path(shutil.copytree("a", "flipped"))
-    config, tensors = json.loads((folder / "config.json").read_text()), load_file("a/model.safetensors")
-    (folder / "config.json").write_text(json.dumps(config | {"id2label": {"0": "not_entailment", "1": "entailment"}}))
-    save_file({k: t.flip(0) if "out_proj" in k else t for k, t in tensors.items()}, folder / "model.safetensors")
+    config, tensors = (
+        json.loads((folder / "config.json").read_text()),
+        load_file("a/model.safetensors"),
+    )
+    (folder / "config.json").write_text(
+        json.dumps(config | {"id2label": {"0": "not_entailment", "1": "entailment"}})
+    )
+    save_file(
+        {k: t.flip(0) if "out_proj" in k else t for k, t in tensors.items()},
+        folder / "model.safetensors",
+    )
     result = cli("evaluate", "--model", "a", "--model", "flipped", "--precision", "fp32")
-    assert result["compared"][0]["sets"]["rte-dev"]["confusion"] == result["sets"]["rte-dev"]["confusion"]
+    assert (
+        result["compared"][0]["sets"]["rte-dev"]["confusion"]
+        == result["sets"]["rte-dev"]["confusion"]
+    )
     assert "different labels" in cli("evaluate", "--model", "a", "--model", "snli", fails=True)
 
 
 def test_overlaps_are_counted_for_each_stage_of_training(cli, tiny, tune):
-    build = ("--data", "expanded-nli", "--scale", 0, "--generator", "frequency", "--data-dir", SAMPLE_DIR)
-    data = cli("train", "--model", tiny / "discriminator", *build, "--max-steps", 1, "--out", "rtd")["data"]
+    build = (
+        "--data",
+        "expanded-nli",
+        "--scale",
+        0,
+        "--generator",
+        "frequency",
+        "--data-dir",
+        SAMPLE_DIR,
+    )
+    data = cli(
+        "train", "--model", tiny / "discriminator", *build, "--max-steps", 1, "--out", "rtd"
+    )["data"]
     tune("run", "--model", "rtd", "--max-steps", 1)
 
     def negated(split):
@@ -70,7 +116,10 @@ def test_the_probes_are_scored_by_kind_in_the_models_own_labels(cli, tune, task,
     right = [row["predicted"] == row["label"] for row in rows if row["set"] == "negation-probes"]
     kinds = [probe.kind for probe in make_probes()]
     for kind, scores in result["sets"]["negation-probes"]["by_kind"].items():
-        assert scores["accuracy"] == sum(r for r, k in zip(right, kinds, strict=True) if k == kind) / 60
+        assert (
+            scores["accuracy"]
+            == sum(r for r, k in zip(right, kinds, strict=True) if k == kind) / 60
+        )
         assert scores["majority"] == pytest.approx(majority)
     assert f"reversed (majority {majority:.3f})" in show(result)
 
@@ -82,5 +131,15 @@ def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, t
     tune("qnli", "--task", "qnli", "--max-steps", 1)
     assert "task is qnli" in cli("evaluate", "--model", "qnli", "--probes", fails=True)
     Path("own.csv").write_text("premise,hypothesis,label\na,b,yes\nb,c,no\n")
-    cli("finetune", "--model", tiny / "discriminator", "--train", "own.csv", "--dev", "own.csv", "--out", "own")
+    cli(
+        "finetune",
+        "--model",
+        tiny / "discriminator",
+        "--train",
+        "own.csv",
+        "--dev",
+        "own.csv",
+        "--out",
+        "own",
+    )
     assert "The model has no, yes" in cli("evaluate", "--model", "own", "--probes", fails=True)

@@ -21,21 +21,44 @@ posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
 
 @pytest.fixture
 def flags(tiny):
-    models = ("--model", tiny / "discriminator", "--generator", tiny / "generator", "--data-dir", SAMPLE_DIR)
-    how = ("--device", "cpu", "--precision", "fp32", "--plain", "--batch-size", 4, "--lr", 1e-3, "--max-steps", 12)
+    models = (
+        "--model",
+        tiny / "discriminator",
+        "--generator",
+        tiny / "generator",
+        "--data-dir",
+        SAMPLE_DIR,
+    )
+    how = (
+        "--device",
+        "cpu",
+        "--precision",
+        "fp32",
+        "--plain",
+        "--batch-size",
+        4,
+        "--lr",
+        1e-3,
+        "--max-steps",
+        12,
+    )
     return ["train", *map(str, (*models, *how, "--scale", 0.0001, "--per-variant", 5))]
 
 
 def contents(folder):
     """The run's files. Its record holds paths, and so differs from run to run."""
-    return {path.name: path.name == "run.json" or path.read_bytes() for path in Path(folder).iterdir()}
+    return {
+        path.name: path.name == "run.json" or path.read_bytes() for path in Path(folder).iterdir()
+    }
 
 
 def start(*words):
     """A process that has imported all that it needs, and has begun its work."""
     ready = "import sys, torch._dynamo; from electra_min.commands.main import main; print(flush=True); sys.exit(main())"
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    process = subprocess.Popen([sys.executable, "-c", ready, *words], env=environment, stdout=subprocess.PIPE)
+    process = subprocess.Popen(
+        [sys.executable, "-c", ready, *words], env=environment, stdout=subprocess.PIPE
+    )
     process.stdout.readline()
     return process
 

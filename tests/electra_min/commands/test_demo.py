@@ -18,13 +18,22 @@ from electra_min.settings import ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR
 
 def publish_electra(local_hub, folder, tokenizer, config):
     """As the real files are reported to be: a pickle from before torch 1.6, with tied tensors, and no safetensors."""
-    for name, model in ((ELECTRA_DISCRIMINATOR, Discriminator(config)), (ELECTRA_GENERATOR, Generator(config))):
+    for name, model in (
+        (ELECTRA_DISCRIMINATOR, Discriminator(config)),
+        (ELECTRA_GENERATOR, Generator(config)),
+    ):
         (folder / name).mkdir(parents=True)
         tensors = public_tensors(model, model.state_dict())
         if isinstance(model, Generator):
-            tensors["generator_lm_head.weight"] = tensors["electra.embeddings.word_embeddings.weight"]
-        torch.save(tensors, folder / name / "pytorch_model.bin", _use_new_zipfile_serialization=False)
-        stated = {key: value for key, value in public_config(config, "").items() if key != "pad_token_id"}
+            tensors["generator_lm_head.weight"] = tensors[
+                "electra.embeddings.word_embeddings.weight"
+            ]
+        torch.save(
+            tensors, folder / name / "pytorch_model.bin", _use_new_zipfile_serialization=False
+        )
+        stated = {
+            key: value for key, value in public_config(config, "").items() if key != "pad_token_id"
+        }
         (folder / name / "config.json").write_text(json.dumps(stated | {"summary_type": "first"}))
         unused = [f"[unused{n + 1}]" for n in range(config.vocab_size - len(tokenizer.pieces))]
         (folder / name / "vocab.txt").write_text("\n".join(tokenizer.pieces + unused) + "\n")
@@ -36,14 +45,20 @@ def test_train_with_its_defaults_at_electras_shape(cli, local_hub, tmp_path, tok
     result = cli("train", "--data-dir", SAMPLE_DIR, "--scale", 0.00005, "--out", "run")
     assert (result["model"], result["steps"]) == (ELECTRA_DISCRIMINATOR, 1)
     assert "fresh" not in cli.said and "unused" not in cli.said
-    asked = [path.rpartition("/")[2] for path, _ in local_hub.requests if path.startswith(f"/{ELECTRA_DISCRIMINATOR}")]
+    asked = [
+        path.rpartition("/")[2]
+        for path, _ in local_hub.requests
+        if path.startswith(f"/{ELECTRA_DISCRIMINATOR}")
+    ]
     assert asked[:3] == ["config.json", "model.safetensors", "pytorch_model.bin"]
     assert Path("run/model.safetensors").stat().st_size > 4 * 13_549_057
 
 
 @pytest.mark.parametrize("layers", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_the_demo_runs_electra_where_it_is_served(cli, local_hub, tmp_path, tokenizer, layers):
-    publish_electra(local_hub, tmp_path / "served", tokenizer, replace(Config(), num_hidden_layers=layers))
+    publish_electra(
+        local_hub, tmp_path / "served", tokenizer, replace(Config(), num_hidden_layers=layers)
+    )
     result = cli("demo")
     assert (result["model"], result["generator"]) == (ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR)
     assert (f"/{ELECTRA_GENERATOR}/resolve/main/pytorch_model.bin", None) in local_hub.requests
@@ -57,13 +72,21 @@ def test_the_demo_says_when_it_runs_the_stand_in(cli, local_hub, tiny):
     local_hub.publish(demo.STAND_IN, tiny / "discriminator")
     Path("runs/demo-1").mkdir(parents=True)
     result = cli("demo")
-    assert (result["model"], result["generator"], result["fallback"]) == (demo.STAND_IN, "frequency", True)
+    assert (result["model"], result["generator"], result["fallback"]) == (
+        demo.STAND_IN,
+        "frequency",
+        True,
+    )
     assert "not ELECTRA" in result["ran"] and Path(result["out"]) == Path("runs/demo-2")
 
 
 def test_the_demo_needs_no_network_but_only_it_falls_back(cli, local_hub, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     result = cli("demo", "--out", "mine")
-    assert result["fallback"] and "tiny" in result["ran"] and result["sets"]["rte-dev"]["rows"] == 40
+    assert (
+        result["fallback"] and "tiny" in result["ran"] and result["sets"]["rte-dev"]["rows"] == 40
+    )
     assert "not empty" in cli("demo", "--out", "mine", fails=True)
-    assert ELECTRA_DISCRIMINATOR in cli("train", "--data-dir", SAMPLE_DIR, "--out", "run", fails=True)
+    assert ELECTRA_DISCRIMINATOR in cli(
+        "train", "--data-dir", SAMPLE_DIR, "--out", "run", fails=True
+    )

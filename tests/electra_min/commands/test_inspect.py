@@ -18,7 +18,9 @@ def tuned(cli, tiny):
 
 def test_a_word_gets_the_highest_probability_of_its_pieces(cli, tiny):
     name = tiny / "discriminator"
-    [row] = cli("inspect", "--model", name, "--model", name, "--max-length", 6, "the zq, is not")["sentences"]
+    [row] = cli("inspect", "--model", name, "--model", name, "--max-length", 6, "the zq, is not")[
+        "sentences"
+    ]
     ids = load_tokenizer(name).encode("the zq, is not", max_length=6).ids
     _, the, z, q, comma, _ = load_model(name)(torch.tensor([ids]))[0].sigmoid().tolist()
     assert row["words"] == ["the", "zq", ",", "is", "not"]
@@ -49,11 +51,17 @@ def test_a_pair_and_its_three_negated_forms(cli, tuned):
             "It is not true that a dog, maybe.",
         ),
     )
-    assert [(row["premise"], row["hypothesis"]) for row in rows] == [(p, h) for h in hypotheses for p in premises]
+    assert [(row["premise"], row["hypothesis"]) for row in rows] == [
+        (p, h) for h in hypotheses for p in premises
+    ]
     for row in rows:
         encoding = load_tokenizer(tuned).encode(row["premise"], row["hypothesis"])
-        logits = load_model(tuned)(torch.tensor([encoding.ids]), None, torch.tensor([encoding.segments]))[0]
-        assert list(row["answers"][0]["probabilities"].values()) == pytest.approx(logits.softmax(-1).tolist(), abs=1e-6)
+        logits = load_model(tuned)(
+            torch.tensor([encoding.ids]), None, torch.tensor([encoding.segments])
+        )[0]
+        assert list(row["answers"][0]["probabilities"].values()) == pytest.approx(
+            logits.softmax(-1).tolist(), abs=1e-6
+        )
     Path("pairs.csv").write_text('Hypothesis;Premise\n"A dog, maybe.";The river reaches the sea\n')
     assert cli("inspect", "--model", tuned, "--file", "pairs.csv")["pairs"] == rows
 
@@ -65,4 +73,6 @@ def test_mistakes(cli, tiny, tuned):
     assert "has no text" in cli(*pretrained, "--file", "empty.txt", fails=True)
     assert "one by one" in cli(*pretrained, "--model", tuned, "Owls.", fails=True)
     assert "needs two texts" in cli("inspect", "--model", tuned, "Owls.", fails=True)
-    assert "no RTD or classification head" in cli("inspect", "--model", tiny / "generator", "Owls.", fails=True)
+    assert "no RTD or classification head" in cli(
+        "inspect", "--model", tiny / "generator", "Owls.", fails=True
+    )

@@ -8,16 +8,32 @@ from pathlib import Path
 
 import pytest
 
-from data_prep.negated_pairs import negated_forms
+from data_prep.negation.contrast_pairs import negated_forms
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, Pair, matching_key
-from electra_min.evaluation.task_table import read_split
-from electra_min.evaluation.tasks import capped
-from electra_min.training import negating
-from electra_min.training.items import ItemEncoder
+from electra_min.tasks import negate as negating
+from electra_min.tasks.items import ItemEncoder
+from electra_min.tasks.sets import capped
+from electra_min.tasks.table import read_split
 
-THINGS = ("cup", "ball", "rope", "pen", "key", "map", "hat", "box", "fan", "jug", "mop", "saw", "tin", "urn", "net")
+THINGS = (
+    "cup",
+    "ball",
+    "rope",
+    "pen",
+    "key",
+    "map",
+    "hat",
+    "box",
+    "fan",
+    "jug",
+    "mop",
+    "saw",
+    "tin",
+    "urn",
+    "net",
+)
 
 
 @pytest.fixture
@@ -27,8 +43,20 @@ def tune(cli, tiny, monkeypatch):
 
     def tune(*flags, model=tiny / "discriminator", fails=False):
         seen = []
-        monkeypatch.setattr(ItemEncoder, "pairs", lambda self, *given: seen.append(given[0]) or encode(self, *given))
-        how = ("--model", model, "--max-steps", 1, "--precision", "fp32", "--out", "run", "--negate")
+        monkeypatch.setattr(
+            ItemEncoder, "pairs", lambda self, *given: seen.append(given[0]) or encode(self, *given)
+        )
+        how = (
+            "--model",
+            model,
+            "--max-steps",
+            1,
+            "--precision",
+            "fp32",
+            "--out",
+            "run",
+            "--negate",
+        )
         result = cli("finetune", *how, *flags, fails=fails)
         tune.pairs = seen[-2] if seen else None  # the last are the dev pairs
         return result
@@ -60,52 +88,84 @@ def test_a_named_task_trains_on_its_pairs_and_their_forms(cli, tune):
     pairs = read_split("rte", "train", SAMPLE_DIR).pairs
     result = tune("--task", "rte", "--data-dir", SAMPLE_DIR)
     assert tune.pairs[: len(pairs)] == pairs and result["rows"] == len(tune.pairs)
-    sizes = [sum(len(pair.premise + pair.hypothesis) for pair in some) for some in (pairs, tune.pairs)]
+    sizes = [
+        sum(len(pair.premise + pair.hypothesis) for pair in some) for some in (pairs, tune.pairs)
+    ]
     assert 1.2 < sizes[1] / sizes[0] <= 1.5
     labels = Counter(pair.label for pair in tune.pairs[len(pairs) :])
     assert 0 <= labels["entailment"] - labels["not_entailment"] <= 1
-    assert cli("evaluate", "--model", "run", "--overlaps")["sets"]["negated-rte"]["overlaps"]["2-fine-tuning"]
+    assert cli("evaluate", "--model", "run", "--overlaps")["sets"]["negated-rte"]["overlaps"][
+        "2-fine-tuning"
+    ]
 
 
 @pytest.mark.parametrize("named", [True, False])
 def test_a_triplets_source_is_trained_on_but_never_negated(tune, named):
     data = Path(shutil.copytree(SAMPLE_DIR, "data"))
     sources = [triplet.affirmative for triplet in read_triplets("rte", data)]
-    rows = [f"{p.replace('.', ' !')}\t{h.lower()}\tentailment" for p, h in sources]  # a normalised match only
+    rows = [
+        f"{p.replace('.', ' !')}\t{h.lower()}\tentailment" for p, h in sources
+    ]  # a normalised match only
     rows += [f"It is raining on {t}s.\tThe {t} is wet.\tnot_entailment" for t in THINGS * 2]
-    (file := data / "rte" / "train.tsv").write_text("\n".join(["sentence1\tsentence2\tlabel", *rows]), encoding="utf-8")
+    (file := data / "rte" / "train.tsv").write_text(
+        "\n".join(["sentence1\tsentence2\tlabel", *rows]), encoding="utf-8"
+    )
     tune("--data-dir", data, *(("--task", "rte") if named else ("--train", file, "--dev", file)))
     pairs, forms = tune.pairs[: len(rows)], tune.pairs[len(rows) :]
-    assert len(rebuilt(pairs, "rte", data)) == len(sources) and rebuilt(negated_forms(pairs, set(), 0), "rte", data)
+    assert len(rebuilt(pairs, "rte", data)) == len(sources) and rebuilt(
+        negated_forms(pairs, set(), 0), "rte", data
+    )
     assert forms and all(any(t in form.hypothesis for t in THINGS) for form in forms)
 
 
-@pytest.mark.parametrize("task", ["rte", *(pytest.param(task, marks=pytest.mark.slow) for task in ("mnli", "snli"))])
+@pytest.mark.parametrize(
+    "task", ["rte", *(pytest.param(task, marks=pytest.mark.slow) for task in ("mnli", "snli"))]
+)
 def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task):
     file = capped(read_split(task, "train", shared_data), 20_000, 0)
-    forms = negating.forms_for(file, NLI_TASKS[task].labels, None, negating.tested_sentences(shared_data, True), 0)
-    assert len(forms) > len(file.pairs) / 3 and not any(rebuilt(forms, other, shared_data) for other in NLI_TASKS)
-    assert rebuilt(negated_forms(file.pairs, set(), 0), task, shared_data), "without the guard, some would be"
+    forms = negating.forms_for(
+        file, NLI_TASKS[task].labels, None, negating.tested_sentences(shared_data, True), 0
+    )
+    assert len(forms) > len(file.pairs) / 3 and not any(
+        rebuilt(forms, other, shared_data) for other in NLI_TASKS
+    )
+    assert rebuilt(negated_forms(file.pairs, set(), 0), task, shared_data), (
+        "without the guard, some would be"
+    )
 
 
 @pytest.mark.parametrize(
     "labels, flags, expected",
     [
-        (("Entailment", "contradiction", "neutral"), (), {"entailment", "contradiction", "neutral"}),
-        (("entailment", "contradiction", "neutral"), ("--neutral", "drop"), {"entailment", "contradiction"}),
+        (
+            ("Entailment", "contradiction", "neutral"),
+            (),
+            {"entailment", "contradiction", "neutral"},
+        ),
+        (
+            ("entailment", "contradiction", "neutral"),
+            ("--neutral", "drop"),
+            {"entailment", "contradiction"},
+        ),
         (("entailment", "contradiction"), (), {"entailment", "contradiction"}),
         (("0", "1"), ("--labels", "entailment,other"), {"entailment", "other"}),
     ],
 )
-def test_your_own_file_keeps_its_labels_and_needs_no_download(tune, local_hub, labels, flags, expected):
+def test_your_own_file_keeps_its_labels_and_needs_no_download(
+    tune, local_hub, labels, flags, expected
+):
     tune(*own_file(*labels), *flags)
     forms = tune.pairs[len(THINGS) * len(expected) :]
-    assert {form.label for form in forms} == expected and not Path("caches/electra-min/sources").exists()
+    assert {form.label for form in forms} == expected and not Path(
+        "caches/electra-min/sources"
+    ).exists()
     if "contradiction" in expected:  # a neutral form is not passed off as a contradiction
         assert not [
             f
             for f in forms
-            if f.label == "contradiction" and "tall man is not" in f.premise and "asleep" in f.hypothesis
+            if f.label == "contradiction"
+            and "tall man is not" in f.premise
+            and "asleep" in f.hypothesis
         ]
 
 
@@ -117,10 +177,25 @@ def test_it_is_plain_fine_tuning_and_then_a_second_stage_from_that(cli, tune, ti
     how = (*own_file("entailment", "other"), "--max-steps", 1, "--precision", "fp32")
     tune(*how)
     for seed in (0, 1):
-        cli("finetune", *how, "--seed", seed, "--model", tiny / "discriminator", "--out", f"base{seed}")
+        cli(
+            "finetune",
+            *how,
+            "--seed",
+            seed,
+            "--model",
+            tiny / "discriminator",
+            "--out",
+            f"base{seed}",
+        )
         cli("finetune", *how, "--model", f"base{seed}", "--out", f"second{seed}", "--negate")
-    weights = [Path(run, "model.safetensors").read_bytes() for run in ("run/first-stage", "base0", "run", "second0")]
-    assert weights[0] == weights[1] != weights[2] == weights[3] and not Path("second0/first-stage").exists()
+    weights = [
+        Path(run, "model.safetensors").read_bytes()
+        for run in ("run/first-stage", "base0", "run", "second0")
+    ]
+    assert (
+        weights[0] == weights[1] != weights[2] == weights[3]
+        and not Path("second0/first-stage").exists()
+    )
     result = cli("evaluate", *(f"--model={run}" for run in ("base0", "second0", "second1")))
     assert [group["models"] for group in result["seeds"]] == [["second0", "second1"]]
 
@@ -132,14 +207,18 @@ def test_a_run_that_stopped_between_its_stages_goes_on(cli, tune):
         path.unlink()
     assert "add --resume" in tune(*files, fails=True)
     tune(*files, "--resume")
-    assert Path("run/model.safetensors").read_bytes() == whole and cli.said.count("Training on") == 1
+    assert (
+        Path("run/model.safetensors").read_bytes() == whole and cli.said.count("Training on") == 1
+    )
 
 
 def test_what_it_cannot_label_is_refused_before_anything_is_written(tune):
     assert "name them with --labels" in tune(*own_file(0, 1), fails=True)
     assert "has entailment, maybe, no" in tune(*own_file("entailment", "no", "maybe"), fails=True)
     assert "--task qnli has others" in tune("--task", "qnli", fails=True)
-    foreign = own_file(more=[("雨です。", "雨。", "entailment"), ("Es regnet.", "Es schneit.", "other")])
+    foreign = own_file(
+        more=[("雨です。", "雨。", "entailment"), ("Es regnet.", "Es schneit.", "other")]
+    )
     assert "English sentences" in tune(*foreign, fails=True) and not Path("run").exists()
 
 
@@ -152,10 +231,25 @@ def test_other_forms_are_not_resumed_or_counted_as_the_runs_own(cli, tune, tiny,
     )
     count = ("evaluate", "--model", "run", "--file", "form.jsonl", "--overlaps")
     assert cli(*count)["sets"]["form.jsonl"]["overlaps"]["2-fine-tuning"]["same_pair"] == 1
-    plain = ("--model", tiny / "discriminator", "--max-steps", 1, "--precision", "fp32", "--out", "run", "--resume")
+    plain = (
+        "--model",
+        tiny / "discriminator",
+        "--max-steps",
+        1,
+        "--precision",
+        "fp32",
+        "--out",
+        "run",
+        "--resume",
+    )
     assert "--negate was True" in cli("finetune", *files, *plain, fails=True)
     monkeypatch.setattr(
-        negating, "negated_forms", lambda *given: [Pair("a", "b", "entailment"), Pair("a", "c", "neutral")]
+        negating,
+        "negated_forms",
+        lambda *given: [Pair("a", "b", "entailment"), Pair("a", "c", "neutral")],
     )
     assert "its set of negated forms has changed" in tune(*files, "--resume", fails=True)
-    assert cli(*count)["sets"]["form.jsonl"]["overlaps"]["2-fine-tuning"] is None and "cannot be made" in cli.said
+    assert (
+        cli(*count)["sets"]["form.jsonl"]["overlaps"]["2-fine-tuning"] is None
+        and "cannot be made" in cli.said
+    )

@@ -23,7 +23,14 @@ RTE = SAMPLE_DIR / "rte"
 
 @pytest.fixture
 def build(tiny):
-    models = ("--model", tiny / "discriminator", "--generator", tiny / "generator", "--device", "cpu")
+    models = (
+        "--model",
+        tiny / "discriminator",
+        "--generator",
+        tiny / "generator",
+        "--device",
+        "cpu",
+    )
     return (*models, "--data-dir", SAMPLE_DIR, "--scale", 0.0001, "--per-variant", 20)
 
 
@@ -61,13 +68,27 @@ def test_pretrain_finetune_evaluate(cli, build, tune, data, source, task):
     tuned = cli(*tune, "--model", "rtd", "--task", task, "--out", "nli")
     sets = cli("evaluate", "--model", "nli", "--predictions", "out.jsonl")["sets"]
     assert list(sets) == [f"{task}-dev", f"negated-{task}"]
-    assert sets[f"{task}-dev"]["loss"] == pytest.approx(tuned["evaluation"]["dev"]["loss"], abs=1e-2)
+    assert sets[f"{task}-dev"]["loss"] == pytest.approx(
+        tuned["evaluation"]["dev"]["loss"], abs=1e-2
+    )
     for name, scores in sets.items():
-        right = [row["predicted"] == row["label"] for row in lines("out.jsonl") if row["set"] == name]
-        assert (scores["rows"], scores["accuracy"]) == (len(right), pytest.approx(sum(right) / len(right)))
+        right = [
+            row["predicted"] == row["label"] for row in lines("out.jsonl") if row["set"] == name
+        ]
+        assert (scores["rows"], scores["accuracy"]) == (
+            len(right),
+            pytest.approx(sum(right) / len(right)),
+        )
     record = json.loads(Path("nli/run.json").read_text())
     assert record["format_version"] == 1 and record["parent"]["run"]["settings"]["data"] == data[1]
-    files = {"config.json", "model.safetensors", "vocab.txt", "tokenizer_config.json", "run.json", "metrics.jsonl"}
+    files = {
+        "config.json",
+        "model.safetensors",
+        "vocab.txt",
+        "tokenizer_config.json",
+        "run.json",
+        "metrics.jsonl",
+    }
     assert set(os.listdir("nli")) == files
     assert len({path.stat().st_mode for path in Path("nli").iterdir()}) == 1
 
@@ -75,18 +96,30 @@ def test_pretrain_finetune_evaluate(cli, build, tune, data, source, task):
 def test_saved_runs_load_in_transformers_as_they_are(cli, build, tune, transformers):
     cli("train", *build, "--joint", "--max-steps", 2, "--out", "rtd")
     cli(*tune, "--model", "rtd", "--task", "mnli", "--out", "nli")
-    for folder, head in (("rtd", "PreTraining"), ("rtd/generator", "MaskedLM"), ("nli", "SequenceClassification")):
-        reference, info = getattr(transformers, f"AutoModelFor{head}").from_pretrained(folder, output_loading_info=True)
+    for folder, head in (
+        ("rtd", "PreTraining"),
+        ("rtd/generator", "MaskedLM"),
+        ("nli", "SequenceClassification"),
+    ):
+        reference, info = getattr(transformers, f"AutoModelFor{head}").from_pretrained(
+            folder, output_loading_info=True
+        )
         assert not any(info.values())
-        inputs = transformers.AutoTokenizer.from_pretrained(folder)("The Café is not open.", "No", return_tensors="pt")
+        inputs = transformers.AutoTokenizer.from_pretrained(folder)(
+            "The Café is not open.", "No", return_tensors="pt"
+        )
         encoding = load_tokenizer(folder).encode("The Café is not open.", "No")
         ids, segments = torch.tensor([encoding.ids]), torch.tensor([encoding.segments])
-        ours = load_model(folder)(ids, None, segments, **({"chosen": ids >= 0} if head == "MaskedLM" else {}))
+        ours = load_model(folder)(
+            ids, None, segments, **({"chosen": ids >= 0} if head == "MaskedLM" else {})
+        )
         torch.testing.assert_close(ours.flatten(), reference(**inputs).logits.flatten())
     assert reference.config.id2label == {0: "entailment", 1: "neutral", 2: "contradiction"}
 
 
-@pytest.mark.parametrize("options", [("--precision", "fp32"), ("--precision", "fp16"), ("--joint",)])
+@pytest.mark.parametrize(
+    "options", [("--precision", "fp32"), ("--precision", "fp16"), ("--joint",)]
+)
 def test_a_resumed_run_has_the_weights_of_an_unbroken_one(cli, build, monkeypatch, options):
     command = ("train", *build, *options, "--max-steps", 6, "--save-every", 3, "--lr", 1e-3)
     whole = cli(*command, "--out", "whole")
@@ -103,7 +136,9 @@ def test_a_resumed_run_has_the_weights_of_an_unbroken_one(cli, build, monkeypatc
     with open("broken/metrics.jsonl", "a") as file:
         file.write('{"step": 5, "evaluation": {"all": {}')
     assert "add --resume" in cli(*command, "--out", "broken", fails=True)
-    assert "--lr was 0.001, not 0.1" in cli(*command, "--lr", 0.1, "--out", "broken", "--resume", fails=True)
+    assert "--lr was 0.001, not 0.1" in cli(
+        *command, "--lr", 0.1, "--out", "broken", "--resume", fails=True
+    )
     for _ in range(2):  # the second time, there is nothing left to do
         assert cli(*command, "--out", "broken", "--resume")["evaluation"] == whole["evaluation"]
     assert len(calls) == 5 + 3
@@ -118,8 +153,12 @@ def test_the_same_seed_gives_the_same_bytes_in_another_process(cli, build, data)
     cli("prepare", *build, "--data", data, "--out", "c.jsonl", "--seed", 1)
     flags = map(str, (*build, "--data", data, "--cache-dir", "fresh", "--out", "b.jsonl"))
     environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONHASHSEED": "7"}
-    shown = subprocess.check_output([sys.executable, "-m", "electra_min", "prepare", *flags], env=environment)
-    assert Path("a.jsonl").read_bytes() == Path("b.jsonl").read_bytes() != Path("c.jsonl").read_bytes()
+    shown = subprocess.check_output(
+        [sys.executable, "-m", "electra_min", "prepare", *flags], env=environment
+    )
+    assert (
+        Path("a.jsonl").read_bytes() == Path("b.jsonl").read_bytes() != Path("c.jsonl").read_bytes()
+    )
     assert Path("a.manifest.json").read_bytes() == Path("b.manifest.json").read_bytes()
     assert shown.count(b"[[") > 5
 
@@ -138,7 +177,11 @@ def test_the_background_is_built_once_and_a_shortfall_is_told(cli, build):
 
 def test_a_changed_source_is_built_again(cli, build):
     for answer in ("hunt", "sleep"):
-        row = {"masked_sentences": ["Owls [MASK]."], "negated": ["Owls do not [MASK]."], "obj_label": answer}
+        row = {
+            "masked_sentences": ["Owls [MASK]."],
+            "negated": ["Owls do not [MASK]."],
+            "obj_label": answer,
+        }
         Path("facts.jsonl").write_text(json.dumps(row))
         built = cli("prepare", *build, "--scale", 0, "--facts", "facts.jsonl")
         assert built["preview"]["negated-3"] == [f"Owls do not [[{answer}]]."]
@@ -146,7 +189,12 @@ def test_a_changed_source_is_built_again(cli, build):
 
 def test_the_users_own_files(cli, tiny, tune):
     Path("rtd.jsonl").write_text('{"text": "Owls cannot fly.", "replaced": [[12, 15]]}\n')
-    assert cli("train", "--model", tiny / "discriminator", "--data", "rtd.jsonl", "--out", "rtd")["rows"] == 1
+    assert (
+        cli("train", "--model", tiny / "discriminator", "--data", "rtd.jsonl", "--out", "rtd")[
+            "rows"
+        ]
+        == 1
+    )
     Path("own.csv").write_text("Premise,Hypothesis,Label\n" + "a,a,Yes\na,not a,No\n" * 10)
     tuned = cli(
         *tune,
@@ -165,17 +213,37 @@ def test_the_users_own_files(cli, tiny, tune):
     )
     assert (tuned["rows"], tuned["labels"]) == (16, ["no", "yes"])
     assert cli("evaluate", "--model", "own")["sets"]["own.csv"]["accuracy"] == 1
-    assert "is not one of no, yes" in cli("evaluate", "--model", "own", "--file", RTE / "dev.tsv", fails=True)
+    assert "is not one of no, yes" in cli(
+        "evaluate", "--model", "own", "--file", RTE / "dev.tsv", fails=True
+    )
 
 
 def test_labels_are_matched_by_name(cli, tune):
-    cli(*tune, "--task", "rte", "--max-steps", 40, "--lr", 0.01, "--precision", "fp32", "--out", "run")
+    cli(
+        *tune,
+        "--task",
+        "rte",
+        "--max-steps",
+        40,
+        "--lr",
+        0.01,
+        "--precision",
+        "fp32",
+        "--out",
+        "run",
+    )
     before = cli("evaluate", "--model", "run", "--split", "all")["sets"]["negated-rte"]
     config = json.loads(Path("run/config.json").read_text())
-    Path("run/config.json").write_text(json.dumps(config | {"id2label": {"0": "NOT-ENTAILMENT", "1": "Entailment"}}))
+    Path("run/config.json").write_text(
+        json.dumps(config | {"id2label": {"0": "NOT-ENTAILMENT", "1": "Entailment"}})
+    )
     after = cli("evaluate", "--model", "run", "--split", "all")["sets"]["negated-rte"]
-    assert before["rows"] == 90 and before["accuracy"] == pytest.approx(1 - after["accuracy"]) != 0.5
-    assert "but mnli's are entailment, neutral" in cli("evaluate", "--model", "run", "--task", "mnli", fails=True)
+    assert (
+        before["rows"] == 90 and before["accuracy"] == pytest.approx(1 - after["accuracy"]) != 0.5
+    )
+    assert "but mnli's are entailment, neutral" in cli(
+        "evaluate", "--model", "run", "--task", "mnli", fails=True
+    )
 
 
 def test_nothing_is_overwritten(cli, build, tune):
@@ -214,12 +282,18 @@ def test_a_bad_flag_is_one_message_and_leaves_no_run(cli, build, options, cause)
 
 def test_other_mistakes(cli, tiny, tune):
     assert "either --task" in cli(*tune, "--train", RTE / "train.tsv", "--out", "run", fails=True)
-    assert "Cannot read no.tsv" in cli(*tune, "--train", "no.tsv", "--dev", "no.tsv", "--out", "run", fails=True)
+    assert "Cannot read no.tsv" in cli(
+        *tune, "--train", "no.tsv", "--dev", "no.tsv", "--out", "run", fails=True
+    )
     assert "Fine-tune it first" in cli("evaluate", "--model", tiny / "discriminator", fails=True)
-    assert "loss is nan" in cli(*tune, "--task", "rte", "--lr", 1e30, "--max-steps", 9, "--out", "run", fails=True)
+    assert "loss is nan" in cli(
+        *tune, "--task", "rte", "--lr", 1e30, "--max-steps", 9, "--out", "run", fails=True
+    )
     diverging = (*tune, "--task", "rte", "--lr", 1e30, "--out", "run", "--resume")
     assert "output is not finite" in cli(*diverging, "--max-steps", 1, fails=True)
-    assert "weights are no longer finite" in cli(*diverging, "--lr", 1e300, "--save-every", 1, fails=True)
+    assert "weights are no longer finite" in cli(
+        *diverging, "--lr", 1e300, "--save-every", 1, fails=True
+    )
     assert not list(Path("run").glob("*.safetensors"))
     assert cli(*diverging, "--lr", 1e-3)["steps"] == 2
     with pytest.raises(SystemExit):
@@ -242,7 +316,15 @@ def test_evaluation_finds_the_runs_own_downloads(cli, tiny, tmp_path, monkeypatc
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setattr(catalog, "download", None)
     shutil.copytree(SAMPLE_DIR, "home/cache/sources")
-    cli("finetune", "--model", tiny / "discriminator", "--task", "rte", "--cache-dir=~/cache", "--out=~/run")
+    cli(
+        "finetune",
+        "--model",
+        tiny / "discriminator",
+        "--task",
+        "rte",
+        "--cache-dir=~/cache",
+        "--out=~/run",
+    )
     assert cli("evaluate", "--model=~/run")["sets"]["rte-dev"]["rows"] == 40
 
 
@@ -258,13 +340,19 @@ def test_an_edited_builder_is_run_again(cli, build, tmp_path):
 
 @pytest.mark.parametrize("script", ["train.py", "finetune.py", "evaluate.py"])
 def test_each_script_runs_by_itself(script, tmp_path):
-    flags = ["--model", "./none", "--precision", "fp32", "--max-length", "0"] + ["--out", "x"] * (script[0] != "e")
-    done = subprocess.run([sys.executable, ROOT / script, *flags], cwd=tmp_path, capture_output=True, text=True)
+    flags = ["--model", "./none", "--precision", "fp32", "--max-length", "0"] + ["--out", "x"] * (
+        script[0] != "e"
+    )
+    done = subprocess.run(
+        [sys.executable, ROOT / script, *flags], cwd=tmp_path, capture_output=True, text=True
+    )
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
 
 
-@pytest.mark.parametrize("rates", [{"fp32": 9, "onednn": 9, "bf16": 1}, {"fp32": 9, "onednn": 1, "bf16": 9}])
+@pytest.mark.parametrize(
+    "rates", [{"fp32": 9, "onednn": 9, "bf16": 1}, {"fp32": 9, "onednn": 1, "bf16": 9}]
+)
 def test_a_resumed_run_keeps_what_auto_picked(cli, tune, monkeypatch, rates):
     if not torch.backends.mkldnn.is_available():
         pytest.skip("this torch has no oneDNN")

@@ -17,7 +17,9 @@ from safetensors.torch import load_file
 from data_prep.sources.catalog import SAMPLE_DIR
 
 ROOT = Path(__file__).parents[3]
-pytestmark = pytest.mark.skipif(not torch.distributed.is_available(), reason="this torch has no torch.distributed")
+pytestmark = pytest.mark.skipif(
+    not torch.distributed.is_available(), reason="this torch has no torch.distributed"
+)
 
 # Runs a script, notes each file that a process opens for writing below this folder, and can signal itself.
 WATCHED = """
@@ -62,9 +64,19 @@ def torchrun(script, *words, fails=False, **variables):
     Path("watched.py").write_text(WATCHED)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    launch = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
     command = [sys.executable, *launch, "watched.py", ROOT / script, *map(str, words), "--json"]
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "USE_LIBUV": "0" if os.name == "nt" else "1"} | variables
+    environment = (
+        os.environ
+        | {"PYTHONPATH": str(ROOT), "USE_LIBUV": "0" if os.name == "nt" else "1"}
+        | variables
+    )
     done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
     assert bool(done.returncode) == fails, done.stderr
     assert not Path("writes-1.log").read_text()
@@ -77,19 +89,42 @@ def steady(cli, tiny):
     config = Path(shutil.copytree(tiny / "discriminator", "steady"), "config.json")
     rates = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
     config.write_text(json.dumps(json.loads(config.read_text()) | rates))
-    return ("--model", "steady", "--device", "cpu", "--precision", "fp32", "--lr", 1e-3, "--micro-batch-tokens", 300)
+    return (
+        "--model",
+        "steady",
+        "--device",
+        "cpu",
+        "--precision",
+        "fp32",
+        "--lr",
+        1e-3,
+        "--micro-batch-tokens",
+        300,
+    )
 
 
 def same_runs(first, second, tolerance):
     weights = [load_file(f"{name}/model.safetensors") for name in (first, second)]
     torch.testing.assert_close(*weights, atol=tolerance, rtol=0)
-    logs = [map(json.loads, Path(name, "metrics.jsonl").read_text().splitlines()) for name in (first, second)]
+    logs = [
+        map(json.loads, Path(name, "metrics.jsonl").read_text().splitlines())
+        for name in (first, second)
+    ]
     losses = [[row["loss"] for row in log if "loss" in row] for log in logs]
     assert losses[0] == pytest.approx(losses[1], abs=tolerance)
 
 
 def building(tiny):
-    return ("--generator", tiny / "generator", "--data-dir", SAMPLE_DIR, "--scale", 0.0001, "--per-variant", 20)
+    return (
+        "--generator",
+        tiny / "generator",
+        "--data-dir",
+        SAMPLE_DIR,
+        "--scale",
+        0.0001,
+        "--per-variant",
+        20,
+    )
 
 
 def test_two_processes_pretrain_as_one_does_and_the_first_alone_writes(cli, tiny, steady):
@@ -97,29 +132,62 @@ def test_two_processes_pretrain_as_one_does_and_the_first_alone_writes(cli, tiny
     two, one = torchrun("train.py", *flags, "--out", "two"), cli("train", *flags, "--out", "one")
     same_runs("one", "two", 1e-5)
     assert two["evaluation"]["all"] == pytest.approx(one["evaluation"]["all"], abs=1e-3)
-    assert all(part in Path("writes-0.log").read_text() for part in ("samples", "expanded-lama", "tokens", "run.json"))
+    assert all(
+        part in Path("writes-0.log").read_text()
+        for part in ("samples", "expanded-lama", "tokens", "run.json")
+    )
 
 
 def test_seven_rows_on_two_processes(cli, steady):
-    Path("seven.csv").write_text("premise,hypothesis,label\n" + "".join(f"{'a ' * n}b,c,{n % 2}\n" for n in range(7)))
+    Path("seven.csv").write_text(
+        "premise,hypothesis,label\n" + "".join(f"{'a ' * n}b,c,{n % 2}\n" for n in range(7))
+    )
     # An epoch's last batch has one row, so one process has none.
-    flags = (*steady, "--train", "seven.csv", "--dev", "seven.csv", "--batch-size", 3, "--micro-batch-tokens", 12)
-    two, one = torchrun("finetune.py", *flags, "--out", "two"), cli("finetune", *flags, "--out", "one")
+    flags = (
+        *steady,
+        "--train",
+        "seven.csv",
+        "--dev",
+        "seven.csv",
+        "--batch-size",
+        3,
+        "--micro-batch-tokens",
+        12,
+    )
+    two, one = (
+        torchrun("finetune.py", *flags, "--out", "two"),
+        cli("finetune", *flags, "--out", "one"),
+    )
     same_runs("one", "two", 1e-5)
     assert two["evaluation"]["dev"] == pytest.approx(one["evaluation"]["dev"], abs=1e-5)
-    scored = torchrun("evaluate.py", "--model", "two", "--device", "cpu", "--predictions", "out.jsonl")
+    scored = torchrun(
+        "evaluate.py", "--model", "two", "--device", "cpu", "--predictions", "out.jsonl"
+    )
     assert scored["sets"]["seven.csv"]["rows"] == two["evaluation"]["dev"]["rows"] == 7
-    premises = Counter(json.loads(line)["premise"] for line in Path("out.jsonl").read_text().splitlines())
+    premises = Counter(
+        json.loads(line)["premise"] for line in Path("out.jsonl").read_text().splitlines()
+    )
     assert list(premises.values()) == [1] * 7
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
 def test_two_processes_resume_exactly_with_dropout_loss_scaling_and_a_generator(cli, tiny):
-    flags = ("--model", tiny / "discriminator", *building(tiny), "--device", "cpu", "--precision", "fp16", "--joint")
+    flags = (
+        "--model",
+        tiny / "discriminator",
+        *building(tiny),
+        "--device",
+        "cpu",
+        "--precision",
+        "fp16",
+        "--joint",
+    )
     flags += ("--max-steps", 5, "--batch-size", 9)
     torchrun("train.py", *flags, "--out", "whole")
     # The second process alone is told to stop, and the first must save.
-    assert "Stopped." in torchrun("train.py", *flags, "--out", "broken", fails=True, SIGNAL="SIGTERM 1 2 0")
+    assert "Stopped." in torchrun(
+        "train.py", *flags, "--out", "broken", fails=True, SIGNAL="SIGTERM 1 2 0"
+    )
     assert Path("broken/state.safetensors").exists()
     torchrun("train.py", *flags, "--out", "broken", "--resume")
     same_runs("whole", "broken", 0)
@@ -128,7 +196,16 @@ def test_two_processes_resume_exactly_with_dropout_loss_scaling_and_a_generator(
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
 def test_either_process_may_be_killed_at_any_moment(cli, tiny):
-    flags = ("--model", tiny / "discriminator", *building(tiny), "--device", "cpu", "--precision", "fp32", "--plain")
+    flags = (
+        "--model",
+        tiny / "discriminator",
+        *building(tiny),
+        "--device",
+        "cpu",
+        "--precision",
+        "fp32",
+        "--plain",
+    )
     flags += ("--max-steps", 60, "--save-every", 1, "--batch-size", 4, "--resume")
     torchrun("train.py", *flags, "--out", "whole")
     for seed in range(3):
@@ -147,14 +224,30 @@ def test_a_fault_that_the_first_process_finds_stops_them_all(cli, steady):
 
 @pytest.mark.slow
 def test_two_processes_train_and_score_with_compiled_blocks_and_dropout(cli, tiny):
-    flags = ("--model", tiny / "discriminator", "--device", "cpu", "--precision", "fp32", "--data-dir", SAMPLE_DIR)
-    tuned = torchrun("finetune.py", *flags, "--task", "rte", "--max-steps", 3, "--compile", "--out", "run")
+    flags = (
+        "--model",
+        tiny / "discriminator",
+        "--device",
+        "cpu",
+        "--precision",
+        "fp32",
+        "--data-dir",
+        SAMPLE_DIR,
+    )
+    tuned = torchrun(
+        "finetune.py", *flags, "--task", "rte", "--max-steps", 3, "--compile", "--out", "run"
+    )
     plain = cli("evaluate", *flags[2:], "--model", "run", "--plain")
-    assert tuned["evaluation"]["dev"]["loss"] == pytest.approx(plain["sets"]["rte-dev"]["loss"], abs=1e-5)
+    assert tuned["evaluation"]["dev"]["loss"] == pytest.approx(
+        plain["sets"]["rte-dev"]["loss"], abs=1e-5
+    )
 
 
 @pytest.mark.slow
 def test_two_processes_take_both_stages_of_negate(cli, steady):
     flags = (*steady, "--data-dir", SAMPLE_DIR, "--task", "rte", "--max-steps", 2, "--negate")
-    assert torchrun("finetune.py", *flags, "--out", "two")["rows"] == cli("finetune", *flags, "--out", "one")["rows"]
+    assert (
+        torchrun("finetune.py", *flags, "--out", "two")["rows"]
+        == cli("finetune", *flags, "--out", "one")["rows"]
+    )
     same_runs("one", "two", 1e-4)

@@ -7,7 +7,11 @@ from electra_min.experiments.results import Share
 @pytest.mark.parametrize(
     ("gain", "seeds", "expected"),
     [
-        (Share(0.05, 0.001, [-0.01, 0.1], 0.1), 3, "+5.0 ± 0.1 [-1.0, +10.0], which is within the noise of the set"),
+        (
+            Share(0.05, 0.001, [-0.01, 0.1], 0.1),
+            3,
+            "+5.0 ± 0.1 [-1.0, +10.0], which is within the noise of the set",
+        ),
         (Share(0.05, 0.03, [0.01, 0.1], 0.01), 3, "within the spread of 3 seeds"),
         (Share(0.05, 0.03, [0.01, 0.1], 0.01), 30, "a clear rise"),
         (Share(-0.05, 0.01, [-0.1, -0.01], 0.01), 3, "a clear fall"),

@@ -22,9 +22,28 @@ def study(tmp_path_factory, tiny):
     folder = tmp_path_factory.mktemp("study")
     negated = shutil.copytree(SAMPLE_DIR, folder / "data") / "negated-nli" / "MNLI.txt"
     header, *rows = negated.read_text(encoding="utf-8").splitlines()
-    negated.write_text("\n".join([header, *(row.replace("\t", f"\t{MARKUP} ", 1) for row in rows)]), encoding="utf-8")
-    words = ["--preset", "small", "--model", tiny / "discriminator", "--generator", tiny / "generator", "--out"]
-    words += [folder / "out", "--data-dir", folder / "data", "--cache-dir", folder / "cache", "--precision", "fp32"]
+    negated.write_text(
+        "\n".join([header, *(row.replace("\t", f"\t{MARKUP} ", 1) for row in rows)]),
+        encoding="utf-8",
+    )
+    words = [
+        "--preset",
+        "small",
+        "--model",
+        tiny / "discriminator",
+        "--generator",
+        tiny / "generator",
+        "--out",
+    ]
+    words += [
+        folder / "out",
+        "--data-dir",
+        folder / "data",
+        "--cache-dir",
+        folder / "cache",
+        "--precision",
+        "fp32",
+    ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(audit, "RESAMPLES", 20)
         yield ["reproduce", *words], folder / "out", run_command("reproduce", list(map(str, words)))
@@ -32,7 +51,9 @@ def study(tmp_path_factory, tiny):
 
 def table(out, section, title):
     sections = json.loads((out / "report.json").read_text(encoding="utf-8"))["sections"]
-    found = next(t for s in sections if s["title"] == section for t in s["tables"] if t["title"] == title)
+    found = next(
+        t for s in sections if s["title"] == section for t in s["tables"] if t["title"] == title
+    )
     return {row[0]: dict(zip(found["columns"], row, strict=True)) for row in found["rows"]}
 
 
@@ -43,7 +64,9 @@ def ran(cli):
 def test_the_report_has_the_scores_that_evaluate_gives(cli, study):
     _, out, _ = study
     runs = [out / f"runs/{arm}-rte-{seed}" for arm in ("base", "lama") for seed in range(3)]
-    result = cli("evaluate", *(word for run in runs for word in ("--model", run)), "--precision", "fp32")
+    result = cli(
+        "evaluate", *(word for run in runs for word in ("--model", run)), "--precision", "fp32"
+    )
     every = [each["sets"]["negated-rte"] for each in (result, *result["compared"])]
     base, lama = every[:3], every[3:]
     aucs = [[scores["auc"] for scores in some] for some in (base, lama)]
@@ -51,24 +74,49 @@ def test_the_report_has_the_scores_that_evaluate_gives(cli, study):
     assert [group["sets"]["negated-rte"]["auc"] for group in result["seeds"]] == spreads
     assert "and 2 more of other seeds" in load_command("evaluate").show(result)
     rows = table(out, "Scores", "RTE")
-    assert list(rows) == ["Base", "+background", "+NLI", "+LAMA", "+LAMA (prose)", "+LAMA (cut)", "+negated forms"]
-    recipe = cli("evaluate", *(f"--model={out}/runs/negate-rte-{seed}" for seed in range(3)), "--precision", "fp32")
+    assert list(rows) == [
+        "Base",
+        "+background",
+        "+NLI",
+        "+LAMA",
+        "+LAMA (prose)",
+        "+LAMA (cut)",
+        "+negated forms",
+    ]
+    recipe = cli(
+        "evaluate",
+        *(f"--model={out}/runs/negate-rte-{seed}" for seed in range(3)),
+        "--precision",
+        "fp32",
+    )
     expected = recipe["seeds"][0]["sets"]["negated-rte"]["accuracy"]["mean"]
     assert rows["+negated forms"]["Negated: ours"]["value"] == pytest.approx(expected)
-    assert json.loads((out / "runs/negate-rte-0/run.json").read_text(encoding="utf-8"))["settings"]["negate"]
+    assert json.loads((out / "runs/negate-rte-0/run.json").read_text(encoding="utf-8"))["settings"][
+        "negate"
+    ]
     assert rows["+LAMA"]["Negated: paper"]["value"] == 0.703
     assert rows["+LAMA"]["Negated: majority"]["value"] == lama[0]["majority"]
-    assert rows["+LAMA"]["Negated: ours"]["value"] == pytest.approx(statistics.mean(s["accuracy"] for s in lama))
+    assert rows["+LAMA"]["Negated: ours"]["value"] == pytest.approx(
+        statistics.mean(s["accuracy"] for s in lama)
+    )
     gain = table(out, "Gains", "Negated RTE")["+LAMA over Base"]["AUC"]
     differences = [b["auc"] - a["auc"] for a, b in zip(base, lama, strict=True)]
-    assert (gain["value"], gain["sd"]) == pytest.approx((statistics.mean(differences), statistics.stdev(differences)))
+    assert (gain["value"], gain["sd"]) == pytest.approx(
+        (statistics.mean(differences), statistics.stdev(differences))
+    )
 
 
 def test_the_page_stands_alone_names_the_model_and_keeps_text_as_text(study):
     _, out, result = study
-    page, markdown = ((out / f"report.{kind}").read_text(encoding="utf-8") for kind in ("html", "md"))
+    page, markdown = (
+        (out / f"report.{kind}").read_text(encoding="utf-8") for kind in ("html", "md")
+    )
     assert "ours are not" in result["about"][0] and "discriminator" in page[: page.index("<h2>")]
-    assert "&lt;script&gt;" in page and "<script" not in page and not re.search(r'(src|href)="(?!data:|#)', page)
+    assert (
+        "&lt;script&gt;" in page
+        and "<script" not in page
+        and not re.search(r'(src|href)="(?!data:|#)', page)
+    )
     assert r"\<script\>alert(1)\</script\> a\|b [x]\(http\://y)" in markdown
     assert page.count("<table>") == markdown.count("\n### ") > 20
     assert page.count("<img") == (5 if importlib.util.find_spec("matplotlib") else 0)
@@ -86,7 +134,10 @@ def test_only_what_is_missing_runs_again_and_no_figure_needs_to_be_drawn(cli, st
     shutil.rmtree(out / "runs" / "nli-snli-0")
     (out / "predictions" / "score-rte-1.jsonl").unlink()
     assert cli(*words)["claims"] == first["claims"]
-    assert ran(cli) == ["score-rte-1", "nli-snli-0"]  # it comes out the same, so its scores still hold
+    assert ran(cli) == [
+        "score-rte-1",
+        "nli-snli-0",
+    ]  # it comes out the same, so its scores still hold
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "pip install matplotlib" in page and "<table>" in page and "<img" not in page
     for path, content in saved.items():
@@ -104,8 +155,12 @@ def test_an_ablation_adds_only_its_own_steps_and_report(cli, study):
     whole = (out / "report.html").read_bytes()
     result = cli(*words, "--variants", "negated-3,standard-1", "--tasks", "rte", "--seeds", 0)
     assert ran(cli) == ["lama-n3s1", "lama-n3s1-rte-0", "score-rte-0-n3s1"]
-    assert "Does +LAMA-n3s1 beat +LAMA on Negated RTE?" in [claim["question"] for claim in result["claims"]]
-    assert (out / "report.html").read_bytes() == whole != Path(result["report"]["html"]).read_bytes()
+    assert "Does +LAMA-n3s1 beat +LAMA on Negated RTE?" in [
+        claim["question"] for claim in result["claims"]
+    ]
+    assert (
+        (out / "report.html").read_bytes() == whole != Path(result["report"]["html"]).read_bytes()
+    )
 
 
 def test_a_moved_study_is_kept_but_not_one_whose_data_has_grown(cli, study):
@@ -121,7 +176,10 @@ def test_a_dry_run_writes_nothing_and_lists_commands_that_parse(cli, tiny, prese
     models = ("--model", tiny / "discriminator", "--generator", tiny / "generator")
     plan = cli("reproduce", "--preset", preset, *models, "--data-dir", SAMPLE_DIR, "--dry-run")
     assert not list(Path().iterdir()) and plan["seconds"] > 0 and plan["disk_mb"] > 0
-    assert plan["shortfalls"]["lama facts"] == {"found": 90, "wanted": 5000 if preset == "cpu" else 20_000}
+    assert plan["shortfalls"]["lama facts"] == {
+        "found": 90,
+        "wanted": 5000 if preset == "cpu" else 20_000,
+    }
     made = set()
     for step in plan["steps"]:
         _, name, *words = shlex.split(step["command"])
@@ -142,7 +200,9 @@ def test_a_dry_run_needs_no_model_and_no_data(cli, local_hub):
 def test_bad_flags_are_found_before_any_step(cli, local_hub):
     Path("mine").mkdir()
     Path("mine", "notes.txt").write_text("x")
-    assert "does not hold a study" in cli("reproduce", "--preset", "cpu", "--out", "mine", fails=True)
+    assert "does not hold a study" in cli(
+        "reproduce", "--preset", "cpu", "--out", "mine", fails=True
+    )
     assert "different numbers" in cli("reproduce", "--preset", "cpu", "--seeds", 1, 1, fails=True)
     assert "could not be fetched" in cli("reproduce", "--preset", "cpu", fails=True)
     assert not Path("runs").exists()
@@ -151,21 +211,46 @@ def test_bad_flags_are_found_before_any_step(cli, local_hub):
 def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, study, tiny_t5):
     words, out, first = study
     shutil.copytree(out, "both")
-    own = ["--study", "affirmative", "--t5", tiny_t5, "--paraphraser", tiny_t5, "--judge", tiny_t5, "--out", "both"]
+    own = [
+        "--study",
+        "affirmative",
+        "--t5",
+        tiny_t5,
+        "--paraphraser",
+        tiny_t5,
+        "--judge",
+        tiny_t5,
+        "--out",
+        "both",
+    ]
     result = cli(*words, *own, "--tasks", "condaqa", "stsb", "snli")
-    assert [name for name in ran(cli) if "snli" in name] == ["base-snli-0-hb", "lama-snli-0-hb", "score-affirm-snli-0"]
+    assert [name for name in ran(cli) if "snli" in name] == [
+        "base-snli-0-hb",
+        "lama-snli-0-hb",
+        "score-affirm-snli-0",
+    ]
     questions = [claim["question"] for claim in result["claims"]]
-    assert "Do interpretations help on STS-B?" in questions and first["claims"][0]["question"] in questions
-    scored = cli("evaluate", "--model", "both/runs/condaqa-alone-0", "--model", "both/runs/condaqa-hb-0")
+    assert (
+        "Do interpretations help on STS-B?" in questions
+        and first["claims"][0]["question"] in questions
+    )
+    scored = cli(
+        "evaluate", "--model", "both/runs/condaqa-alone-0", "--model", "both/runs/condaqa-hb-0"
+    )
     rows, scores = (
         table(Path("both"), "Reading with interpretations", "CondaQA, beside the poster"),
         scored["compared"][0]["sets"],
     )
     assert rows["+ A_HB"]["Accuracy"]["value"] == scores["condaqa-dev"]["accuracy"]
-    assert rows["+ A_HB"]["Gain"]["interval"] == scores["condaqa-dev"]["gain"]["accuracy"]["interval"]
+    assert (
+        rows["+ A_HB"]["Gain"]["interval"] == scores["condaqa-dev"]["gain"]["accuracy"]["interval"]
+    )
     assert rows["+ A_HB"]["Accuracy: poster"]["value"] == 0.671
     together = table(Path("both"), "RTD and interpretations together", "SNLI, with interpretations")
-    assert together["+LAMA"]["Negated: accuracy"] == table(out, "Scores", "SNLI")["+LAMA"]["Negated: ours"]
+    assert (
+        together["+LAMA"]["Negated: accuracy"]
+        == table(out, "Scores", "SNLI")["+LAMA"]["Negated: ours"]
+    )
     assert "No run is clearly above the majority rate" in load_command("reproduce").show(result)
 
     # Asking for a part of one study leaves all that is finished of the other, or says why not.
@@ -173,13 +258,16 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
     assert fewer[: len(first["claims"])] == [claim["question"] for claim in first["claims"]]
     assert cli(*words, *own[2:])["claims"] == result["claims"]
     assert (
-        cli(*words, "--out", "both")["claims"] == first["claims"] and "snli, condaqa, stsb ran with other" in cli.said
+        cli(*words, "--out", "both")["claims"] == first["claims"]
+        and "snli, condaqa, stsb ran with other" in cli.said
     )
 
     # One method alone needs no paraphraser, and trains nothing again.
     only = cli(*words, *own, "--tasks", "condaqa", "--methods", "hb", "--paraphraser", "./missing")
     assert ran(cli) == ["score-affirm-condaqa-0"] and "paraphraser" not in " ".join(only["about"])
-    assert list(table(Path("both"), "Reading with interpretations", "CondaQA, beside the poster"))[1:] == [
+    assert list(table(Path("both"), "Reading with interpretations", "CondaQA, beside the poster"))[
+        1:
+    ] == [
         "Alone",
         "+ A_HB",
     ]
@@ -187,7 +275,14 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
 
 @pytest.mark.parametrize("preset", ["cpu", "paper"])
 def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, preset):
-    models = ("--model", tiny / "discriminator", "--reader", tiny / "discriminator", "--generator", "frequency")
+    models = (
+        "--model",
+        tiny / "discriminator",
+        "--reader",
+        tiny / "discriminator",
+        "--generator",
+        "frequency",
+    )
     plan = cli(
         "reproduce", "--preset", preset, "--study", "affirmative", *models, "--data-dir", SAMPLE_DIR, "--dry-run",
         "--precision", "fp16",
@@ -198,6 +293,10 @@ def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, pr
         args = load_command(name).parser().parse_args(words)
         assert (args.precision == "fp16") != (name == "affirm" or step["name"] == "t5-hb")
         made |= {args.out} if name in ("train", "finetune") else set()
-        assert {Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))} <= made
-    assert plan["shortfalls"]["wsc"] == {"found": 4, "wanted": 554} and not list(Path().glob("runs"))
+        assert {
+            Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))
+        } <= made
+    assert plan["shortfalls"]["wsc"] == {"found": 4, "wanted": 554} and not list(
+        Path().glob("runs")
+    )
     assert ("large-afin" in plan["downloads_mb"]) == (preset == "paper")

@@ -9,15 +9,29 @@ from electra_min.checkpoint.models import Checkpoint, public_tensors
 from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator, Generator
 
-BASE = {"hidden_size": 768, "num_attention_heads": 12, "intermediate_size": 3072, "num_hidden_layers": 2}
-TINY = {"hidden_size": 64, "num_attention_heads": 4, "intermediate_size": 96, "num_hidden_layers": 2}
+BASE = {
+    "hidden_size": 768,
+    "num_attention_heads": 12,
+    "intermediate_size": 3072,
+    "num_hidden_layers": 2,
+}
+TINY = {
+    "hidden_size": 64,
+    "num_attention_heads": 4,
+    "intermediate_size": 96,
+    "num_hidden_layers": 2,
+}
 LAYOUTS = {
     "small": ("Electra", {}),  # ElectraConfig's defaults are ELECTRA-Small
     "base": ("Electra", BASE | {"embedding_size": 768, "vocab_size": 1000}),
     "bert": ("Bert", TINY),
     "roberta": ("Roberta", TINY | {"vocab_size": 1000}),
 }
-HEADS = {"ForPreTraining": Discriminator, "ForMaskedLM": Generator, "ForSequenceClassification": Classifier}
+HEADS = {
+    "ForPreTraining": Discriminator,
+    "ForMaskedLM": Generator,
+    "ForSequenceClassification": Classifier,
+}
 
 
 def assert_close(ours, theirs):
@@ -26,14 +40,21 @@ def assert_close(ours, theirs):
 
 @pytest.mark.parametrize(
     ("layout", "head"),
-    [(a, b) for a in LAYOUTS for b in HEADS if not (a.endswith(("bert", "roberta")) and b == "ForPreTraining")],
+    [
+        (a, b)
+        for a in LAYOUTS
+        for b in HEADS
+        if not (a.endswith(("bert", "roberta")) and b == "ForPreTraining")
+    ],
 )
 def test_outputs_and_gradients(transformers, tmp_path, layout, head):
     family, sizes = LAYOUTS[layout]
     config = getattr(transformers, f"{family}Config")(**sizes, num_labels=3)
     reference = getattr(transformers, family + head)(config).eval()
     with torch.no_grad():
-        for parameter in reference.parameters():  # fresh biases and norms are all 0 or 1, which would hide a mix-up
+        for parameter in (
+            reference.parameters()
+        ):  # fresh biases and norms are all 0 or 1, which would hide a mix-up
             parameter += 0.02 * torch.randn_like(parameter)
     reference.save_pretrained(tmp_path)
     model = load_model(tmp_path)
@@ -52,10 +73,15 @@ def test_outputs_and_gradients(transformers, tmp_path, layout, head):
     targets = torch.randint(ours.shape[1], (len(ours),))
     for logits in (ours, theirs):
         F.cross_entropy(logits, targets).backward()
-    gradients = public_tensors(model, {name: parameter.grad for name, parameter in model.named_parameters()})
+    gradients = public_tensors(
+        model, {name: parameter.grad for name, parameter in model.named_parameters()}
+    )
     expected = {name: parameter.grad for name, parameter in reference.named_parameters()}
     assert_close(gradients, expected)
-    for name, gradient in expected.items():  # many are far below 1e-4, so hold them to their own size too
+    for (
+        name,
+        gradient,
+    ) in expected.items():  # many are far below 1e-4, so hold them to their own size too
         assert (gradients[name] - gradient).norm() <= 1e-3 * gradient.norm() + 1e-6, name
 
 
@@ -83,16 +109,26 @@ def test_electra_smalls_parameter_counts():
 def test_real_weights(transformers, served, name):
     folder = served(name)
     tokenizer = load_tokenizer(folder)
-    encoding = tokenizer.encode(f"Berlin is not the capital of {tokenizer.pieces[tokenizer.mask_id]}.", "Owls hunt.")
-    ids, segments, model = torch.tensor([encoding.ids]), torch.tensor([encoding.segments]), load_model(folder)
+    encoding = tokenizer.encode(
+        f"Berlin is not the capital of {tokenizer.pieces[tokenizer.mask_id]}.", "Owls hunt."
+    )
+    ids, segments, model = (
+        torch.tensor([encoding.ids]),
+        torch.tensor([encoding.segments]),
+        load_model(folder),
+    )
     theirs = transformers.AutoModel.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
     assert_close(model.encoder(ids, None, segments), theirs.last_hidden_state)
     if isinstance(model, Generator):
-        theirs = transformers.AutoModelForMaskedLM.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
+        theirs = transformers.AutoModelForMaskedLM.from_pretrained(folder)(
+            input_ids=ids, token_type_ids=segments
+        )
         chosen = ids == tokenizer.mask_id
         assert_close(model(ids, None, segments, chosen=chosen), theirs.logits[chosen])
     elif Checkpoint(folder).has(Discriminator):
-        theirs = transformers.ElectraForPreTraining.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
+        theirs = transformers.ElectraForPreTraining.from_pretrained(folder)(
+            input_ids=ids, token_type_ids=segments
+        )
         assert_close(model(ids, None, segments), theirs.logits)
 
 

@@ -19,7 +19,12 @@ def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
 
 def test_attention_with_dropout_is_the_same_attention(tiny_config):
     # A rate too small to drop anything still takes the path that training takes.
-    config = replace(tiny_config, hidden_dropout_prob=0.0, attention_probs_dropout_prob=1e-9, initializer_range=0.3)
+    config = replace(
+        tiny_config,
+        hidden_dropout_prob=0.0,
+        attention_probs_dropout_prob=1e-9,
+        initializer_range=0.3,
+    )
     model, ids = Discriminator(config), torch.randint(5, 100, (2, 9))
     mask = torch.arange(9) < torch.tensor([[9], [4]])
     results = []

@@ -22,7 +22,12 @@ from electra_min.training.optimizer import make_optimizer
 GUIDE = (Path(__file__).parents[3] / "docs" / "porting.md").read_text(encoding="utf-8")
 RENAMING, PORTED, DEBERTA, EXPERIMENT = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 DISTILBERT = "distilbert/distilbert-base-uncased"
-SHAPE = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4}
+SHAPE = {
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+}
 QUICK = {"data_dir": SAMPLE_DIR, "device": "cpu", "precision": "fp32"}
 
 
@@ -54,32 +59,61 @@ def ports(transformers, tokenizer, tmp_path_factory):
 
     # As DeBERTa-v3's, this tokenizer counts the space before a word as part of it.
     special = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "cls", "sep", "unk")}
-    pieces = [*special.values(), "▁", *map(chr, range(33, 127)), *(f"▁{word}" for word in tokenizer.pieces[-600:])]
+    pieces = [
+        *special.values(),
+        "▁",
+        *map(chr, range(33, 127)),
+        *(f"▁{word}" for word in tokenizer.pieces[-600:]),
+    ]
     unigram = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 3))
     unigram.pre_tokenizer = pre_tokenizers.Metaspace()
-    transformers.PreTrainedTokenizerFast(tokenizer_object=unigram, **special).save_pretrained(folder / "deberta")
-    v3 = {"relative_attention": True, "position_buckets": 16, "norm_rel_ebd": "layer_norm", "share_att_key": True}
+    transformers.PreTrainedTokenizerFast(tokenizer_object=unigram, **special).save_pretrained(
+        folder / "deberta"
+    )
+    v3 = {
+        "relative_attention": True,
+        "position_buckets": 16,
+        "norm_rel_ebd": "layer_norm",
+        "share_att_key": True,
+    }
     v3 |= {"pos_att_type": "p2c|c2p", "position_biased_input": False, "type_vocab_size": 0}
     config = transformers.DebertaV2Config(vocab_size=len(pieces), **SHAPE, **v3)
     transformers.DebertaV2Model(config).save_pretrained(folder / "deberta")
     weights = folder / "deberta" / "model.safetensors"
-    head = {f"mask_predictions.{key}": t for key, t in guide["DebertaHead"](config).state_dict().items()}
-    save_file({key: t.clone() for key, t in load_file(weights).items()} | head, weights, {"format": "pt"})
+    head = {
+        f"mask_predictions.{key}": t for key, t in guide["DebertaHead"](config).state_dict().items()
+    }
+    save_file(
+        {key: t.clone() for key, t in load_file(weights).items()} | head, weights, {"format": "pt"}
+    )
     return {
-        name: partial(guide[kind], folder / name) for name, kind in (("convbert", "Ported"), ("deberta", "Deberta"))
+        name: partial(guide[kind], folder / name)
+        for name, kind in (("convbert", "Ported"), ("deberta", "Deberta"))
     }
 
 
 @pytest.fixture
 def data(cli, tiny):
     models = ("--model", tiny / "discriminator", "--generator", tiny / "generator")
-    cli("prepare", *models, "--data-dir", SAMPLE_DIR, "--scale", 0, "--per-variant", 40, "--out", "lama.jsonl")
+    cli(
+        "prepare",
+        *models,
+        "--data-dir",
+        SAMPLE_DIR,
+        "--scale",
+        0,
+        "--per-variant",
+        40,
+        "--out",
+        "lama.jsonl",
+    )
     return "lama.jsonl"
 
 
 def same(first, second):
     return all(
-        torch.equal(a, b) for a, b in zip(first.state_dict().values(), second.state_dict().values(), strict=True)
+        torch.equal(a, b)
+        for a, b in zip(first.state_dict().values(), second.state_dict().values(), strict=True)
     )
 
 
@@ -88,29 +122,42 @@ def test_the_experiment(ports, data, monkeypatch, capsys):
         monkeypatch.setattr(porting, name, partial(getattr(porting, name), max_steps=2, **QUICK))
     exec(EXPERIMENT, {"Deberta": lambda name: ports["deberta"]()})
     assert 0 <= float(capsys.readouterr().out) <= 1
-    assert "port.model.embeddings.word_embeddings.weight" in load_file("runs/deberta-lama-rte/model.safetensors")
+    assert "port.model.embeddings.word_embeddings.weight" in load_file(
+        "runs/deberta-lama-rte/model.safetensors"
+    )
 
 
 @pytest.mark.parametrize("name", ["convbert", "deberta"])
 def test_a_port_learns_detection_and_then_pairs(ports, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    port, texts = ports[name](), [" ".join(words) for words in permutations(("the", "man", "is", "not", "in"))]
+    port, texts = (
+        ports[name](),
+        [" ".join(words) for words in permutations(("the", "man", "is", "not", "in"))],
+    )
     rows = [{"text": text, "replaced": [re.search("not", text).span()]} for text in texts]
     Path("own.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    scores = porting.pretrain(port, "rtd", data=Path("own.jsonl"), lr=1e-2, batch_size=16, epochs=4, **QUICK)["all"]
+    scores = porting.pretrain(
+        port, "rtd", data=Path("own.jsonl"), lr=1e-2, batch_size=16, epochs=4, **QUICK
+    )["all"]
     assert scores["replaced"] == scores["rows"] == 3 and scores["f1"] == 1
     rows = [f"the {word} is here\t{word}\t{word == 'not'}" for word in ("not", "man") * 8]
     Path("own.tsv").write_text("\n".join(["premise\thypothesis\tlabel", *rows]))
-    model = porting.finetune(port, "own", train="own.tsv", dev="own.tsv", lr=5e-3, epochs=20, **QUICK)
+    model = porting.finetune(
+        port, "own", train="own.tsv", dev="own.tsv", lr=5e-3, epochs=20, **QUICK
+    )
     assert porting.evaluate(model, file="own.tsv", **QUICK)["own.tsv"]["accuracy"] == 1
 
 
 def test_a_pretrained_head_is_kept_and_a_missing_one_is_made(ports):
     deberta, convbert = ports["deberta"](), ports["convbert"]()
-    saved = load_file(Path(deberta.model.name_or_path, "model.safetensors"))["mask_predictions.dense.weight"]
+    saved = load_file(Path(deberta.model.name_or_path, "model.safetensors"))[
+        "mask_predictions.dense.weight"
+    ]
     assert torch.equal(Detector(deberta).port.rtd_head.dense.weight, saved)
     ids = torch.tensor([PortTokenizer(convbert).encode("the man").ids])
-    assert Detector(convbert).eval()(ids, ids >= 0).sigmoid().mean().item() == pytest.approx(0.07, abs=0.01)
+    assert Detector(convbert).eval()(ids, ids >= 0).sigmoid().mean().item() == pytest.approx(
+        0.07, abs=0.01
+    )
 
 
 def test_the_frame_is_that_of_transformers(ports):
@@ -120,15 +167,22 @@ def test_the_frame_is_that_of_transformers(ports):
 
 
 def test_layer_decay_finds_the_layers(ports):
-    groups = make_optimizer(Detector(ports["deberta"]()), Settings(lr=1, layer_decay=0.5)).param_groups
+    groups = make_optimizer(
+        Detector(ports["deberta"]()), Settings(lr=1, layer_decay=0.5)
+    ).param_groups
     assert {group["peak_lr"] for group in groups} == {1, 0.5, 0.25, 0.125}
 
 
 def test_a_stopped_run_goes_on_and_a_finished_one_is_loaded(ports, data, monkeypatch):
-    make, flags = ports["convbert"], QUICK | {"data": data, "max_steps": 4, "save_every": 2, "lr": 1e-3, "resume": True}
+    make, flags = (
+        ports["convbert"],
+        QUICK | {"data": data, "max_steps": 4, "save_every": 2, "lr": 1e-3, "resume": True},
+    )
     porting.pretrain(whole := make(), "whole", **flags)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(loop, "schedule", lambda step, *_, real=loop.schedule: real(step, *_) + 0 / (step - 3))
+        patch.setattr(
+            loop, "schedule", lambda step, *_, real=loop.schedule: real(step, *_) + 0 / (step - 3)
+        )
         porting.pretrain(stopped := make(), "broken", **flags)
     with pytest.raises(InputError, match="its model has changed"):
         porting.pretrain(stopped, "broken", **flags)
@@ -144,7 +198,9 @@ def test_faults_are_named(ports, data):
         porting.pretrain(port, "x", learning_rate=1)
     with pytest.raises(InputError, match="by frequency"):
         porting.pretrain(port, "x", generator="frequency")
-    with pytest.raises(InputError, match="Linear lacks hidden_size, vocab_size, cls_id, sep_id, tokenize"):
+    with pytest.raises(
+        InputError, match="Linear lacks hidden_size, vocab_size, cls_id, sep_id, tokenize"
+    ):
         porting.pretrain(torch.nn.Linear(1, 1), "x", data=data, **QUICK)
     with pytest.raises(InputError, match="not condaqa"):
         porting.finetune(port, "x", task="condaqa")
@@ -160,7 +216,11 @@ def test_faults_are_named(ports, data):
         ("forward", lambda states: states.transpose(0, 1), r"\(B, T, hidden_size\)"),
         ("forward", lambda states: (states,), "gave a tuple"),
         ("tokenize", lambda found: list(zip(*found, strict=True)), "two lists"),
-        ("tokenize", lambda found: (found[0], [(n, n + 1) for n in range(len(found[0]))]), "spans of characters"),
+        (
+            "tokenize",
+            lambda found: (found[0], [(n, n + 1) for n in range(len(found[0]))]),
+            "spans of characters",
+        ),
         ("tokenize", lambda found: (found[0], [(0, 0)] * len(found[0])), "spans of characters"),
     ],
 )
@@ -171,15 +231,24 @@ def test_a_slip_that_would_train_in_silence_is_named(ports, data, member, slip, 
         porting.pretrain(port, "x", data=data, max_steps=1, **QUICK)
 
 
-def test_a_port_takes_numbered_labels_negated_forms_and_a_file_without_labels(ports, tmp_path, monkeypatch):
+def test_a_port_takes_numbered_labels_negated_forms_and_a_file_without_labels(
+    ports, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
-    rows = [f"The man is holding a {thing}.\tA man is here.\t{n % 2}" for n, thing in enumerate("abcdefgh")]
+    rows = [
+        f"The man is holding a {thing}.\tA man is here.\t{n % 2}"
+        for n, thing in enumerate("abcdefgh")
+    ]
     Path("own.tsv").write_text("\n".join(["a\tb\tc", *rows]))
     own = {"train": "own.tsv", "dev": "own.tsv", "columns": "a,b,c", "labels": "entailment,other"}
-    model = porting.finetune(ports["convbert"](), "own", **own, negate=True, epochs=1, batch_size=8, **QUICK)
+    model = porting.finetune(
+        ports["convbert"](), "own", **own, negate=True, epochs=1, batch_size=8, **QUICK
+    )
     assert json.loads(Path("own/run.json").read_text())["result"]["steps"] > 1
     assert json.loads(Path("own/first-stage/run.json").read_text())["result"]["steps"] == 1
-    found = porting.evaluate(model, file="own.tsv", columns="a,b", **QUICK)["own.tsv"]["predictions"]
+    found = porting.evaluate(model, file="own.tsv", columns="a,b", **QUICK)["own.tsv"][
+        "predictions"
+    ]
     assert len(found) == 8 and {row["predicted"] for row in found} <= {"entailment", "other"}
     with pytest.raises(InputError, match="--precision must be one of"):
         porting.evaluate(model, file="own.tsv", precision="float32")

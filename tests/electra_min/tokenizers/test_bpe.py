@@ -20,8 +20,31 @@ def both(served, transformers):
 
 def test_generated_unicode(assert_same, both):
     rng = random.Random(0)
-    blocks = [(0, 0x250), (0x300, 0x530), (0x2000, 0x2190), (0x3000, 0x3100), (0x4E00, 0x4F00), (0x1F600, 0x1F640)]
-    parts = [" ", " ", "  ", "a", "The", "ing", "'s", "n't", "'LL", "e\u0301", "<mask>", "</s>", "12", "\n", "\x1f"]
+    blocks = [
+        (0, 0x250),
+        (0x300, 0x530),
+        (0x2000, 0x2190),
+        (0x3000, 0x3100),
+        (0x4E00, 0x4F00),
+        (0x1F600, 0x1F640),
+    ]
+    parts = [
+        " ",
+        " ",
+        "  ",
+        "a",
+        "The",
+        "ing",
+        "'s",
+        "n't",
+        "'LL",
+        "e\u0301",
+        "<mask>",
+        "</s>",
+        "12",
+        "\n",
+        "\x1f",
+    ]
 
     def part():
         return rng.choice(parts) if rng.random() < 0.6 else chr(rng.randrange(*rng.choice(blocks)))
@@ -32,7 +55,9 @@ def test_generated_unicode(assert_same, both):
 @pytest.mark.parametrize("max_length", [None, 6, 9, 10])
 def test_pairs_and_longest_first_truncation(assert_same, both, max_length):
     lengths = [(a, b) for a in range(1, 10) for b in range(1, 10)]
-    assert_same(both, [" owl" * a for a, _ in lengths], [" bat" * b for _, b in lengths], max_length)
+    assert_same(
+        both, [" owl" * a for a, _ in lengths], [" bat" * b for _, b in lengths], max_length
+    )
 
 
 def test_real_text(assert_same, both, shared_data):
@@ -62,18 +87,44 @@ def test_a_merge_that_the_vocabulary_lacks_is_refused(byte_pairs, tmp_path):
         load_tokenizer(tmp_path)
 
 
-def test_roberta_is_pretrained_fine_tuned_and_read_by_transformers(cli, tiny, tiny_roberta, transformers):
+def test_roberta_is_pretrained_fine_tuned_and_read_by_transformers(
+    cli, tiny, tiny_roberta, transformers
+):
     build = ("--data-dir", SAMPLE_DIR, "--scale", 0.0001, "--per-variant", 10, "--max-steps", 2)
     assert "WordPieces" in cli(
-        "train", "--model", tiny_roberta, "--generator", "frequency", *build, "--out", "x", fails=True
+        "train",
+        "--model",
+        tiny_roberta,
+        "--generator",
+        "frequency",
+        *build,
+        "--out",
+        "x",
+        fails=True,
     )
     cli("train", "--model", tiny_roberta, "--generator", tiny / "generator", *build, "--out", "rtd")
-    cli("finetune", "--model", "rtd", "--task", "rte", "--data-dir", SAMPLE_DIR, "--max-steps", 2, "--out", "rte")
+    cli(
+        "finetune",
+        "--model",
+        "rtd",
+        "--task",
+        "rte",
+        "--data-dir",
+        SAMPLE_DIR,
+        "--max-steps",
+        2,
+        "--out",
+        "rte",
+    )
     cli("evaluate", "--model", "rte", "--precision", "fp32", "--predictions", "p.jsonl")
     with open("p.jsonl", encoding="utf-8") as file:
         row = json.loads(file.readline())
-    inputs = transformers.AutoTokenizer.from_pretrained("rte")(row["premise"], row["hypothesis"], return_tensors="pt")
+    inputs = transformers.AutoTokenizer.from_pretrained("rte")(
+        row["premise"], row["hypothesis"], return_tensors="pt"
+    )
     logits = transformers.AutoModelForSequenceClassification.from_pretrained("rte")(**inputs).logits
-    assert logits.softmax(-1)[0].tolist() == pytest.approx(list(row["probabilities"].values()), abs=1e-5)
+    assert logits.softmax(-1)[0].tolist() == pytest.approx(
+        list(row["probabilities"].values()), abs=1e-5
+    )
     assert type(transformers.AutoModel.from_pretrained("rtd")).__name__ == "RobertaModel"
     assert "at most 254" in cli("evaluate", "--model", "rte", "--max-length", 255, fails=True)

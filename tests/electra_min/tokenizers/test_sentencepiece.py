@@ -17,31 +17,49 @@ TEXTS = [
 
 @pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
 @pytest.mark.parametrize("file", ["tokenizer.json", "spiece.model"])
-def test_ids_equal_those_of_transformers_from_either_file(transformers, served, tmp_path, name, file):
+def test_ids_equal_those_of_transformers_from_either_file(
+    transformers, served, tmp_path, name, file
+):
     (tmp_path / file).write_bytes((served(name, (file,)) / file).read_bytes())
-    ours, theirs = load_tokenizer(tmp_path), transformers.AutoTokenizer.from_pretrained(served(name))
+    ours, theirs = (
+        load_tokenizer(tmp_path),
+        transformers.AutoTokenizer.from_pretrained(served(name)),
+    )
     for text in TEXTS:
         assert ours.encode(text).ids == theirs(text).input_ids
     long, pair = TEXTS[0] * 3, TEXTS[1]
-    assert ours.encode(long, pair, 24).ids == theirs(long, pair, truncation=True, max_length=24).input_ids
+    assert (
+        ours.encode(long, pair, 24).ids
+        == theirs(long, pair, truncation=True, max_length=24).input_ids
+    )
     assert ours.decode([0, *ours.encode(TEXTS[0]).ids, 32099, 32127]) == TEXTS[0]
 
 
 def test_transformers_reads_what_is_saved(transformers, served, tmp_path):
     ours = load_tokenizer(served("google/flan-t5-small"))
     save_tokenizer(ours, tmp_path, 512)
-    assert transformers.AutoTokenizer.from_pretrained(tmp_path)(TEXTS[0]).input_ids == ours.encode(TEXTS[0]).ids
+    assert (
+        transformers.AutoTokenizer.from_pretrained(tmp_path)(TEXTS[0]).input_ids
+        == ours.encode(TEXTS[0]).ids
+    )
 
 
 def test_offsets_are_in_order_and_lose_no_letter(spiece):
     rng = random.Random(0)
     for _ in range(300):
         text = "".join(
-            rng.choices([*"the gate  \t\n.’ﬁ½é😀\u0301\u200b㍿", "</s>", "<extra_id_3>"], k=rng.randrange(30))
+            rng.choices(
+                [*"the gate  \t\n.’ﬁ½é😀\u0301\u200b㍿", "</s>", "<extra_id_3>"],
+                k=rng.randrange(30),
+            )
         )
         offsets = spiece.encode(text).offsets[:-1]
-        assert offsets == sorted(offsets) and all(0 <= start <= end <= len(text) for start, end in offsets)
-        assert [c for a, b in offsets for c in text[a:b] if c.isalpha()] == [c for c in text if c.isalpha()]
+        assert offsets == sorted(offsets) and all(
+            0 <= start <= end <= len(text) for start, end in offsets
+        )
+        assert [c for a, b in offsets for c in text[a:b] if c.isalpha()] == [
+            c for c in text if c.isalpha()
+        ]
 
 
 @pytest.mark.parametrize("size", [0, 50])

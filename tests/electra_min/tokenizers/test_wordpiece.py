@@ -28,9 +28,31 @@ def both(request, served, transformers):
 
 def test_generated_unicode(assert_same, both):
     rng = random.Random(0)
-    blocks = [(0, 0x250), (0x300, 0x530), (0x590, 0x1200), (0x1E00, 0x2200), (0x2E00, 0x3100), (0x4E00, 0x4F00)]
+    blocks = [
+        (0, 0x250),
+        (0x300, 0x530),
+        (0x590, 0x1200),
+        (0x1E00, 0x2200),
+        (0x2E00, 0x3100),
+        (0x4E00, 0x4F00),
+    ]
     blocks += [(0xAC00, 0xAD00), (0xF900, 0xFFFF + 1), (0x10000, 0x30000), (0xE000, 0xE010)]
-    parts = [" ", " ", "a", "The", "ing", "İ", "ΟΔΟΣ", "e\u0301", "\u00ad", "[MASK]", "[mask]", "x" * 50, "'", "\n"]
+    parts = [
+        " ",
+        " ",
+        "a",
+        "The",
+        "ing",
+        "İ",
+        "ΟΔΟΣ",
+        "e\u0301",
+        "\u00ad",
+        "[MASK]",
+        "[mask]",
+        "x" * 50,
+        "'",
+        "\n",
+    ]
 
     def part():
         return rng.choice(parts) if rng.random() < 0.5 else chr(rng.randrange(*rng.choice(blocks)))
@@ -41,20 +63,26 @@ def test_generated_unicode(assert_same, both):
 @pytest.mark.slow
 def test_every_code_point(assert_same, both):
     codes = [code for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
-    assert_same(both, [" ".join(f"a{chr(c)}b" for c in codes[n : n + 64]) for n in range(0, len(codes), 64)])
+    assert_same(
+        both, [" ".join(f"a{chr(c)}b" for c in codes[n : n + 64]) for n in range(0, len(codes), 64)]
+    )
 
 
 @pytest.mark.parametrize("max_length", [None, 5, 8, 9])
 def test_longest_first_truncation(assert_same, both, max_length):
     lengths = [(a, b) for a in range(1, 12) for b in range(1, 12)]
-    assert_same(both, ["owl " * a for a, _ in lengths], ["bat " * b for _, b in lengths], max_length)
+    assert_same(
+        both, ["owl " * a for a, _ in lengths], ["bat " * b for _, b in lengths], max_length
+    )
     assert_same(both, ["owl " * a for a in range(12)], None, max_length)
 
 
 def test_real_pairs(assert_same, both, shared_data):
     for path in [*files_under(shared_data / "negated-nli"), *files_under(shared_data / "rte")]:
         pairs = read_pairs(path).pairs
-        assert_same(both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs], 128)
+        assert_same(
+            both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs], 128
+        )
 
 
 @pytest.mark.slow
@@ -77,13 +105,24 @@ def test_a_special_token_is_never_split(uncased):
 
 def test_unicode_punctuation_splits_words(tokenizer):
     text = "the–the is’t"
-    assert [text[a:b] for a, b in tokenizer.encode(text).offsets[1:-1]] == ["the", "–", "the", "is", "’", "t"]
+    assert [text[a:b] for a, b in tokenizer.encode(text).offsets[1:-1]] == [
+        "the",
+        "–",
+        "the",
+        "is",
+        "’",
+        "t",
+    ]
 
 
 def test_accents_go_but_offsets_point_into_the_original(tokenizer):
     text = "Dvor\u030ca\u0301k met Ivanić"
     encoding = tokenizer.encode(text)
-    assert encoding.ids == tokenizer.encode("dvorak met ivanic").ids == tokenizer.encode("Dvořák met Ivanić").ids
+    assert (
+        encoding.ids
+        == tokenizer.encode("dvorak met ivanic").ids
+        == tokenizer.encode("Dvořák met Ivanić").ids
+    )
     assert "".join(text[a:b] for a, b in encoding.offsets) == "DvorakmetIvanić"
 
 
@@ -103,8 +142,13 @@ def test_vocab_txt_and_tokenizer_json_agree(assert_same, both, tmp_path, transfo
     reference.save_pretrained(tmp_path / "full")
     (tmp_path / "json").mkdir()
     shutil.copy(tmp_path / "full" / "tokenizer.json", tmp_path / "json")
-    assert {vocabulary_hash(load_tokenizer(tmp_path / name)) for name in ("txt", "json")} == {vocabulary_hash(ours)}
-    assert_same((ours, transformers.AutoTokenizer.from_pretrained(tmp_path / "txt")), ["Dvořák isn’t 東京 [MASK]"])
+    assert {vocabulary_hash(load_tokenizer(tmp_path / name)) for name in ("txt", "json")} == {
+        vocabulary_hash(ours)
+    }
+    assert_same(
+        (ours, transformers.AutoTokenizer.from_pretrained(tmp_path / "txt")),
+        ["Dvořák isn’t 東京 [MASK]"],
+    )
 
 
 def test_another_kind_of_tokenizer_is_refused(tmp_path):

@@ -10,15 +10,18 @@ import torch
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.model.heads import Classifier, Discriminator, Generator
 from electra_min.settings import Settings
+from electra_min.training.devices import choose_hardware
 from electra_min.training.fast import speed_up
 from electra_min.training.loop import train_step
 from electra_min.training.objectives import Classification, Detection, Joint
 from electra_min.training.optimizer import make_optimizer
-from electra_min.training.precision import choose_hardware
 from electra_min.training.workers import choose_workers
 
 DEVICE = "cuda"
-pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
+pytestmark = [
+    pytest.mark.cuda,
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device"),
+]
 
 
 @pytest.fixture(params=["fp32", "bf16", "fp16"])
@@ -32,8 +35,15 @@ def stepper(objective, rows, make=make_optimizer, **options):
     settings = Settings(**{"device": DEVICE, "lr": 1e-2} | options)
     hardware = choose_hardware(settings)
     speed_up(objective.to(hardware.device).model, settings, hardware)
-    scaler = torch.amp.GradScaler(hardware.device.type, 1024.0, enabled=hardware.precision == "fp16")
-    parts = choose_workers(objective, rows, hardware), np.arange(len(rows)), make(objective, settings), scaler
+    scaler = torch.amp.GradScaler(
+        hardware.device.type, 1024.0, enabled=hardware.precision == "fp16"
+    )
+    parts = (
+        choose_workers(objective, rows, hardware),
+        np.arange(len(rows)),
+        make(objective, settings),
+        scaler,
+    )
     return lambda: train_step(*parts, settings.clip)
 
 
@@ -43,7 +53,9 @@ def check_against_the_cpu(objective, rows, **options):
         twin = copy.deepcopy(objective)
         stepper(twin, rows, lambda module, _: torch.optim.SGD(module.parameters(), lr=1.0), **how)()
         changes.append(torch.nn.utils.parameters_to_vector(twin.parameters()).cpu() - start)
-    assert (changes[1] - changes[0]).norm() < (1e-3 if options["precision"] == "fp32" else 0.05) * changes[0].norm()
+    assert (changes[1] - changes[0]).norm() < (
+        1e-3 if options["precision"] == "fp32" else 0.05
+    ) * changes[0].norm()
 
 
 def test_the_gradient_is_the_cpus(config, rows, precision):
@@ -74,8 +86,42 @@ def test_it_learns_and_the_host_never_waits(tiny_config, tokenizer, rows, precis
 
 def test_the_three_scripts(cli, tiny):
     common = ("--device", DEVICE, "--data-dir", SAMPLE_DIR)
-    build = ("--generator", tiny / "generator", "--scale", 0.0001, "--per-variant", 20, "--save-every", 2)
-    cli("train", *common, *build, "--model", tiny / "discriminator", "--max-steps", 3, "--out", "rtd")
-    cli("finetune", *common, "--model", "rtd", "--task", "rte", "--max-steps", 3, "--compile", "--out", "nli")
-    losses = [cli("evaluate", "--model", "nli", "--device", on)["sets"]["rte-dev"]["loss"] for on in (DEVICE, "cpu")]
+    build = (
+        "--generator",
+        tiny / "generator",
+        "--scale",
+        0.0001,
+        "--per-variant",
+        20,
+        "--save-every",
+        2,
+    )
+    cli(
+        "train",
+        *common,
+        *build,
+        "--model",
+        tiny / "discriminator",
+        "--max-steps",
+        3,
+        "--out",
+        "rtd",
+    )
+    cli(
+        "finetune",
+        *common,
+        "--model",
+        "rtd",
+        "--task",
+        "rte",
+        "--max-steps",
+        3,
+        "--compile",
+        "--out",
+        "nli",
+    )
+    losses = [
+        cli("evaluate", "--model", "nli", "--device", on)["sets"]["rte-dev"]["loss"]
+        for on in (DEVICE, "cpu")
+    ]
     assert losses[0] == pytest.approx(losses[1], abs=0.01)

@@ -15,17 +15,19 @@ from electra_min.model.packed import PackedEncoder, pack
 from electra_min.settings import Settings
 from electra_min.training import kernels
 from electra_min.training.batching import Rows
+from electra_min.training.devices import Hardware, choose_hardware
 from electra_min.training.fast import speed_up
 from electra_min.training.loop import train_step
 from electra_min.training.objectives import Classification, Detection, Joint
-from electra_min.training.precision import Hardware, choose_hardware
 from electra_min.training.workers import Lanes, Workers, choose_workers
 
 CPU = torch.device("cpu")
 PLAIN = Hardware(CPU, "fp32", 10**6)
 FORWARD = Block.forward
 KINDS = [(Discriminator, Detection), (Classifier, Classification)]
-needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+needs_onednn = pytest.mark.skipif(
+    not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN"
+)
 
 
 class Recorder(torch.optim.SGD):
@@ -35,7 +37,9 @@ class Recorder(torch.optim.SGD):
 
 def step(objective, rows, hardware, count=None, workers=choose_workers):
     optimizer, scaler = Recorder(objective.parameters()), torch.amp.GradScaler("cpu", enabled=False)
-    loss = train_step(workers(objective, rows, hardware), np.arange(count or len(rows)), optimizer, scaler, 0.0)
+    loss = train_step(
+        workers(objective, rows, hardware), np.arange(count or len(rows)), optimizer, scaler, 0.0
+    )
     return loss, optimizer.gradients
 
 
@@ -60,22 +64,30 @@ def lively(kind, config):
     ],
     ids=["packed", "in parts", "in lanes", "through oneDNN"],
 )
-def test_the_loss_and_the_gradients_are_the_plain_ones(config, rows, kind, objective, count, options):
+def test_the_loss_and_the_gradients_are_the_plain_ones(
+    config, rows, kind, objective, count, options
+):
     plain = lively(kind, config)
     fast = copy.deepcopy(plain)
     assert pack(fast) and list(fast.state_dict()) == list(plain.state_dict())
     expected = step(objective(plain), rows, PLAIN, count)
-    torch.testing.assert_close(step(objective(fast), rows, replace(PLAIN, **options), count), expected)
+    torch.testing.assert_close(
+        step(objective(fast), rows, replace(PLAIN, **options), count), expected
+    )
     assert all(gradient.any() for gradient in expected[1])
 
 
 @pytest.mark.parametrize(("kind", "objective"), KINDS)
-def test_in_bf16_the_fast_paths_are_as_near_to_fp32_as_the_plain_forward(config, rows, kind, objective):
+def test_in_bf16_the_fast_paths_are_as_near_to_fp32_as_the_plain_forward(
+    config, rows, kind, objective
+):
     plain = lively(kind, config)
     pack(fast := copy.deepcopy(plain))
     half = replace(PLAIN, precision="bf16")
     runs = (plain, PLAIN), (plain, half), (fast, replace(half, micro_batch_tokens=60, lanes=2))
-    exact, *rounded = (torch.nn.utils.parameters_to_vector(step(objective(m), rows, h)[1]) for m, h in runs)
+    exact, *rounded = (
+        torch.nn.utils.parameters_to_vector(step(objective(m), rows, h)[1]) for m, h in runs
+    )
     errors = [(gradient - exact).norm() / exact.norm() for gradient in rounded]
     assert 0 < errors[1] < 2 * errors[0] < 0.1
 
@@ -111,8 +123,12 @@ def test_packing_takes_a_mask_with_holes(config):
     torch.testing.assert_close(model(ids, mask)[mask], expected[mask])
 
 
-@pytest.mark.parametrize(("hardware", "rows"), [({}, 48), ({"onednn": True}, 64), ({"precision": "bf16"}, 64)])
-def test_dense_layers_skip_the_padding_and_a_classifiers_last_block_sees_one_token_a_row(config, hardware, rows):
+@pytest.mark.parametrize(
+    ("hardware", "rows"), [({}, 48), ({"onednn": True}, 64), ({"precision": "bf16"}, 64)]
+)
+def test_dense_layers_skip_the_padding_and_a_classifiers_last_block_sees_one_token_a_row(
+    config, hardware, rows
+):
     model, seen = Classifier(config), []
     speed_up(model, Settings(), replace(PLAIN, **hardware))
     for block in model.encoder.blocks:
@@ -124,7 +140,10 @@ def test_dense_layers_skip_the_padding_and_a_classifiers_last_block_sees_one_tok
 def test_in_half_precision_the_encoder_gives_onednn_few_sizes(config, rows):
     """It keeps a kernel for each, and they would outgrow the activations."""
     pack(model := Classifier(config).train())
-    with torch.profiler.profile(record_shapes=True) as profile, replace(PLAIN, precision="bf16").autocast():
+    with (
+        torch.profiler.profile(record_shapes=True) as profile,
+        replace(PLAIN, precision="bf16").autocast(),
+    ):
         for count in range(2, len(rows)):
             batch = rows.batch(np.arange(count))
             model.encoder(batch["ids"], batch["mask"])
@@ -139,11 +158,26 @@ def test_in_half_precision_the_encoder_gives_onednn_few_sizes(config, rows):
         (Block, lambda self, x, visible: x),
         (Block, lambda self, x, visible: FORWARD(self, x, visible) + self.gate * x),
         (Block, lambda self, x, visible: F.dropout(FORWARD(self, x, visible), 0.1, self.training)),
-        (Block, lambda self, x, visible: x if self.training and torch.rand(()) < 1e-6 else FORWARD(self, x, visible)),
+        (
+            Block,
+            lambda self, x, visible: (
+                x if self.training and torch.rand(()) < 1e-6 else FORWARD(self, x, visible)
+            ),
+        ),
         (Classifier, lambda self, *inputs: self.head["out"](self.encoder(*inputs).mean(1))),
-        (Classifier, lambda self, *inputs: self.head["out"](self.encoder(*inputs).flatten(1)[:, 32:64])),
+        (
+            Classifier,
+            lambda self, *inputs: self.head["out"](self.encoder(*inputs).flatten(1)[:, 32:64]),
+        ),
     ],
-    ids=["no block", "a gate at zero", "more dropout", "layer drop", "mean pooling", "another token"],
+    ids=[
+        "no block",
+        "a gate at zero",
+        "more dropout",
+        "layer drop",
+        "mean pooling",
+        "another token",
+    ],
 )
 def test_an_edit_to_the_plain_forward_is_not_ignored(config, monkeypatch, capsys, part, forward):
     model = lively(Classifier, config)
@@ -173,13 +207,20 @@ def test_shares_and_parts_hold_each_row_of_the_batch_once():
         parts = [part for share in shares for part in rows.micro_batches(share, tokens)]
         assert sorted(np.concatenate(parts)) == sorted(indices)
         assert all(len(part) == 1 or rows.batch(part)["ids"].numel() <= tokens for part in parts)
-        assert np.ptp([rows.lengths[share].sum() for share in shares]) <= rows.lengths[indices].max()
+        assert (
+            np.ptp([rows.lengths[share].sum() for share in shares]) <= rows.lengths[indices].max()
+        )
 
 
 def test_lanes_draw_different_dropout_but_the_same_in_every_run(tiny_config):
-    objective, hardware = Detection(Discriminator(tiny_config)), replace(PLAIN, micro_batch_tokens=20, lanes=2)
+    objective, hardware = (
+        Detection(Discriminator(tiny_config)),
+        replace(PLAIN, micro_batch_tokens=20, lanes=2),
+    )
     rows, logits, results = Rows.of([{"ids": range(10, 30), "replaced": [0] * 20}] * 8), [], []
-    objective.model.register_forward_hook(lambda _, __, output: logits.append(tuple(output.flatten().tolist())))
+    objective.model.register_forward_hook(
+        lambda _, __, output: logits.append(tuple(output.flatten().tolist()))
+    )
     for seed in (0, 0, 1):
         torch.manual_seed(seed)
         results.append(step(objective, rows, hardware, workers=Lanes))
@@ -190,7 +231,10 @@ def test_lanes_draw_different_dropout_but_the_same_in_every_run(tiny_config):
 def test_an_objective_that_draws_from_torch_gets_one_lane(tiny_config, tokenizer, rows):
     model, hardware = Discriminator(tiny_config), replace(PLAIN, lanes=2)
     assert type(choose_workers(Detection(model), rows, hardware)) is Lanes
-    assert type(choose_workers(Joint(model, Generator(tiny_config), tokenizer), rows, hardware)) is Workers
+    assert (
+        type(choose_workers(Joint(model, Generator(tiny_config), tokenizer), rows, hardware))
+        is Workers
+    )
     model.encoder.embeddings.dropout = torch.nn.Dropout()
     assert type(choose_workers(Detection(model), rows, hardware)) is Workers
 
@@ -205,15 +249,28 @@ def test_a_step_reads_nothing_back_from_the_device(tiny_config, tokenizer, rows,
         "joint": Joint(Discriminator(config), Generator(config), tokenizer),
     }[kind].to(meta)
     speed_up(objective.model, Settings(), hardware := replace(PLAIN, device=meta))
-    optimizer, scaler = torch.optim.SGD(objective.parameters()), torch.amp.GradScaler("cpu", enabled=False)
-    assert train_step(Workers(objective, rows, hardware), np.arange(8), optimizer, scaler, 1.0).is_meta
+    optimizer, scaler = (
+        torch.optim.SGD(objective.parameters()),
+        torch.amp.GradScaler("cpu", enabled=False),
+    )
+    assert train_step(
+        Workers(objective, rows, hardware), np.arange(8), optimizer, scaler, 1.0
+    ).is_meta
 
 
 @pytest.mark.parametrize(
     ("rates", "precision", "expected"),
     [
-        ({"fp32": 315, "onednn": 300, "bf16": 56}, "auto", ("fp32", False)),  # GFLOP/s, as on Ice Lake
-        ({"fp32": 95, "onednn": 250, "bf16": 540}, "auto", ("bf16", False)),  # as on an EPYC with avx512_bf16
+        (
+            {"fp32": 315, "onednn": 300, "bf16": 56},
+            "auto",
+            ("fp32", False),
+        ),  # GFLOP/s, as on Ice Lake
+        (
+            {"fp32": 95, "onednn": 250, "bf16": 540},
+            "auto",
+            ("bf16", False),
+        ),  # as on an EPYC with avx512_bf16
         ({"fp32": 95, "onednn": 250, "bf16": 540}, "fp32", ("fp32", True)),
         ({"fp32": 95, "onednn": 250, "bf16": 260}, "auto", ("fp32", True)),
         ({"fp32": 95, "bf16": 10}, "auto", ("fp32", False)),

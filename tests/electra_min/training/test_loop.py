@@ -12,18 +12,20 @@ from electra_min.checkpoint.run import Run
 from electra_min.model.heads import Classifier, Discriminator, Generator
 from electra_min.settings import Settings
 from electra_min.training.batching import Rows, shuffled_batches
+from electra_min.training.devices import Hardware, choose_hardware
 from electra_min.training.fast import speed_up
 from electra_min.training.loop import fit, train_step
 from electra_min.training.objectives import Classification, Detection, Joint
 from electra_min.training.optimizer import make_optimizer
-from electra_min.training.precision import Hardware, choose_hardware
 from electra_min.training.workers import Workers
 
 CPU = torch.device("cpu")
 
 
 def train(objective, rows, folder, **options):
-    settings = Settings(**{"device": "cpu", "precision": "fp32", "batch_size": 8, "lr": 1e-2} | options)
+    settings = Settings(
+        **{"device": "cpu", "precision": "fp32", "batch_size": 8, "lr": 1e-2} | options
+    )
     run = Run(folder, asdict(settings))
     fit(objective, rows, dict, settings, choose_hardware(settings), run)
     return [json.loads(line) for line in run.metrics_path.read_text().splitlines()]
@@ -41,8 +43,17 @@ def test_ten_steps_give_the_losses_of_a_plain_transformers_loop(
     transformers, config, rows, tmp_path, kind, objective, auto, target, plain
 ):
     save_model(kind(config), tmp_path / "start")
-    model, reference = load_model(tmp_path / "start"), getattr(transformers, auto).from_pretrained(tmp_path / "start")
-    options = {"max_steps": 10, "warmup": 0.2, "weight_decay": 0.1, "clip": 0.1, "micro_batch_tokens": 40}
+    model, reference = (
+        load_model(tmp_path / "start"),
+        getattr(transformers, auto).from_pretrained(tmp_path / "start"),
+    )
+    options = {
+        "max_steps": 10,
+        "warmup": 0.2,
+        "weight_decay": 0.1,
+        "clip": 0.1,
+        "micro_batch_tokens": 40,
+    }
     speed_up(model, Settings(plain=plain), choose_hardware(Settings(device="cpu")))
     logged = train(objective(model), rows, tmp_path / "run", plain=plain, **options)
 
@@ -53,14 +64,18 @@ def test_ten_steps_give_the_losses_of_a_plain_transformers_loop(
     schedule, losses = transformers.get_linear_schedule_with_warmup(optimizer, 2, 10), []
     for indices in islice(shuffled_batches(len(rows), 8, 0), 10):
         batch = rows.batch(indices)
-        loss = reference(batch["ids"], attention_mask=batch["mask"].long(), labels=batch[target]).loss
+        loss = reference(
+            batch["ids"], attention_mask=batch["mask"].long(), labels=batch[target]
+        ).loss
         loss.backward()
         torch.nn.utils.clip_grad_norm_(reference.parameters(), 0.1)
         optimizer.step(), schedule.step(), optimizer.zero_grad()
         losses.append(loss.item())
     assert [row["loss"] for row in logged if "loss" in row] == pytest.approx(losses, abs=1e-4)
     assert max(losses) - min(losses) > 0.05
-    torch.testing.assert_close(public_tensors(model, model.state_dict()), reference.state_dict(), atol=1e-3, rtol=0)
+    torch.testing.assert_close(
+        public_tensors(model, model.state_dict()), reference.state_dict(), atol=1e-3, rtol=0
+    )
 
 
 def update(config, rows, precision="fp32", tokens=1000, clip=0.0, scale=1024.0):
@@ -83,7 +98,9 @@ def test_the_gradient_does_not_depend_on_how_the_batch_is_cut(config, rows):
 def test_fp16_gradients_are_unscaled_before_the_clip(config, rows, clip):
     half, full = update(config, rows, "fp16", clip=clip)[0], update(config, rows, clip=clip)[0]
     assert 0 < (half - full).norm() < 0.02 * full.norm()
-    assert full.norm().item() == pytest.approx(min(clip, update(config, rows)[0].norm().item()), rel=1e-3)
+    assert full.norm().item() == pytest.approx(
+        min(clip, update(config, rows)[0].norm().item()), rel=1e-3
+    )
 
 
 def test_an_fp16_overflow_skips_the_step_and_lowers_the_scale(config, rows):
@@ -93,23 +110,41 @@ def test_an_fp16_overflow_skips_the_step_and_lowers_the_scale(config, rows):
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
 def test_it_learns_in_every_precision(tiny_config, rows, tmp_path, precision):
-    logged = train(Detection(Discriminator(tiny_config)), rows, tmp_path, epochs=10, precision=precision)
+    logged = train(
+        Detection(Discriminator(tiny_config)), rows, tmp_path, epochs=10, precision=precision
+    )
     assert logged[0]["loss"] > 1 and logged[-2]["loss"] < 0.1
     assert [row["step"] for row in logged if "evaluation" in row] == list(range(3, 31, 3))
 
 
 def test_an_epoch_holds_each_row_once_in_a_new_order():
-    first, second = np.concatenate(list(islice(shuffled_batches(10, 4, 0), 6))).reshape(2, 10).tolist()
+    first, second = (
+        np.concatenate(list(islice(shuffled_batches(10, 4, 0), 6))).reshape(2, 10).tolist()
+    )
     assert sorted(first) == sorted(second) == list(range(10)) and first != second
 
 
 def test_layer_wise_decay(config):
     model = Classifier(config)
     groups = make_optimizer(Classification(model), Settings(lr=1.0, layer_decay=0.5)).param_groups
-    found = {parameter: (group["peak_lr"], group["weight_decay"]) for group in groups for parameter in group["params"]}
+    found = {
+        parameter: (group["peak_lr"], group["weight_decay"])
+        for group in groups
+        for parameter in group["params"]
+    }
     encoder = model.encoder
-    modules = (model.head["out"], encoder.blocks[1].up, encoder.blocks[0].attention_norm, encoder.embeddings.project)
-    assert [found[module.weight] for module in modules] == [(1, 0.01), (0.5, 0.01), (0.25, 0), (0.125, 0.01)]
+    modules = (
+        model.head["out"],
+        encoder.blocks[1].up,
+        encoder.blocks[0].attention_norm,
+        encoder.embeddings.project,
+    )
+    assert [found[module.weight] for module in modules] == [
+        (1, 0.01),
+        (0.5, 0.01),
+        (0.25, 0),
+        (0.125, 0.01),
+    ]
 
 
 def test_joint_training_teaches_both_models_through_shared_embeddings(config, tokenizer, tmp_path):
@@ -124,13 +159,19 @@ def test_joint_training_teaches_both_models_through_shared_embeddings(config, to
     assert after["mlm"] < 0.6 * before["mlm"] and after["rtd"] < 0.6 * before["rtd"]
 
 
-def test_the_joint_loss_is_mlm_plus_fifty_times_rtd(transformers, config, tokenizer, rows, tmp_path):
+def test_the_joint_loss_is_mlm_plus_fifty_times_rtd(
+    transformers, config, tokenizer, rows, tmp_path
+):
     model, generator = Discriminator(config), Generator(replace(config, embedding_size=8))
     objective, batch, seen = Joint(model, generator, tokenizer), rows.batch(np.arange(8)), {}
-    assert generator.encoder.embeddings.word.weight.shape[1] == 8  # other shapes, so nothing is shared
+    assert (
+        generator.encoder.embeddings.word.weight.shape[1] == 8
+    )  # other shapes, so nothing is shared
     batch["replaced"].zero_()
     batch = objective.prepare(batch)
-    seen["chosen"] = torch.zeros_like(batch["mask"]).index_put(batch["chosen"].unbind(1), torch.tensor(True))
+    seen["chosen"] = torch.zeros_like(batch["mask"]).index_put(
+        batch["chosen"].unbind(1), torch.tensor(True)
+    )
     generator.register_forward_pre_hook(lambda _, args: seen.update(masked=args[0]))
     model.register_forward_pre_hook(lambda _, args: seen.update(corrupted=args[0]))
     sums, counts = objective(batch), objective.counts(batch)
@@ -138,16 +179,29 @@ def test_the_joint_loss_is_mlm_plus_fifty_times_rtd(transformers, config, tokeni
     save_model(model, tmp_path / "d"), save_model(generator, tmp_path / "g")
     ids, mask = batch["ids"], batch["mask"].long()
     reference = transformers.ElectraForMaskedLM.from_pretrained(tmp_path / "g")
-    mlm = reference(seen["masked"], attention_mask=mask, labels=ids.masked_fill(~seen["chosen"], -100)).loss
+    mlm = reference(
+        seen["masked"], attention_mask=mask, labels=ids.masked_fill(~seen["chosen"], -100)
+    ).loss
     reference = transformers.ElectraForPreTraining.from_pretrained(tmp_path / "d")
     rtd = reference(seen["corrupted"], attention_mask=mask, labels=seen["corrupted"] != ids).loss
     assert torch.equal(seen["corrupted"][~seen["chosen"]], ids[~seen["chosen"]])
-    torch.testing.assert_close(sums["mlm"] / counts["mlm"] + sums["rtd"] / counts["rtd"], mlm + 50 * rtd)
+    torch.testing.assert_close(
+        sums["mlm"] / counts["mlm"] + sums["rtd"] / counts["rtd"], mlm + 50 * rtd
+    )
 
 
 @pytest.mark.parametrize("maskable", [[0, 1, 1, 0], [0, 0, 0, 0]])
-def test_a_batch_with_little_or_nothing_to_mask_has_a_finite_loss(config, tokenizer, tmp_path, maskable):
+def test_a_batch_with_little_or_nothing_to_mask_has_a_finite_loss(
+    config, tokenizer, tmp_path, maskable
+):
     ids = [tokenizer.cls_id, tokenizer.ids["no"], tokenizer.ids["."], tokenizer.sep_id]
     objective = Joint(Discriminator(config), Generator(config), tokenizer)
-    logged = train(objective, Rows.of([{"ids": ids, "replaced": [0] * 4, "maskable": maskable}]), tmp_path, max_steps=2)
-    assert 0 < logged[0]["loss"] < 100 and all(parameter.isfinite().all() for parameter in objective.parameters())
+    logged = train(
+        objective,
+        Rows.of([{"ids": ids, "replaced": [0] * 4, "maskable": maskable}]),
+        tmp_path,
+        max_steps=2,
+    )
+    assert 0 < logged[0]["loss"] < 100 and all(
+        parameter.isfinite().all() for parameter in objective.parameters()
+    )

@@ -41,10 +41,14 @@ class Hardware:
 
     def __str__(self) -> str:
         several = f", in {processes.count()} processes" if processes.count() > 1 else ""
-        return f"{self.device} in {self.precision}{' through oneDNN' if self.onednn else ''}{several}"
+        return (
+            f"{self.device} in {self.precision}{' through oneDNN' if self.onednn else ''}{several}"
+        )
 
 
-def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None, fp16: bool = True) -> Hardware:
+def choose_hardware(
+    settings: Settings, earlier: Mapping[str, Any] | None = None, fp16: bool = True
+) -> Hardware:
     """What the flags ask for, with each "auto" settled, or kept as an `earlier` run record has it."""
     device = choose_device(settings.device)
     processes.require_same("kinds of device", device.type)
@@ -53,7 +57,9 @@ def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None
         precision, onednn = earlier["precision"], earlier.get("onednn", False)
     else:
         precision, onednn = processes.on_first(lambda: _fastest(device, settings.precision, tuned))
-        precision = "fp32" if precision == "fp16" and not fp16 else precision  # for a model that overflows in it
+        precision = (
+            "fp32" if precision == "fp16" and not fp16 else precision
+        )  # for a model that overflows in it
     tokens = settings.micro_batch_tokens or _tokens(device)
     hardware = Hardware(device, precision, tokens, onednn and tuned, _lanes(device) if tuned else 1)
     if settings.precision == "auto":
@@ -64,7 +70,9 @@ def choose_hardware(settings: Settings, earlier: Mapping[str, Any] | None = None
 def builder_hardware(name: str) -> Hardware:
     """For a model that helps to build data. No trial decides, so that on one machine a seed gives the same bytes."""
     device = choose_device(name)
-    native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    native = (
+        device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    )
     return Hardware(device, "bf16" if native else "fp32", _tokens(device), lanes=_lanes(device))
 
 
@@ -75,22 +83,34 @@ def _tokens(device: torch.device) -> int:
 
 def _lanes(device: torch.device) -> int:
     # Only under OpenMP can each lane have a number of threads of its own.
-    halves = torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
+    halves = (
+        torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
+    )
     return 2 if device.type == "cpu" and halves and processes.count() == 1 else 1
 
 
 def choose_device(name: str) -> torch.device:
-    available = ["cuda", *(f"cuda:{n}" for n in range(torch.cuda.device_count()))] if torch.cuda.is_available() else []
+    available = (
+        ["cuda", *(f"cuda:{n}" for n in range(torch.cuda.device_count()))]
+        if torch.cuda.is_available()
+        else []
+    )
     # The processes cannot exchange tensors that lie on MPS.
-    available += ["mps", "cpu"] if torch.backends.mps.is_available() and processes.count() == 1 else ["cpu"]
+    available += (
+        ["mps", "cpu"] if torch.backends.mps.is_available() and processes.count() == 1 else ["cpu"]
+    )
     name = available[0] if name == "auto" else name
     if name.startswith("cuda") and name in available and processes.count() > 1:
         own = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
         if name != "cuda" or own not in available:
-            raise InputError("Under torchrun, start one process for each GPU, and choose them by CUDA_VISIBLE_DEVICES.")
+            raise InputError(
+                "Under torchrun, start one process for each GPU, and choose them by CUDA_VISIBLE_DEVICES."
+            )
         torch.cuda.set_device(name := own)
     if name not in available:
-        raise InputError(f"--device {name} is not available here. Choose from auto, {', '.join(available)}.")
+        raise InputError(
+            f"--device {name} is not available here. Choose from auto, {', '.join(available)}."
+        )
     return torch.device(name)
 
 

@@ -12,7 +12,7 @@ from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import negated_path, read_triplets, split_rows
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, PairFile, three_way_names
-from electra_min.evaluation.task_table import TASKS, read_split
+from electra_min.tasks.table import TASKS, read_split
 
 MOST_LABELS = 100  # more than this, and the column is surely not one of labels
 RARE_LABEL = 0.02  # a share of the rows
@@ -22,9 +22,13 @@ NEUTRAL_RULES = ("copy", "drop")  # the paper's way to be rid of neutral rows, a
 @dataclass(frozen=True)
 class ScoringSet:
     pairs: list[Pair]
-    units: Sequence[int]  # each row's triplet, its passage in CondaQA, its probe's template, or else its own number
+    units: Sequence[
+        int
+    ]  # each row's triplet, its passage in CondaQA, its probe's template, or else its own number
     places: Sequence[int] = ()  # in a negated set, each row's place in its triplet
-    originals: Sequence[tuple[str, str]] = ()  # and the premise and hypothesis that it is an edit of
+    originals: Sequence[
+        tuple[str, str]
+    ] = ()  # and the premise and hypothesis that it is an edit of
     unlabelled: int = 0
     kinds: Sequence[str] = ()  # in the probes, what each row tries
 
@@ -36,7 +40,9 @@ class ScoringSet:
     def of(file: PairFile) -> "ScoringSet":
         first: dict[str, int] = {}
         units = [
-            first.setdefault(pair.edit[0], number) if isinstance(pair, Item) and pair.edit else number
+            first.setdefault(pair.edit[0], number)
+            if isinstance(pair, Item) and pair.edit
+            else number
             for number, pair in enumerate(file.pairs)
         ]
         return ScoringSet(file.pairs, units, unlabelled=file.unlabelled)
@@ -63,7 +69,9 @@ def _not_neutral(pairs: Sequence[Pair], rule: str | None) -> list[int]:
     for start in range(0, len(pairs), 100):
         run = range(start, min(start + 100, len(pairs)))
         others = [n for n in run if pairs[n].label != NEUTRAL]
-        kept += [n if n in others else others[0] for n in run] if rule == "copy" and others else others
+        kept += (
+            [n if n in others else others[0] for n in run] if rule == "copy" and others else others
+        )
     if not kept:
         raise InputError("Every row is neutral, so --neutral leaves none.")
     return kept
@@ -77,17 +85,27 @@ def training_sets(
         files = read_split(task, "train", data_dir), read_split(task, "dev", data_dir)
         return learnable(files[0], TASKS[task].labels), files[1], TASKS[task].labels
     if task in NLI_TASKS or not (train and dev):
-        raise InputError("Give either --task, or both --train and --dev. A task beyond NLI may have all three.")
+        raise InputError(
+            "Give either --task, or both --train and --dev. A task beyond NLI may have all three."
+        )
     if task:
-        return learnable(TASKS[task].read(train), TASKS[task].labels), TASKS[task].read(dev), TASKS[task].labels
+        return (
+            learnable(TASKS[task].read(train), TASKS[task].labels),
+            TASKS[task].read(dev),
+            TASKS[task].labels,
+        )
     file = reader.read(train)
     counts = Counter(pair.label for pair in file.pairs)
     found = sorted(counts)
     if not 2 <= len(found) <= MOST_LABELS:
-        raise InputError(f"{train} needs 2 to {MOST_LABELS} labels, but has {len(found)}: {', '.join(found[:5])}.")
+        raise InputError(
+            f"{train} needs 2 to {MOST_LABELS} labels, but has {len(found)}: {', '.join(found[:5])}."
+        )
     say(f"{train}: labels {', '.join(f'{label} ({counts[label]:,} rows)' for label in found)}")
     if {"-1", "0", "1"} <= set(found):
-        say("  -1 is taken as a label. If it means no gold label, write - instead, or use --labels.")
+        say(
+            "  -1 is taken as a label. If it means no gold label, write - instead, or use --labels."
+        )
     if rare := [label for label in found if counts[label] <= RARE_LABEL * len(file.pairs)]:
         say(
             f"  Few rows have {', '.join(rare[:5])}. Each label becomes a class: mend a typo, or write - to skip a row."
@@ -101,7 +119,9 @@ def learnable(file: PairFile, labels: Sequence[str]) -> PairFile:
     if not kept:
         raise InputError(f"{file.path} has no row with one of the labels {', '.join(labels)}.")
     if spans := len(file.pairs) - len(kept):
-        say(f"{file.path}: skipped {spans} of {len(file.pairs)} rows, whose answers are not {', '.join(labels)}")
+        say(
+            f"{file.path}: skipped {spans} of {len(file.pairs)} rows, whose answers are not {', '.join(labels)}"
+        )
     return replace(file, pairs=kept, unlabelled=file.unlabelled + spans)
 
 
@@ -114,7 +134,9 @@ def capped(file: PairFile, max_rows: int | None, seed: int, flag: str = "--max-r
     return replace(file, pairs=random.Random(seed).sample(file.pairs, max_rows))
 
 
-def scored_file(task: str, file: Path | None, test: bool, data_dir: Path, rows: int | None) -> tuple[str, PairFile]:
+def scored_file(
+    task: str, file: Path | None, test: bool, data_dir: Path, rows: int | None
+) -> tuple[str, PairFile]:
     """The name and the pairs of a file in the task's format, or else of the task's dev or test set."""
     if file:
         return file.name, TASKS[task].read(file)
@@ -164,4 +186,6 @@ def probe_set(labels: Sequence[str]) -> ScoringSet:
             f"The model has {', '.join(labels) or 'none'}."
         )
     pairs = [replace(probe.pair, label=names[probe.pair.label]) for probe in probes]
-    return ScoringSet(pairs, [probe.template for probe in probes], kinds=[probe.kind for probe in probes])
+    return ScoringSet(
+        pairs, [probe.template for probe in probes], kinds=[probe.kind for probe in probes]
+    )

@@ -10,11 +10,11 @@ from data_prep import InputError
 from data_prep.examples import Example
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import Pair, read_pairs
+from electra_min.rtd import generator_pass
+from electra_min.rtd.generator_pass import FrozenGenerator
 from electra_min.settings import Settings
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
-from electra_min.training import generator_pass
 from electra_min.training.encoding import RowEncoder, maskable
-from electra_min.training.generator_pass import FrozenGenerator
 from electra_min.training.masking import banned_ids, mask_tokens, sample_tokens
 
 TEXTS = [pair.premise for pair in read_pairs(SAMPLE_DIR / "rte" / "train.tsv").pairs[:40]]
@@ -81,14 +81,21 @@ def test_an_interrupted_pass_resumes_to_the_same_samples(tiny, tmp_path, monkeyp
 def test_frequency_draws_the_texts_own_words_and_a_lucky_draw_is_original(tiny, tmp_path):
     generator = frozen(tiny, tmp_path, generator="frequency")
     assert corrupt(generator, ["the the the"] * 5) == [[]] * 5
-    pieces = [piece for drawn in corrupt(generator, ["the the the of"] * 250) for _, _, piece in drawn]
-    assert set(pieces) == {"the", "of"} and 70 < len(pieces) < 120  # 2 x 3/4 x 1/4 of 250 draws differ
+    pieces = [
+        piece for drawn in corrupt(generator, ["the the the of"] * 250) for _, _, piece in drawn
+    ]
+    assert (
+        set(pieces) == {"the", "of"} and 70 < len(pieces) < 120
+    )  # 2 x 3/4 x 1/4 of 250 draws differ
 
 
 def test_the_model_sees_exactly_the_sampled_ids(tiny, tokenizer, tmp_path):
     for text, samples in zip(TEXTS, corrupt(frozen(tiny, tmp_path), TEXTS), strict=True):
         row = RowEncoder(tokenizer, 128).example(Example(text, "x", samples=tuple(samples)), True)
-        clean, drawn = tokenizer.encode(text), {(a, b): tokenizer.ids[piece] for a, b, piece in samples}
+        clean, drawn = (
+            tokenizer.encode(text),
+            {(a, b): tokenizer.ids[piece] for a, b, piece in samples},
+        )
         assert row["ids"] == list(map(drawn.get, clean.offsets, clean.ids))
         assert sum(row["replaced"]) == len(samples) > 0
 
@@ -118,7 +125,11 @@ def test_under_another_vocabulary_a_sample_is_spliced_in(tokenizer):
 
 def test_what_truncation_loses_is_counted(tokenizer):
     encoder = RowEncoder(tokenizer, 5)
-    for example in (Example("a a a not", "x"), Example("a a a a", "x", replaced=((6, 7),)), Example("a", "x")):
+    for example in (
+        Example("a a a not", "x"),
+        Example("a a a a", "x", replaced=((6, 7),)),
+        Example("a", "x"),
+    ):
         encoder.example(example, True)
     encoder.example(Example("a a a a", "x", samples=((6, 7, "b"),)), True)
     assert encoder.report("") == {"rows": 3, "lost_a_cue": 1, "lost_a_replaced_span": 2}

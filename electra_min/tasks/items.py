@@ -22,7 +22,10 @@ class ItemEncoder(RowEncoder):
 
         def row(pair: Pair) -> Row:
             number = labels.index(pair.label) if pair.label in labels else SPAN
-            return {**self.tokens(pair), "label": number if labels else round(float(pair.label) / SCORE_UNIT)}
+            return {
+                **self.tokens(pair),
+                "label": number if labels else round(float(pair.label) / SCORE_UNIT),
+            }
 
         return Rows.of(map(row, tracked("tokenize", pairs)))
 
@@ -34,7 +37,9 @@ class ItemEncoder(RowEncoder):
         passage, spans = self.tokenizer.tokenize(pair.premise)
         questions = [self._closed(text) for text in pair.choices or [pair.hypothesis]]
         room = self.max_length - 2 - max(map(len, questions))
-        least = len(passage) if pair.choices else min(len(passage), 1)  # before choices, it is itself the question
+        least = (
+            len(passage) if pair.choices else min(len(passage), 1)
+        )  # before choices, it is itself the question
         if room < least:
             raise InputError(
                 f"The question {(pair.hypothesis or pair.premise)[:60]!r} does not fit in {self.max_length} tokens. "
@@ -42,13 +47,18 @@ class ItemEncoder(RowEncoder):
             )
         # Interpretations are left out whole, and the question's own last. Only one may take over half of the room.
         kept, fair = list(pair.interpretations), max(least, min(len(passage), room // 2))
-        while len(added := self._closed(" ".join(kept)) if kept else []) > room - (fair if kept[1:] else least):
+        while len(added := self._closed(" ".join(kept)) if kept else []) > room - (
+            fair if kept[1:] else least
+        ):
             del kept[0]
         length = min(len(passage), room - len(added))
         self._count(pair, spans[length][0] if length < len(passage) else None, len(kept))
 
         ids, segments = [], []
-        first, second = [self.tokenizer.cls_id, *passage[:length], self.tokenizer.sep_id], int(not self._roberta)
+        first, second = (
+            [self.tokenizer.cls_id, *passage[:length], self.tokenizer.sep_id],
+            int(not self._roberta),
+        )
         for number, question in enumerate(questions):
             ids += first + question + added
             segments += [2 * number] * len(first) + [2 * number + second] * len(question + added)
@@ -60,7 +70,11 @@ class ItemEncoder(RowEncoder):
         return isinstance(self.tokenizer, BytePairs)
 
     def _closed(self, text: str) -> list[int]:
-        return [self.tokenizer.sep_id] * self._roberta + self.tokenizer.tokenize(text)[0] + [self.tokenizer.sep_id]
+        return (
+            [self.tokenizer.sep_id] * self._roberta
+            + self.tokenizer.tokenize(text)[0]
+            + [self.tokenizer.sep_id]
+        )
 
     def _count(self, item: Item, cut_at: int | None, interpretations: int) -> None:
         if interpretations < len(item.interpretations):

@@ -4,7 +4,17 @@ from random import Random
 
 import pytest
 
-from data_prep.negated_pairs import EXCLUSIVE, NARROWER, SAME, UNRELATED, WIDER, C, E, N, negated_forms
+from data_prep.negation.contrast_pairs import (
+    EXCLUSIVE,
+    NARROWER,
+    SAME,
+    UNRELATED,
+    WIDER,
+    C,
+    E,
+    N,
+    negated_forms,
+)
 from data_prep.sources.pairs import Pair, matching_key
 
 
@@ -25,7 +35,11 @@ def test_the_tables_agree_with_sets_of_possible_worlds():
     world = set(range(5))
     cases = {SAME: ({0}, {0}), NARROWER: ({0}, {0, 1}), WIDER: ({0, 1}, {0}), EXCLUSIVE: ({0}, {1})}
     for table, (p, h) in (cases | {UNRELATED: ({0, 1}, {1, 2})}).items():
-        assert table == tuple(label(premise, hypothesis) for premise in (p, world - p) for hypothesis in (h, world - h))
+        assert table == tuple(
+            label(premise, hypothesis)
+            for premise in (p, world - p)
+            for hypothesis in (h, world - h)
+        )
 
 
 @pytest.mark.parametrize(
@@ -56,8 +70,14 @@ def test_stronger_double_and_affixed_negation():
     found = labels_of("x", "She is singing.", N)
     assert found["Nobody is singing.", "She is not singing."] == E
     assert found["She is not singing.", "Nobody is singing."] == N
-    assert {label for (p, h), label in found.items() if " that she is not" in p and h == "She is singing."} == {E}
-    assert {label for (p, h), label in found.items() if " is un" in p and h == p.replace(" un", " ")} == {C}
+    assert {
+        label
+        for (p, h), label in found.items()
+        if " that she is not" in p and h == "She is singing."
+    } == {E}
+    assert {
+        label for (p, h), label in found.items() if " is un" in p and h == p.replace(" un", " ")
+    } == {C}
 
 
 def test_a_spared_sentence_is_neither_a_source_nor_made():
@@ -65,8 +85,13 @@ def test_a_spared_sentence_is_neither_a_source_nor_made():
     assert not negated_forms(pairs, set(matching_key("the COOK is slicing onions")), 0)
     assert not negated_forms(pairs, set(matching_key("The cook is busy!")), 0)
     made = negated_forms(pairs, set(), 0)[0]
-    sentence = next(text for text in (made.hypothesis, made.premise) if text not in texts_of(pairs[0]))
-    assert all(sentence not in texts_of(form) for form in negated_forms(pairs, set(matching_key(sentence)), 0))
+    sentence = next(
+        text for text in (made.hypothesis, made.premise) if text not in texts_of(pairs[0])
+    )
+    assert all(
+        sentence not in texts_of(form)
+        for form in negated_forms(pairs, set(matching_key(sentence)), 0)
+    )
 
 
 def texts_of(pair):
@@ -77,6 +102,10 @@ def test_any_text_gives_seeded_forms():
     rng = Random(0)
     words = "A the dog man is are not no never n't can't walks big with , . ? ( who and nothıng İ 's any 雨 \t \\1 ²"
     texts = [" ".join(rng.choices(words.split(" "), k=rng.randint(1, 9))) for _ in range(6000)]
-    pairs = [Pair(*rng.sample(texts, 2), rng.choice((E, N, C))) for _ in range(3000)] + [Pair("a", "is. " * 10**4, E)]
+    pairs = [Pair(*rng.sample(texts, 2), rng.choice((E, N, C))) for _ in range(3000)] + [
+        Pair("a", "is. " * 10**4, E)
+    ]
     forms = negated_forms(pairs, set(), 1)
-    assert len(forms) > 500 and forms == negated_forms(pairs, set(), 1) != negated_forms(pairs, set(), 2)
+    assert len(forms) > 500 and forms == negated_forms(pairs, set(), 1) != negated_forms(
+        pairs, set(), 2
+    )

@@ -38,10 +38,10 @@ from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
 from data_prep.sources.reading import first_line
 from electra_min import __version__
+from electra_min.rtd.cue_tagger import CueTagger
+from electra_min.rtd.generator_pass import FrozenGenerator
+from electra_min.rtd.labeller import Labeller
 from electra_min.settings import Settings
-from electra_min.training.cue_tagger import CueTagger
-from electra_min.training.generator_pass import FrozenGenerator
-from electra_min.training.labeller import Labeller
 
 DATA_SETS = ("expanded-lama", "expanded-nli", "background", "cd-sco")
 FACTS = ("lama", "wikipedia", CORPUS)
@@ -49,17 +49,29 @@ FACTS = ("lama", "wikipedia", CORPUS)
 
 def check_data_flags(settings: Settings) -> None:
     if settings.variants is not None and settings.data != "expanded-lama":
-        raise InputError("--variants chooses among Expanded LAMA's. Use it with --data expanded-lama.")
+        raise InputError(
+            "--variants chooses among Expanded LAMA's. Use it with --data expanded-lama."
+        )
     if settings.data not in DATA_SETS and not Path(settings.data).is_file():
-        raise InputError(f"--data {settings.data} is neither a file nor one of {', '.join(DATA_SETS)}.")
-    if settings.data in DATA_SETS and settings.facts not in FACTS and not Path(settings.facts).is_file():
-        raise InputError(f"--facts {settings.facts} is neither a file nor one of {', '.join(FACTS)}.")
+        raise InputError(
+            f"--data {settings.data} is neither a file nor one of {', '.join(DATA_SETS)}."
+        )
+    if (
+        settings.data in DATA_SETS
+        and settings.facts not in FACTS
+        and not Path(settings.facts).is_file()
+    ):
+        raise InputError(
+            f"--facts {settings.facts} is neither a file nor one of {', '.join(FACTS)}."
+        )
     if settings.facts == CORPUS and not settings.corpus and not Path(CORPUS).is_file():
         raise InputError("--facts corpus negates the sentences of --corpus. Give that too.")
     if settings.corpus and not settings.corpus.exists():
         raise InputError(f"--corpus {settings.corpus} is neither a file nor a folder.")
     if settings.corpus and settings.data not in DATA_SETS[:3]:
-        raise InputError(f"--corpus is the background of {', '.join(DATA_SETS[:3])}, and --data is none of those.")
+        raise InputError(
+            f"--corpus is the background of {', '.join(DATA_SETS[:3])}, and --data is none of those."
+        )
     if settings.corpus and settings.cue_tagger:
         raise InputError("--corpus is not sorted by cues, and takes no --cue-tagger.")
     if settings.data not in DATA_SETS and first_line(Path(settings.data))[:1] not in "{[":
@@ -103,7 +115,9 @@ class Builder:
 
     @cached_property
     def tagger(self) -> CueTagger | None:
-        return CueTagger(self.settings.cue_tagger, self.settings) if self.settings.cue_tagger else None
+        return (
+            CueTagger(self.settings.cue_tagger, self.settings) if self.settings.cue_tagger else None
+        )
 
     def background(self) -> Path:
         settings, generator = self.settings, self.generator
@@ -114,19 +128,32 @@ class Builder:
                 return []
             if settings.corpus:
                 documents, count = read_corpus(settings.corpus), generator.tokenizer.count
-                return build_corpus(documents, count, generator, settings.scale, settings.seed, tally)
+                return build_corpus(
+                    documents, count, generator, settings.scale, settings.seed, tally
+                )
             texts = read_books(sources[0]), read_articles(sources[1])
-            count, tagger = generator.tokenizer.count, self.tagger.count if self.tagger else by_lexicon
-            return build_background(*texts, count, generator, settings.scale, settings.seed, tally, tagger)
+            count, tagger = (
+                generator.tokenizer.count,
+                self.tagger.count if self.tagger else by_lexicon,
+            )
+            return build_background(
+                *texts, count, generator, settings.scale, settings.seed, tally, tagger
+            )
 
         return self._cached("background", {}, sources, build)
 
     def lama(self) -> Path:
         settings = self.settings
-        size = round(PER_VARIANT * settings.scale) if settings.per_variant is None else settings.per_variant
+        size = (
+            round(PER_VARIANT * settings.scale)
+            if settings.per_variant is None
+            else settings.per_variant
+        )
         kept, named = chosen_variants(settings.variants), settings.facts in ("lama", "wikipedia")
         corpus = settings.corpus if settings.facts == CORPUS else None
-        source = corpus or (locate(settings.facts, settings.sources) if named else Path(settings.facts))
+        source = corpus or (
+            locate(settings.facts, settings.sources) if named else Path(settings.facts)
+        )
 
         def facts(dropped: Counter[str]) -> Iterable[Grouped]:
             if settings.facts == "wikipedia":
@@ -136,10 +163,16 @@ class Builder:
             return each_alone((read_lama if named else read_facts)(source, dropped))
 
         def build(tally: Tally) -> Iterable[Example]:
-            rows = build_expanded_lama(facts(tally.dropped), self.generator, size, settings.seed, tally, kept)
+            rows = build_expanded_lama(
+                facts(tally.dropped), self.generator, size, settings.seed, tally, kept
+            )
             return self._with_background(rows, tally)
 
-        options = {"facts": settings.facts if named or corpus else "file", "per_variant": size, "variants": kept}
+        options = {
+            "facts": settings.facts if named or corpus else "file",
+            "per_variant": size,
+            "variants": kept,
+        }
         return self._cached("expanded-lama", options, [source, *self._background_sources()], build)
 
     def nli(self) -> Path:
@@ -156,7 +189,9 @@ class Builder:
                     read_pairs(train_path(task, folder), NLI_TASKS[task].labels),
                 )
                 label = labellers.get(task)
-                rows += build_expanded_nli(task, triplets, train.pairs, settings.seed, tally, settings.lookahead, label)
+                rows += build_expanded_nli(
+                    task, triplets, train.pairs, settings.seed, tally, settings.lookahead, label
+                )
             return self._with_background(rows, tally)
 
         options = {
@@ -168,14 +203,21 @@ class Builder:
     def cues(self) -> Path:
         """The cue tagger's data: CD-SCO's training sentences, with their cues in the place of replaced words."""
         source = cd_sco_path("training", self.settings.sources)
-        rows = [Example(sentence.text, "cd-sco", replaced=tuple(sentence.cues)) for sentence in read_cues(source)]
+        rows = [
+            Example(sentence.text, "cd-sco", replaced=tuple(sentence.cues))
+            for sentence in read_cues(source)
+        ]
         return self._cached("cd-sco", None, [source], lambda _: rows)
 
     def _background_sources(self) -> list[Path]:
         """None at scale 0: there is nothing to read, so nothing to download."""
         if self.settings.corpus and self.settings.scale:
             return [self.settings.corpus]
-        return [locate(name, self.settings.sources) for name in ("books", "wikipedia") if self.settings.scale]
+        return [
+            locate(name, self.settings.sources)
+            for name in ("books", "wikipedia")
+            if self.settings.scale
+        ]
 
     def _with_background(self, rows: Iterable[Example], tally: Tally) -> Iterable[Example]:
         """Called last, so that a fault in the other sources shows before the generator's long pass."""
@@ -193,7 +235,11 @@ class Builder:
         build: Callable[[Tally], Iterable[Example]],
     ) -> Path:
         """`options` is None for data that has no background text, and so needs no generator."""
-        files = [file for source in sources for file in (files_under(source) if source.is_dir() else [source])]
+        files = [
+            file
+            for source in sources
+            for file in (files_under(source) if source.is_dir() else [source])
+        ]
         manifest: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "built_by": __version__,
@@ -201,11 +247,22 @@ class Builder:
             "sources_sha256": sha256(*files),
         }
         if options is not None:
-            shared: dict[str, Any] = {"scale": self.settings.scale, "cue_tagger": self.tagger and self.tagger.identity}
+            shared: dict[str, Any] = {
+                "scale": self.settings.scale,
+                "cue_tagger": self.tagger and self.tagger.identity,
+            }
             if corpus := self.settings.corpus:  # the sizes tell where one of its documents ends
-                shared["corpus"] = fingerprint([(file.name, file.stat().st_size) for file in files_under(corpus)])
-            manifest |= {"seed": self.settings.seed, "settings": shared | options, "generator": self.generator.identity}
-        code = sha256(Path(__file__), *sorted(Path(data_prep.__file__).parent.rglob("*.py")))  # an edit must show
+                shared["corpus"] = fingerprint(
+                    [(file.name, file.stat().st_size) for file in files_under(corpus)]
+                )
+            manifest |= {
+                "seed": self.settings.seed,
+                "settings": shared | options,
+                "generator": self.generator.identity,
+            }
+        code = sha256(
+            Path(__file__), *sorted(Path(data_prep.__file__).parent.rglob("*.py"))
+        )  # an edit must show
         key = fingerprint([manifest, code, options is not None and self.generator.recipe])
         path = self.settings.cache / "data" / f"{name}-{key[:16]}.jsonl"
         if not (path.exists() and manifest_path(path).exists()):

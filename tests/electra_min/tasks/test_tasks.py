@@ -12,7 +12,7 @@ from data_prep.sources.condaqa import counterpart
 from data_prep.sources.items import negated_sentences
 from electra_min.evaluation.consistency import consistencies
 from electra_min.evaluation.metrics import classification_scores, regression_scores
-from electra_min.evaluation.task_table import TASKS, read_split
+from electra_min.tasks.table import TASKS, read_split
 
 
 def test_the_four_consistencies_on_a_case_worked_by_hand():
@@ -23,7 +23,11 @@ def test_the_four_consistencies_on_a_case_worked_by_hand():
         ("p2", "q2"): [0, 1, 1, 1],  # for none, as the original is wrong
         ("p3", "q1"): [1, 1, 1],  # not a whole group
     }
-    rows = [((*group, edit), right) for group, some in answers.items() for edit, right in enumerate(some)]
+    rows = [
+        ((*group, edit), right)
+        for group, some in answers.items()
+        for edit, right in enumerate(some)
+    ]
     assert consistencies(*zip(*reversed(rows), strict=True)) == {
         "groups": 4,
         "consistency": 1 / 4,
@@ -36,7 +40,12 @@ def test_the_four_consistencies_on_a_case_worked_by_hand():
 
 def test_a_span_answer_is_wrong_in_the_accuracy_and_no_class_of_its_own():
     scores = classification_scores(np.array([0, 0, 1, -1, -1]), np.array([0, 1, 1, 0, 1]))
-    assert (scores["rows"], scores["accuracy"], scores["majority"], scores["balanced_accuracy"]) == (5, 0.4, 0.4, 0.75)
+    assert (
+        scores["rows"],
+        scores["accuracy"],
+        scores["majority"],
+        scores["balanced_accuracy"],
+    ) == (5, 0.4, 0.4, 0.75)
 
 
 def test_correlations_equal_scipys_with_ties():
@@ -46,7 +55,9 @@ def test_correlations_equal_scipys_with_ties():
     scores = regression_scores(gold, predicted)
     assert scores["pearson"] == pytest.approx(stats.pearsonr(gold, predicted)[0])
     assert scores["spearman"] == pytest.approx(stats.spearmanr(gold, predicted)[0])
-    assert regression_scores(gold, np.full(50, gold.mean()))["mse"] == pytest.approx(scores["mse_of_mean"])
+    assert regression_scores(gold, np.full(50, gold.mean()))["mse"] == pytest.approx(
+        scores["mse_of_mean"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,7 +73,10 @@ def test_correlations_equal_scipys_with_ties():
     ],
 )
 def test_every_real_row_is_read(shared_data, task, sizes):
-    assert tuple(len(read_split(task, split, shared_data).pairs) for split in ("train", "dev")) == sizes
+    assert (
+        tuple(len(read_split(task, split, shared_data).pairs) for split in ("train", "dev"))
+        == sizes
+    )
 
 
 def test_condaqa_dev_has_196_whole_groups_and_each_focus_is_in_its_own_passage(shared_data):
@@ -72,20 +86,28 @@ def test_condaqa_dev_has_196_whole_groups_and_each_focus_is_in_its_own_passage(s
 
 
 def test_the_negated_sentence_is_found_in_an_edited_passage():
-    original, sentence = "The gate was old. The gate was not open. No one came.", "The gate was not open."
+    original, sentence = (
+        "The gate was old. The gate was not open. No one came.",
+        "The gate was not open.",
+    )
     assert counterpart(sentence, original, original) == sentence
     assert (
         counterpart(sentence, original, "The gate was old. Entry was impossible. No one came.")
         == "Entry was impossible."
     )
     first, *_, affirmative = read_split("condaqa", "dev", SAMPLE_DIR).pairs[:4]
-    assert negated_sentences(first) == ["The road was not dry."] and negated_sentences(affirmative) == []
+    assert (
+        negated_sentences(first) == ["The road was not dry."]
+        and negated_sentences(affirmative) == []
+    )
 
 
 @pytest.mark.parametrize("index", [5, 4, "5", 5.0])
 def test_wsc_stars_the_pronoun_that_is_meant(tmp_path, index):
     target = {"span1_text": "Tom", "span2_text": " him\xa0", "span2_index": index}
-    (path := tmp_path / "f").write_text(json.dumps({"text": "I saw him and paid him.", "target": target, "label": 1}))
+    (path := tmp_path / "f").write_text(
+        json.dumps({"text": "I saw him and paid him.", "target": target, "label": 1})
+    )
     item = TASKS["wsc"].read(path).pairs[0]
     assert (item.premise, item.hypothesis, item.label) == (
         "I saw him and paid *him*.",

@@ -13,7 +13,11 @@ from data_prep.sources.catalog import locate, require_file
 from data_prep.sources.pairs import NLI_TASKS, PairFile, label_name, read_pairs
 from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD
 
-POSTER = {"model": "FacebookAI/roberta-large", "lr": 1e-5, "batch_size": 16}  # its reader; the settings are ours
+POSTER = {
+    "model": "FacebookAI/roberta-large",
+    "lr": 1e-5,
+    "batch_size": 16,
+}  # its reader; the settings are ours
 T5_HB = {"model": "google/flan-t5-base", "lr": 3e-4, "batch_size": 16, "max_length": 80}
 
 
@@ -29,7 +33,9 @@ class Task:
 
     def __post_init__(self) -> None:
         if any(label != label_name(label) for label in self.labels):
-            raise ValueError(f"write the labels as a saved model's are read: {', '.join(map(label_name, self.labels))}")
+            raise ValueError(
+                f"write the labels as a saved model's are read: {', '.join(map(label_name, self.labels))}"
+            )
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -38,7 +44,9 @@ class Task:
 
 TASKS = {
     **{
-        name: Task(partial(read_pairs, labels=task.labels), task.labels, task.train, task.dev, defaults={})
+        name: Task(
+            partial(read_pairs, labels=task.labels), task.labels, task.train, task.dev, defaults={}
+        )
         for name, task in NLI_TASKS.items()
     },
     "condaqa": Task(
@@ -50,14 +58,20 @@ TASKS = {
         defaults=POSTER | {"max_length": 384},
     ),
     "commonsenseqa": Task(
-        nlu.read_commonsenseqa, nlu.LETTERS, ("train_rand_split", "train"), ("dev_rand_split", "dev"), head=CHOICE_HEAD
+        nlu.read_commonsenseqa,
+        nlu.LETTERS,
+        ("train_rand_split", "train"),
+        ("dev_rand_split", "dev"),
+        head=CHOICE_HEAD,
     ),
     "qnli": Task(nlu.read_qnli, nlu.QNLI_LABELS, ("train",), ("dev",)),
     "wic": Task(nlu.read_wic, nlu.TRUTH, ("train",), ("val", "dev")),
     "wsc": Task(nlu.read_wsc, nlu.TRUTH, ("train",), ("val", "dev")),
     "stsb": Task(nlu.read_stsb, (), ("train",), ("dev",), head=SIMILARITY_HEAD),
     "afin": Task(read_afin, (), ("train",), ("dev",), ("test",), defaults=T5_HB),
-    "large-afin": Task(read_afin, (), ("large-afin", "train"), ("afin/dev",), ("afin/test",), defaults=T5_HB),
+    "large-afin": Task(
+        read_afin, (), ("large-afin", "train"), ("afin/dev",), ("afin/test",), defaults=T5_HB
+    ),
 }
 
 
@@ -68,7 +82,9 @@ def is_for_t5(task: str | None) -> bool:
 def read_split(task: str, split: str, data_dir: Path) -> PairFile:
     """`split` is train, dev or test."""
     if not (names := getattr(TASKS[task], split)):
-        raise InputError(f"{task} has no {split} set with answers. These do: {', '.join(having(split))}.")
+        raise InputError(
+            f"{task} has no {split} set with answers. These do: {', '.join(having(split))}."
+        )
     folder = locate(names[0].rpartition("/")[0] or task, data_dir)
     return TASKS[task].read(require_file(folder, *(name.rpartition("/")[2] for name in names)))
 

@@ -12,17 +12,26 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.model.heads import Classifier
+from electra_min.rtd.cue_tagger import CueTagger
 from electra_min.settings import Settings
-from electra_min.training.cue_tagger import CueTagger
 
 
 @pytest.fixture
 def prepare(cli, tiny):
-    models = ("--model", tiny / "discriminator", "--generator", "frequency", "--data-dir", SAMPLE_DIR)
+    models = (
+        "--model",
+        tiny / "discriminator",
+        "--generator",
+        "frequency",
+        "--data-dir",
+        SAMPLE_DIR,
+    )
     return lambda *words, **options: cli("prepare", *models, *words, **options)
 
 
-def test_a_tagger_learns_cues_is_scored_beside_the_lexicon_and_sorts_the_background(cli, tiny, prepare):
+def test_a_tagger_learns_cues_is_scored_beside_the_lexicon_and_sorts_the_background(
+    cli, tiny, prepare
+):
     learning = ("--lr", 1e-2, "--batch-size", 8, "--epochs", 25, "--precision", "fp32")
     cli(
         "train",
@@ -37,41 +46,61 @@ def test_a_tagger_learns_cues_is_scored_beside_the_lexicon_and_sorts_the_backgro
         "t",
     )
     scores = cli("evaluate", "--model", "t")["taggers"]
-    assert scores["the lexicon"] == {"sentences": 8, "cues": 6, "precision": 1, "recall": 5 / 6, "f1": 10 / 11}
+    assert scores["the lexicon"] == {
+        "sentences": 8,
+        "cues": 6,
+        "precision": 1,
+        "recall": 5 / 6,
+        "f1": 10 / 11,
+    }
     assert scores["t"]["f1"] > 0.5
 
     tagger, words = CueTagger("t", Settings()), ("--data", "background", "--scale", 0.001)
     built = prepare(*words, "--cue-tagger", "t")
     rows = [row for row in read_examples(Path(built["file"])) if row.source != "books"]
     strata = ("wikipedia-no-cue", "wikipedia-one-cue", "wikipedia-several-cues")
-    assert rows and [row.source for row in rows] == [strata[min(n, 2)] for n in tagger.count(row.text for row in rows)]
+    assert rows and [row.source for row in rows] == [
+        strata[min(n, 2)] for n in tagger.count(row.text for row in rows)
+    ]
     assert built["file"] != prepare(*words)["file"]
     assert "not a cue tagger" in prepare(*words, "--cue-tagger", tiny / "discriminator", fails=True)
 
 
-def test_a_labeller_labels_the_pairs_without_gold_and_its_label_order_is_asked_for(prepare, tiny_config, tokenizer):
+def test_a_labeller_labels_the_pairs_without_gold_and_its_label_order_is_asked_for(
+    prepare, tiny_config, tokenizer
+):
     model = Classifier(replace(tiny_config, labels=("LABEL_0", "LABEL_1", "LABEL_2")))
     model.head["out"].bias.data = torch.tensor([0.0, 0.0, 9.0])  # it always gives its last output
     save_model(model, Path("m"))
     save_tokenizer(tokenizer, Path("m"), 128)
     shutil.copytree(SAMPLE_DIR, "data")
-    shutil.copy("data/snli/dev.jsonl", "data/snli/train.jsonl")  # so that the gold labels are not found
+    shutil.copy(
+        "data/snli/dev.jsonl", "data/snli/train.jsonl"
+    )  # so that the gold labels are not found
     words = ("--data", "expanded-nli", "--data-dir", "data", "--scale", 0, "--snli-labeller")
     missing = prepare(*words[:-1])["dropped"]["affirmative-snli: no gold label"]
 
     assert "--snli-labeller m:LABEL,LABEL,LABEL" in prepare(*words, "m", fails=True)
     assert "in the order of its outputs" in prepare(*words, "m:entailment,neutral", fails=True)
     neutral, entailed = (
-        prepare(*words, f"m:contradiction,{rest}") for rest in ("entailment,neutral", "neutral,entailment")
+        prepare(*words, f"m:contradiction,{rest}")
+        for rest in ("entailment,neutral", "neutral,entailment")
     )
     assert neutral["model_labelled"] == entailed["model_labelled"] == {"snli": missing}
-    assert entailed["counts"]["affirmative-snli"] == neutral["counts"].get("affirmative-snli", 0) + missing
+    assert (
+        entailed["counts"]["affirmative-snli"]
+        == neutral["counts"].get("affirmative-snli", 0) + missing
+    )
 
 
 def test_variants_keeps_the_very_same_rows(prepare):
     words = ("--scale", 0, "--per-variant", 10)
-    every, some = (prepare(*words, *more)["file"] for more in ((), ("--variants", "standard-1, Negated-2")))
+    every, some = (
+        prepare(*words, *more)["file"] for more in ((), ("--variants", "standard-1, Negated-2"))
+    )
     kept = [row for row in read_examples(Path(every)) if row.source in ("negated-2", "standard-1")]
     assert list(read_examples(Path(some))) == kept and len(kept) == 20
     assert "'negated-9'" in prepare(*words, "--variants", "negated-9", fails=True)
-    assert "--data expanded-lama" in prepare("--data", "background", "--variants", "negated-1", fails=True)
+    assert "--data expanded-lama" in prepare(
+        "--data", "background", "--variants", "negated-1", fails=True
+    )

@@ -27,7 +27,13 @@ from electra_min.training.encoding import RowEncoder
 HELD_OUT_SHARE = 0.02
 CHUNK = 2048  # rows in memory at a time
 PER_TOKEN = {"ids": "<i4", "replaced": "u1", "maskable": "u1"}
-PER_ROW = {"length": "<i4", "source": "<i4", "kind": "<i4", "group": "<i8", "held": "?"}  # a group goes by its rank
+PER_ROW = {
+    "length": "<i4",
+    "source": "<i4",
+    "kind": "<i4",
+    "group": "<i8",
+    "held": "?",
+}  # a group goes by its rank
 TYPES = PER_TOKEN | PER_ROW | {"rates": "<f8"}
 
 
@@ -50,7 +56,9 @@ def token_file(path: Path, tokenizer: Tokenizer, settings: Settings, joint: bool
     starts = lengths.cumsum(dtype=np.int64) - lengths
     rows = Rows({name: columns[name] for name in PER_TOKEN if name in columns}, {}, starts, lengths)
     sources = [index["sources"][number] for number in columns["source"][held]]
-    return Tokens(rows.select(~held), rows.select(held), sources, columns["rates"], index["truncated"])
+    return Tokens(
+        rows.select(~held), rows.select(held), sources, columns["rates"], index["truncated"]
+    )
 
 
 def hold_out(kinds: NDArray[Any], groups: NDArray[Any], share: float) -> NDArray[np.bool_]:
@@ -67,34 +75,53 @@ def _column(folder: Path, name: str) -> NDArray[Any]:
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    return {name: path.stat().st_size for name in TYPES if (path := folder / f"{name}.bin").exists()}
+    return {
+        name: path.stat().st_size for name in TYPES if (path := folder / f"{name}.bin").exists()
+    }
 
 
 def _is_whole(folder: Path) -> bool:
-    return (folder / "index.json").exists() and read_json(folder / "index.json")["bytes"] == _sizes(folder)
+    return (folder / "index.json").exists() and read_json(folder / "index.json")["bytes"] == _sizes(
+        folder
+    )
 
 
 def _cached(path: Path, tokenizer: Tokenizer, settings: Settings, joint: bool) -> Path:
     vocabulary = vocabulary_hash(tokenizer)
-    same_vocabulary = read_manifest(path).get("generator", {}).get("vocabulary_sha256") == vocabulary
+    same_vocabulary = (
+        read_manifest(path).get("generator", {}).get("vocabulary_sha256") == vocabulary
+    )
     code = [
         Path(__file__),
-        *(Path(module.__file__ or "") for module in (examples, bpe, characters, wordpiece, encoding)),
+        *(
+            Path(module.__file__ or "")
+            for module in (examples, bpe, characters, wordpiece, encoding)
+        ),
     ]
-    key = fingerprint([sha256(path), vocabulary, same_vocabulary, settings.max_length, joint, sha256(*code)])
+    key = fingerprint(
+        [sha256(path), vocabulary, same_vocabulary, settings.max_length, joint, sha256(*code)]
+    )
     folder = settings.cache / "tokens" / key[:16]
     if not _is_whole(folder):
         encoder = RowEncoder(tokenizer, settings.max_length)
         sources = _write_rows(path, folder, encoder, same_vocabulary, joint)
         held = hold_out(_column(folder, "kind"), _column(folder, "group"), HELD_OUT_SHARE)
-        for name, values in (("held", held), ("rates", _rates(folder, held, len(tokenizer.pieces)))):
+        for name, values in (
+            ("held", held),
+            ("rates", _rates(folder, held, len(tokenizer.pieces))),
+        ):
             with atomic_path(folder / f"{name}.bin") as temporary:
                 temporary.write_bytes(values.astype(TYPES[name]).tobytes())
-        write_json(folder / "index.json", {"bytes": _sizes(folder), "sources": sources, "truncated": encoder.truncated})
+        write_json(
+            folder / "index.json",
+            {"bytes": _sizes(folder), "sources": sources, "truncated": encoder.truncated},
+        )
     return folder
 
 
-def _write_rows(path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: bool, joint: bool) -> list[str]:
+def _write_rows(
+    path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: bool, joint: bool
+) -> list[str]:
     """Returns the sources' names, in the order of their numbers."""
     sources: dict[str, int] = {}
     kinds: dict[str, int] = {}
@@ -107,7 +134,9 @@ def _write_rows(path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: 
             columns = rows.per_token | {
                 "length": rows.lengths,
                 "source": [sources.setdefault(example.source, len(sources)) for example in chunk],
-                "kind": [kinds.setdefault(group[: group.find(":") + 1], len(kinds)) for group in groups],
+                "kind": [
+                    kinds.setdefault(group[: group.find(":") + 1], len(kinds)) for group in groups
+                ],
                 "group": [rank(0, group) for group in groups],  # the same for every seed
             }
             for name, values in columns.items():
@@ -126,10 +155,17 @@ def _write_rows(path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: 
 
 def _rates(folder: Path, held: NDArray[np.bool_], size: int) -> NDArray[Any]:
     lengths, seen, hits = _column(folder, "length"), np.zeros(size), np.zeros(size)
-    with (folder / "ids.bin").open("rb") as id_file, (folder / "replaced.bin").open("rb") as replaced_file:
+    with (
+        (folder / "ids.bin").open("rb") as id_file,
+        (folder / "replaced.bin").open("rb") as replaced_file,
+    ):
         for start in range(0, len(held), CHUNK):
             trained = ~held[start : start + CHUNK].repeat(lengths[start : start + CHUNK])
             ids = np.fromfile(id_file, TYPES["ids"], len(trained))[trained]
             seen += np.bincount(ids, minlength=size)
-            hits += np.bincount(ids, np.fromfile(replaced_file, TYPES["replaced"], len(trained))[trained], size)
-    return np.asarray((hits + hits.sum() / seen.sum()) / (seen + 1))  # a rare id leans to the overall rate
+            hits += np.bincount(
+                ids, np.fromfile(replaced_file, TYPES["replaced"], len(trained))[trained], size
+            )
+    return np.asarray(
+        (hits + hits.sum() / seen.sum()) / (seen + 1)
+    )  # a rare id leans to the overall rate

@@ -8,8 +8,8 @@ from data_prep import InputError
 from data_prep.sources.items import Item
 from electra_min.checkpoint.models import CHOICE_HEAD
 from electra_min.model.heads import Classifier
-from electra_min.training.forms import objective_for
-from electra_min.training.items import ItemEncoder
+from electra_min.tasks.items import ItemEncoder
+from electra_min.tasks.objectives import objective_for
 
 ITEM = Item("a b c d e f", "q r", "yes", interpretations=("w x", "y z"))
 
@@ -23,7 +23,10 @@ def spelled(tokenizer, length, item=ITEM):
 def test_only_the_passage_is_cut(tokenizer):
     assert spelled(tokenizer, 16) == ("a b c d e f | q r | w x y z |", {})
     assert spelled(tokenizer, 14) == ("a b c d | q r | w x y z |", {"rows": 1})
-    assert spelled(tokenizer, 13) == ("a b c d e | q r | y z |", {"rows": 1, "lost_an_interpretation": 1})
+    assert spelled(tokenizer, 13) == (
+        "a b c d e | q r | y z |",
+        {"rows": 1, "lost_an_interpretation": 1},
+    )
     assert spelled(tokenizer, 9)[0] == "a | q r | y z |"
     assert spelled(tokenizer, 6)[0] == "a | q r |"
     with pytest.raises(InputError, match="needs --max-length 6"):
@@ -32,7 +35,9 @@ def test_only_the_passage_is_cut(tokenizer):
 
 def test_a_question_before_choices_is_never_cut(tokenizer):
     item = replace(ITEM, hypothesis="", choices=("m", "n o"))
-    assert spelled(tokenizer, 14, item)[0] == "a b c d e f | m | y z | [CLS] a b c d e f | n o | y z |"
+    assert (
+        spelled(tokenizer, 14, item)[0] == "a b c d e f | m | y z | [CLS] a b c d e f | n o | y z |"
+    )
 
 
 @pytest.mark.parametrize("kind", ["tokenizer", "byte_pairs"])
@@ -50,7 +55,9 @@ def test_a_rows_logits_are_its_choices_scores_one_by_one(tokenizer, tiny_config)
         Item("who", "", "a", ("x y", "z", "w")),
     ]
     batch = ItemEncoder(tokenizer, 64).pairs(items, ("a", "b", "c")).batch(np.arange(2))
-    encodings = [tokenizer.encode(item.premise, choice) for item in items for choice in item.choices]
+    encodings = [
+        tokenizer.encode(item.premise, choice) for item in items for choice in item.choices
+    ]
     alone = [model(torch.tensor([e.ids]), None, torch.tensor([e.segments])) for e in encodings]
     logits = objective_for(model).model(batch["ids"], batch["mask"], batch["segments"])
     torch.testing.assert_close(logits, torch.cat(alone).view(2, 3), atol=1e-4, rtol=0)

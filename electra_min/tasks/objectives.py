@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD
 from electra_min.model.heads import Classifier
+from electra_min.tasks.items import SCORE_UNIT
 from electra_min.training.batching import Batch
-from electra_min.training.items import SCORE_UNIT
 from electra_min.training.objectives import Classification
 
 

@@ -1,0 +1,1 @@
+"""Replaced token detection: the generator's samples, and the data that is built with them."""
