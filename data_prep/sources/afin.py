@@ -1,36 +1,37 @@
-"""Read negated sentences with their affirmative interpretations: AFIN, Large-AFIN, or a user's own pairs."""
+"""Read negated sentences with affirmative interpretations: AFIN, Large-AFIN or a user's own."""
 
 import re
 from pathlib import Path
 
 from data_prep.sources.items import file_of, filled_rows
 from data_prep.sources.pairs import Pair, PairFile
+from data_prep.sources.tables import COLUMNS
 
-COLUMNS = {
-    "sentence": ("sentence", "negated", "source", "input", "premise", "sentence1", "text1", "text"),
-    "interpretation": ("pi", "affirmative_interpretation", "interpretation", "affirmative", "target", "output",
-                       "hypothesis", "sentence2", "text2"),
-}  # fmt: skip
-BRACKETS = {
+# Each token is listed with the space that goes when it becomes a punctuation mark.
+TREEBANK_TOKENS = {
     "-LRB- ": "(",
     " -RRB-": ")",
     "-LSB- ": "[",
     " -RSB-": "]",
     "-LCB- ": "{",
     " -RCB-": "}",
+    "`` ": '"',
+    " ''": '"',
 }
-QUOTES = {"`` ": '"', " ''": '"'}
+# This matches the space before a punctuation mark or a clitic such as n't.
+EXTRA_SPACE = re.compile(r" (?=(?:[,;:.!?%]|n't|'(?:s|ve|re|d|m|ll))(?:[\s)\]\",;:.!?]|$))")
 
 
 def read_afin(path: Path) -> PairFile:
-    """Each sentence as a premise, and its interpretation as the hypothesis."""
-    return file_of(
-        path, [Pair(untokenized(a), untokenized(b), "") for _, (a, b) in filled_rows(path, COLUMNS)]
-    )
+    """Each sentence becomes a premise, and its interpretation becomes the hypothesis."""
+    rows = []
+    for _, (sentence, interpretation) in filled_rows(path, COLUMNS["afin"]):
+        rows.append(Pair(untokenized(sentence), untokenized(interpretation), ""))
+    return file_of(path, rows)
 
 
 def untokenized(text: str) -> str:
-    """AFIN is in the Penn Treebank's spelling, "do n't -LRB- yet -RRB- .", which the tasks' text is not."""
-    for token, mark in (BRACKETS | QUOTES).items():
+    """Turn the Penn Treebank's "do n't -LRB- yet -RRB- ." into "don't (yet).", as in the tasks."""
+    for token, mark in TREEBANK_TOKENS.items():
         text = text.replace(token, mark).replace(token.strip(), mark)
-    return re.sub(r" (?=(?:[,;:.!?%]|n't|'(?:s|ve|re|d|m|ll))(?:[\s)\]\",;:.!?]|$))", "", text)
+    return EXTRA_SPACE.sub("", text)

@@ -1,4 +1,7 @@
-"""Read the negation cues of CD-SCO (Morante and Blanco 2012), on which the paper's cue tagger, NegBERT, is trained."""
+"""Read the negation cues of CD-SCO (Morante and Blanco 2012).
+
+The paper's cue tagger, NegBERT, is trained on them. The corpus has one token on each line.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,9 +15,11 @@ from data_prep.sources.catalog import locate, require_file
 from data_prep.sources.reading import read_lines
 
 NAME = "cd-sco"
-WORD, FIRST_CUE = 3, 7  # columns; each negation has three: cue, scope and event
-# The corpus is tokenized. These put it back as people write, which is what a tagger will be given.
-WRITTEN = {"``": '"', "''": '"', "`": "'"}
+TOKEN_COLUMN = 3
+FIRST_CUE_COLUMN = 7  # From here on, each negation has three columns: cue, scope and event.
+
+# These join the tokens as people write them, since that is the text that a tagger will be given.
+QUOTATION_MARKS = {"``": '"', "''": '"', "`": "'"}
 NO_SPACE_BEFORE = re.compile(r"[,.?!;:)\]]|''?|'(s|ll|ve|re|m|d)")
 NO_SPACE_AFTER = ("``", "`", "(", "[")
 
@@ -23,20 +28,38 @@ NO_SPACE_AFTER = ("``", "`", "(", "[")
 class Sentence:
     text: str
     words: list[Span]
-    cues: list[Span]  # whole words, also where the cue is an affix or n't
+    cues: list[Span]  # A span is a whole word, even where the cue is an affix or n't.
 
 
 def cd_sco_path(split: str, data_dir: Path) -> Path:
     """`split` is "training" or "dev"."""
-    return require_file(
-        locate(NAME, data_dir), f"SEM-2012-SharedTask-CD-SCO-{split}-09032012", split
-    )
+    folder = locate(NAME, data_dir)
+    return require_file(folder, f"SEM-2012-SharedTask-CD-SCO-{split}-09032012", split)
 
 
 def read_cues(path: Path) -> list[Sentence]:
-    sentences = [
-        _sentence([*rows]) for _, rows in groupby(_rows(path), key=lambda row: row[:2])
-    ]  # chapter, number
+    sentences = []
+    # The first two columns are the chapter and the number of the sentence.
+    for _, rows in groupby(_rows(path), lambda row: row[:2]):
+        text = ""
+        previous = ""
+        start = 0
+        words = {}  # Each word's start is mapped to its end.
+        cues: dict[int, int] = {}
+        for row in rows:
+            token = row[TOKEN_COLUMN]
+            if text and token.lower() != "n't":  # The token n't continues the word before it.
+                if previous not in NO_SPACE_AFTER and not NO_SPACE_BEFORE.fullmatch(token):
+                    text += " "
+                start = len(text)
+            text += QUOTATION_MARKS.get(token, token)
+            words[start] = len(text)
+            cue_marks = set(row[FIRST_CUE_COLUMN::3]) - {"_", "***"}
+            if cue_marks or start in cues:
+                cues[start] = len(text)
+            previous = token
+        sentences.append(Sentence(text, list(words.items()), list(cues.items())))
+
     if not sentences:
         raise InputError(f"{path} has no sentences.")
     return sentences
@@ -44,27 +67,12 @@ def read_cues(path: Path) -> list[Sentence]:
 
 def _rows(path: Path) -> Iterator[list[str]]:
     for number, line in enumerate(read_lines(path), 1):
-        if row := line.split():
-            if row[FIRST_CUE:] != ["***"] and (len(row) <= FIRST_CUE or (len(row) - FIRST_CUE) % 3):
-                raise InputError(
-                    f"{path}, line {number}: CD-SCO has 7 columns, then *** or three for each negation."
-                )
-            yield row
-
-
-def _sentence(rows: list[list[str]]) -> Sentence:
-    text, previous = "", NO_SPACE_AFTER[0]
-    words: list[Span] = []
-    cues: list[bool] = []
-    for row in rows:
-        word, is_cue = row[WORD], any(cell not in ("_", "***") for cell in row[FIRST_CUE::3])
-        joins = word.lower() == "n't" and bool(words)
-        text += (
-            "" if joins or previous in NO_SPACE_AFTER or NO_SPACE_BEFORE.fullmatch(word) else " "
-        )
-        start = words.pop()[0] if joins else len(text)
-        is_cue |= joins and cues.pop()
-        text, previous = text + WRITTEN.get(word, word), word
-        words.append((start, len(text)))
-        cues.append(is_cue)
-    return Sentence(text, words, [span for span, is_cue in zip(words, cues, strict=True) if is_cue])
+        row = line.split()
+        if not row:
+            continue
+        negations = row[FIRST_CUE_COLUMN:]
+        if negations != ["***"] and (not negations or len(negations) % 3):
+            raise InputError(
+                f"{path}, line {number}: CD-SCO has 7 columns, then *** or three for each negation."
+            )
+        yield row

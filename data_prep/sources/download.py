@@ -1,20 +1,18 @@
 """Download one file, with a progress bar, retries and a checksum."""
 
-import http.client
 import time
-import urllib.error
-import urllib.parse
-import urllib.request
 from collections.abc import Callable
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from data_prep.console import InputError, Progress, say
 from data_prep.sources.files import NO_ROOM, atomic_path, sha256
 
-Checksum = Callable[
-    [dict[str, str]], str | None
-]  # the sha256 to expect, given the response's headers
+Headers = dict[str, str]  # The names are in lower case.
 
 RETRY_WAITS = (0.5, 1.0, 2.0)  # seconds
 TIMEOUT = 20  # seconds of silence
@@ -26,70 +24,80 @@ class DownloadError(InputError):
         self.status = status
 
 
-class _Redirects(urllib.request.HTTPRedirectHandler):
-    """Keeps the headers of every hop, as the hub states the checksum in its redirect. Keeps the token at home."""
-
-    def __init__(self) -> None:
-        self.headers: dict[str, str] = {}
-
-    def note(self, headers: Any) -> None:
-        self.headers = {name.lower(): value for name, value in headers.items()} | self.headers
-
-    def redirect_request(
-        self, req: Any, fp: Any, code: int, msg: str, headers: Any, newurl: str
-    ) -> Any:
-        self.note(headers)
-        request = super().redirect_request(req, fp, code, msg, headers, newurl)
-        same_host = urllib.parse.urlsplit(newurl)[:2] == urllib.parse.urlsplit(req.full_url)[:2]
-        if request and not same_host:
-            request.remove_header("Authorization")
-        return request
-
-
 def download(
-    url: str, target: Path, checksum: Checksum, token: str | None = None
-) -> dict[str, str]:
-    """Save `url` as `target` and return the response's headers."""
+    url: str, target: Path, checksum: Callable[[Headers], str | None], token: str | None = None
+) -> Headers:
+    """Save `url` as `target`. `checksum` takes the response's headers, and gives any sha256."""
+
+    def save(response: Any, headers: Headers) -> None:
+        size = response.length or 0  # A server need not state it.
+        progress = Progress(Path(url).name, size)
+        received = 0
+        with temporary.open("wb") as file:
+            for chunk in iter(lambda: response.read(1 << 18), b""):
+                received += file.write(chunk)
+                progress.update(received, f"{received / 1000:,.0f} kB")
+        if received < size:
+            raise DownloadError(f"{url} was cut off after {received} of {size} bytes")
+        expected = checksum(headers)
+        if expected and sha256(temporary) != expected:
+            raise DownloadError(f"{url} does not have the expected sha256 checksum, {expected}")
+
+    with atomic_path(target) as temporary:
+        temporary.touch()  # A folder that cannot be written to must not pass for a network fault.
+        return request("GET", url, token, save)
+
+
+def request(
+    method: str, url: str, token: str | None, on_response: Callable[..., None] | None = None
+) -> Headers:
+    """Send a request, with retries. `on_response` is called with the response and its headers."""
+    message = Request(url, headers={"User-Agent": "electra-min"}, method=method)
+    if token:
+        message.add_header("Authorization", f"Bearer {token}")
     waits = list(RETRY_WAITS)
     while True:
+        redirects = _Redirects()
         try:
-            with atomic_path(target) as temporary:
-                return _attempt(url, temporary, checksum, token)
-        except DownloadError as error:
-            passing = error.status is None or error.status in (408, 429) or error.status >= 500
-            if not (passing and waits):
-                raise
-            say(f"{error}; trying again")
-            time.sleep(waits.pop(0))
-
-
-def _attempt(url: str, path: Path, checksum: Checksum, token: str | None) -> dict[str, str]:
-    redirects = _Redirects()
-    headers = {"User-Agent": "electra-min"} | (
-        {"Authorization": f"Bearer {token}"} if token else {}
-    )
-    request = urllib.request.Request(url, headers=headers)
-    with path.open("wb") as file:
-        try:
-            with urllib.request.build_opener(redirects).open(request, timeout=TIMEOUT) as response:
-                redirects.note(response.headers)
-                size = int(response.headers.get("Content-Length") or 0)
-                progress = Progress(url.rpartition("/")[2], size)
-                while chunk := response.read(1 << 18):
-                    file.write(chunk)
-                    progress.update(file.tell(), f"{file.tell() / 1000:,.0f} kB")
-        except urllib.error.HTTPError as error:
+            with build_opener(redirects).open(message, timeout=TIMEOUT) as response:
+                redirects.remember(response.headers)
+                if on_response:
+                    on_response(response, redirects.headers)
+                return redirects.headers
+        except HTTPError as error:
             error.close()
-            raise DownloadError(
-                f"{url} answered {error.code} {error.reason}", error.code
-            ) from error
-        except (OSError, http.client.HTTPException) as error:
+            failure = DownloadError(f"{url} answered {error.code} {error.reason}", error.code)
+            # A refusal will not change, unless it means "timed out" or "too many requests".
+            if error.code < 500 and error.code not in (408, 429):
+                raise failure from error
+        except (OSError, HTTPException) as error:
             if getattr(error, "errno", None) in NO_ROOM:
                 raise
-            raise DownloadError(f"{url} failed ({getattr(error, 'reason', error)})") from error
-        if file.tell() < size:
-            raise DownloadError(f"{url} was cut off after {file.tell()} of {size} bytes")
-    expected = checksum(redirects.headers)
-    if expected and sha256(path) != expected:
-        raise DownloadError(f"{url} does not have the expected sha256 checksum, {expected}")
-    return redirects.headers
+            failure = DownloadError(f"{url} failed ({getattr(error, 'reason', error)})")
+        except DownloadError as error:
+            failure = error
+        if not waits:
+            raise failure
+        say(f"{failure}; trying again")
+        time.sleep(waits.pop(0))
+
+
+class _Redirects(HTTPRedirectHandler):
+    """Keeps the headers of every redirect, because that is where the hub states a checksum."""
+
+    def __init__(self) -> None:
+        self.headers: Headers = {}
+
+    def remember(self, headers: Any) -> None:
+        for name, value in headers.items():
+            self.headers.setdefault(name.lower(), value)
+
+    def redirect_request(
+        self, req: Request, fp: Any, code: int, msg: str, headers: Any, newurl: str
+    ) -> Request:
+        self.remember(headers)
+        message = Request(newurl, headers=req.headers, method=req.method)
+        # The token may go only to the scheme and the host that it was meant for.
+        if urlsplit(newurl)[:2] != urlsplit(req.full_url)[:2]:
+            message.remove_header("Authorization")
+        return message

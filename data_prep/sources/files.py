@@ -5,9 +5,10 @@ import hashlib
 import json
 import os
 import sqlite3
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from data_prep.console import InputError
@@ -16,12 +17,12 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Every file below a folder, hidden ones aside, in the same order on every system."""
-    found = []
+    """Every file below a folder, except hidden ones, in the same order on every system."""
+    paths = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(found, key=Path.as_posix)
+        paths += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(paths, key=Path.as_posix)
 
 
 def sha256(*paths: Path) -> str:
@@ -29,30 +30,29 @@ def sha256(*paths: Path) -> str:
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
+            while file.peek():
+                digest.update(file.read(1 << 20))
     return digest.hexdigest()
 
 
 def fingerprint(value: object) -> str:
     """The hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    text = json.dumps(value, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def check_writable(folder: Path) -> None:
-    """Before the long step whose result is to go there. The folder need not exist yet."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    """Fail before a long step if its result could not be saved. The folder need not exist yet."""
+    nearest = next(filter(Path.exists, [folder, *folder.absolute().parents]))
     if not nearest.is_dir():
-        raise InputError(
-            f"Cannot write to {folder}, which is a file, or lies below one. Name a folder."
-        )
+        raise InputError(f"Cannot write to {folder}: {nearest} is a file. Name a folder.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write to {folder}: {nearest} is read-only. Name another folder.")
 
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """A temporary name to write to. It replaces `path` only once it is whole."""
+    """Give a temporary path to write to. The file replaces `path` only when it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
@@ -72,17 +72,20 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Wait for any other process that is in this block. SQLite's lock works on every system, and ends with a kill."""
+    """Let one process at a time into the block.
+
+    SQLite's lock is used because it works on every system, and ends when its process is killed.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()
-    with closing(sqlite3.connect(path, timeout=1)) as lock:  # short, so that Ctrl-C is heard
-        while True:
-            try:
+    # Each try waits for only a second, because Ctrl-C cannot interrupt it.
+    with closing(sqlite3.connect(path, timeout=1)) as lock:
+        while not lock.in_transaction:
+            started = time.monotonic()
+            with suppress(sqlite3.OperationalError):
                 lock.execute("BEGIN EXCLUSIVE")
-                break
-            except sqlite3.OperationalError as error:
-                if "locked" not in str(error):
-                    break  # a file system without locks
+            if time.monotonic() - started < 0.5:
+                break  # No other process has the lock, or the file system has no locks.
         yield
 
 

@@ -13,43 +13,43 @@ from data_prep.sources.tables import Columns, read_table
 
 @dataclass(frozen=True, slots=True)
 class Item(Pair):
-    """The `premise` is the passage, and the `hypothesis` the question."""
+    """The `premise` is the passage, and the `hypothesis` is the question."""
 
-    choices: tuple[
-        str, ...
-    ] = ()  # each is read in the hypothesis's place, after a premise that is the question
-    focus: tuple[
-        str, ...
-    ] = ()  # where to look for negated sentences, if not in the premise and the hypothesis
-    edit: tuple[str, str, int] | None = None  # CondaQA's passage, question and edit
+    # In multiple choice, the premise is the question and each choice takes the hypothesis's place.
+    choices: tuple[str, ...] = ()
+    # If there are texts here, negated sentences are looked for in them and not in the pair.
+    focus: tuple[str, ...] = ()
+    # CondaQA gives the ids of the row's passage, question and edit.
+    edit: tuple[str, str, int] | None = None
     interpretations: tuple[str, ...] = ()
 
 
 def negated_in(texts: Iterable[str]) -> list[str]:
-    """The sentences that have a cue, each once."""
-    return list(
-        dict.fromkeys(
-            s for text in texts if has_cue(text) for s in split_sentences(text) if has_cue(s)
-        )
-    )
+    """The sentences that have a negation cue, in order and without repeats."""
+    sentences: list[str] = []
+    for text in texts:
+        if has_cue(text):
+            sentences += filter(has_cue, split_sentences(text))
+    return list(dict.fromkeys(sentences))
 
 
 def negated_sentences(pair: Pair) -> list[str]:
-    return negated_in(
-        pair.focus if isinstance(pair, Item) and pair.focus else (pair.premise, pair.hypothesis)
-    )
+    if isinstance(pair, Item) and pair.focus:
+        return negated_in(pair.focus)
+    return negated_in([pair.premise, pair.hypothesis])
 
 
 def filled_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
-    """`read_table`, for a file in which no cell may be empty."""
-    for line, cells in read_table(path, columns):
-        if not all(cells):
-            raise InputError(f"{path}, line {line}: the {list(columns)[cells.index('')]} is empty.")
-        yield line, list(map(spaced, cells))
+    """Each row's line number and its cells, for a table in which no cell may be empty."""
+    for line, row in read_table(path, columns):
+        for column, cell in row.items():
+            if not cell:
+                raise InputError(f"{path}, line {line}: the {column} is empty.")
+        yield line, list(map(plain_text, row.values()))
 
 
-def spaced(value: object) -> str:
-    """Text from a web page has no-break spaces, which the rules for cues and sentences do not expect."""
+def plain_text(value: object) -> str:
+    """Replace the no-break spaces of web pages, which the rules for cues do not expect."""
     return str(value).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 

@@ -1,4 +1,7 @@
-"""Read facts from LAMA and Negated LAMA (Petroni et al. 2019; Kassner and Schütze 2020), and from wiki20k's rows."""
+"""Read facts from LAMA (Petroni et al. 2019) and Negated LAMA (Kassner and Schütze 2020).
+
+The rows of wiki20k (Hosseini et al. 2021) have nearly the same form, and are read here too.
+"""
 
 import re
 from collections import Counter
@@ -13,29 +16,109 @@ from data_prep.sources.catalog import find_file, require_file
 from data_prep.sources.reading import read_json_rows
 
 MASK = "[MASK]"
-GOOGLE_RE = {
+# In a template, [X] is the subject and [Y] is the answer.
+GOOGLE_RE_TEMPLATES = {
     "place_of_birth_test": ("[X] was born in [Y] .", "[X] was not born in [Y] ."),
     "date_of_birth_test": ("[X] (born [Y]).", "[X] (not born [Y])."),
     "place_of_death_test": ("[X] died in [Y] .", "[X] did not die in [Y] ."),
 }
 
+WORD = re.compile(r"[\w'’]+")
+SENTENCE_END = re.compile(r"[.!?]\W*\s")
+NEGATION_MAY_REMOVE = {"a", "an", "some", "used", "to"}
+NEGATION_MAY_ADD = {"do", "does", "did", "a", "an", "any"}
+# Two forms of one verb begin with the same letter, except for these.
+IRREGULAR_VERBS = {"went": "go", "ate": "eat"}
+
+
+def read_lama(folder: Path, dropped: Counter[str]) -> Iterator[Fact]:
+    """T-REx and Google-RE through their templates, then the negated rows of ConceptNet and SQuAD.
+
+    `dropped` counts what is left out, by reason.
+    """
+    relations = require_file(folder, "relations")
+    templates = dict(GOOGLE_RE_TEMPLATES)
+    for line, row in read_json_rows(relations):
+        name, template = _texts(row, ["relation", "template"], relations, line)
+        templates[name] = (template, row.get("template_negated") or "")
+
+    for name, (template, negated_template) in sorted(templates.items()):
+        path = find_file(relations.parent, name)
+        if not path:  # LAMA itself lists relations for which it has no facts.
+            dropped["relation without a file of facts"] += 1
+            continue
+        for line, row in read_json_rows(path):
+            if not negated_template:
+                dropped["relation without a negated template"] += 1
+                continue
+            subject, answer = _texts(row, ["sub_label", "obj_label"], path, line)
+            affirmative = template.replace("[Y]", MASK).replace("[X]", subject)
+            negated = negated_template.replace("[Y]", MASK).replace("[X]", subject)
+            yield from masked_fact(affirmative, negated, answer, dropped)
+
+    for name in ("ConceptNet", "Squad"):
+        path = find_file(relations.parent / name, "test")
+        if path:
+            yield from read_fact_rows(path, dropped)
+
+
+def read_fact_rows(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
+    """Read rows whose negation is under `negated`, or follows the affirmative in one string."""
+    for line, row in read_json_rows(path):
+        masked, answer = _texts(row, ["masked_sentences", "obj_label"], path, line)
+        if row.get("negated"):
+            [negated] = _texts(row, ["negated"], path, line)
+            yield from masked_fact(masked, negated, answer, dropped)
+            continue
+        sentences = _split_in_two(masked, answer)
+        if sentences:
+            yield from masked_fact(*sentences, answer, dropped)
+        else:
+            dropped["row without a negation"] += 1
+
+
+def _texts(row: dict[str, Any], keys: list[str], path: Path, line: int) -> Iterator[str]:
+    """The text under each key. Where LAMA has a list of texts, the first one is used."""
+    for key in keys:
+        value = row.get(key)
+        if isinstance(value, list) and value:
+            value = value[0]
+        if not isinstance(value, str | int):
+            raise InputError(f"{path}, line {line}: the row has no text under {key!r}.")
+        yield str(value).strip()
+
+
+def _split_in_two(text: str, answer: str) -> tuple[str, str] | None:
+    """Split "Owls hunt mice. Owls do not hunt [MASK].", and mask the answer in the first half."""
+    before_mask = text.partition(MASK)[0]
+    cuts = [match.end() for match in SENTENCE_END.finditer(before_mask)]
+    # Try first the cuts after which the text begins again, and among those the most central.
+    cuts.sort(key=lambda cut: abs(cut - len(text) / 2))
+    cuts.sort(key=lambda cut: not text.startswith(text[:3], cut))
+
+    answer_word = re.compile(rf"(?<!\w){re.escape(answer)}(?!\w)", re.IGNORECASE)
+    for cut in cuts:
+        affirmative = text[:cut].strip()
+        matches = list(answer_word.finditer(affirmative))
+        # The answer may occur several times. Mask the same occurrence as in the negation.
+        occurrence = len(answer_word.findall(before_mask[cut:]))
+        if occurrence < len(matches):
+            start, end = matches[occurrence].span()
+            return affirmative[:start] + MASK + affirmative[end:], text[cut:]
+    return None
+
 
 def is_negation(affirmative: str, negated: str) -> bool:
-    """Whether `negated` adds a cue, and changes at most one other word, as a verb's form would change."""
-    before, after = (set(re.findall(r"[\w'’]+", text.lower())) for text in (affirmative, negated))
-    lost = before - after - {"a", "an", "some", "used", "to"}
-    new = {word for word in after - before if not count_cues(word)} - {
-        "do",
-        "does",
-        "did",
-        "a",
-        "an",
-        "any",
-    }
-    # Two forms of one verb begin alike, with few exceptions.
-    initials = {{"went": "go", "ate": "eat"}.get(word, word)[0] for word in lost}
-    same_words = len(lost) <= 1 and len(new) <= 1 and all(word[0] in initials for word in new)
-    return same_words and count_cues(negated) > count_cues(affirmative)
+    """Whether `negated` adds a cue, and changes nothing else but the form of one verb."""
+    before = set(WORD.findall(affirmative.lower()))
+    after = set(WORD.findall(negated.lower()))
+    removed = before - after - NEGATION_MAY_REMOVE
+    added = after - before - NEGATION_MAY_ADD
+    old_initials = [IRREGULAR_VERBS.get(word, word)[0] for word in removed]
+    new_initials = [word[0] for word in added if not count_cues(word)]
+    if len(removed) > 1 or new_initials not in ([], old_initials):
+        return False
+    return count_cues(negated) > count_cues(affirmative)
 
 
 def masked_fact(
@@ -45,7 +128,7 @@ def masked_fact(
     dropped: Counter[str],
     negates: Callable[[str, str], bool] = is_negation,
 ) -> Iterator[Fact]:
-    """The fact that two masked sentences make, if they make one."""
+    """Yield the fact that two masked sentences make, or count in `dropped` why they make none."""
     if affirmative.count(MASK) != 1 or negated.count(MASK) != 1 or not answer:
         dropped["fact without exactly one answer"] += 1
     elif affirmative == negated:
@@ -53,73 +136,10 @@ def masked_fact(
     elif not negates(affirmative, negated):
         dropped["not a negation of its affirmative"] += 1
     else:
-        statements = []
-        for masked in (affirmative, negated):
-            before, _, after = re.sub(r" \.$", ".", masked.strip()).partition(MASK)
-            statements.append(
-                Statement(before + answer + after, (len(before), len(before) + len(answer)))
-            )
-        yield Fact(*statements)
+        yield Fact(_unmask(affirmative, answer), _unmask(negated, answer))
 
 
-def _text(row: dict[str, Any], key: str, path: Path, line: int) -> str:
-    value = row.get(key)
-    value = value[0] if isinstance(value, list) and value else value
-    if not isinstance(value, str | int):
-        raise InputError(f"{path}, line {line}: the row has no text under {key!r}.")
-    return str(value).strip()
-
-
-def read_lama(folder: Path, dropped: Counter[str]) -> Iterator[Fact]:
-    """T-REx and Google-RE through their templates; ConceptNet and SQuAD where a row has its negation."""
-    relations = require_file(folder, "relations")
-    templates = dict(GOOGLE_RE)
-    for line, row in read_json_rows(relations):
-        name, template = (_text(row, key, relations, line) for key in ("relation", "template"))
-        templates[name] = (template, row.get("template_negated") or "")
-    for name, pair in sorted(templates.items()):
-        path = find_file(relations.parent, name)
-        if path is None:  # the release itself lists relations that it has no facts for
-            dropped["relation without a file of facts"] += 1
-            continue
-        for line, row in read_json_rows(path):
-            if not pair[1]:
-                dropped["relation without a negated template"] += 1
-                continue
-            subject = _text(row, "sub_label", path, line)
-            affirmative, negated = (
-                template.replace("[Y]", MASK).replace("[X]", subject) for template in pair
-            )
-            yield from masked_fact(
-                affirmative, negated, _text(row, "obj_label", path, line), dropped
-            )
-    for name in ("ConceptNet", "Squad"):
-        if path := find_file(relations.parent / name, "test"):
-            yield from read_fact_rows(path, dropped)
-
-
-def read_fact_rows(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
-    """Rows of `masked_sentences` and `obj_label`. The negation is under `negated`, or follows in the same string."""
-    for line, row in read_json_rows(path):
-        masked, answer = (_text(row, key, path, line) for key in ("masked_sentences", "obj_label"))
-        if row.get("negated"):
-            yield from masked_fact(masked, _text(row, "negated", path, line), answer, dropped)
-        elif halves := _halves(masked, answer):
-            yield from masked_fact(*halves, answer, dropped)
-        else:
-            dropped["row without a negation"] += 1
-
-
-def _halves(text: str, answer: str) -> tuple[str, str] | None:
-    """Cut "<affirmative> <negated with [MASK]>" (Hosseini et al. 2021) in two, and mask the affirmative alike."""
-    word = re.compile(rf"(?<!\w){re.escape(answer)}(?!\w)", re.IGNORECASE)
-    cuts = [gap.end() for gap in re.finditer(r"[.!?]\W*\s", text.partition(MASK)[0])]
-    # The negation begins as the affirmative does, and near the middle.
-    for cut in sorted(
-        cuts, key=lambda cut: (not text.startswith(text[:3], cut), abs(cut - len(text) / 2))
-    ):
-        affirmative, negated = text[:cut].strip(), text[cut:]
-        earlier = len(word.findall(negated.partition(MASK)[0]))
-        for match in list(word.finditer(affirmative))[earlier : earlier + 1]:
-            return affirmative[: match.start()] + MASK + affirmative[match.end() :], negated
-    return None
+def _unmask(masked: str, answer: str) -> Statement:
+    masked = re.sub(r" \.$", ".", masked.strip())  # LAMA's templates end in a space and a period.
+    start = masked.index(MASK)
+    return Statement(masked.replace(MASK, answer), (start, start + len(answer)))

@@ -1,130 +1,116 @@
-"""Read the poster's other five tasks: CommonsenseQA, QNLI, WiC, WSC and STS-B."""
+"""Read the second paper's other five tasks: CommonsenseQA, QNLI, WiC, WSC and STS-B."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.items import Item, file_of, filled_rows, spaced
-from data_prep.sources.pairs import ENTAILMENT, PairFile, read_pairs
+from data_prep.sources.items import Item, file_of, filled_rows, plain_text
+from data_prep.sources.pairs import TWO_WAY, PairFile, read_pairs
 from data_prep.sources.reading import read_json_rows
+from data_prep.sources.tables import COLUMNS
 
 LETTERS = ("a", "b", "c", "d", "e")
 TRUTH = ("false", "true")
-QNLI_LABELS = (ENTAILMENT, "not_entailment")
+QNLI_LABELS = TWO_WAY
 TOP_SCORE = 5
 
 
 def read_commonsenseqa(path: Path) -> PairFile:
     items = []
-    for line, (question, choices, answer) in _nested(
-        path, "question.stem", "question.choices", "answerKey"
-    ):
-        listed = (
-            [choice for choice in choices if isinstance(choice, dict)]
-            if isinstance(choices, list)
-            else []
-        )
-        texts = {
-            str(choice.get("label")).lower(): spaced(choice.get("text") or "") for choice in listed
-        }
-        if (
-            len(listed) != len(LETTERS)
-            or not all(map(texts.get, LETTERS))
-            or str(answer).lower() not in LETTERS
-        ):
+    keys = ["question.stem", "question.choices", "answerKey"]
+    for where, (question, choices, answer) in _nested_rows(path, keys):
+        answer = str(answer).lower()
+        try:
+            by_letter = {choice["label"].lower(): choice["text"] for choice in choices}
+            texts = tuple(plain_text(by_letter[letter] or "") for letter in LETTERS)
+            is_valid = len(choices) == 5 and all(texts) and answer in LETTERS
+        except (AttributeError, KeyError, TypeError):
+            is_valid = False
+        if not is_valid:
             raise InputError(
-                f"{path}, line {line}: needs five choices, labelled A to E, and one as its answerKey."
+                f"{where}: needs five choices, labelled A to E, and one as its answerKey."
             )
-        items.append(
-            Item(spaced(question), "", answer.lower(), tuple(texts[letter] for letter in LETTERS))
-        )
+        items.append(Item(plain_text(question), "", answer, texts))
     return file_of(path, items)
 
 
 def read_qnli(path: Path) -> PairFile:
-    columns = {
-        "sentence": ("sentence", "premise"),
-        "question": ("question", "hypothesis"),
-        "label": ("label",),
-    }
-    file = read_pairs(path, QNLI_LABELS, columns)
-    return PairFile(
-        path,
-        [Item(pair.premise, pair.hypothesis, pair.label) for pair in file.pairs],
-        file.unlabelled,
-    )
+    file = read_pairs(path, QNLI_LABELS, COLUMNS["qnli"])
+    items = [Item(pair.premise, pair.hypothesis, pair.label) for pair in file.pairs]
+    return replace(file, pairs=list(items))
 
 
 def read_wic(path: Path) -> PairFile:
-    """The word stands before each of its two sentences."""
-    rows = filled_rows(
-        path, {name: (name,) for name in ("word", "sentence1", "sentence2", "label")}
-    )
-    return file_of(path, [
-        Item(f"{word}: {first}", f"{word}: {second}", _truth(label, path, line), focus=(first, second))
-        for line, (word, first, second, label) in rows
-    ])  # fmt: skip
+    """The word is written before each of its two sentences."""
+    items = []
+    for line, (word, first, second, label) in filled_rows(path, COLUMNS["wic"]):
+        label = _truth_label(label, f"{path}, line {line}")
+        items.append(Item(f"{word}: {first}", f"{word}: {second}", label, focus=(first, second)))
+    return file_of(path, items)
 
 
 def read_wsc(path: Path) -> PairFile:
-    """The pronoun is starred, since a text can have it twice."""
+    """The pronoun is put between asterisks, because a text can have the same one twice."""
     items = []
-    keys = ("text", "target.span1_text", "target.span2_text", "target.span2_index", "label")
-    for line, values in _nested(path, *keys):
-        text, noun, pronoun, index, label = map(spaced, values)
+    keys = ["text", "target.span1_text", "target.span2_text", "target.span2_index", "label"]
+    for where, values in _nested_rows(path, keys):
+        text, noun, pronoun, index, label = map(plain_text, values)
         words = text.split()
-        if (place := {str(n): n for n in range(len(words))}.get(index.removesuffix(".0"))) is None:
+        index = index.removesuffix(".0")
+        if index not in map(str, range(len(words))):
             raise InputError(
-                f"{path}, line {line}: span2_index is {index!r}, which is not the place of a word."
+                f"{where}: span2_index is {index!r}, which is not the place of a word."
             )
-        near = (
-            n for n in (place, place + 1, place - 1) if 0 <= n < len(words) and pronoun in words[n]
-        )
-        place = next(near, place)  # one dev row's index is off by one
-        own = pronoun if pronoun in words[place] else words[place]
-        words[place] = words[place].replace(own, f"*{own}*", 1)
+        place = int(index)
+        # The neighbours are tried too, because the index of one row in the dev set is off by one.
+        for near in (place, place + 1, place - 1):
+            if 0 <= near < len(words) and pronoun in words[near]:
+                words[near] = words[near].replace(pronoun, f"*{pronoun}*", 1)
+                break
+        else:
+            words[place] = f"*{words[place]}*"
         question = f"Does *{pronoun}* refer to {noun}?"
-        items.append(Item(" ".join(words), question, _truth(label, path, line), focus=(text,)))
+        label = _truth_label(label, where)
+        items.append(Item(" ".join(words), question, label, focus=(text,)))
     return file_of(path, items)
 
 
 def read_stsb(path: Path) -> PairFile:
     items = []
-    columns = {
-        "sentence1": ("sentence1", "premise"),
-        "sentence2": ("sentence2", "hypothesis"),
-        "score": ("score", "label"),
-    }
-    for line, (first, second, written) in filled_rows(path, columns):
+    for line, (first, second, written) in filled_rows(path, COLUMNS["stsb"]):
         try:
-            score = float(written.replace(",", "."))  # a spreadsheet may have saved a decimal comma
+            score = float(written.replace(",", "."))  # A spreadsheet may write a decimal comma.
         except ValueError:
             score = -1.0
         if not 0 <= score <= TOP_SCORE:
             raise InputError(
-                f"{path}, line {line}: the score is {written!r}, not a number from 0 to {TOP_SCORE}."
+                f"{path}, line {line}: the score is {written!r}, "
+                f"not a number from 0 to {TOP_SCORE}."
             )
         items.append(Item(first, second, str(score)))
     return file_of(path, items)
 
 
-def _nested(path: Path, *keys: str) -> Iterator[tuple[int, list[Any]]]:
-    """Each JSON row's line, and its values at keys such as "question.stem"."""
+def _nested_rows(path: Path, keys: list[str]) -> Iterator[tuple[str, list[Any]]]:
+    """Each JSON row's place, for messages, with its values under keys such as "question.stem"."""
     for line, row in read_json_rows(path):
+        where = f"{path}, line {line}"
         values = []
         for key in keys:
             value: Any = row
-            for part in key.split("."):
-                value = value.get(part) if isinstance(value, dict) else None
+            for name in key.split("."):
+                value = value.get(name) if isinstance(value, dict) else None
             if value is None or not str(value).strip():
-                raise InputError(f"{path}, line {line}: {key} is missing or empty.")
+                raise InputError(f"{where}: {key} is missing or empty.")
             values.append(value)
-        yield line, values
+        yield where, values
 
 
-def _truth(label: str, path: Path, line: int) -> str:
-    name = {"0": "false", "1": "true"}.get(label, label.lower())
-    if name not in TRUTH:
-        raise InputError(f"{path}, line {line}: the label {label!r} is neither true nor false.")
-    return name
+def _truth_label(label: str, where: str) -> str:
+    if label in ("0", "1"):
+        return TRUTH[int(label)]
+    if label.lower() not in TRUTH:
+        raise InputError(f"{where}: the label {label!r} is neither true nor false.")
+    return label.lower()

@@ -4,35 +4,36 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.sources.catalog import locate, require_file
-from data_prep.sources.tables import Columns, read_table
+from data_prep.sources.tables import COLUMNS, Columns, read_table
 
-ENTAILMENT, NEUTRAL, CONTRADICTION, NO_GOLD_LABEL = "entailment", "neutral", "contradiction", "-"
-
-COLUMNS = {
-    "premise": ("premise", "sentence1", "text1", "text"),
-    "hypothesis": ("hypothesis", "sentence2", "text2"),
-    "label": ("gold_label", "label"),
-}
+ENTAILMENT = "entailment"
+NEUTRAL = "neutral"
+CONTRADICTION = "contradiction"
+THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
+TWO_WAY = (ENTAILMENT, "not_entailment")
+NO_GOLD_LABEL = "-"
 
 
 @dataclass(frozen=True)
 class NliTask:
+    """A task's labels, and the names that its training and development files may have."""
+
     labels: tuple[str, ...]
-    train: tuple[str, ...]  # the names that the file may have
+    train: tuple[str, ...]
     dev: tuple[str, ...]
 
 
-_THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
 NLI_TASKS = {
-    "rte": NliTask((ENTAILMENT, "not_entailment"), ("train",), ("dev",)),
+    "rte": NliTask(TWO_WAY, ("train",), ("dev",)),
     "mnli": NliTask(
-        _THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")
+        THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")
     ),
-    "snli": NliTask(_THREE_WAY, ("train", "snli_1.0_train"), ("dev", "snli_1.0_dev")),
+    "snli": NliTask(THREE_WAY, ("train", "snli_1.0_train"), ("dev", "snli_1.0_dev")),
 }
 
 
@@ -47,58 +48,67 @@ class Pair:
 class PairFile:
     path: Path
     pairs: list[Pair]
-    unlabelled: int = 0  # rows dropped because their annotators agreed on no label
-
-
-def label_name(label: str) -> str:
-    """One spelling for "Not Entailment", "not-entailment" and "NOT_ENTAILMENT"."""
-    return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", unicodedata.normalize("NFC", label).strip().lower())
-
-
-def three_way_names(labels: Sequence[str]) -> dict[str, str]:
-    """What `labels` call NLI's three. Of two, the one that is not entailment stands for both others. Else empty."""
-    if set(labels) == set(_THREE_WAY):
-        return {label: label for label in labels}
-    if len(labels) == 2 and ENTAILMENT in labels:
-        return dict.fromkeys(_THREE_WAY, labels[1 - labels.index(ENTAILMENT)]) | {
-            ENTAILMENT: ENTAILMENT
-        }
-    return {}
-
-
-def matching_key(*texts: str) -> tuple[str, ...]:
-    """Equal for texts that differ only in case, spacing and punctuation."""
-    return tuple(re.sub(r"\W+", "", text.lower()) for text in texts)
+    unlabelled: int = 0  # rows that were dropped because their annotators agreed on no label
 
 
 class UnknownLabelError(InputError):
     pass
 
 
+@lru_cache
+def label_name(label: str) -> str:
+    """One spelling for "Not Entailment", "not-entailment" and "NOT_ENTAILMENT"."""
+    label = unicodedata.normalize("NFC", label).strip().lower()
+    return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", label)
+
+
+def three_way_names(labels: Sequence[str]) -> dict[str, str]:
+    """Map each of NLI's three labels to one of `labels`. The map is empty if they are not NLI's.
+
+    In a task with two labels, the one that is not entailment covers neutral and contradiction.
+    """
+    if set(labels) == set(THREE_WAY):
+        return {label: label for label in labels}
+    if len(labels) == 2 and ENTAILMENT in labels:
+        other = labels[1 - labels.index(ENTAILMENT)]
+        return {ENTAILMENT: ENTAILMENT, NEUTRAL: other, CONTRADICTION: other}
+    return {}
+
+
+def matching_key(*texts: str) -> tuple[str, ...]:
+    """A key that is equal for texts that differ only in case, spacing and punctuation."""
+    return tuple(re.sub(r"\W+", "", text.lower()) for text in texts)
+
+
 def read_pairs(
     path: Path,
     labels: Sequence[str] | None = None,
-    columns: Columns = COLUMNS,
+    columns: Columns = COLUMNS["pairs"],
     name_of: Callable[[str], str] = label_name,
 ) -> PairFile:
-    """Read a file of pairs, whose labels must be among `labels` if those are given."""
-    pairs, unlabelled = [], 0
-    for line, (premise, hypothesis, written) in read_table(path, columns):
+    """Read a file of pairs. `name_of` turns a label as written into a name among `labels`."""
+    pairs = []
+    unlabelled = 0
+    for line, row in read_table(path, columns):
+        premise, hypothesis, written = row.values()
         label = name_of(written)
         if label == NO_GOLD_LABEL:
             unlabelled += 1
-        elif not (premise and hypothesis and label):
-            empty = "premise" if not premise else "hypothesis" if not hypothesis else "label"
-            raise InputError(
-                f"{path}, line {line}: the {empty} is empty. Fill it in, or label the row - to skip it."
-            )
-        elif labels is not None and label not in labels:
-            shown = repr(written) + (f", read as {label}," if label != label_name(written) else "")
+            continue
+        for column, cell in row.items():
+            if not cell:
+                raise InputError(
+                    f"{path}, line {line}: the {column} is empty. "
+                    "Fill it in, or label the row - to skip it."
+                )
+        if labels is not None and label not in labels:
+            renamed = f", read as {label}," if label != label_name(written) else ""
             raise UnknownLabelError(
-                f"{path}, line {line}: the label {shown} is not one of {', '.join(labels)}."
+                f"{path}, line {line}: the label {written!r}{renamed} "
+                f"is not one of {', '.join(labels)}."
             )
-        else:
-            pairs.append(Pair(premise, hypothesis, label))
+        pairs.append(Pair(premise, hypothesis, label))
+
     if not pairs:
         raise InputError(f"{path} has no labelled rows.")
     if unlabelled:

@@ -1,6 +1,5 @@
-"""Read text and JSON as people save them: gzipped or not, in any common encoding, with any line ends."""
+"""Read text and JSON files: gzipped or not, in any common encoding, with any line ends."""
 
-import codecs
 import gzip
 import io
 import json
@@ -8,94 +7,42 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any
 
 from data_prep.console import InputError, say
 
-# Limits, far above real use (docs/formats.md).
-LONGEST_LINE = 256 << 20  # bytes; a JSON array may be one line
-UNPACKED_FLOOR, UNPACKED_RATIO = (
-    256 << 20,
-    100,
-)  # a gzip file may unpack to the larger of these bytes and this multiple
-DEEPEST = 200  # levels of JSON
+# These limits are far above real use. docs/formats.md lists them.
+LONGEST_LINE = 256 << 20  # bytes; a JSON array may be a single line
+UNPACKED_FLOOR = 256 << 20  # A gzip file may unpack to this many bytes,
+UNPACKED_RATIO = 100  # or to this multiple of its size if that is more.
+DEEPEST_JSON = 200  # levels
 
-BOM = "\N{BYTE ORDER MARK}"  # files that were joined have one in the middle
-PACKED = {
+BLOCK_SIZE = 1 << 16  # characters that are read at a time
+BOM = "\N{BYTE ORDER MARK}"
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+GZIP_SIGNATURE = b"\x1f\x8b"
+OTHER_SIGNATURES = {
     b"PK\x03\x04": "a zip archive or a workbook",
     b"BZh91AY": "packed with bzip2",
     b"\xfd7zXZ": "packed with xz",
 }
+ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
-
-def _open_bytes(path: Path) -> IO[bytes]:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
-    """Whole lines, about a megabyte at a time, as long as the file keeps to the limits."""
-    largest = max(UNPACKED_FLOOR, UNPACKED_RATIO * path.stat().st_size)
-    with _open_bytes(path) as file:
-        while chunk := file.read(1 << 20):
-            rest = file.readline(LONGEST_LINE)
-            if file.tell() > largest:
-                raise InputError(
-                    f"{path} unpacks to over {largest >> 20:,} MiB. If that is right, unpack it yourself."
-                )
-            if len(chunk) - chunk.rfind(b"\n") - 1 + len(rest) > LONGEST_LINE:
-                raise InputError(
-                    f"{path} has a line of over {LONGEST_LINE >> 20} MiB. Give each row a line."
-                )
-            yield chunk + rest
-
-
-def _encoding(path: Path) -> str:
-    if path.is_fifo():
-        raise InputError(f"{path} is a pipe, and must be read more than once. Save it as a file.")
-    with _open_bytes(path) as file:
-        head = file.read(512)
-    for start, kind in PACKED.items():
-        if head.startswith(start):
-            raise InputError(
-                f"{path} is not a text file, but {kind}. Unpack it, or save it as CSV."
-            )
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if b"\0" in head and not wide:
-        raise InputError(
-            f"{path} is not a text file, or is UTF-16 with no byte order mark. Save it as UTF-8 text."
-        )
-    valid, invalid, first_invalid, before = 0, 0, 0, 0
-    for chunk in _chunks(path):
-        for number, line in enumerate(
-            () if wide or chunk.isascii() else chunk.split(b"\n"), before + 1
-        ):
-            try:
-                valid += not line.decode().isascii()
-            except UnicodeDecodeError:
-                invalid, first_invalid = invalid + 1, first_invalid or number
-        before += chunk.count(b"\n")
-    if (
-        invalid and valid >= invalid
-    ):  # read as Windows-1252, the valid lines would be garbled in silence
-        raise InputError(
-            f"{path}, line {first_invalid}: not UTF-8, though other lines are. Save the file as UTF-8."
-        )
-    return "utf-16" if wide else "cp1252" if invalid else "utf-8-sig"
+# Any 8-bit encoding passes for Windows-1252, so the user is told when a file is read as that.
+# The files in this set need no such note: they have had it, or they were published that way.
+known_windows_1252: set[Path] = set()
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Lines without their ends. Only LF, CR and CRLF end a line: `str.splitlines` would also cut at U+2028."""
+    """A file's lines without their ends. Unlike `str.splitlines`, this does not cut at U+2028."""
+    if path.is_fifo():
+        raise InputError(f"{path} is a pipe, and must be read more than once. Save it as a file.")
     try:
-        encoding = _encoding(path)
-        with io.TextIOWrapper(_open_bytes(path), encoding=encoding) as file:
-            for line in file:
-                yield line.removesuffix("\n")
-    except UnicodeError as error:
+        yield from _decoded_lines(path)
+    except UnicodeError:
         raise InputError(
             f"{path} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
-        ) from error
+        ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(
             f"{path} is a damaged gzip file ({error}). Fetch or make it again."
@@ -104,56 +51,95 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def say_if_guessed(path: Path) -> None:
-    """Any other old encoding, such as Mac Roman, passes for Windows-1252."""
-    if _encoding(path) == "cp1252":
-        say(
-            f"{path} is not in UTF-8, and is read as Windows-1252. If it is in neither, save it as UTF-8."
-        )
-
-
 def first_line(path: Path) -> str:
-    return next((line.strip() for line in read_lines(path) if line.strip()), "")
+    """The first line that is not blank. Only the start of the file is read."""
+    for line in read_lines(path):
+        if line.strip():
+            return line.strip()
+    return ""
 
 
-def _parse(text: str, path: Path, line: int = 1) -> Any:
-    try:
-        value = json.loads(text)
-        if text.count("[") + text.count("{") > DEEPEST and _is_too_deep(value):
-            raise RecursionError
-        if re.search(r"\\u[dD][89a-fA-F]", text):
-            json.dumps(
-                value, ensure_ascii=False
-            ).encode()  # half a surrogate pair would fail later, far from here
-        return value
-    except json.JSONDecodeError as error:
+def _decoded_lines(path: Path) -> Iterator[str]:
+    """Read a file that is not UTF-8 as Windows-1252, and refuse one that mixes the two.
+
+    A line of Windows-1252 can be valid UTF-8 by chance, so a minority of such lines is allowed.
+    """
+    valid_count = 0  # lines that are valid UTF-8 and not plain ASCII
+    invalid_lines: list[int] = []
+    number = 0
+    for lines in _blocks(path):
+        began_as_utf8 = valid_count and not invalid_lines
+        for line in lines:
+            number += 1
+            if not line.isascii():
+                try:
+                    line.encode()
+                    valid_count += 1
+                except UnicodeError:
+                    invalid_lines.append(number)
+
+        if not invalid_lines:
+            yield from lines
+            continue
+        if began_as_utf8 or valid_count >= len(invalid_lines):
+            raise InputError(
+                f"{path}, line {invalid_lines[0]}: not UTF-8, though other lines are. "
+                "Save the file as UTF-8."
+            )
+        if path not in known_windows_1252:
+            known_windows_1252.add(path)
+            say(
+                f"{path} is not in UTF-8, and is read as Windows-1252. "
+                "If it is in neither, save it as UTF-8."
+            )
+        for line in lines:
+            yield line.encode(errors="surrogateescape").decode("cp1252")
+
+
+def _blocks(path: Path) -> Iterator[list[str]]:
+    """Whole lines, a block at a time, for as long as the file keeps to the limits."""
+    largest = max(UNPACKED_FLOOR, UNPACKED_RATIO * path.stat().st_size)
+    content: Any
+    with path.open("rb") as content:
+        if content.peek().startswith(GZIP_SIGNATURE):
+            content = gzip.GzipFile(fileobj=content)
+        with _as_text(content, path) as file:
+            while True:
+                block = file.read(BLOCK_SIZE) + file.readline(LONGEST_LINE + 1)
+                if not block:
+                    return
+                lines = block.removesuffix("\n").split("\n")
+                if content.tell() > largest:
+                    raise InputError(
+                        f"{path} unpacks to over {largest >> 20:,} MiB. Unpack it yourself."
+                    )
+                if len(lines[-1].encode(errors="replace")) > LONGEST_LINE:
+                    raise InputError(
+                        f"{path} has a line of over {LONGEST_LINE >> 20} MiB. Give each row a line."
+                    )
+                yield lines
+
+
+def _as_text(content: io.BufferedReader, path: Path) -> io.TextIOWrapper:
+    """Decode as UTF-16 if the content has that byte order mark, and otherwise as UTF-8."""
+    start = content.peek(512)[:512]
+    if start.startswith(UTF16_MARKS):
+        return io.TextIOWrapper(content, "utf-16")
+    for signature, kind in OTHER_SIGNATURES.items():
+        if start.startswith(signature):
+            raise InputError(
+                f"{path} is not a text file, but {kind}. Unpack it, or save it as CSV."
+            )
+    if b"\0" in start:
         raise InputError(
-            f"{path}, line {line + error.lineno - 1}: not valid JSON ({error.msg})."
-        ) from error
-    except ValueError as error:
-        raise InputError(
-            f"{path}, line {line}: the JSON holds half a character, or an endless number."
-        ) from error
-    except RecursionError as error:
-        raise InputError(
-            f"{path}, line {line}: the JSON is nested more than {DEEPEST} deep."
-        ) from error
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(DEEPEST):
-        members = (
-            each.values() if isinstance(each, dict) else each
-            for each in level
-            if not isinstance(each, str)
+            f"{path} is not a text file, or is UTF-16 with no byte order mark. Save it as UTF-8."
         )
-        level = [member for some in members for member in some if isinstance(member, list | dict)]
-    return bool(level)
+    # "surrogateescape" keeps each byte that is not UTF-8, so that it can be decoded later.
+    return io.TextIOWrapper(content, "utf-8-sig", "surrogateescape")
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    value = _parse("\n".join(read_lines(path)), path)
+    value = _parse_json("\n".join(read_lines(path)), path)
     if not isinstance(value, dict):
         raise InputError(f"{path} must hold one JSON object.")
     return value
@@ -161,17 +147,50 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def read_json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object of a JSON Lines file with its line number, or of a JSON array with its place."""
-    rows: Iterator[tuple[int, Any]]
-    if first_line(path).startswith("["):
-        rows = enumerate(_parse("\n".join(read_lines(path)), path), 1)
-    elif first_line(path) == "{":
+    start = first_line(path)
+    if start == "{":
         raise InputError(
-            f"{path} spreads an object over lines. Give each row one line, or put the rows in one array."
+            f"{path} spreads an object over lines. Give each row one line, or put all in one array."
         )
-    else:
-        lines = enumerate((line.removeprefix(BOM) for line in read_lines(path)), 1)
-        rows = ((number, _parse(line, path, number)) for number, line in lines if line.strip())
-    for number, row in rows:
+    is_array = start.startswith("[")
+    rows: Any = read_lines(path)
+    if is_array:
+        rows = _parse_json("\n".join(rows), path)
+    for number, row in enumerate(rows, 1):
+        if not is_array:
+            line = row.removeprefix(BOM)  # Two files that were joined have a mark in the middle.
+            if not line.strip():
+                continue
+            row = _parse_json(line, path, number)
         if not isinstance(row, dict):
             raise InputError(f"{path}, line {number}: each row must be a JSON object.")
         yield number, row
+
+
+def _parse_json(text: str, path: Path, line: int = 1) -> Any:
+    """Parse `text`, which begins at this line of this file."""
+    try:
+        value = json.loads(text)
+        bracket_count = text.count("[") + text.count("{")
+        if bracket_count > DEEPEST_JSON and _depth(value) > DEEPEST_JSON:
+            raise RecursionError  # Python's parser raises this too, but at no fixed depth.
+        if ESCAPED_SURROGATE.search(text):
+            # Half of a surrogate pair cannot be encoded. It should fail here, and not much later.
+            json.dumps(value, ensure_ascii=False).encode()
+        return value
+    except json.JSONDecodeError as error:
+        line += error.lineno - 1
+        problem = f"not valid JSON ({error.msg})"
+    except ValueError:
+        problem = "the JSON holds half a character, or a number with too many digits"
+    except RecursionError:
+        problem = f"the JSON is nested more than {DEEPEST_JSON} deep"
+    raise InputError(f"{path}, line {line}: {problem}.")
+
+
+def _depth(value: Any) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return 0
+    return 1 + max(map(_depth, value), default=0)

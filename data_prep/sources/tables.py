@@ -1,182 +1,199 @@
-"""Read named columns from TSV, CSV or JSON rows."""
+"""Read named columns from a table in TSV, CSV, JSON Lines or a JSON array."""
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
 from data_prep.console import InputError
-from data_prep.sources.reading import BOM, first_line, read_json_rows, read_lines
+from data_prep.sources.reading import BOM, first_line, read_json, read_json_rows, read_lines
 
-Columns = Mapping[
-    str, Sequence[str]
-]  # each column, and the names that it may have in a file, best first
-Cells = Iterator[tuple[int, list[str]]]
+# Each column, with the names that it may have in a file. The best name is first.
+Columns = Mapping[str, Sequence[str]]
+# Each row's line number, with its text in each column.
+Rows = Iterator[tuple[int, dict[str, str]]]
+
+# This holds the `Columns` of each kind of file.
+COLUMNS = read_json(Path(__file__).with_name("columns.json"))
 
 HEADER_WITHIN = 20  # lines; a title may stand above the header
-LONGEST_CELL = 131_072  # characters; the `csv` module's own limit
+LONGEST_CELL = 131_072  # characters; the `csv` module has the same limit
+JSON_START = r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*"|$)'
+# In a line from a spreadsheet, a cell is in quotes with its own quotes doubled, or it has none.
+SPREADSHEET_LINE = re.compile(r'(("([^"\t]|"")*"|[^"\t\n]*)[\t\n])*')
 
 
 class MissingColumnError(InputError):
     pass
 
 
-def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> Cells:
-    """Each row's line number and its cells, in the order of `columns`. An `optional` one that it lacks is empty."""
-    return (_json_rows if is_json(path) else _delimited_rows)(path, columns, optional)
+def read_table(path: Path, columns: Columns, optional: str = "") -> Rows:
+    """A row's cells keep the order of `columns`. The column `optional` may be absent."""
+    read_rows = _json_rows if is_json(path) else _delimited_rows
+    return read_rows(path, columns, optional)
 
 
 def is_json(path: Path) -> bool:
-    return bool(re.match(r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*"|$)', first_line(path)))
+    return bool(re.match(JSON_START, first_line(path)))
 
 
-def _places(
-    header: Sequence[str], columns: Columns, optional: Collection[str], where: str
-) -> dict[str, int] | None:
-    def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.lower()) or name
+def _plain_name(name: str) -> str:
+    """One spelling for "Gold Label" and "gold_label"."""
+    return re.sub(r"[\W_]", "", name.lower()) or name
 
-    have, places = [plain(name) for name in header], {}
-    for column, names in columns.items():
-        if found := [have.index(plain(name)) for name in names if plain(name) in have]:
-            places[column] = found[0]
-        elif column not in optional:
-            return None
+
+def _match_columns(
+    header: Sequence[str], columns: Columns, optional: str, where: str
+) -> tuple[dict[str, int], list[str]]:
+    """The index of each column that is in `header`, and the required columns that are not."""
+    names = list(map(_plain_name, header))
+    places = {}
+    missing = []
+    for column, aliases in columns.items():
+        for alias in map(_plain_name, aliases):
+            if alias in names:
+                places[column] = names.index(alias)
+                break
+        if column not in places and column != optional:
+            missing.append(column)
+
     for place in places.values():
-        if have.count(have[place]) > 1:
-            raise InputError(
-                f"{where}: two columns are named {header[place]!r}. Rename the one that is not meant."
-            )
-    return places
+        # A line that lacks a column may be a title, which is free to repeat a word.
+        if not missing and names.count(names[place]) > 1:
+            raise InputError(f"{where}: two columns are named {header[place]!r}. Rename one.")
+    return places, missing
 
 
-def _expected(columns: Columns, optional: Collection[str]) -> str:
-    return "; ".join(
-        " or ".join(names) for column, names in columns.items() if column not in optional
-    )
+def _describe(columns: Columns, optional: str) -> str:
+    return "; ".join(" or ".join(columns[column]) for column in columns if column != optional)
 
 
-def _json_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells:
-    known: dict[tuple[str, ...], dict[str, int] | None] = {}
+def _json_rows(path: Path, columns: Columns, optional: str) -> Rows:
+    matches = {}  # Most rows have the same keys, which are then matched only once.
     for line, row in read_json_rows(path):
-        keys, values, where = tuple(row), list(row.values()), f"{path}, line {line}"
-        places = known[keys] = known.get(keys) or _places(keys, columns, optional, where)
-        if places is None:
+        where = f"{path}, line {line}"
+        keys = tuple(row)
+        if keys not in matches:
+            matches[keys] = _match_columns(keys, columns, optional, where)
+        places, missing = matches[keys]
+        if missing:
             raise MissingColumnError(
-                f"{where}: has the keys {', '.join(keys)}, but needs {_expected(columns, optional)}."
+                f"{where}: has the keys {', '.join(keys)}, "
+                f"but needs {_describe(columns, optional)}."
             )
-        cells = dict.fromkeys(columns, "")
+        cells = {}
         for column, place in places.items():
-            if isinstance(values[place], list | dict):
+            value = row[keys[place]]
+            if isinstance(value, (list, dict)):
                 raise InputError(f"{where}: {keys[place]!r} must be text, not a list or an object.")
-            missing = (
-                values[place] is None or values[place] != values[place]
-            )  # pandas writes a gap as NaN
-            cells[column] = "" if missing else str(values[place]).strip()
-            if len(cells[column]) > LONGEST_CELL:
+            if value is None or value != value:  # pandas writes a gap as NaN, which equals nothing.
+                value = ""
+            cell = str(value).strip()
+            if len(cell) > LONGEST_CELL:
                 raise InputError(f"{where}: {keys[place]!r} has over {LONGEST_CELL:,} characters.")
-        yield line, list(cells.values())
+            cells[column] = cell
+        yield line, cells
+
+
+def _delimited_rows(path: Path, columns: Columns, optional: str) -> Rows:
+    header_line, delimiter, header, places = _find_header(path, columns, optional)
+    names = _trimmed(header)
+    width = len(names)
+    last_required = max(places[column] for column in places if column != optional)
+    normal_line = None
+    wider_line = None
+
+    for line, fields in _split_rows(path, header_line, delimiter):
+        cells = _trimmed(fields)
+        if names[-2:] == ["label1", "gold_label"]:
+            del cells[width - 1 : -1]  # GLUE has one annotator's label or five before the gold.
+        if not cells or cells == names:
+            continue
+        if len(fields) <= last_required or len(cells) > width:
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} fields, where the header has {width}. "
+                f"Look for an empty cell, or a stray {delimiter!r} or line break in the text."
+            )
+
+        # A stray delimiter can push text into a last column that is normally blank. Such a row
+        # ends in an extra empty field, which is a fault unless every row has one.
+        if len(fields) <= len(header):
+            normal_line = normal_line or line
+        elif last_required + 1 < width == len(cells) and not fields[-1].strip():
+            wider_line = wider_line or line
+        if normal_line and wider_line:
+            raise InputError(
+                f"{path}, line {wider_line}: a field more than line {normal_line}. "
+                f"Look for a stray {delimiter!r}."
+            )
+
+        cells += [""] * width  # This restores any empty cells at the end.
+        yield line, {column: cells[places[column]] for column in places}
 
 
 def _find_header(
-    path: Path, columns: Columns, optional: Collection[str]
+    path: Path, columns: Columns, optional: str
 ) -> tuple[int, str, list[str], dict[str, int]]:
-    lacking = ""
+    """The header's line number, its delimiter, its names, and the index of each column."""
+    hint = ""
     for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN), 1):
         for delimiter in "\t,;|":
-            header = [
-                name.strip() for name in next(csv.reader([line[:10_000]], delimiter=delimiter))
-            ]
-            if places := _places(header, columns, optional, f"{path}, line {number}"):
+            [fields] = csv.reader([line[:10_000]], delimiter=delimiter)
+            header = [field.strip() for field in fields]
+            places, missing = _match_columns(header, columns, optional, f"{path}, line {number}")
+            if not missing:
                 return number, delimiter, header, places
-            with suppress(InputError):  # a title may say anything twice
-                if not lacking and (some := _places(header, columns, columns, "")):
-                    absent = [column for column in columns if column not in {*some, *optional}]
-                    lacking = f" Line {number} lacks the {' and the '.join(absent)}."
-    wanted = _expected(columns, optional)
-    raise MissingColumnError(f"{path}: found no header row with these columns: {wanted}.{lacking}")
-
-
-def _lines_after(path: Path, skipped: int) -> Iterator[str]:
-    return (line.removeprefix(BOM) + "\n" for line in islice(read_lines(path), skipped, None))
-
-
-def _is_quoted(path: Path, title_lines: int) -> bool:
-    """Whether a TSV file came from a spreadsheet. In GLUE's files a quotation mark is just text."""
-
-    def is_even(rows: Iterable[list[str]]) -> bool:
-        widths = (len(row) for row in rows if "".join(row).strip())
-        first = next(widths)
-        return all(width == first for width in widths)
-
-    cells = (
-        cell
-        for line in _lines_after(path, title_lines)
-        if '"' in line
-        for cell in line[:-1].split("\t")
+            if places and not hint:
+                hint = f" Line {number} lacks the {' and the '.join(missing)}."
+    raise MissingColumnError(
+        f"{path}: found no header row with these columns: {_describe(columns, optional)}.{hint}"
     )
-    if all(re.fullmatch(r'"(?:[^"]|"")*"', cell) for cell in cells if '"' in cell):
-        return True
-    try:  # a quoted tab or line break leaves the rows ragged unless it is read as one
-        as_quoted = csv.reader(_lines_after(path, title_lines), delimiter="\t", strict=True)
-        return is_even(as_quoted) and not is_even(
-            line.split("\t") for line in _lines_after(path, title_lines)
-        )
-    except csv.Error:
-        return False
 
 
-def _trimmed(row: Sequence[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _delimited_rows(path: Path, columns: Columns, optional: Collection[str]) -> Cells:
-    above, delimiter, header, places = _find_header(path, columns, optional)
-    if delimiter == "\t" and not _is_quoted(path, above - 1):
-        reader = csv.reader(_lines_after(path, above), delimiter=delimiter, quoting=csv.QUOTE_NONE)
+def _split_rows(path: Path, header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The fields of each row below the header, with the number of the row's first line."""
+    start = header_line + 1
+    lines = _lines_from(path, start)
+    if delimiter == "\t" and not _is_quoted(path, header_line):
+        reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
     else:
-        reader = csv.reader(
-            _lines_after(path, above), delimiter=delimiter, strict=True, skipinitialspace=True
-        )
-    line, needed = (
-        above + 1,
-        max(place for column, place in places.items() if column not in optional),
-    )
-    width, header, narrow, wide = len(header), _trimmed(header), 0, 0
+        reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    line = start
     try:
-        for row in reader:
-            cells = _trimmed(row)
-            if header[-2:] == ["label1", "gold_label"] and len(cells) > len(header):
-                cells[len(header) - 1 :] = cells[
-                    -1:
-                ]  # GLUE's rows have one annotator's label or five, then the gold
-            if cells and (len(row) <= needed or len(cells) > len(header)):
-                raise InputError(
-                    f"{path}, line {line}: {len(cells)} fields, where the header has {len(header)}. "
-                    f"Look for an empty cell, or a stray {delimiter!r} or line break in the text."
-                )
-            if cells and cells != header:
-                # A row that has slipped into a blank last column shows only beside one that has not.
-                if len(row) <= width:
-                    narrow = narrow or line
-                elif needed + 1 < len(header) == len(cells) and not row[-1].strip():
-                    wide = wide or line
-                if narrow and wide:
-                    raise InputError(
-                        f"{path}, line {wide}: a field more than line {narrow}. Look for a stray {delimiter!r}."
-                    )
-                cells += [""] * (len(header) - len(cells))
-                yield (
-                    line,
-                    [cells[places[column]] if column in places else "" for column in columns],
-                )
-            line = above + reader.line_num + 1
+        for fields in reader:
+            yield line, fields
+            line = start + reader.line_num
     except csv.Error as error:
         raise InputError(
             f"{path}, line {line}: {error}. Look for a quotation mark that is not closed."
         ) from error
+
+
+def _is_quoted(path: Path, header_line: int) -> bool:
+    """Whether a TSV file is quoted as a spreadsheet does it. In GLUE, a quotation mark is text."""
+    lines_with_quotes = (line for line in _lines_from(path, header_line) if '"' in line)
+    if all(map(SPREADSHEET_LINE.fullmatch, lines_with_quotes)):
+        return True
+    # If a quoted cell holds a tab or a line break, the rows line up only when quotes are obeyed.
+    rows = csv.reader(_lines_from(path, header_line), delimiter="\t", strict=True)
+    try:
+        quoted_widths = {len(row) for row in rows if _trimmed(row)}
+    except csv.Error:
+        return False
+    tab_counts = {line.count("\t") for line in _lines_from(path, header_line) if line.strip()}
+    return len(quoted_widths) == 1 and len(tab_counts) > 1
+
+
+def _lines_from(path: Path, number: int) -> Iterator[str]:
+    """Lines as the `csv` module wants them, without the byte order marks of joined files."""
+    for line in islice(read_lines(path), number - 1, None):
+        yield line.removeprefix(BOM) + "\n"
+
+
+def _trimmed(fields: list[str]) -> list[str]:
+    """The fields without spaces around them, and without empty ones at the end."""
+    cells = list(map(str.strip, fields))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

@@ -1,101 +1,112 @@
-"""Turn a model's name into a folder, through the cache that `huggingface_hub` also uses."""
+"""Turn a model's name into a folder, through the cache that `huggingface_hub` also uses.
+
+In that cache, a model's files are in `snapshots/COMMIT/`, and `refs/main` holds the commit.
+"""
 
 import os
 import re
-import tempfile
 from pathlib import Path
 
 from data_prep.console import InputError, say
-from data_prep.sources.download import DownloadError, download
+from data_prep.sources.download import DownloadError, Headers, download, request
 from data_prep.sources.files import write_text
 from data_prep.sources.reading import first_line
 
-# Each tuple holds alternatives, best first.
+# Each tuple holds alternatives, and the best is first.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
 
+NO_COMMIT = "main"  # This names the snapshot of files from a server that states no commit.
+
 
 def cache_root() -> Path:
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    home = Path(os.environ.get("HF_HOME") or caches / "huggingface")
-    return Path(os.environ.get("HF_HUB_CACHE") or home / "hub").expanduser()
-
-
-def _first(folder: Path, files: tuple[str, ...]) -> Path | None:
-    return next((folder / file for file in files if (folder / file).is_file()), None)
+    caches = Path(os.getenv("XDG_CACHE_HOME") or "~/.cache")
+    home = Path(os.getenv("HF_HOME") or caches / "huggingface")
+    return Path(os.getenv("HF_HUB_CACHE") or home / "hub").expanduser()
 
 
 def resolve(name: str | os.PathLike[str], files: tuple[str, ...]) -> Path:
-    """The path of one of `files`, in a folder or on the hub. The model's configuration lies beside it."""
-    folder, name = Path(name).expanduser(), os.fspath(name)
+    """The path of one of `files`, from a folder or the hub. The model's config lies beside it."""
+    folder = Path(name).expanduser()
+    name = os.fspath(name)
     if folder.is_dir():
-        if found := _first(folder, files):
-            return found
-        unfinished = " Its run has saved nothing yet." if (folder / "run.json").exists() else ""
-        raise InputError(f"{folder} has no {' or '.join(files)}.{unfinished}")
+        for file in files:
+            if (folder / file).is_file():
+                return folder / file
+        hint = " Its run has saved nothing yet." if (folder / "run.json").exists() else ""
+        raise InputError(f"{folder} has no {' or '.join(files)}.{hint}")
     if folder.exists() or not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name, re.ASCII):
         raise InputError(
             f"{name} is neither a model's folder nor a hub name such as ORGANISATION/MODEL."
         )
 
     repository = cache_root() / f"models--{name.replace('/', '--')}"
-    if (repository / "refs" / "main").is_file():
-        snapshot = repository / "snapshots" / first_line(repository / "refs" / "main")
-        if (found := _first(snapshot, files)) and (
-            files == VOCABULARY or (snapshot / "config.json").is_file()
-        ):
-            return found
     try:
-        if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-            raise DownloadError(
-                f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set"
-            )
-        return _fetch(name, repository, files)
+        return _cached(repository, files) or _fetch(name, repository, files)
     except DownloadError as error:
         raise DownloadError(
-            f"{name} is not a folder, and could not be fetched from the hub: {error}. Check the name (a private model "
-            f"needs HF_TOKEN), or put config.json, {WEIGHTS[0]} or {WEIGHTS[1]}, and the tokenizer's "
-            f"files in a folder, and give its path.",
+            f"{name} is not a folder, and could not be fetched from the hub: {error}. "
+            "Check the name (a private model needs HF_TOKEN), or put config.json, "
+            f"{' or '.join(WEIGHTS)}, and the tokenizer's files in a folder, and give its path.",
             error.status,
         ) from error
 
 
-def _checksum(headers: dict[str, str]) -> str | None:
-    """The tag of a large file is its sha256. A small file's is a shorter one, git's."""
-    tag = (headers.get("x-linked-etag") or headers.get("etag", "")).removeprefix("W/").strip('"')
-    return tag if re.fullmatch(r"[0-9a-f]{64}", tag) else None
+def _cached(repository: Path, files: tuple[str, ...]) -> Path | None:
+    commits = [NO_COMMIT]
+    ref = repository / "refs/main"
+    if ref.is_file():
+        commits.insert(0, first_line(ref))
+    for commit in commits:
+        snapshot = repository / "snapshots" / commit
+        is_usable = files == VOCABULARY or (snapshot / "config.json").is_file()
+        for file in files:
+            if is_usable and (snapshot / file).is_file():
+                return snapshot / file
+    return None
 
 
 def _fetch(name: str, repository: Path, files: tuple[str, ...]) -> Path:
-    url = f"{(os.environ.get('HF_ENDPOINT') or 'https://huggingface.co').rstrip('/')}/{name}/resolve/main"
-    token = os.environ.get("HF_TOKEN", "").strip()
+    if os.getenv("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+        raise DownloadError(f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set")
+    endpoint = os.getenv("HF_ENDPOINT") or "https://huggingface.co"
+    url = f"{endpoint.rstrip('/')}/{name}/resolve/main"
+    token = os.getenv("HF_TOKEN", "").strip()
     say(f"Fetching {name}")
-    repository.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=repository.parent, prefix=".") as scratch:
-        # Only the answer says which commit is main, and so where the files belong.
-        config = Path(scratch, "config.json")
-        commit = download(f"{url}/config.json", config, _checksum, token).get("x-repo-commit", "")
-        snapshot = repository / "snapshots" / (commit if re.fullmatch(r"\w+", commit) else "main")
-        snapshot.mkdir(parents=True, exist_ok=True)
-        config.replace(snapshot / "config.json")
 
-    def get(file: str) -> bool:
+    # `huggingface_hub` asks for the commit by HEAD, and some mirrors state it only there.
+    commit = request("HEAD", f"{url}/config.json", token).get("x-repo-commit", "")
+    if not re.fullmatch(r"[0-9a-f]{40}", commit):
+        commit = NO_COMMIT
+    snapshot = repository / "snapshots" / commit
+
+    def fetch_file(file: str) -> bool:
+        """Download a file unless it is cached. The result is False if the model has none."""
         try:
             if not (snapshot / file).is_file():
                 download(f"{url}/{file}", snapshot / file, _checksum, token)
+            return True
         except DownloadError as error:
             if error.status != 404:
                 raise
-        return (snapshot / file).is_file()
+            return False
 
+    # A file's companions are fetched before it, so that a cached file is never without them.
+    fetch_file("config.json")
     if files == VOCABULARY:
-        get(
-            "tokenizer_config.json"
-        )  # optional, and first: a cached vocabulary then means that it was asked for
+        fetch_file("tokenizer_config.json")
     for file in files:
         if file == "vocab.json":
-            get("merges.txt")  # its other half, and first for the same reason
-        if get(file):
-            write_text(repository / "refs" / "main", snapshot.name)
+            fetch_file("merges.txt")
+        if fetch_file(file):
+            if commit != NO_COMMIT:  # Other libraries expect a ref to hold a commit.
+                write_text(repository / "refs/main", commit)
             return snapshot / file
     raise DownloadError(f"it has no {' or '.join(files)}", 404)
+
+
+def _checksum(headers: Headers) -> str | None:
+    """A large file's ETag is its sha256. A small file's is git's shorter hash, and is not used."""
+    tag = headers.get("x-linked-etag") or headers.get("etag", "")
+    tag = tag.removeprefix("W/").strip('"')
+    return tag if re.fullmatch(r"[0-9a-f]{64}", tag) else None

@@ -28,13 +28,14 @@ from data_prep.expanded_lama import (
     wikipedia_facts,
 )
 from data_prep.expanded_nli import build_expanded_nli
-from data_prep.own_text import CORPUS, build_corpus, read_corpus, read_facts
+from data_prep.own_text import CORPUS, build_corpus
 from data_prep.sources.catalog import locate
 from data_prep.sources.cd_sco import cd_sco_path, read_cues
-from data_prep.sources.corpora import read_articles, read_books
+from data_prep.sources.corpora import read_articles, read_books, read_corpus
 from data_prep.sources.files import files_under, fingerprint, sha256, write_json
 from data_prep.sources.lama import read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
+from data_prep.sources.own_facts import read_facts
 from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
 from data_prep.sources.reading import first_line
 from electra_min import __version__

@@ -38,6 +38,35 @@ def test_of_several_snapshots_main_is_used_even_offline(local_hub, tiny, tmp_pat
     assert not local_hub.requests
 
 
+def test_the_commit_is_asked_for_by_head(local_hub, tiny, tmp_path):
+    local_hub.publish("org/name", tiny / "discriminator")
+    # The first answer goes to HEAD, and the second, which states no commit, to GET.
+    config = (tiny / "discriminator" / "config.json").read_bytes()
+    answers = [(200, {"X-Repo-Commit": "b" * 40}, b""), config]
+    local_hub.routes["/org/name/resolve/main/config.json"] = answers
+    path = hub.resolve("org/name", hub.WEIGHTS)
+    assert path.parent.name == "b" * 40
+    assert path.with_name("config.json").read_bytes() == config
+    assert (tmp_path / "hub/models--org--name/refs/main").read_text() == "b" * 40
+
+
+@pytest.mark.parametrize("commit", ["", "main"])
+@pytest.mark.parametrize("refs", [[], ["b" * 40]])
+def test_a_server_that_states_no_commit_changes_no_ref(local_hub, tiny, tmp_path, commit, refs):
+    local_hub.publish("org/name", tiny / "discriminator", commit)
+    folder = tmp_path / "hub/models--org--name/refs"
+    folder.mkdir(parents=True)
+    for ref in refs:
+        (folder / "main").write_text(ref)
+
+    path = hub.resolve("org/name", hub.WEIGHTS)
+    assert [file.read_text() for file in folder.iterdir()] == refs
+
+    local_hub.requests.clear()
+    assert hub.resolve("org/name", hub.WEIGHTS) == path
+    assert not local_hub.requests
+
+
 def test_weights_with_a_wrong_checksum_are_not_kept(local_hub, tiny, tmp_path):
     local_hub.publish("org/name", tiny / "discriminator")
     local_hub.routes[

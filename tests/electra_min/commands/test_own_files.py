@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from data_prep import InputError
-from data_prep.own_text import read_corpus, read_facts
+from data_prep.sources.corpora import read_corpus
+from data_prep.sources.own_facts import read_facts
 from data_prep.sources.own_pairs import PairReader
 from electra_min.commands.audit_tables import show
 
