@@ -26,7 +26,7 @@ class DownloadError(InputError):
 
 def download(
     url: str, target: Path, checksum: Callable[[Headers], str | None], token: str | None = None
-) -> Headers:
+) -> None:
     """Save `url` as `target`. `checksum` takes the response's headers, and gives any sha256."""
 
     def save(response: Any, headers: Headers) -> None:
@@ -45,7 +45,7 @@ def download(
 
     with atomic_path(target) as temporary:
         temporary.touch()  # A folder that cannot be written to must not pass for a network fault.
-        return request("GET", url, token, save)
+        request("GET", url, token, save)
 
 
 def request(

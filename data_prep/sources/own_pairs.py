@@ -90,7 +90,8 @@ def _parse_labels(text: str) -> dict[str, str]:
         names[_plain_value(value)] = label_name(name)
 
     styles = {"=" in entry for entry in entries}
-    if len(styles) != 1 or len(names) < len(entries) or "" in (*names, *names.values()):
+    has_blank = "" in names or "" in names.values()
+    if len(styles) != 1 or len(names) < len(entries) or has_blank:
         raise InputError(
             "--labels names the numbers from 0 up, as in yes,no; or each value, as in 1=yes,2=no."
         )

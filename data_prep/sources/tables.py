@@ -146,6 +146,7 @@ def _find_header(
                 return number, delimiter, header, places
             if places and not hint:
                 hint = f" Line {number} lacks the {' and the '.join(missing)}."
+    hint = hint or " If the file is JSON, nothing may stand above its first row."
     raise MissingColumnError(
         f"{path}: found no header row with these columns: {_describe(columns, optional)}.{hint}"
     )

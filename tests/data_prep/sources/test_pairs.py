@@ -137,8 +137,34 @@ def test_a_file_within_the_limits_is_read(tmp_path):
     deep = json.dumps(OBJECTS[0])[:-1] + ', "a": ' + "[" * 199 + "]" * 199 + ', "b": "[[["}'
     assert read(tmp_path, deep).pairs == [Pair(*ROWS[0])]
     many = TSV.encode() + f"{'a' * 999}\tH\tyes\n".encode() * 1100
-    with pytest.raises(InputError, match="line 1105: not UTF-8"):  # counted across the megabytes
+    with pytest.raises(InputError, match="line 1105: not UTF-8"):  # The count spans blocks.
         read(tmp_path, many + b"caf\xe9\tH\tyes")
+
+
+FILLER = f"{'a' * 999}\tH\tyes\n" * 200  # This is longer than the blocks that are read.
+
+
+def test_windows_1252_may_first_show_late_in_a_file_and_is_noted_once(tmp_path, capsys):
+    content = "premise\thypothesis\tlabel\n" + FILLER + "café\tH\tyes\n"
+    assert read(tmp_path, content.encode("cp1252")).pairs[-1].premise == "café"
+    assert capsys.readouterr().err.count("is read as Windows-1252") == 1
+
+
+def test_a_line_of_windows_1252_may_be_valid_utf_8_by_chance(tmp_path):
+    content = "premise\thypothesis\tlabel\nCAFÉ”\tH\tyes\ncafé\tH\tyes\n£5\tH\tyes\n"
+    assert read(tmp_path, content.encode("cp1252")).pairs[0].premise == "CAFÉ”"
+
+
+def test_one_early_bad_byte_does_not_garble_a_file_of_utf_8(tmp_path):
+    start = b"premise\thypothesis\tlabel\ncaf\xe9\tH\tyes\n"
+    with pytest.raises(InputError, match="line 2: not UTF-8"):
+        read(tmp_path, start + (FILLER + "café\tH\tyes\n").encode())
+
+
+def test_the_first_line_is_found_without_reading_the_rest(tmp_path):
+    damaged = gzip.compress((TSV + FILLER).encode())[:-12]
+    (tmp_path / "pairs").write_bytes(damaged)
+    assert reading.first_line(tmp_path / "pairs") == "\t".join(HEADER)
 
 
 def test_a_quoted_header_may_hold_the_delimiter(tmp_path):
@@ -171,6 +197,7 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
         ("", "no header row"),
         ("a\tb\tc\n1\t2\t3\n", "no header row.*premise or sentence1"),
         ("premise\thypothesis\tlabel\n", "no labelled rows"),
+        ("// my pairs\n" + json.dumps(OBJECTS[0]), "nothing may stand above its first row"),
         (TSV + "P\tstray\tH\tentailment\n", "line 5: 4 fields"),
         (TSV + "P\tH\n", "line 5: 2 fields"),
         (
