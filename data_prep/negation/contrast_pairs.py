@@ -1,180 +1,243 @@
-"""The rows that `--negate` adds: negated forms of NLI pairs, labelled by logic and by the words that a pair shares."""
+"""The contrast pairs that `--negate` adds: NLI pairs with a sentence negated, and a new label.
+
+The labels come from logic, and from the words that the premise and the hypothesis share.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from random import Random
 from typing import NamedTuple
 
 from data_prep.console import tracked
 from data_prep.negation import edits
-from data_prep.negation import lexicon as lex
+from data_prep.negation.lexicon import WORDS
 from data_prep.negation.verbs import Verb, find_verbs
 from data_prep.sampling import rank
 from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, Pair, matching_key
 
-LONGEST = 250  # characters. In a longer text the rules err more, and a form costs more to train on.
+MAX_CHARACTERS = 250  # In a longer text the edits err more often, and training costs more.
 ASIDE_SHARE = 0.3
-EDIT_SHARES = {"excluding": 20, "affix": 15, "double": 10, "plain": 35, "none": 20}
+EDIT_WEIGHTS = {"contrary": 20, "affix": 15, "double": 10, "plain": 35, "none": 20}
+
+# Some corpora write "is n't" and "it 's".
+_SPACE_IN_CONTRACTION = re.compile(r" (?=n't\b|'(s|re|m|ve|ll|d)\b)")
+
+E = ENTAILMENT
+N = NEUTRAL
+C = CONTRADICTION
 
 
 class Relation(NamedTuple):
-    """How a premise P stands to a hypothesis H (MacCartney and Manning 2009): the labels as each of them is negated."""
+    """How a premise stands to a hypothesis (MacCartney and Manning 2009).
+
+    The fields are the labels of the pair as it is, and with one or both sentences negated.
+    """
 
     plain: str
-    not_h: str
-    not_p: str
-    both: str
+    not_hypothesis: str
+    not_premise: str
+    not_both: str
 
 
-E, N, C = ENTAILMENT, NEUTRAL, CONTRADICTION
-SAME, NARROWER, WIDER = Relation(E, C, C, E), Relation(E, C, N, N), Relation(N, N, C, E)
-EXCLUSIVE, UNRELATED = Relation(C, E, N, N), Relation(N, N, N, N)
+SAME = Relation(E, C, C, E)  # "It is a sofa." and "It is a couch."
+NARROWER = Relation(E, C, N, N)  # "It is a poodle." and "It is a dog."
+WIDER = Relation(N, N, C, E)  # "It is a dog." and "It is a poodle."
+EXCLUSIVE = Relation(C, E, N, N)  # "It is a dog." and "It is a cat."
+UNRELATED = Relation(N, N, N, N)  # "It is a dog." and "It is hungry."
+_RELATION_OF_LABEL = {E: NARROWER, C: EXCLUSIVE}
 
 
 def negated_forms(pairs: Sequence[Pair], spared: set[str], seed: int) -> list[Pair]:
-    """In a random order. No form has a `spared` sentence, or comes from a pair with one."""
+    """The contrast pairs of these pairs, in a random order.
 
-    def is_free(pair: Pair) -> bool:
+    `spared` holds the `matching_key` of every sentence that must stay out of training. No contrast
+    pair has such a sentence, or comes from a pair that has one.
+    """
+
+    def is_allowed(pair: Pair) -> bool:
         return spared.isdisjoint(matching_key(pair.premise, pair.hypothesis))
 
-    rng, forms = Random(rank(seed, "negate")), list[Pair]()
-    sources = [
-        _contracted(pair) for pair in pairs if is_free(pair) and len(pair.hypothesis) <= LONGEST
-    ]
+    sources = []
+    for pair in pairs:
+        if is_allowed(pair) and len(pair.hypothesis) <= MAX_CHARACTERS:
+            premise = _SPACE_IN_CONTRACTION.sub("", pair.premise)
+            hypothesis = _SPACE_IN_CONTRACTION.sub("", pair.hypothesis)
+            sources.append(Pair(premise, hypothesis, pair.label))
+
+    rng = Random(rank(seed, "negate"))
+    contrast_pairs: list[Pair] = []
     for pair in tracked("negate", sources):
-        if verb := edits.main_verb(pair.hypothesis):
-            of_pair = _of_pair(pair, verb, rng.choice(sources).hypothesis, rng)
-            forms += filter(is_free, chain(of_pair, _of_sentence(pair.hypothesis, verb, rng)))
-    rng.shuffle(forms)
-    return forms
+        verb = edits.main_verb(pair.hypothesis)
+        if verb is None:
+            continue
+        other_sentence = rng.choice(sources).hypothesis
+        from_hypothesis = _from_sentence(pair.hypothesis, verb, rng)
+        if len(pair.premise) <= MAX_CHARACTERS:
+            contrast_pairs += _from_pair(pair, verb, other_sentence, rng)
+        contrast_pairs += from_hypothesis
+
+    allowed = list(filter(is_allowed, contrast_pairs))
+    rng.shuffle(allowed)
+    return allowed
 
 
-def _contracted(pair: Pair) -> Pair:
-    """Some corpora write "is n't" and "it 's"."""
-    premise, hypothesis = (
-        re.sub(r" (?=n't\b|'(?:s|re|m|ve|ll|d)\b)", "", t) for t in (pair.premise, pair.hypothesis)
-    )
-    return Pair(premise, hypothesis, pair.label)
+def _from_pair(pair: Pair, verb: Verb, other_sentence: str, rng: Random) -> Iterator[Pair]:
+    """Negate the hypothesis, the premise, both, and an aside. `verb` is the hypothesis's verb."""
+    premise = pair.premise
+    hypothesis = pair.hypothesis
+    relation = _RELATION_OF_LABEL.get(pair.label, UNRELATED)
+    not_hypothesis = edits.opposite(hypothesis, rng)
+    yield Pair(premise, not_hypothesis, relation.not_hypothesis)
 
+    # If one word tells the sentences apart, the labels for a negated premise depend on which of
+    # the two words is wider. That is not known, and a guess would teach wrong labels.
+    if relation == EXCLUSIVE or not _one_word_apart(premise, hypothesis):
+        claim = hypothesis[verb.start :]
+        negation = _negate_premise(premise, claim, relation, rng)
+        if negation:
+            not_premise, labels = negation
+            rows = [
+                Pair(not_premise, hypothesis, labels.not_premise),
+                Pair(not_premise, not_hypothesis, labels.not_both),
+            ]
+            if labels.not_both == N:
+                yield rng.choice(rows)  # With both rows, most contrast pairs would be neutral.
+            else:
+                yield from rows
+    elif relation == NARROWER:
+        # Contraposition needs no guess: if P entails H, then not H entails not P.
+        yield Pair(edits.plain_opposite(hypothesis, rng), edits.plain_opposite(premise, rng), E)
 
-def _of_pair(pair: Pair, verb: Verb, other: str, rng: Random) -> Iterator[Pair]:
-    """`verb` is the hypothesis's, and `other` is another pair's hypothesis."""
-    p, h, relation = (
-        pair.premise,
-        pair.hypothesis,
-        {E: NARROWER, C: EXCLUSIVE}.get(pair.label, UNRELATED),
-    )
-    if len(p) > LONGEST:
-        return
-    not_h = edits.opposite(h, verb, rng)
-    yield Pair(p, not_h, relation.not_h)
-
-    if relation != EXCLUSIVE and _one_word_apart(p, h):
-        if relation == NARROWER:  # contraposition needs no guess
-            yield Pair(edits.plainly_negated(h, rng), edits.plainly_negated(p, rng), E)
-    elif found := _negate_premise(p, h[verb.start :], relation, rng):
-        not_p, after = found
-        forms = [Pair(not_p, h, after.not_p), Pair(not_p, not_h, after.both)]
-        yield from (
-            [rng.choice(forms)] if after.both == N else forms
-        )  # or most forms would be neutral
-
-    unrelated = _stems(other).isdisjoint(_stems(f"{p} {h}"))
-    if unrelated and rng.random() < ASIDE_SHARE and (longer := edits.with_aside(p, other, rng)):
-        yield rng.choice((Pair(longer, h, relation.plain), Pair(longer, not_h, relation.not_h)))
+    # A negation in an unrelated aside leaves the label as it was.
+    shared_stems = _stems(other_sentence) & _stems(f"{premise} {hypothesis}")
+    if not shared_stems and rng.random() < ASIDE_SHARE:
+        longer_premise = edits.with_aside(premise, other_sentence, rng)
+        if longer_premise:
+            rows = [
+                Pair(longer_premise, hypothesis, relation.plain),
+                Pair(longer_premise, not_hypothesis, relation.not_hypothesis),
+            ]
+            yield rng.choice(rows)
 
 
 def _one_word_apart(premise: str, hypothesis: str) -> bool:
-    """Then it all turns on which of the two words is the wider, and a guess would teach the wrong labels."""
-    first, second = (
-        set(re.findall(r"\w+", text.lower())) - {"a", "an", "the"} for text in (premise, hypothesis)
-    )
-    return max(len(first - second), len(second - first)) <= 1
+    """Whether each sentence has at most one word that the other lacks, apart from articles."""
+    first = set(re.findall(r"\w+", premise.lower())) - WORDS["articles"]
+    second = set(re.findall(r"\w+", hypothesis.lower())) - WORDS["articles"]
+    return len(first - second) <= 1 and len(second - first) <= 1
 
 
 def _negate_premise(
     premise: str, claim: str, relation: Relation, rng: Random
 ) -> tuple[str, Relation] | None:
-    """At one of the verbs whose bearing on the `claim`, which is the hypothesis from its verb on, can be told."""
-    verbs = [verb for verb in find_verbs(premise) if edits.can_turn(premise, verb)]
-    known = {
-        verb: after for verb in verbs if (after := _relation_at(premise, verb, claim, relation))
-    }
-    if not known:
+    """Negate the premise at a verb for which the labels are known, and return them with it.
+
+    The `claim` is the hypothesis from its verb on, which is what it says about its subject.
+    """
+    labels_at = {}
+    for verb in find_verbs(premise):
+        labels = _labels_at(premise, verb, claim, relation)
+        if labels and edits.can_flip(premise, verb):
+            labels_at[verb] = labels
+    if not labels_at:
         return None
-    verb = rng.choices(list(known), [2 if verb.main else 1 for verb in known])[0]
-    whole = verb == edits.main_verb(premise) and known[verb] in (
-        SAME,
-        relation,
-    )  # "No man" would touch other parts
-    return edits.opposite(premise, verb, rng) if whole else edits.turned(premise, verb), known[verb]
+    weights = [2 if verb.is_main else 1 for verb in labels_at]
+    [verb] = rng.choices(list(labels_at), weights)
+    labels = labels_at[verb]
+    # An opposite such as "No man is ..." negates the whole premise. It would be wrong where the
+    # labels assume that another part of the premise still holds.
+    if verb == edits.main_verb(premise) and labels in (SAME, relation):
+        return edits.opposite(premise, rng), labels
+    return edits.flip(premise, verb), labels
 
 
-def _relation_at(premise: str, verb: Verb, claim: str, relation: Relation) -> Relation | None:
-    """The labels if the premise is negated at this verb. Shared words show what the claim is about."""
-    clause, rest = (
-        premise[verb.start : verb.scope_end],
-        f"{premise[: verb.start]} {premise[verb.scope_end :]}",
-    )
-    inside = _stems(claim) & _stems(clause)
-    outside = _stems(claim) & _stems(rest) - inside
-    if outside and not inside:  # it is about another part, so this negation changes nothing
-        clear = 2 * len(outside) >= len(_stems(claim)) + verb.main
-        return relation._replace(not_p=relation.plain, both=relation.not_h) if clear else None
-    if not inside:
-        return relation if verb.main else None
-    if outside and inside.isdisjoint(_stems(" ".join(clause.split()[:2]))):
+def _labels_at(premise: str, verb: Verb, claim: str, relation: Relation) -> Relation | None:
+    """The labels if the premise is negated at this verb, or None if they are not known.
+
+    The words that the claim shares with the premise show which part of the premise it is about.
+    """
+    clause = premise[verb.start : verb.scope_end]
+    remainder = premise[: verb.start] + " " + premise[verb.scope_end :]
+    claim_stems = _stems(claim)
+    inside = claim_stems & _stems(clause)
+    outside = (claim_stems & _stems(remainder)) - inside
+
+    if inside:
+        # A claim that also draws on other parts must share this verb or the word after it.
+        clause_start = " ".join(clause.split()[:2])
+        if outside and not inside & _stems(clause_start):
+            return None
+        # An entailed hypothesis probably repeats this clause, so negating it is a contradiction.
+        return SAME if relation == NARROWER else relation
+    if not outside:
+        return relation if verb.is_main else None
+
+    # If half of the claim is about another part of the premise, this negation changes no label.
+    # Negating the main verb reaches further, so there it must be more than half.
+    share = len(outside) / len(claim_stems)
+    if share < 0.5 or (share == 0.5 and verb.is_main):
         return None
-    return (
-        SAME if relation == NARROWER else relation
-    )  # a guess: it restates the clause, so it falls with it
+    return relation._replace(not_premise=relation.plain, not_both=relation.not_hypothesis)
 
 
 def _stems(text: str) -> set[str]:
-    return {
-        word[:4]
-        for word in re.findall(r"\w{3,}", text.lower())
-        if word not in lex.FUNCTION_WORDS | {"not"}
-    }
+    """The first four letters of every content word, so that "slices" matches "slicing"."""
+    words = re.findall(r"\w{3,}", text.lower())
+    return {word[:4] for word in words if word not in WORDS["stop_words"]}
 
 
-def _of_sentence(text: str, verb: Verb, rng: Random) -> list[Pair]:
-    """Pairs made of a sentence and an edit of it, where a word or two decide the label."""
+def _from_sentence(text: str, verb: Verb, rng: Random) -> list[Pair]:
+    """Pair a sentence with an edit of it, so that a word or two decide the label."""
 
-    def form(p: str, h: str, relation: Relation, *places: str) -> Pair:
-        place = rng.choice(places)
-        negated = (
-            edits.plainly_negated if place == "both" else edits.negated
-        )  # "A man is not" is weaker than "No man"
-        p = negated(p, rng) if place in ("not_p", "both") else p
-        return Pair(
-            p, negated(h, rng) if place in ("not_h", "both") else h, getattr(relation, place)
-        )
+    def contrast(premise: str, hypothesis: str, relation: Relation, *fields: str) -> Pair:
+        """Draw one of these fields of `Relation`, and negate the sentences that it names."""
+        field = rng.choice(fields)
+        if field == "not_premise":
+            premise = edits.opposite(premise, rng)
+        elif field == "not_hypothesis":
+            hypothesis = edits.opposite(hypothesis, rng)
+        elif field == "not_both":
+            # Both sentences need the same cue, because "No man is" says more than "A man is not".
+            premise = edits.plain_opposite(premise, rng)
+            hypothesis = edits.plain_opposite(hypothesis, rng)
+        return Pair(premise, hypothesis, getattr(relation, field))
 
-    if two := edits.narrow_and_wide(text, verb, rng):
-        ways = [(*two, NARROWER), (two[1], two[0], WIDER)]
+    sentences = edits.narrow_and_wide(text, verb, rng)
+    if sentences:
+        narrow, wide = sentences
+        forward = narrow, wide, NARROWER
+        backward = wide, narrow, WIDER
         return [
-            *(form(*way, "both") for way in ways),
-            form(*rng.choice(ways), "plain", "not_h", "not_p"),
+            contrast(*forward, "not_both"),
+            contrast(*backward, "not_both"),
+            contrast(*rng.choice([forward, backward]), "plain", "not_hypothesis", "not_premise"),
         ]
-    edit = rng.choices(list(EDIT_SHARES), list(EDIT_SHARES.values()))[0]
-    if edit == "excluding" and (strong := edits.excluding(text, verb, rng)):
-        weak = edits.turned(text, verb)
-        forms = [Pair(strong, text, C), Pair(text, strong, C)]
-        forms += [] if " without " in strong else [Pair(strong, weak, E), Pair(weak, strong, N)] * 2
-        return [rng.choice(forms)]
-    if edit == "affix" and (two := edits.plain_and_affixed(text, verb, rng)):
-        one, other = rng.sample(two, 2)
-        return [form(one, other, EXCLUSIVE, "plain", "not_h")]
+
+    [edit] = rng.choices(list(EDIT_WEIGHTS), list(EDIT_WEIGHTS.values()))
+    if edit == "plain":
+        return [contrast(text, text, SAME, "not_hypothesis", "not_premise", "not_both")]
+
     if edit == "double":
-        twice = edits.denied(edits.plainly_negated(text, rng), rng)
-        return [
-            rng.choice(
-                (
-                    form(twice, text, SAME, "plain", "not_h"),
-                    form(text, twice, SAME, "plain", "not_p"),
-                )
-            )
+        negated_twice = edits.deny(edits.plain_opposite(text, rng), rng)
+        rows = [
+            contrast(negated_twice, text, SAME, "plain", "not_hypothesis"),
+            contrast(text, negated_twice, SAME, "plain", "not_premise"),
         ]
-    return [form(text, text, SAME, "not_h", "not_p", "both")] if edit == "plain" else []
+        return [rng.choice(rows)]
+
+    if edit == "affix":
+        sentences = edits.plain_and_affixed(text, verb, rng)
+        if sentences:
+            first, second = rng.sample(sentences, 2)
+            return [contrast(first, second, EXCLUSIVE, "plain", "not_hypothesis")]
+
+    if edit == "contrary":
+        contrary = edits.contrary(text, verb, rng)
+        if contrary:
+            rows = [Pair(contrary, text, C), Pair(text, contrary, C)]
+            if " without " not in contrary:
+                # "Nobody sings" entails "She does not sing", but not the other way round.
+                flipped = edits.flip(text, verb)
+                rows += [Pair(contrary, flipped, E), Pair(flipped, contrary, N)] * 2
+            return [rng.choice(rows)]
+    return []

@@ -1,212 +1,270 @@
-"""Edits of a sentence whose logic is known: its opposite, a statement that excludes it, and one that it entails."""
+"""Edits of a sentence whose logic is known: its opposite, its contraries, and what it entails.
+
+The contrast pairs are made of these edits. Published figures rest on the pairs that a seed gives,
+so adding, removing or moving a call of `rng` changes results, even if its draw is not used.
+"""
 
 import re
 from random import Random
 
-from data_prep.negation import lexicon as lex
 from data_prep.negation.cues import count_cues
-from data_prep.negation.relatives import AFFIXED, KIND_OF, KINDS
-from data_prep.negation.verbs import PERSONS, Verb, find_verbs
+from data_prep.negation.lexicon import FUNCTION_WORDS, WORDS, uncapitalize
+from data_prep.negation.relatives import AFFIXED, HYPERNYM, HYPONYMS
+from data_prep.negation.rule import negate
+from data_prep.negation.verbs import Verb, find_verbs
 
-_JOINS = ("but", "and", "while", "though", "whereas")
-_DEFINITE = re.compile(r"(?i)(?:the|he|she|they|this|these)\b")
-_NOUN_PHRASE = re.compile(r"(?i)(?:an?|the|two|three|some) (?:\w+ ){1,3}")
-_PLURAL = ("are", "were", "do not", "have")
-_NO_NAMES = (
-    lex.FUNCTION_WORDS | lex.NUMBERS | {"some", "many", "all", "people", "someone", "no", "nobody"}
-)
 _DENIALS = (
     "It is not the case that",
     "It is false that",
     "It is wrong to say that",
     "It isn't so that",
 )
-_INDEFINITE = r"(?:an?|some|several|many)\b(?! (?:lot|few|little|bit|couple|of)\b)"
+_NOBODY = ("Nobody", "No one")
+_CLAUSE_JOINS = ("but", "and", "while", "though", "whereas")
+
+# These cues negate a clause from outside its verb. Each maps to its affirmative counterpart.
 _AFFIRMED = {
     "never": "sometimes",
     "no one": "someone",
     "nobody": "somebody",
     "nothing": "something",
     "none": "some",
+    "nowhere": "somewhere",
+    "no longer": "still",
+    "no": "some",
 }
-_AFFIRMED |= {"nowhere": "somewhere", "no longer": "still", "no": "some"}
-_OTHER_CUE = re.compile(rf"\b(?ai:{'|'.join(_AFFIRMED)})\b(?![,.-] ?\w| but\b)")
-_QUANTIFIER = re.compile(
-    r"(?:(?:some|every)\w*|several|many|few|most|all|each|only)\b", re.IGNORECASE
-)
+_OUTSIDE_CUE = re.compile(rf"\b(?ai:{'|'.join(_AFFIRMED)})\b(?![,.-] ?\w| but\b)")
+
+_CONTRACTIBLE = re.compile(r"\b(is|are|was|were|do|does|did|has|have|had|could|would|should) not\b")
+_QUANTIFIER = re.compile(r"(?i)((some|every)\w*|several|many|few|most|all|each|only)\b")
+_INDEFINITE = r"(?:an?|some|several|many)\b(?! (?:lot|few|little|bit|couple|of)\b)"
+_ONE_PERSON = re.compile(rf"(?i)((the|a) (\w+ )?)?({'|'.join(WORDS['persons'])}) $")
+_SHORT_SUBJECT = re.compile(r"(?i)(an?|the|two|three|some) (\w+ ){1,3}")
 
 
-def turned(text: str, verb: Verb) -> str:
-    """With that verb negated, or affirmed if it was negated."""
-    return text[: verb.start] + verb.turned + text[verb.end :]
+def negate_any(sentence: str) -> str:
+    """Negate any text, always in the same way.
+
+    Where the rule of `rule.py` is unsure, this falls back on a phrase that is always right:
+    "A dog, maybe." becomes "It is not true that a dog, maybe."
+    """
+    sentence = sentence.strip()
+    # The rule accepts only a sentence with a capital and a full stop.
+    tidied = sentence[:1].upper() + sentence[1:]
+    if sentence[-1:].isalnum():
+        tidied += "."
+    fact = negate(tidied)
+    if fact:
+        return fact.negated.text
+    return "It is not true that " + uncapitalize(sentence, "common_openers")
+
+
+def flip(text: str, verb: Verb) -> str:
+    """Negate that verb, or affirm it if it is negated."""
+    subject, _, rest = _split_at(text, verb)
+    return subject + verb.flipped + rest
+
+
+def _split_at(text: str, verb: Verb) -> tuple[str, str, str]:
+    """The text before the verb, the verb itself, and the text after it."""
+    return text[: verb.start], text[verb.start : verb.end], text[verb.end :]
 
 
 def main_verb(text: str) -> Verb | None:
-    """None for a question, or where a cue stands elsewhere than at that verb, so that two would interact."""
-    verb = next((verb for verb in find_verbs(text) if verb.main), None)
-    if verb and (cue := _OTHER_CUE.search(text, 0, verb.scope_end)):  # it stands for the verb
-        turn = _AFFIRMED[cue[0].lower()]
-        verb = Verb(
-            *cue.span(),
-            verb.scope_end,
-            turn.capitalize() if cue[0][0].isupper() else turn,
-            "",
-            True,
-        )
-    return (
-        verb
-        if verb and can_turn(text, verb) and count_cues(text[: verb.scope_end]) == (not verb.never)
-        else None
-    )
+    """The verb to flip in order to reverse the text, or None if that would be unsafe.
+
+    In "Nobody is at home", the cue "Nobody" takes the verb's role, and flips to "Somebody".
+    """
+    main_verbs = [verb for verb in find_verbs(text) if verb.is_main]
+    if not main_verbs:
+        return None
+    verb = main_verbs[0]
+    cue = _OUTSIDE_CUE.search(text, 0, verb.scope_end)
+    if cue:
+        affirmed = _AFFIRMED[cue[0].lower()]
+        if cue[0][0].isupper():
+            affirmed = affirmed.capitalize()
+        verb = Verb(*cue.span(), verb.scope_end, affirmed, with_never="", is_main=True)
+    # A cue in an earlier clause could interact with this verb's negation too.
+    cues_so_far = count_cues(text[: verb.scope_end])
+    if can_flip(text, verb) and cues_so_far == int(verb.is_negated):
+        return verb
+    return None
 
 
-def can_turn(text: str, verb: Verb) -> bool:
-    """Not in a question, nor where its clause has a cue besides the verb's own."""
-    clause = re.split(r"[,;:.]", text[: verb.start])[-1] + text[verb.start : verb.scope_end]
-    return "?" not in text and count_cues(clause) == (not verb.never)
+def can_flip(text: str, verb: Verb) -> bool:
+    """A verb is not flipped in a question, nor if its clause has a cue besides the verb's."""
+    subject = re.split(r"[,;:.]", text[: verb.start])[-1]
+    clause = subject + text[verb.start : verb.scope_end]
+    return "?" not in text and count_cues(clause) == int(verb.is_negated)
 
 
-def _has_opposite(text: str, verb: Verb) -> bool:
-    """ "Some do" and "some do not" can both be true, and so can "may" and "may not"."""
-    return not (_QUANTIFIER.match(text) or text.startswith(("may", "might"), verb.start))
+def _flip_gives_opposite(text: str, verb: Verb) -> bool:
+    """False for "some do" and "may", which can be true along with "some do not" and "may not"."""
+    return not _QUANTIFIER.match(text) and not text.startswith(("may", "might"), verb.start)
 
 
-def opposite(text: str, verb: Verb, rng: Random) -> str:
-    """True just where `text` is false. Mostly by "not"; else by "n't", "no", "nobody", an affix or a denial."""
-    subject, said, rest = text[: verb.start], text[verb.start : verb.end], text[verb.end :]
-    plain = (
-        subject
-        + verb.turned
-        + re.sub(r"^((?: \w+){0,2}) some(?=(?:one|body|thing)?\b)", r"\1 any", rest)
-    )
-    if not verb.never:
-        affirmed = (
-            subject + verb.turned + re.sub(r"\bany(?=(?:one|body|thing|where)?\b)", "some", rest)
-        )
-        return affirmed if _has_opposite(text, verb) and rng.random() < 0.85 else denied(text, rng)
-    others = [
-        re.sub(
-            r"\b(is|are|was|were|do|does|did|has|have|had|could|would|should) not\b",
-            r"\1n't",
-            plain,
-            count=1,
-        ),
-        re.sub(r"(?i)^(?:some(?:one|body)|a person)\b", rng.choice(("Nobody", "No one")), text),
-        re.sub(rf"(?i)^{_INDEFINITE}(?! person| \w+ and)", "No", text),
-        subject + said + re.sub(rf"^((?: \w+ing)?) {_INDEFINITE}", r"\1 no", rest),
-        subject + said + re.sub(r"^((?: \w+ing)?) something\b", r"\1 nothing", rest),
-    ]
-    if (
-        affixed := re.sub(r"^ (\w+)", lambda word: f" {AFFIXED.get(word[1], word[1])}", rest)
-    ) != rest:
-        others += [subject + said + affixed] * len(others)  # the chance is rare
-    others = [other for other in others if other not in (text, plain)]
-    if not _has_opposite(text, verb):
-        return next((other for other in others if other.startswith("No")), denied(text, rng))
+def deny(text: str, rng: Random) -> str:
+    """Put a phrase such as "It is false that" before the text."""
+    return rng.choice(_DENIALS) + " " + uncapitalize(text, "not_names")
+
+
+def plain_opposite(text: str, rng: Random) -> str:
+    """The opposite by flipping the main verb, or by a denial where that does not give it."""
+    verb = main_verb(text)
+    if verb and _flip_gives_opposite(text, verb):
+        return flip(text, verb)
+    return deny(text, rng)
+
+
+def opposite(text: str, rng: Random) -> str:
+    """A sentence that is true exactly when `text` is false.
+
+    The cue is usually "not", and sometimes "n't", "no", "nobody", an affix or a denial.
+    """
+    verb = main_verb(text)
+    if verb is None:
+        return deny(text, rng)
+    subject, _, rest = _split_at(text, verb)
+
+    if verb.is_negated:
+        if _flip_gives_opposite(text, verb) and rng.random() < 0.85:
+            # "She did not see anyone" becomes "She did see someone".
+            rest = re.sub(r"\bany(?=(one|body|thing|where)?\b)", "some", rest)
+            return subject + verb.flipped + rest
+        return deny(text, rng)
+
+    # "She saw someone" becomes "She did not see anyone".
+    rest = re.sub(r"^((?: \w+){0,2}) some(?=(one|body|thing)?\b)", r"\1 any", rest)
+    with_not = subject + verb.flipped + rest
+    alternatives = _opposites_without_not(text, verb, with_not, rng)
+
+    if not _flip_gives_opposite(text, verb):
+        # The opposite of "Some birds swim" is "No birds swim".
+        denial = deny(text, rng)
+        for alternative in alternatives:
+            if alternative.startswith("No"):
+                return alternative
+        return denial
+
     draw = rng.random()
-    return (
-        denied(text, rng) if draw < 0.05 else rng.choice(others) if others and draw < 0.4 else plain
-    )
+    if draw < 0.05:
+        return deny(text, rng)
+    if draw < 0.4 and alternatives:
+        return rng.choice(alternatives)
+    return with_not
 
 
-def denied(text: str, rng: Random) -> str:
-    return f"{rng.choice(_DENIALS)} {_uncapitalised(text)}"
+def _opposites_without_not(text: str, verb: Verb, with_not: str, rng: Random) -> list[str]:
+    """The opposites that use another cue. One that is listed more often is drawn more often."""
+    subject, written, rest = _split_at(text, verb)
+    start = subject + written
+    candidates = [
+        # "A man isn't eating."
+        _CONTRACTIBLE.sub(r"\1n't", with_not, count=1),
+        # "Nobody is eating."
+        re.sub(r"(?i)^(someone|somebody|a person)\b", rng.choice(_NOBODY), text),
+        # "No man is eating."
+        re.sub(rf"(?i)^{_INDEFINITE}(?! person| \w+ and)", "No", text),
+        # "A man is eating no apple."
+        start + re.sub(rf"^( \w+ing)? {_INDEFINITE}", r"\1 no", rest),
+        # "A man is eating nothing."
+        start + re.sub(r"^( \w+ing)? something\b", r"\1 nothing", rest),
+    ]
+    next_word = re.match(r" (\w+)", rest)
+    if next_word and next_word[1] in AFFIXED:
+        # "A man is unhappy." Few sentences allow this, so it weighs as much as all the others.
+        adjective = next_word[1]
+        affixed = start + rest.replace(adjective, AFFIXED[adjective], 1)
+        candidates += [affixed] * len(candidates)
+    # A pattern that did not match has left its sentence as it was.
+    return [candidate for candidate in candidates if candidate not in (text, with_not)]
 
 
-def excluding(text: str, verb: Verb, rng: Random) -> str | None:
-    """False wherever `text` is true, and stronger than its opposite: by "never", "nobody" or "without"."""
-    subject, said, rest = text[: verb.start], text[verb.start : verb.end], text[verb.end :]
-    singular = said not in ("are", "were", "am") and not verb.turned.startswith(
-        ("do not", "have not", "not")
-    )
-    is_someone = re.search(rf"(?i)^(?:(?:the|a) (?:\w+ )?)?(?:{'|'.join(PERSONS)}) $", subject)
-    options = [subject + verb.never + rest] if verb.never and _has_opposite(text, verb) else []
-    options += (
-        [f"{rng.choice(('Nobody', 'No one'))} {said}{rest}"] * 2
-        if options and singular and is_someone
-        else []
-    )
-    options += (
-        [text.replace(" with a", " without a", 1)] * 3
-        if options and re.search(r" with an? ", text)
-        else []
-    )
-    return rng.choice(options) if options else None
+def contrary(text: str, verb: Verb, rng: Random) -> str | None:
+    """A sentence that excludes `text`, and says more than its opposite does.
+
+    "She walks with a cane" gives "She never walks", "Nobody walks" or "without a cane".
+    """
+    if verb.is_negated or not _flip_gives_opposite(text, verb):
+        return None
+    subject, written, rest = _split_at(text, verb)
+    # The rarer cues are listed more than once, so that they are drawn more often.
+    options = [subject + verb.with_never + rest]
+    is_singular = not re.match("do not|have not|not", verb.flipped)
+    if _ONE_PERSON.match(subject) and is_singular and written not in ("are", "were", "am"):
+        nobody = rng.choice(_NOBODY)
+        options += [f"{nobody} {written}{rest}"] * 2
+    if re.search(r" with an? ", text):
+        options += [text.replace(" with a", " without a", 1)] * 3
+    return rng.choice(options)
 
 
 def narrow_and_wide(text: str, verb: Verb, rng: Random) -> tuple[str, str] | None:
-    """Two sentences, of which the first entails the second, that differ in one word within the verb's scope."""
+    """The text and an edit of one word in the verb's scope. The first entails the second.
+
+    "He fed a cow" entails "He fed an animal", and "He fed a big cow" entails "He fed a cow".
+    """
     options = []
-    for match in re.compile(r"(?<= )(\w+) ?").finditer(text, verb.end, verb.scope_end):
-        before, word, after = text[: match.start()], match[1], text[match.end(1) :]
-        if (
-            re.match(r"\s*(?:[.,]|$)", after) or after.split()[0] in lex.FUNCTION_WORDS
-        ):  # it heads its phrase
-            options += (
-                [(text, _with_article(before, KIND_OF[word] + after))] if word in KIND_OF else []
-            )
-            options += (
-                [(_with_article(before, rng.choice(KINDS[word]) + after), text)]
-                if word in KINDS
-                else []
-            )
-        elif word in lex.ADJECTIVES and before.endswith((" a ", " an ")):
-            options.append((text, _with_article(before, after.lstrip())))
-    return rng.choice(options) if options and verb.never else None
+    for match in re.compile(r"(?<= )\w+").finditer(text, verb.end, verb.scope_end):
+        word = match[0]
+        before = text[: match.start()]
+        after = text[match.end() :]
+        ends_phrase = re.match(r"\s*([.,]|$)", after) or after.split()[0] in FUNCTION_WORDS
+        if ends_phrase:
+            if word in HYPERNYM:
+                wider = _join(before, HYPERNYM[word] + after)
+                options.append((text, wider))
+            if word in HYPONYMS:
+                narrower = _join(before, rng.choice(HYPONYMS[word]) + after)
+                options.append((narrower, text))
+        elif word in WORDS["adjectives"] and before.endswith((" a ", " an ")):
+            wider = _join(before, after.lstrip())
+            options.append((text, wider))
+    if verb.is_negated or not options:
+        return None
+    return rng.choice(options)
 
 
-def _with_article(before: str, after: str) -> str:
-    return re.sub(r"\ban? $", "an " if after[0] in "aeiou" else "a ", before) + after
-
-
-def negated(text: str, rng: Random) -> str:
-    verb = main_verb(text)
-    return opposite(text, verb, rng) if verb else denied(text, rng)
-
-
-def plainly_negated(text: str, rng: Random) -> str:
-    """Its opposite by "not" alone, if it has one."""
-    verb = main_verb(text)
-    return turned(text, verb) if verb and _has_opposite(text, verb) else denied(text, rng)
+def _join(before: str, after: str) -> str:
+    """Join two pieces of text, and make an "a" or "an" at the joint fit the next word."""
+    article = "an " if after[0] in "aeiou" else "a "
+    return re.sub(r"\ban? $", article, before) + after
 
 
 def plain_and_affixed(text: str, verb: Verb, rng: Random) -> tuple[str, str] | None:
-    """Two sentences about the subject of `text`, which an affix makes contraries: "is safe" and "is unsafe"."""
-    if not (
-        verb.never
-        and text[verb.start : verb.end] in ("is", "are", "was", "were")
-        and _DEFINITE.match(text)
-    ):
+    """Two contraries about the text's subject: "The plan was safe" and "The plan was unsafe"."""
+    subject, written, _ = _split_at(text, verb)
+    is_definite = re.match(r"(?i)(the|he|she|they|this|these)\b", text)
+    if not is_definite or written not in WORDS["copulas"]:
         return None
-    word = rng.choice(list(AFFIXED))
-    return f"{text[: verb.end]} {word}.", f"{text[: verb.end]} {AFFIXED[word]}."
+    adjective = rng.choice(list(AFFIXED))
+    return f"{subject}{written} {adjective}.", f"{subject}{written} {AFFIXED[adjective]}."
 
 
 def with_aside(text: str, unrelated: str, rng: Random) -> str | None:
-    """`text` with the negation of a sentence that has no bearing on it, as a relative clause or a second clause."""
-    verb = main_verb(unrelated)
-    if not (verb and verb.never) or "?" in text:
+    """Add the negation of an unrelated sentence, which leaves what `text` says as it was.
+
+    The result is like "A boy that is not tired is reading" or "We sang, but it did not rain".
+    """
+    aside_verb = main_verb(unrelated)
+    if aside_verb is None or aside_verb.is_negated or "?" in text:
         return None
-    own, clause = main_verb(text), turned(unrelated, verb)[verb.start :].rstrip(" .!")
-    if (
-        own
-        and _NOUN_PHRASE.fullmatch(text[: own.start])
-        and len(clause.split()) < 9
-        and _agree(own, verb)
-    ):
-        return f"{text[: own.start]}that {clause} {text[own.start :]}"
-    first, second = rng.sample([text, opposite(unrelated, verb, rng)], 2)
-    return f"{first.rstrip(' .!')}, {rng.choice(_JOINS)} {_uncapitalised(second)}"
+    aside = aside_verb.flipped + unrelated[aside_verb.end :].rstrip(" .!")
+
+    verb = main_verb(text)
+    is_finite = not aside.startswith("not")
+    if verb and is_finite and len(aside.split()) < 9:
+        subject, written, rest = _split_at(text, verb)
+        if _SHORT_SUBJECT.fullmatch(subject) and _is_plural(verb) == _is_plural(aside_verb):
+            return f"{subject}that {aside} {written}{rest}"
+
+    first, second = rng.sample([text, opposite(unrelated, rng)], 2)
+    first = first.rstrip(" .!")
+    second = uncapitalize(second, "not_names")
+    conjunction = rng.choice(_CLAUSE_JOINS)
+    return f"{first}, {conjunction} {second}"
 
 
-def _agree(one: Verb, other: Verb) -> bool:
-    """Whether the other is finite, and of the same number."""
-    return not other.turned.startswith("not") and one.turned.startswith(
-        _PLURAL
-    ) == other.turned.startswith(_PLURAL)
-
-
-def _uncapitalised(text: str) -> str:
-    return re.sub(
-        r"^\w+", lambda word: word[0].lower() if word[0].lower() in _NO_NAMES else word[0], text
-    )
+def _is_plural(verb: Verb) -> bool:
+    return verb.flipped.startswith(("are", "were", "do not", "have"))

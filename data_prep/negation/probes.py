@@ -1,67 +1,54 @@
-"""Behavioural probes: NLI pairs that each try one kind of negation. Templates, words and labels are model-written.
+"""Behavioral probes: NLI pairs that each test one kind of negation.
 
-They are for scoring alone. No builder may take a template or a word from here.
+The templates, their words and their labels are model-written. They are only for scoring, so no
+builder of training data may take a template or a word from them.
 """
 
-import random
 import re
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
+from data_prep.negation.word_lists import read_lists
 from data_prep.sources.pairs import Pair
 
 TEMPLATES = Path(__file__).with_suffix(".tsv")
+SLOT_WORDS = read_lists("probe_slots.txt")
 ROWS_PER_TEMPLATE = 10
-
-# Each key names the slots that one entry fills.
-_WORDS = {
-    "a b": "Marta/Felix Omar/Helen Priya/Victor Hugo/Nadia Ingrid/Carlos Simon/Leila",
-    "narrow wide other": """
-        tulip/flower/ladder violin/instrument/candle sparrow/bird/barrel hammer/tool/pillow trout/fish/mirror
-        canoe/boat/statue beetle/insect/curtain carrot/vegetable/clock rifle/weapon/carpet cobra/snake/bucket
-    """,
-    "do did": "photograph/photographed sketch/sketched notice/noticed examine/examined touch/touched weigh/weighed",
-    "state opposite": "awake/asleep asleep/awake indoors/outdoors upstairs/downstairs sober/drunk standing/seated",
-    "plain affixed": """
-        accurate/inaccurate legal/illegal fair/unfair honest/dishonest relevant/irrelevant complete/incomplete
-        useful/useless clear/unclear logical/illogical polite/impolite
-    """,
-    "paper": "proposal memo petition reply statement complaint",
-    "place": "cellar attic barn warehouse garage shed",
-    "carried": "lantern umbrella helmet wallet compass notebook",
-    "job": "dentist plumber librarian architect sailor pharmacist",
-    "day": "Monday Tuesday Wednesday Thursday Friday",
-}
 
 
 class Probe(NamedTuple):
-    kind: str
+    kind: str  # This is the kind of negation, such as "never".
     template: int
     pair: Pair
 
 
 def make_probes() -> list[Probe]:
-    """The same rows every time, and no two alike. Each kind has each of the three labels equally often."""
-    rng, probes = random.Random(0), dict[Pair, Probe]()
-    for number, line in enumerate(TEMPLATES.read_text(encoding="utf-8").splitlines()[1:]):
+    """The same distinct rows every time. Every kind has the three labels equally often."""
+    rng = Random(0)
+    probes: dict[Pair, Probe] = {}
+    _header, *lines = TEMPLATES.read_text(encoding="utf-8").splitlines()
+    for number, line in enumerate(lines):
         kind, label, premise, hypothesis = line.split("\t")
-        while len(probes) < (number + 1) * ROWS_PER_TEMPLATE:
+        wanted = len(probes) + ROWS_PER_TEMPLATE
+        while len(probes) < wanted:
             words = _draw_words(rng)
-            pair = Pair(_filled(premise, words), _filled(hypothesis, words), label)
+            pair = Pair(_fill(premise, words), _fill(hypothesis, words), label)
             probes.setdefault(pair, Probe(kind, number, pair))
     return list(probes.values())
 
 
-def _draw_words(rng: random.Random) -> dict[str, str]:
+def _draw_words(rng: Random) -> dict[str, str]:
+    """A word for every slot that a template can have."""
     words: dict[str, str] = {}
-    for slots, text in _WORDS.items():
-        entries = text.split()
-        entry = entries[
-            int(rng.random() * len(entries))
-        ]  # only `random()` is the same in every version of Python
-        words.update(zip(slots.split(), entry.split("/"), strict=True))
+    for slots, entries in SLOT_WORDS.items():
+        # Unlike `choice`, `random` gives the same numbers in every version of Python.
+        index = int(rng.random() * len(entries))
+        entry = entries[index]
+        words.update(zip(slots.split("/"), entry.split("/"), strict=True))
     return words
 
 
-def _filled(template: str, words: dict[str, str]) -> str:
+def _fill(template: str, words: dict[str, str]) -> str:
+    """Fill the slots, and turn "a" into "an" before a vowel."""
     return re.sub(r"\b([Aa]) (?=[aeiou])", r"\1n ", template.format_map(words))

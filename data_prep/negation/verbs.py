@@ -1,153 +1,171 @@
-"""Find the verbs of any English text, and turn each one's polarity. Unlike `rule`, this guesses rather than skips."""
+"""Find the finite verbs of any English text, and how to negate each of them.
+
+There is no parser: a verb is guessed from the word and its neighbors. The contrast pairs take
+every guess. Expanded LAMA's facts take only the guesses that `main_clause.py` trusts.
+"""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from data_prep.negation import lexicon as lex
-
-# Verbs of everyday scenes and talk, which an encyclopaedia's lexicon lacks.
-_EVERYDAY = """
-    bake bark bike blow board bounce brush chase chat cheer chew clean climb cook cost count crawl cry cut dance
-    dig dislike dive dress drink fetch fish fix gather gaze glance grab greet guess hand hang hate hike hit hug
-    hurt jog jump kick kiss kneel laugh lay lean leap let lift listen matter miss nod pick pose pour practice pull put
-    race rain read relax remember rest roll scream set shake shop shout skate ski sleep slide smell smile smoke sound
-    splash stare step surf sweep swim swing talk taste toss type wait walk wander wash wave whisper wonder worry yell
-"""
-_IRREGULAR = "blew/blow dug/dig drank/drink hung/hang shook/shake slept/sleep slid/slide swam/swim forgot/forget"
-_IRREGULAR += (
-    " grabbed/grab hugged/hug jogged/jog nodded/nod shopped/shop stepped/step chatted/chat"
+from data_prep.negation.lexicon import (
+    AUXILIARIES,
+    BASES,
+    CONJUNCTIONS,
+    DETERMINERS,
+    PAST,
+    THIRD_PERSON,
+    WORDS,
+    is_gerund,
+    is_participle,
+    is_present_verb,
+    may_be_plural,
+    read_pairs,
+    word_after,
+    word_before,
 )
-_BASES = lex.BASES | set(_EVERYDAY.split())
-_THIRD = {lex.third_person(base): base for base in _BASES} | {"has": "have", "does": "do"}
-_PAST = (
-    {lex.regular_past(base): base for base in _EVERYDAY.split()}
-    | lex.PAST
-    | {"had": "have", "did": "do"}
-)
-_PAST |= dict(entry.split("/") for entry in _IRREGULAR.split())
+from data_prep.negation.tokens import Word, split_words
 
-_MOSTLY_PASSIVE = lex.MOSTLY_PASSIVE | {"dressed", "filled", "covered"}
-PERSONS = ("he", "she", "man", "woman", "boy", "girl", "child", "person")
-
-_TOKEN = re.compile(r"\w+(?:[-'’]\w+)*|\S")
-_SUBJECTS = lex.PRONOUNS | {"i", "who"}
-_SHORT_AUXILIARY = re.compile(r"(?:he|she|it|that|there)'s|\w+'(?:re|m|ve|ll)")
-_FUSED = {"can't": "can", "cannot": "can", "won't": "will", "shan't": "shall"}
-_SIDE_CLAUSE = lex.SUBORDINATORS | {"until", "since"}
-_CLAUSE_ENDS = _SIDE_CLAUSE - {"that", "what", "how"} | {"but", "as", *",;:.!?()"}
-_BEFORE_NO_VERB = (
-    lex.PREPOSITIONS
-    | lex.DETERMINERS - {"this", "these"}
-    | lex.NUMBERS
-    | lex.ADJECTIVES
-    | {"some", "no"}
-)
+_CONTRACTED_AUXILIARY = re.compile(r"(he|she|it|that|there)'s|\w+'(re|m|ve|ll)")
+_FUSED_NEGATIVES = read_pairs("fused_negatives")
 
 
-class Verb(NamedTuple):
+@dataclass(frozen=True)
+class Verb:
+    """A verb's place in its text, in characters, and what may be written in that place."""
+
     start: int
-    end: int  # of the verb, with its "not" if it has one
-    scope_end: int  # of its clause
-    turned: str  # "does not walk" for "walks"; "is" for "isn't"
-    never: str  # "never walks"; empty if it is negated already
-    main: bool  # the first of its sentence, relative and adverbial clauses aside
+    end: int  # The verb includes its "not", if it has one.
+    scope_end: int  # This is where its clause ends.
+    flipped: str  # This has the other polarity: "does not walk" for "walks", "is" for "isn't".
+    with_never: str  # This is "never walks" for "walks", and empty for a negated verb.
+    is_main: bool  # The main verb is the first of its sentence that is not in a side clause.
+
+    @property
+    def is_negated(self) -> bool:
+        return not self.with_never
 
 
-def find_verbs(text: str) -> list[Verb]:
-    """The finite verbs; in a caption that has no main one ("A dog running"), its first participle too."""
-    tokens = list(_TOKEN.finditer(text))
-    words = [token[0].lower().replace("’", "'") for token in tokens] + ["."] * 2
-    verbs: list[Verb] = []
-    side, has_verb, has_main, participle = False, False, False, None
-    for i, token in enumerate(tokens):
-        word, before = (
-            words[i],
-            next((w for w in reversed(words[:i]) if not lex.is_adverb(w) or w == "there"), "."),
-        )
-        scope_end = next(
-            (t.start() for t, w in zip(tokens[i:], words[i:], strict=False) if w in _CLAUSE_ENDS),
-            None,
-        )
-        if word in _CLAUSE_ENDS or (word in _SIDE_CLAUSE and before != "."):
-            side, has_verb, has_main = word in _SIDE_CLAUSE, False, has_main and word not in ".!?"
-        elif turn := _turn(token[0], word, before, words[i + 1 :], has_verb):
-            end = tokens[i + 1].end() if words[i + 1] == "not" else token.end()
-            verbs.append(
-                Verb(token.start(), end, scope_end or len(text), *turn, not (side or has_main))
-            )
-            side, has_verb, has_main = False, not side, has_main or not side
-        elif lex.is_gerund(word) and before not in _BEFORE_NO_VERB | lex.VAGUE | {"."} and not side:
-            turn = f"not {token[0]}", f"never {token[0]}"
-            participle = participle or Verb(*token.span(), scope_end or len(text), *turn, True)
-    return verbs if any(verb.main for verb in verbs) or not participle else [participle, *verbs]
+def find_verbs(text: str, eager: bool = False) -> list[Verb]:
+    """The finite verbs in order.
+
+    A side clause is a relative or adverbial clause, such as "who is singing". A caption with no
+    main verb, such as "A dog running", gets its first participle as the main verb.
+
+    With `eager`, a word that can hardly be anything but a verb, such as "is" or "consists", is
+    taken whatever its neighbors are. That suits a caller that checks the neighbors itself.
+    """
+    verbs = []
+    participles = []
+    in_side_clause = False
+    clause_has_verb = False
+    sentence_has_main = False
+    for word in split_words(text, lowercase=True):
+        before = word_before(word)
+        opens_side_clause = word in WORDS["side_clause_openers"]
+        # At the start of a sentence, "that" is a subject and opens no clause.
+        if word in WORDS["clause_ends"] or (opens_side_clause and before != "."):
+            in_side_clause = opens_side_clause
+            clause_has_verb = False
+            if word in ".!?":
+                sentence_has_main = False
+            continue
+
+        is_sure = eager and (word in AUXILIARIES or word in PAST or is_present_verb(word))
+        rewrites = _rewrites(word, clause_has_verb, is_sure)
+        if rewrites:
+            is_main = not in_side_clause and not sentence_has_main
+            end = word.after.end if word.after == "not" else word.end
+            verbs.append(Verb(word.start, end, _scope_end(word), *rewrites, is_main))
+            sentence_has_main = sentence_has_main or is_main
+            # After a side clause's verb, the clause around it goes on and still needs a verb.
+            clause_has_verb = not in_side_clause
+            in_side_clause = False
+        elif is_gerund(word) and not in_side_clause and before not in WORDS["before_no_participle"]:
+            rewrites = f"not {word.written}", f"never {word.written}"
+            participles.append(Verb(word.start, word.end, _scope_end(word), *rewrites, True))
+
+    if eager or any(verb.is_main for verb in verbs):
+        return verbs
+    return participles[:1] + verbs
 
 
-def _turn(
-    written: str, word: str, before: str, rest: list[str], has_verb: bool
-) -> tuple[str, str] | None:
-    """The word with its polarity turned, and with "never", if it is a finite verb."""
-    after = next(
-        w
-        for w in rest
-        if not (lex.is_adverb(w) or w in ("also", "already", "just", "still", "long"))
-    )
-    if word in _FUSED or word.endswith("n't"):
-        return (
-            None
-            if before == "." or word in ("ain't", "n't")
-            else (_FUSED.get(word) or written[:-3], "")
-        )
-    if _SHORT_AUXILIARY.fullmatch(word):
-        return (written, "") if rest[0] == "not" else (f"{written} not", f"{written} never")
-    if not re.match(r'[\w,)"”]', before) or before in _BEFORE_NO_VERB | lex.AUXILIARIES | {
-        "not",
-        "be",
-    }:
+def _scope_end(word: Word) -> int:
+    while word not in WORDS["clause_ends"]:
+        word = word.after
+    return word.start
+
+
+def _rewrites(word: Word, clause_has_verb: bool, is_sure: bool) -> tuple[str, str] | None:
+    """The `flipped` and `with_never` of a `Verb`, or None if the word is not a finite verb."""
+    before = word_before(word)
+    written = word.written
+    if word in _FUSED_NEGATIVES or word.endswith("n't"):
+        # A sentence that starts with "Don't" is an order or a question.
+        if before == "." or word in ("ain't", "n't"):
+            return None
+        return _FUSED_NEGATIVES.get(word, written[:-3]), ""
+
+    is_contracted = _CONTRACTED_AUXILIARY.fullmatch(word)
+    may_end_subject = re.match(r'[\w,)"”]', before) and before not in WORDS["before_no_finite_verb"]
+    if not (may_end_subject or is_sure or is_contracted):
         return None
-    if word in lex.AUXILIARIES | {"am"} and rest[0] == "not":
-        return written, ""
-    helps = (
-        lex.is_participle(after)
-        if word in lex.HAVE
-        else word in ("do", "does", "did") and after in _BASES
-    )
-    if helps or word in lex.COPULAS | lex.MODALS | {"am"}:
-        is_month = written == "May"
-        return (
-            None
-            if is_month
-            else ("cannot" if word == "can" else f"{written} not", f"{written} never")
-        )
-    if (
-        (has_verb and before not in _SUBJECTS)
-        or not written.islower()
-        or after == "of"
-        or after in lex.AUXILIARIES
-    ):
-        return None
-    sure = before in _SUBJECTS or word in lex.AUXILIARIES or after in lex.DETERMINERS
-    if word in _PAST and (sure or not (after == "by" or before == "," or word in _MOSTLY_PASSIVE)):
-        return f"did not {_PAST[word]}", f"never {word}"
-    is_noun = (
-        before in lex.CONJUNCTIONS
-        or lex.is_gerund(before)
-        or after in _BASES
-        or lex.is_gerund(after)
-    )
-    if word in _THIRD and (sure or not is_noun):
-        return f"does not {_THIRD[word]}", f"never {word}"
-    if before in PERSONS and re.fullmatch(r"\w+[^hisux]s", word):  # a verb that the lexicon lacks
-        base = re.sub(r"(?<=..)ies$", "y", re.sub(r"(ch|sh|ss|x)es$", r"\1s", word)).removesuffix(
-            "s"
-        )
-        return f"does not {base}", f"never {word}"
+    if is_contracted or _is_auxiliary(word):
+        if word.after == "not":
+            return written, ""
+        negated = "cannot" if word == "can" else f"{written} not"
+        return negated, f"{written} never"
+
+    # A second verb in a clause needs a subject of its own, and a capital marks a name.
+    needs_verb = is_sure or not clause_has_verb or before in WORDS["subjects"]
+    if needs_verb and written.islower():
+        negated = _with_do_support(word, is_sure)
+        if negated:
+            return negated, f"never {word}"
+    return None
+
+
+def _is_auxiliary(word: Word) -> bool:
+    """Whether "not" can follow the word: "has" in "has left", but not in "has a lamp"."""
+    if word not in AUXILIARIES and word != "am":
+        return False
+    if word.after == "not":
+        return True
+    if word in WORDS["have"]:
+        return is_participle(word_after(word))
+    if word in WORDS["do"]:
+        return word_after(word) in BASES
+    return word.written != "May"
+
+
+def _with_do_support(word: Word, is_sure: bool) -> str:
+    """The negation with "do", such as "did not go" for "went". It is empty if this is no verb."""
+    before = word_before(word)
+    after = word_after(word)
+    if not is_sure and (after == "of" or after in AUXILIARIES):
+        return ""  # The word is a noun: "the town plans of", "the town plans are".
+    follows_subject = before in WORDS["subjects"]
+    is_likely = is_sure or follows_subject or word in AUXILIARIES or after in DETERMINERS
+
+    may_be_passive = after == "by" or before == "," or word in WORDS["mostly_passive"]
+    if word in PAST and (is_likely or not may_be_passive):
+        return f"did not {PAST[word]}"
+
+    may_be_noun = before in CONJUNCTIONS or after in BASES or is_gerund(before) or is_gerund(after)
+    if word in THIRD_PERSON and (is_likely or not may_be_noun):
+        return f"does not {THIRD_PERSON[word]}"
+
+    # After a person, a word in -s is taken for a verb that the lists lack: "A man munches".
+    if before in WORDS["persons"] and re.fullmatch(r"\w+[^hisux]s", word):
+        base = re.sub(r"(?<=..)ies$", "y", word)
+        base = re.sub(r"(ch|sh|ss|x)es$|s$", r"\1", base)
+        return f"does not {base}"
+
+    # The present tense would be "she puts", so "she put" is the past.
     if before in ("he", "she", "it"):
-        return (
-            (f"did not {word}", f"never {word}")
-            if word in ("put", "read", "cut", "hit", "let", "set")
-            else None
-        )
-    plural = before in _SUBJECTS or (lex.may_be_plural(before) and "'" not in before)
-    return (
-        (f"do not {word}", f"never {word}") if plural and word in _BASES | {"have", "do"} else None
-    )
+        return f"did not {word}" if word in WORDS["unchanged_pasts"] else ""
+
+    follows_plural = may_be_plural(before) and "'" not in before
+    is_base = word in BASES or word in AUXILIARIES
+    if is_base and (is_sure or follows_subject or follows_plural):
+        return f"do not {word}"
+    return ""

@@ -10,7 +10,13 @@ from data_prep.negation.verbs import find_verbs
 
 
 def every(edit, text):
-    return {edit(text, edits.main_verb(text), Random(seed)) for seed in range(300)}
+    """All that this edit makes of the text at its main verb, over many seeds."""
+    verb = edits.main_verb(text)
+    return {edit(text, verb, Random(seed)) for seed in range(300)}
+
+
+def opposites(text):
+    return {edits.opposite(text, Random(seed)) for seed in range(300)}
 
 
 @pytest.mark.parametrize(
@@ -38,21 +44,21 @@ def every(edit, text):
         ("She never smiles.", "She sometimes smiles."),
     ],
 )
-def test_the_main_verb_is_turned(text, expected):
-    assert edits.turned(text, edits.main_verb(text)) == expected
+def test_the_main_verb_is_flipped(text, expected):
+    assert edits.flip(text, edits.main_verb(text)) == expected
 
 
 @pytest.mark.parametrize(
     "text", ["Is it cold?", "A red car.", "Nobody is not ready.", "It ain't so.", "", "雨です。"]
 )
-def test_some_texts_have_no_verb_to_turn(text):
+def test_some_texts_have_no_verb_to_flip(text):
     assert edits.main_verb(text) is None
 
 
 def test_each_verb_has_its_own_clause():
     text = "The boy sings while his sister plays the drum."
     assert [
-        (text[verb.start : verb.scope_end].strip(), verb.main) for verb in find_verbs(text)
+        (text[verb.start : verb.scope_end].strip(), verb.is_main) for verb in find_verbs(text)
     ] == [
         ("sings", True),
         ("plays the drum", False),
@@ -60,7 +66,7 @@ def test_each_verb_has_its_own_clause():
 
 
 def test_an_opposite_takes_many_cues_but_respects_a_quantifier():
-    found = every(edits.opposite, "A man is holding a cup.")
+    found = opposites("A man is holding a cup.")
     assert {text for text in found if not text.startswith("It ")} == {
         "A man is not holding a cup.",
         "A man isn't holding a cup.",
@@ -68,16 +74,16 @@ def test_an_opposite_takes_many_cues_but_respects_a_quantifier():
         "No man is holding a cup.",
     }
     assert "It is false that a man is holding a cup." in found
-    assert "The road is unsafe." in every(edits.opposite, "The road is safe.")
-    assert every(edits.opposite, "Some birds can swim.") == {"No birds can swim."}
-    assert all(text.startswith("It ") for text in every(edits.opposite, "All birds can swim."))
+    assert "The road is unsafe." in opposites("The road is safe.")
+    assert opposites("Some birds can swim.") == {"No birds can swim."}
+    assert all(text.startswith("It ") for text in opposites("All birds can swim."))
     for text in ("Some birds cannot swim.", "He may be late."):
-        assert all(opposite.startswith("It ") for opposite in every(edits.opposite, text))
-    assert "Allen cannot swim." in every(edits.opposite, "Allen can swim.")
+        assert all(opposite.startswith("It ") for opposite in opposites(text))
+    assert "Allen cannot swim." in opposites("Allen can swim.")
 
 
 def test_stronger_narrower_and_affixed_sentences():
-    assert every(edits.excluding, "She walks with a cane.") == {
+    assert every(edits.contrary, "She walks with a cane.") == {
         "She never walks with a cane.",
         "Nobody walks with a cane.",
         "No one walks with a cane.",
@@ -106,9 +112,25 @@ def test_an_aside_leaves_the_sentence_affirmed():
 
 
 def test_no_word_or_frame_of_the_probes_is_taught():
-    slots = set(re.findall(r"\w+", " ".join(probes._WORDS.values()).lower()))
+    slots = set()
+    for entries in probes.SLOT_WORDS.values():
+        slots.update(re.findall(r"\w+", " ".join(entries).lower()))
     assert slots.isdisjoint(
-        {*relatives.KIND_OF, *relatives.KINDS, *relatives.AFFIXED, *relatives.AFFIXED.values()}
+        {*relatives.HYPERNYM, *relatives.HYPONYMS, *relatives.AFFIXED, *relatives.AFFIXED.values()}
     )
     templates = probes.TEMPLATES.read_text(encoding="utf-8").lower()
     assert not [frame for frame in edits._DENIALS if frame.lower() in templates]
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("The king died in 1901.", "The king did not die in 1901."),
+        (" the king died in 1901 ", "The king did not die in 1901."),
+        ("A dog, maybe.", "It is not true that a dog, maybe."),
+        ("Ada is not here.", "It is not true that Ada is not here."),
+        ("雨です。", "It is not true that 雨です。"),
+    ],
+)
+def test_any_text_can_be_negated(text, expected):
+    assert edits.negate_any(text) == expected
