@@ -12,34 +12,19 @@ from data_prep.negation.lexicon import FUNCTION_WORDS, WORDS, uncapitalize
 from data_prep.negation.relatives import AFFIXED, HYPERNYM, HYPONYMS
 from data_prep.negation.rule import negate
 from data_prep.negation.verbs import Verb, find_verbs
+from data_prep.negation.word_lists import as_mapping, read_lists
 
-_DENIALS = (
-    "It is not the case that",
-    "It is false that",
-    "It is wrong to say that",
-    "It isn't so that",
-)
-_NOBODY = ("Nobody", "No one")
-_CLAUSE_JOINS = ("but", "and", "while", "though", "whereas")
+PHRASES = read_lists("phrases.txt")
 
-# These cues negate a clause from outside its verb. Each maps to its affirmative counterpart.
-_AFFIRMED = {
-    "never": "sometimes",
-    "no one": "someone",
-    "nobody": "somebody",
-    "nothing": "something",
-    "none": "some",
-    "nowhere": "somewhere",
-    "no longer": "still",
-    "no": "some",
-}
+# These cues negate a clause from outside its verb. "Never" maps to "sometimes", and so on.
+_AFFIRMED = as_mapping(PHRASES["outside_cues"])
 _OUTSIDE_CUE = re.compile(rf"\b(?ai:{'|'.join(_AFFIRMED)})\b(?![,.-] ?\w| but\b)")
 
-_CONTRACTIBLE = re.compile(r"\b(is|are|was|were|do|does|did|has|have|had|could|would|should) not\b")
-_QUANTIFIER = re.compile(r"(?i)((some|every)\w*|several|many|few|most|all|each|only)\b")
+_CONTRACTIBLE = r"\b(is|are|was|were|do|does|did|has|have|had|could|would|should) not\b"
+_QUANTIFIER = r"(?i)((some|every)\w*|several|many|few|most|all|each|only)\b"
 _INDEFINITE = r"(?:an?|some|several|many)\b(?! (?:lot|few|little|bit|couple|of)\b)"
-_ONE_PERSON = re.compile(rf"(?i)((the|a) (\w+ )?)?({'|'.join(WORDS['persons'])}) $")
-_SHORT_SUBJECT = re.compile(r"(?i)(an?|the|two|three|some) (\w+ ){1,3}")
+_ONE_PERSON = rf"(?i)((the|a) (\w+ )?)?({'|'.join(WORDS['persons'])}) $"
+_SHORT_SUBJECT = r"(?i)(an?|the|two|three|some) (\w+ ){1,3}"
 
 
 def negate_any(sentence: str) -> str:
@@ -84,12 +69,11 @@ def main_verb(text: str) -> Verb | None:
         affirmed = _AFFIRMED[cue[0].lower()]
         if cue[0][0].isupper():
             affirmed = affirmed.capitalize()
-        verb = Verb(*cue.span(), verb.scope_end, affirmed, with_never="", is_main=True)
-    # A cue in an earlier clause could interact with this verb's negation too.
-    cues_so_far = count_cues(text[: verb.scope_end])
-    if can_flip(text, verb) and cues_so_far == int(verb.is_negated):
-        return verb
-    return None
+        verb = Verb(*cue.span(), verb.scope_end, affirmed, is_main=True)
+    # This is stricter than `can_flip`: a cue in an earlier clause could interact with the verb too.
+    if "?" in text or count_cues(text[: verb.scope_end]) != int(verb.is_negated):
+        return None
+    return verb
 
 
 def can_flip(text: str, verb: Verb) -> bool:
@@ -101,12 +85,12 @@ def can_flip(text: str, verb: Verb) -> bool:
 
 def _flip_gives_opposite(text: str, verb: Verb) -> bool:
     """False for "some do" and "may", which can be true along with "some do not" and "may not"."""
-    return not _QUANTIFIER.match(text) and not text.startswith(("may", "might"), verb.start)
+    return not re.match(_QUANTIFIER, text) and not text.startswith(("may", "might"), verb.start)
 
 
 def deny(text: str, rng: Random) -> str:
     """Put a phrase such as "It is false that" before the text."""
-    return rng.choice(_DENIALS) + " " + uncapitalize(text, "not_names")
+    return rng.choice(PHRASES["denials"]) + " " + uncapitalize(text, "not_names")
 
 
 def plain_opposite(text: str, rng: Random) -> str:
@@ -161,9 +145,9 @@ def _opposites_without_not(text: str, verb: Verb, with_not: str, rng: Random) ->
     start = subject + written
     candidates = [
         # "A man isn't eating."
-        _CONTRACTIBLE.sub(r"\1n't", with_not, count=1),
+        re.sub(_CONTRACTIBLE, r"\1n't", with_not, count=1),
         # "Nobody is eating."
-        re.sub(r"(?i)^(someone|somebody|a person)\b", rng.choice(_NOBODY), text),
+        re.sub(r"(?i)^(someone|somebody|a person)\b", rng.choice(PHRASES["nobody"]), text),
         # "No man is eating."
         re.sub(rf"(?i)^{_INDEFINITE}(?! person| \w+ and)", "No", text),
         # "A man is eating no apple."
@@ -189,11 +173,15 @@ def contrary(text: str, verb: Verb, rng: Random) -> str | None:
     if verb.is_negated or not _flip_gives_opposite(text, verb):
         return None
     subject, written, rest = _split_at(text, verb)
+    # "Never" follows an auxiliary, as "not" does, and precedes any other verb.
+    if verb.flipped.endswith((" not", "cannot")):
+        options = [f"{subject}{written} never{rest}"]
+    else:
+        options = [f"{subject}never {written}{rest}"]
     # The rarer cues are listed more than once, so that they are drawn more often.
-    options = [subject + verb.with_never + rest]
     is_singular = not re.match("do not|have not|not", verb.flipped)
-    if _ONE_PERSON.match(subject) and is_singular and written not in ("are", "were", "am"):
-        nobody = rng.choice(_NOBODY)
+    if re.match(_ONE_PERSON, subject) and is_singular and written not in ("are", "were", "am"):
+        nobody = rng.choice(PHRASES["nobody"])
         options += [f"{nobody} {written}{rest}"] * 2
     if re.search(r" with an? ", text):
         options += [text.replace(" with a", " without a", 1)] * 3
@@ -256,13 +244,13 @@ def with_aside(text: str, unrelated: str, rng: Random) -> str | None:
     is_finite = not aside.startswith("not")
     if verb and is_finite and len(aside.split()) < 9:
         subject, written, rest = _split_at(text, verb)
-        if _SHORT_SUBJECT.fullmatch(subject) and _is_plural(verb) == _is_plural(aside_verb):
+        if re.fullmatch(_SHORT_SUBJECT, subject) and _is_plural(verb) == _is_plural(aside_verb):
             return f"{subject}that {aside} {written}{rest}"
 
     first, second = rng.sample([text, opposite(unrelated, rng)], 2)
     first = first.rstrip(" .!")
     second = uncapitalize(second, "not_names")
-    conjunction = rng.choice(_CLAUSE_JOINS)
+    conjunction = rng.choice(PHRASES["clause_joins"])
     return f"{first}, {conjunction} {second}"
 
 

@@ -3,7 +3,7 @@
 import re
 
 from data_prep.negation.tokens import Word
-from data_prep.negation.word_lists import read_lists
+from data_prep.negation.word_lists import as_mapping, read_lists
 
 WORDS = {name: frozenset(words) for name, words in read_lists("classes.txt").items()}
 
@@ -14,31 +14,20 @@ FUNCTION_WORDS = WORDS["function_words"]
 PRONOUNS = WORDS["pronouns"]
 
 
-def read_pairs(name: str) -> dict[str, str]:
-    """A list whose entries look like "went/go", as a dictionary."""
-    return dict(entry.split("/") for entry in WORDS[name])
-
-
-def _third_person(base: str) -> str:
-    if re.search(r"[^aeiou]y$", base):
-        return base[:-1] + "ies"
-    if re.search(r"(s|sh|ch|x|o)$", base):
-        return base + "es"
-    return base + "s"
-
-
-def _regular_past(base: str) -> str:
-    if re.search(r"[^aeiou]y$", base):
-        return base[:-1] + "ied"
-    return base.removesuffix("e") + "ed"
+def _inflect(base: str, ending: str) -> str:
+    """Add "s" or "ed" to a regular verb: "tries", "goes", "hoped"."""
+    stem = re.sub(r"(?<=[^aeiou])y$", "ie", base)
+    if ending == "ed":
+        return stem.removesuffix("e") + "ed"
+    return re.sub(r"(s|sh|ch|x|o)$", r"\1e", stem) + "s"
 
 
 # PAST and THIRD_PERSON map an inflected verb to its base: "went" and "goes" to "go".
-PAST = {_regular_past(base): base for base in WORDS["regular_verbs"]}
-PAST.update(read_pairs("irregular_pasts"))
+PAST = {_inflect(base, "ed"): base for base in WORDS["regular_verbs"]}
+PAST.update(as_mapping(WORDS["irregular_pasts"]))
 # "Lied" is not in PAST, because "did not lie" would be read as the other verb "lie".
 BASES = {*PAST.values(), "lie"}
-THIRD_PERSON = {_third_person(base): base for base in BASES}
+THIRD_PERSON = {_inflect(base, "s"): base for base in BASES}
 # These verbs are recognized only when they are inflected like this.
 PAST.update(had="have", did="do", forgot="forget")
 THIRD_PERSON.update(has="have", does="do")

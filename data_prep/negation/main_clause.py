@@ -1,6 +1,7 @@
 """Decide whether to trust a verb that `verbs.py` guessed as the one main verb of a sentence."""
 
 import re
+from collections.abc import Container
 from itertools import pairwise
 
 from data_prep.negation.lexicon import (
@@ -11,7 +12,6 @@ from data_prep.negation.lexicon import (
     FUNCTION_WORDS,
     PAST,
     PRONOUNS,
-    SELDOM_NOUNS,
     THIRD_PERSON,
     WORDS,
     is_adverb,
@@ -23,10 +23,13 @@ from data_prep.negation.lexicon import (
 )
 from data_prep.negation.tokens import Word
 
-_POSSESSIVE = re.compile(r"(['’]s|s_)$")
+# In an encyclopedia, an everyday verb after "and" or a comma is usually a noun: "food and drink".
+_PROSE_VERBS = BASES - WORDS["everyday_verbs"]
 
 
-def main_clause(words: list[Word], verb_starts: dict[int, str]) -> tuple[list[Word], Word] | None:
+def find_main_clause(
+    words: list[Word], verb_starts: Container[int]
+) -> tuple[list[Word], Word] | None:
     """The subject and the main verb, or None if either is in doubt.
 
     `verb_starts` has the offsets of the guessed verbs. The first guess that is not in a side
@@ -43,7 +46,7 @@ def main_clause(words: list[Word], verb_starts: dict[int, str]) -> tuple[list[Wo
             continue  # A comma will show where this side clause ends.
         if word in WORDS["subordinators"]:
             return None  # Nothing shows where this one ends: "The man who built it was rich".
-        if word.before == "," and word in BASES:
+        if word.before == "," and word in _PROSE_VERBS:
             return None  # The main verb may have been passed: "Old mills, by contrast, use oak".
         if _is_ruled_out(word):
             continue
@@ -64,12 +67,12 @@ def _is_ruled_out(word: Word) -> bool:
     """Whether the neighbors suggest a noun or a participle: "the plans", "the mill built by"."""
     if word in AUXILIARIES or word.before in PRONOUNS:
         return False
-    if word.before in WORDS["before_noun"] or _POSSESSIVE.search(word.before):
+    # `rule.py` has turned a possessive such as "kings'" into "kings_".
+    if word.before in WORDS["before_noun"] or word.before.endswith(("'s", "’s", "s_")):
         return True
     if word in PAST or is_regular_past(word):
         return word.after == "by"
-    base = THIRD_PERSON.get(word, word)
-    return base not in SELDOM_NOUNS and word.after not in WORDS["after_present_verb"]
+    return not is_present_verb(word) and word.after not in WORDS["after_present_verb"]
 
 
 def _trim_subject(words: list[Word]) -> list[Word]:
@@ -115,6 +118,8 @@ def _is_trusted(subject: list[Word], verb: Word) -> bool:
 
     # The verb may be a participle, as in "the method used in China". It is taken as active if it
     # has an object or follows a name. The capital of "Songs removed from it" marks no name.
+    if before.start == 0 and is_adverb(before.lower()):
+        return False  # An example is "Recently released French films".
     has_object = after in WORDS["object_openers"] or after[0].isupper()
     is_capitalized = all(word[0].isupper() for word in subject)
     is_opening_plural = before.start == 0 and may_be_plural(before)
@@ -129,15 +134,15 @@ def has_second_verb(words: list[Word], verb: Word) -> bool:
     """
     rest = [word for word in words if word.start > verb.start and not is_adverb(word)]
     # A list has a comma before its ", and". If the first comma has the "and", a clause follows.
-    if "," in rest and rest[rest.index(",")].after in CONJUNCTIONS:
+    if re.match(r"[^,]*, (and|or) ", " ".join(rest)):
         return True
     in_side_clause = False
     for before, word in pairwise(rest):
-        if before in WORDS["clause_openers"] and before != "as":
+        if before in WORDS["later_clause_openers"]:
             in_side_clause = True
         is_finite = word in AUXILIARIES or (word in PAST and not is_participle(word))
-        is_inflected = is_finite or word in THIRD_PERSON or is_participle(word)
-        may_start_clause = is_inflected or word in BASES or word in WORDS["clause_starts"]
+        is_inflected = is_finite or THIRD_PERSON.get(word) in _PROSE_VERBS or is_participle(word)
+        may_start_clause = is_inflected or word in _PROSE_VERBS or word in WORDS["clause_starts"]
         if before in CONJUNCTIONS and may_start_clause:
             return True
         if in_side_clause or before == "to":

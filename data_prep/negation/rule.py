@@ -9,28 +9,24 @@ from data_prep.negation.answer import find_answer
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact, Statement
 from data_prep.negation.lexicon import WORDS, is_adverb, uncapitalize
-from data_prep.negation.main_clause import has_second_verb, main_clause
+from data_prep.negation.main_clause import find_main_clause, has_second_verb
 from data_prep.negation.tokens import Word, split_words
 from data_prep.negation.verbs import find_verbs
 
 MIN_WORDS = 3
 MAX_WORDS = 30  # A longer sentence has more room for a clause that the rule misreads.
 
-_DEBRIS = re.compile(
-    r"""
+# A sentence is skipped if it has debris from the extraction, or a phrase that is odd with "not".
+_UNUSABLE = re.compile(
+    r"""(?x)
     [;:?!—<>{}\[\]|=_*&]                              # markup, or punctuation that joins clauses
     | \(\s*[,)] | \s[,.)–-] | \s\s | \.\. | ,, | \.[ ][a-z] | \$\D    # stray punctuation
     | \b(an?|the|of)([,.]|[ ](of|by|in|at|to|from|with|and|is|was)[ ])  # a link or template is lost
     | \bto[ ][a-z]+[^e]ed\b                           # "to used", which is not an infinitive
     | \bin[ ]\d\d?[ ][A-Z]                            # "in 3 May", a slip for "on 3 May"
-    """,
-    re.VERBOSE,
+    | (?i: \b(as[ ]well[,.] | at[ ]last\b | at[ ]least\b | more[ ]and[ ]more | less[ ]and[ ]less) )
+    """
 )
-_ODD_WITH_NOT = re.compile(r"(?i)\b(as well[,.]|at last\b|at least\b|(more|less) and \2)")
-
-_BRACKETS = re.compile(r"\([^()]*\)")
-_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
-_MARK_IN_WORD = re.compile(r"(?<=\w)([–/.](?=\w)|,(?=\d{3})|%|(?<=s)['’](?!\w))|[$£€](?=\w)")
 
 
 def negate(sentence: str) -> Fact | None:
@@ -38,14 +34,12 @@ def negate(sentence: str) -> Fact | None:
 
     "The king died in 1901." gives "The king did not die in 1901.", with the answer "1901".
     """
-    if not _is_plain_statement(sentence):
-        return None
     text = _simplify(sentence)
     words = split_words(text)
-    if _has_odd_word(words):
+    if not _is_plain_statement(sentence, words):
         return None
     negations = {verb.start: verb.flipped for verb in find_verbs(text, eager=True)}
-    clause = main_clause(words, negations)
+    clause = find_main_clause(words, negations)
     if clause is None:
         return None
     subject, verb = clause
@@ -73,13 +67,18 @@ def negate(sentence: str) -> Fact | None:
     )
 
 
-def _is_plain_statement(sentence: str) -> bool:
+def _is_plain_statement(sentence: str, words: list[Word]) -> bool:
     """Whether this is a whole, clean, affirmative sentence that is not too long."""
     if not MIN_WORDS <= len(sentence.split()) <= MAX_WORDS:
         return False
     if not sentence.lstrip('"“')[0].isupper():
         return False
-    return not (count_cues(sentence) or _DEBRIS.search(sentence) or _ODD_WITH_NOT.search(sentence))
+    subordinators = [word for word in words[1:] if word in WORDS["subordinators"]]
+    if words[-1] != "." or len(subordinators) > 1:
+        return False
+    if any(word.lower() in WORDS["odd_words"] for word in words):
+        return False
+    return not count_cues(sentence) and not _UNUSABLE.search(sentence)
 
 
 def _simplify(sentence: str) -> str:
@@ -88,15 +87,8 @@ def _simplify(sentence: str) -> str:
     An aside in brackets becomes spaces. A quotation becomes one word of underscores, so that a
     verb inside it is never found. "U.S" and "$1,000" become the single words "U_S" and "_1_000".
     """
-    text = _QUOTATION.sub(lambda quotation: "_" * len(quotation[0]), sentence)
-    text = _BRACKETS.sub(lambda aside: " " * len(aside[0]), text)
-    text = _MARK_IN_WORD.sub("_", text)
+    text = re.sub(r'"[^"]*"|“[^”]*”', lambda quotation: "_" * len(quotation[0]), sentence)
+    text = re.sub(r"\([^()]*\)", lambda aside: " " * len(aside[0]), text)
+    text = re.sub(r"(?<=\w)([–/.](?=\w)|,(?=\d{3})|%|(?<=s)['’](?!\w))|[$£€](?=\w)", "_", text)
     # From here on, a capital marks a name.
     return uncapitalize(text, "sentence_openers")
-
-
-def _has_odd_word(words: list[Word]) -> bool:
-    subordinators = [word for word in words[1:] if word in WORDS["subordinators"]]
-    if words[-1] != "." or len(subordinators) > 1:
-        return True
-    return any(word.lower() in WORDS["odd_with_not"] or word in '()"“”' for word in words)

@@ -2,8 +2,6 @@
 
 import re
 
-_TOKEN = re.compile(r"\w+(?:[-'’]\w+)*|\S")
-
 
 class Word(str):
     """A word or a punctuation mark. It is a string, so `word.after == "not"` works."""
@@ -24,7 +22,8 @@ def split_words(text: str, lowercase: bool = False) -> list[Word]:
     boundary.start = len(text)
     words = []
     previous = boundary
-    for match in _TOKEN.finditer(text):
+    # A hyphen or an apostrophe inside a word does not split it.
+    for match in re.finditer(r"\w+(?:[-'’]\w+)*|\S", text):
         spelling = match[0]
         if lowercase:
             spelling = spelling.lower().replace("’", "'")

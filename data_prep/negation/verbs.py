@@ -7,6 +7,7 @@ every guess. Expanded LAMA's facts take only the guesses that `main_clause.py` t
 import re
 from dataclasses import dataclass
 
+from data_prep.negation.cues import count_cues
 from data_prep.negation.lexicon import (
     AUXILIARIES,
     BASES,
@@ -19,30 +20,28 @@ from data_prep.negation.lexicon import (
     is_participle,
     is_present_verb,
     may_be_plural,
-    read_pairs,
     word_after,
     word_before,
 )
 from data_prep.negation.tokens import Word, split_words
+from data_prep.negation.word_lists import as_mapping
 
-_CONTRACTED_AUXILIARY = re.compile(r"(he|she|it|that|there)'s|\w+'(re|m|ve|ll)")
-_FUSED_NEGATIVES = read_pairs("fused_negatives")
+_FUSED_NEGATIVES = as_mapping(WORDS["fused_negatives"])
 
 
 @dataclass(frozen=True)
 class Verb:
-    """A verb's place in its text, in characters, and what may be written in that place."""
+    """A verb's place in its text, in characters, and how to give it the other polarity."""
 
     start: int
     end: int  # The verb includes its "not", if it has one.
     scope_end: int  # This is where its clause ends.
     flipped: str  # This has the other polarity: "does not walk" for "walks", "is" for "isn't".
-    with_never: str  # This is "never walks" for "walks", and empty for a negated verb.
     is_main: bool  # The main verb is the first of its sentence that is not in a side clause.
 
     @property
     def is_negated(self) -> bool:
-        return not self.with_never
+        return not count_cues(self.flipped)
 
 
 def find_verbs(text: str, eager: bool = False) -> list[Verb]:
@@ -71,18 +70,18 @@ def find_verbs(text: str, eager: bool = False) -> list[Verb]:
             continue
 
         is_sure = eager and (word in AUXILIARIES or word in PAST or is_present_verb(word))
-        rewrites = _rewrites(word, clause_has_verb, is_sure)
-        if rewrites:
+        flipped = _flipped(word, clause_has_verb, is_sure)
+        if flipped:
             is_main = not in_side_clause and not sentence_has_main
             end = word.after.end if word.after == "not" else word.end
-            verbs.append(Verb(word.start, end, _scope_end(word), *rewrites, is_main))
+            verbs.append(Verb(word.start, end, _scope_end(word), flipped, is_main))
             sentence_has_main = sentence_has_main or is_main
             # After a side clause's verb, the clause around it goes on and still needs a verb.
             clause_has_verb = not in_side_clause
             in_side_clause = False
         elif is_gerund(word) and not in_side_clause and before not in WORDS["before_no_participle"]:
-            rewrites = f"not {word.written}", f"never {word.written}"
-            participles.append(Verb(word.start, word.end, _scope_end(word), *rewrites, True))
+            flipped = f"not {word.written}"
+            participles.append(Verb(word.start, word.end, _scope_end(word), flipped, is_main=True))
 
     if eager or any(verb.is_main for verb in verbs):
         return verbs
@@ -95,33 +94,30 @@ def _scope_end(word: Word) -> int:
     return word.start
 
 
-def _rewrites(word: Word, clause_has_verb: bool, is_sure: bool) -> tuple[str, str] | None:
-    """The `flipped` and `with_never` of a `Verb`, or None if the word is not a finite verb."""
+def _flipped(word: Word, clause_has_verb: bool, is_sure: bool) -> str:
+    """The word with the other polarity. It is empty if the word is not a finite verb."""
     before = word_before(word)
     written = word.written
     if word in _FUSED_NEGATIVES or word.endswith("n't"):
         # A sentence that starts with "Don't" is an order or a question.
         if before == "." or word in ("ain't", "n't"):
-            return None
-        return _FUSED_NEGATIVES.get(word, written[:-3]), ""
+            return ""
+        return _FUSED_NEGATIVES.get(word, written[:-3])
 
-    is_contracted = _CONTRACTED_AUXILIARY.fullmatch(word)
+    is_contracted = re.fullmatch(r"(he|she|it|that|there)'s|\w+'(re|m|ve|ll)", word)
     may_end_subject = re.match(r'[\w,)"”]', before) and before not in WORDS["before_no_finite_verb"]
     if not (may_end_subject or is_sure or is_contracted):
-        return None
+        return ""
     if is_contracted or _is_auxiliary(word):
         if word.after == "not":
-            return written, ""
-        negated = "cannot" if word == "can" else f"{written} not"
-        return negated, f"{written} never"
+            return written
+        return "cannot" if word == "can" else f"{written} not"
 
     # A second verb in a clause needs a subject of its own, and a capital marks a name.
     needs_verb = is_sure or not clause_has_verb or before in WORDS["subjects"]
     if needs_verb and written.islower():
-        negated = _with_do_support(word, is_sure)
-        if negated:
-            return negated, f"never {word}"
-    return None
+        return _with_do_support(word, is_sure)
+    return ""
 
 
 def _is_auxiliary(word: Word) -> bool:
@@ -146,7 +142,7 @@ def _with_do_support(word: Word, is_sure: bool) -> str:
     follows_subject = before in WORDS["subjects"]
     is_likely = is_sure or follows_subject or word in AUXILIARIES or after in DETERMINERS
 
-    may_be_passive = after == "by" or before == "," or word in WORDS["mostly_passive"]
+    may_be_passive = after == "by" or before == "," or word in WORDS["often_passive"]
     if word in PAST and (is_likely or not may_be_passive):
         return f"did not {PAST[word]}"
 

@@ -18,13 +18,12 @@ _NEGATED_STEM = "|".join(NEGATED_STEMS)
 # Nearly every word with un-, non- or -less is negative, so the exceptions are listed. Most words
 # that start with in- or dis- are not negative, so there the negative stems are listed.
 _WIDER_CUE = re.compile(
-    rf"\b({_NEGATIVE_WORD}"
+    rf"(?i)\b({_NEGATIVE_WORD}"
     rf"|(?!{_FALSE_AFFIX})((un|non)-?[a-z]{{3,}}|[a-z]{{3,}}less(ly|ness)?)"
-    rf"|({_NEGATED_STEM})[a-z]*)\b",
-    re.IGNORECASE,
+    rf"|({_NEGATED_STEM})[a-z]*)\b"
 )
 _NOT = re.compile(
-    r"\b(can)(?:not|['’]t)\b|\b(won|shan|ain)['’]t\b| ?n['’]t\b|\s+not\b|\bnot\s+", re.IGNORECASE
+    r"(?i)\b(can)(?:not|['’]t)\b|\b(won|shan|ain)['’]t\b| ?n['’]t\b|\s+not\b|\bnot\s+"
 )
 _UNCONTRACTED = {"won": "will", "shan": "shall", "ain": "is"}
 

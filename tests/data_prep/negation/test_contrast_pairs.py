@@ -100,7 +100,8 @@ def texts_of(pair):
 
 def test_any_text_gives_seeded_forms():
     rng = Random(0)
-    words = "A the dog man is are not no never n't can't walks big with , . ? ( who and nothıng İ 's any 雨 \t \\1 ²"
+    words = "A the dog man is are not no never n't can't walks big with , . ? ("
+    words += " who and nothıng İ 's any 雨 \t \\1 ²"
     texts = [" ".join(rng.choices(words.split(" "), k=rng.randint(1, 9))) for _ in range(6000)]
     pairs = [Pair(*rng.sample(texts, 2), rng.choice((E, N, C))) for _ in range(3000)] + [
         Pair("a", "is. " * 10**4, E)

@@ -119,7 +119,7 @@ def test_no_word_or_frame_of_the_probes_is_taught():
         {*relatives.HYPERNYM, *relatives.HYPONYMS, *relatives.AFFIXED, *relatives.AFFIXED.values()}
     )
     templates = probes.TEMPLATES.read_text(encoding="utf-8").lower()
-    assert not [frame for frame in edits._DENIALS if frame.lower() in templates]
+    assert not [frame for frame in edits.PHRASES["denials"] if frame.lower() in templates]
 
 
 @pytest.mark.parametrize(

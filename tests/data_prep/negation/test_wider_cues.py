@@ -3,8 +3,14 @@ import pytest
 from data_prep.negation.wider_cues import has_cue, without_not
 from data_prep.sources.reading import read_json_rows
 
-CUES = "not NEVER isn’t Unusual unclear lack lacked rarely illegal impossible non-profit useless dislike asexual"
-OTHERS = "notable knot uncle under until union unique united blacksmith bless less internal image island nonetheless"
+CUES = """
+    not NEVER isn’t Unusual unclear lack lacked rarely illegal impossible non-profit useless dislike
+    asexual
+"""
+OTHERS = """
+    notable knot uncle under until union unique united blacksmith bless less internal image island
+    nonetheless
+"""
 
 
 def test_cues_are_whole_words_in_any_case():
