@@ -1,14 +1,16 @@
-"""Expanded LAMA: four variants of each fact with a falsehood in them, and three without (section 3.3)."""
+"""Expanded LAMA: four variants of each fact with a falsehood, and three without (section 3.3)."""
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple
+from typing import Any
 
 from data_prep.console import InputError
-from data_prep.examples import Corrupt, Example, Tally
+from data_prep.examples import Corrupt, Example
 from data_prep.negation.connectors import Labelled, connect
 from data_prep.negation.cues import count_cues
-from data_prep.negation.fact import Fact, Span, Statement
+from data_prep.negation.fact import Fact, Statement
 from data_prep.negation.rule import negate
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
@@ -16,54 +18,25 @@ from data_prep.sources.corpora import Document
 from data_prep.sources.files import fingerprint
 
 PER_VARIANT = 20_000
-VARIANTS = (
-    "negated-1",
-    "negated-2",
-    "negated-3",
-    "negated-4",
-    "standard-1",
-    "standard-2",
-    "standard-3",
-)
+GENERATOR_VARIANT = "standard-3"  # It is the affirmative sentence, corrupted by the generator.
+UNSURE = "sentence that the rule is unsure of"  # It is a reason to drop one.
 
-Grouped = tuple[Fact, str]  # a fact, and the group with which it is held out
-
-
-def chosen_variants(names: str | None) -> list[str]:
-    """The variants that `--variants` names, in the paper's order."""
-    named = VARIANTS if names is None else [name.strip().lower() for name in names.split(",")]
-    if unknown := [name for name in named if name not in VARIANTS]:
-        raise InputError(f"--variants has {unknown[0]!r}. Choose from {','.join(VARIANTS)}.")
-    return [name for name in VARIANTS if name in named]
-
-
-def each_alone(facts: Iterable[Fact]) -> Iterator[Grouped]:
-    return ((fact, f"fact:{fingerprint(fact.affirmative.text)[:12]}") for fact in facts)
-
-
-def wikipedia_facts(articles: Iterable[Document], dropped: Counter[str]) -> Iterator[Grouped]:
-    """Sentences negated by rule. Each is held out with its article, since a background block may contain it."""
-    for article in articles:
-        for paragraph in article.paragraphs:
-            for sentence in split_sentences(paragraph):
-                if fact := negate(sentence):
-                    yield fact, f"wikipedia:{article.name}"
-                else:
-                    dropped["sentence that the rule is unsure of"] += 1
+GroupedFact = tuple[Fact, str]  # The string is the `Example.group` of all the fact's rows.
 
 
 def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Labelled]:
-    """The six variants that need no generator."""
+    """The variants that need no generator (Tables 2 to 5). To add one, add a line to the table."""
 
     def join(first: Labelled, second: Labelled) -> Labelled:
-        return connect(first, second, rng.random() < 0.5, rng)
+        return connect(first, second, premise_first=rng.random() < 0.5, rng=rng)
 
-    text, (start, end) = fact.affirmative.text, fact.affirmative.answer
-    true: Labelled = (text, ())
+    # Each of these is a text, with the spans in it that count as replaced.
+    true: Labelled = (fact.affirmative.text, ())
     false: Labelled = (fact.negated.text, (fact.negated.answer,))
+    wrong = fact.affirmative.with_answer(other_word)
     return {
         "negated-1": join(true, false) if rng.random() < 0.5 else join(false, true),
-        "negated-2": (text[:start] + other_word + text[end:], ((start, start + len(other_word)),)),
+        "negated-2": (wrong.text, (wrong.answer,)),
         "negated-3": false,
         "negated-4": join(false, false),
         "standard-1": true,
@@ -71,41 +44,71 @@ def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Label
     }
 
 
-def build_expanded_lama(
-    facts: Iterable[Grouped],
-    corrupt: Corrupt,
-    size: int,
-    seed: int,
-    tally: Tally,
-    kept: Sequence[str] = VARIANTS,
-) -> Iterator[Example]:
-    """A row of each variant for `size` facts, or all that there are. The facts are read now, the rows made later."""
-    tally.wanted.update(dict.fromkeys(kept, size))
-    reservoir = Reservoir[tuple[str, Span, str, Span, str]](size, seed)
+# The names are read off the table above, by making the variants of an empty fact.
+_EMPTY = Statement("", (0, 0))
+VARIANTS = (*variants(Fact(_EMPTY, _EMPTY), "", random.Random()), GENERATOR_VARIANT)
+
+
+def chosen_variants(flag: str | None) -> list[str]:
+    """The variants that --variants names, in the paper's order."""
+    names = VARIANTS if flag is None else "".join(flag.lower().split()).split(",")
+    for name in names:
+        if name not in VARIANTS:
+            raise InputError(f"--variants has {name!r}. Choose from {','.join(VARIANTS)}.")
+    return [name for name in VARIANTS if name in names]
+
+
+def group_by_fact(facts: Iterable[Fact]) -> Iterator[GroupedFact]:
+    for fact in facts:
+        yield fact, f"fact:{fingerprint(fact.affirmative.text)[:12]}"
+
+
+def wikipedia_facts(articles: Iterable[Document], dropped: Counter[str]) -> Iterator[GroupedFact]:
+    """Sentences negated by rule. Each is grouped with its article, as the background is."""
+    for article in articles:
+        for paragraph in article.paragraphs:
+            for sentence in split_sentences(paragraph):
+                fact = negate(sentence)
+                if fact:
+                    yield fact, f"wikipedia:{article.name}"
+                else:
+                    dropped[UNSURE] += 1
+
+
+def choose_facts(
+    facts: Iterable[GroupedFact], size: int, seed: int, dropped: Counter[str]
+) -> list[GroupedFact]:
+    """`size` different facts at random, or all that there are."""
+    reservoir = Reservoir[Any](size, seed)
     for fact, group in facts:
-        true, false = fact.affirmative, fact.negated
-        reservoir.offer(true.text, (true.text, true.answer, false.text, false.answer, group))
+        reservoir.offer(fact.affirmative.text, (*astuple(fact), group))
+    chosen = []
+    for (text, answer), (negated_text, negated_answer), group in reservoir:
+        affirmative = Statement(text, tuple(answer))
+        negated = Statement(negated_text, tuple(negated_answer))
+        chosen.append((Fact(affirmative, negated), group))
+    if size and len(set(map(str.lower, _words_of(chosen)))) < 2:
+        raise InputError(f"Found no usable facts. Dropped: {dict(dropped) or 'none'}.")
+    return chosen
 
-    def chosen() -> Iterator[Grouped]:
-        for text, (start, end), negated, (first, last), group in reservoir:
-            yield Fact(Statement(text, (start, end)), Statement(negated, (first, last))), group
 
-    # Variant 2's random words are those of the facts themselves, so that no word gives itself away.
-    words = {word for fact, _ in chosen() for word in fact.affirmative.text.rstrip(".").split()}
-    pool = sorted(word for word in words if word.isalpha() and not count_cues(word))
-    if size and len({word.lower() for word in pool}) < 2:
-        raise InputError(f"Found no usable facts. Dropped: {dict(tally.dropped) or 'none'}.")
+def _words_of(facts: list[GroupedFact]) -> list[str]:
+    words = set()
+    for fact, _ in facts:
+        words.update(fact.affirmative.text.rstrip(".").split())
+    return sorted(word for word in words if word.isalpha() and not count_cues(word))
 
-    def rows() -> Iterator[Example]:
-        rng = random.Random(seed)
-        samples = corrupt((fact.affirmative.text for fact, _ in chosen()), len(reservoir))
-        for (fact, group), drawn in zip(chosen(), samples, strict=True):
-            while (other_word := rng.choice(pool)).lower() == fact.affirmative.word.lower():
-                pass
-            for name, (text, spans) in variants(fact, other_word, rng).items():
-                yield Example(text, name, group, spans)
-            yield Example(fact.affirmative.text, "standard-3", group, samples=tuple(drawn))
 
-    return (
-        row for row in rows() if row.source in kept
-    )  # filtered last, so that an ablation has the very same rows
+def build_expanded_lama(facts: list[GroupedFact], corrupt: Corrupt, seed: int) -> Iterator[Example]:
+    """One row of each variant for each fact."""
+    rng = random.Random(seed)
+    # The wrong word of negated-2 comes from the facts themselves, so that it does not stand out.
+    words = _words_of(facts)
+    all_samples = corrupt([fact.affirmative.text for fact, _ in facts], len(facts))
+    for (fact, group), samples in zip(facts, all_samples, strict=True):
+        other_word = rng.choice(words)
+        while other_word.lower() == fact.affirmative.word.lower():
+            other_word = rng.choice(words)
+        for name, (text, replaced) in variants(fact, other_word, rng).items():
+            yield Example(text, name, group, replaced)
+        yield Example(fact.affirmative.text, GENERATOR_VARIANT, group, samples=tuple(samples))

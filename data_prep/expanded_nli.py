@@ -1,4 +1,7 @@
-"""Expanded NLI: negated pairs as running text, labelled by how they differ from an entailed pair (section 3.2)."""
+"""Expanded NLI: negated NLI pairs as running text, with their false words labelled (section 3.2).
+
+A triplet is three edits of one affirmative pair: with its premise, its hypothesis or both negated.
+"""
 
 import random
 from collections.abc import Callable, Iterable, Sequence
@@ -9,9 +12,8 @@ from data_prep.negation.connectors import connect
 from data_prep.sources.negated_nli import Triplet, split_triplets
 from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, Pair, matching_key
 
-Label = Callable[
-    [Sequence[tuple[str, str]]], Sequence[str]
-]  # a model, as the builder sees it: pairs in, labels out
+# To the builder, an NLI model is a function from premises and hypotheses to their labels.
+Label = Callable[[Sequence[tuple[str, str]]], Sequence[str]]
 
 
 def build_expanded_nli(
@@ -23,48 +25,58 @@ def build_expanded_nli(
     k: int = LOOKAHEAD,
     label: Label | None = None,
 ) -> list[Example]:
-    """One task's rows. An affirmative pair takes its gold label from the task's `train` set, else one from `label`."""
+    """The rows that one task gives, from the triplets that are not held out for testing."""
     rng = random.Random(f"{seed} {task}")
     selection, held_out = split_triplets(triplets)
-    forbidden = {
-        matching_key(row.premise, row.hypothesis) for triplet in held_out for row in triplet
-    }
-    needed = {matching_key(*triplet.affirmative): triplet.affirmative for triplet in selection}
-    labels = {
-        key: pair.label
-        for pair in train
-        if (key := matching_key(pair.premise, pair.hypothesis)) in needed
-    }
-    if label and (missing := [key for key in needed if key not in labels]):
-        labels.update(zip(missing, label([needed[key] for key in missing]), strict=True))
-        tally.model_labelled[task] = len(missing)
+    tested: set[tuple[str, ...]] = set()
+    for triplet in held_out:
+        tested.update(matching_key(pair.premise, pair.hypothesis) for pair in triplet)
+    labels = _affirmative_labels(task, selection, train, label, tally)
 
-    rows = []
+    aligned = []
     for number, triplet in enumerate(selection):
-        entailed = [row for row in triplet if row.label == ENTAILMENT]
+        entailed = [pair for pair in triplet if pair.label == ENTAILMENT]
         affirmative = Pair(*triplet.affirmative, labels.get(matching_key(*triplet.affirmative), ""))
-        for row in (*triplet, affirmative):
-            source = f"{'affirmative' if row is affirmative else 'negated'}-{task}"
-            if not row.label:
+        for pair in (*triplet, affirmative):
+            source = f"affirmative-{task}" if pair is affirmative else f"negated-{task}"
+            if not pair.label:
                 tally.dropped[f"{source}: no gold label"] += 1
-            elif row.label == NEUTRAL:
+            elif pair.label == NEUTRAL:
                 tally.dropped[f"{source}: neutral"] += 1
-            elif matching_key(row.premise, row.hypothesis) in forbidden:
+            elif matching_key(pair.premise, pair.hypothesis) in tested:
                 tally.dropped[f"{source}: equals a held-out row"] += 1
             else:
-                comparison = row if row.label == ENTAILMENT else rng.choice(entailed)
-                premise = (row.premise, replaced_spans(row.premise, comparison.premise, k))
-                hypothesis = (
-                    row.hypothesis,
-                    replaced_spans(row.hypothesis, comparison.hypothesis, k),
-                )
-                rows.append((premise, hypothesis, source, f"{task}:{number}"))
+                # An entailed pair is compared with itself, so none of its words is replaced.
+                other = pair if pair.label == ENTAILMENT else rng.choice(entailed)
+                premise = pair.premise, replaced_spans(pair.premise, other.premise, k)
+                hypothesis = pair.hypothesis, replaced_spans(pair.hypothesis, other.hypothesis, k)
+                aligned.append((premise, hypothesis, source, f"{task}:{number}"))
 
-    orders = [number % 2 == 0 for number in range(len(rows))]  # half put the premise first
+    orders = [number % 2 == 0 for number in range(len(aligned))]  # Half put the premise first.
     rng.shuffle(orders)
     examples = []
-    for (premise, hypothesis, source, group), premise_first in zip(rows, orders, strict=True):
-        first, second = (premise, hypothesis) if premise_first else (hypothesis, premise)
-        text, spans = connect(first, second, premise_first, rng)
-        examples.append(Example(text, source, group, spans))
+    for (premise, hypothesis, source, group), premise_first in zip(aligned, orders, strict=True):
+        if premise_first:
+            text, replaced = connect(premise, hypothesis, premise_first, rng)
+        else:
+            text, replaced = connect(hypothesis, premise, premise_first, rng)
+        examples.append(Example(text, source, group, replaced))
     return examples
+
+
+def _affirmative_labels(
+    task: str, triplets: list[Triplet], train: Iterable[Pair], label: Label | None, tally: Tally
+) -> dict[tuple[str, ...], str]:
+    """Each affirmative pair's gold label in the task's `train` set, or else the model's label."""
+    missing = {matching_key(*triplet.affirmative): triplet.affirmative for triplet in triplets}
+    labels = {}
+    for pair in train:
+        key = matching_key(pair.premise, pair.hypothesis)
+        if key in missing:
+            labels[key] = pair.label
+    for key in labels:
+        del missing[key]
+    if label and missing:
+        labels.update(zip(missing, label(list(missing.values())), strict=True))
+        tally.model_labelled[task] = len(missing)
+    return labels

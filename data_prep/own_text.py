@@ -1,40 +1,77 @@
-"""Users' own text: a corpus in the place of books and Wikipedia."""
+"""A user's own corpus, in the place of the books and Wikipedia, and as a source of facts."""
 
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
-from data_prep.background import BLOCK_TOKENS, PASSAGE_BLOCKS, cut_blocks, wanted_blocks
+from data_prep.background import (
+    BLOCK_TOKENS,
+    PASSAGE_BLOCKS,
+    CountTokens,
+    corrupt_blocks,
+    cut_blocks,
+    wanted_blocks,
+)
 from data_prep.console import InputError
 from data_prep.examples import Corrupt, Example, Tally
+from data_prep.expanded_lama import UNSURE, GroupedFact
+from data_prep.negation.rule import negate
+from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
 from data_prep.sources.corpora import Document
 
 CORPUS = "corpus"
 
 
+def passage_group(document: Document, block_number: int) -> str:
+    return f"{CORPUS}:{document.name}/{block_number // PASSAGE_BLOCKS}"
+
+
 def build_corpus(
     documents: Iterable[Document],
-    count_tokens: Callable[[str], int],
+    count_tokens: CountTokens,
     corrupt: Corrupt,
     scale: float,
     seed: int,
     tally: Tally,
 ) -> Iterator[Example]:
-    """As many blocks as the paper's whole background has. A document's short last block counts too."""
-    tally.wanted[CORPUS] = sum(wanted_blocks(scale).values())
-    chosen = Reservoir[tuple[str, str]](tally.wanted[CORPUS], seed)
+    """As many blocks as the paper's whole background has. A document's short last block counts."""
+    size = sum(wanted_blocks(scale).values())
+    tally.wanted[CORPUS] = size
+    chosen = Reservoir[tuple[str, str]](size, seed)
 
-    def count(word: str) -> int:
-        if (tokens := count_tokens(word)) > BLOCK_TOKENS:
+    def count_and_tally(word: str) -> int:
+        tokens = count_tokens(word)
+        if tokens > BLOCK_TOKENS:
             tally.dropped["word that is longer than a block"] += 1
         return tokens
 
     for document in documents:
-        for number, block in enumerate(cut_blocks(document, count, shortest=1)):
-            chosen.offer(block, (block, f"{CORPUS}:{document.name}/{number // PASSAGE_BLOCKS}"))
-    if tally.wanted[CORPUS] and not len(chosen):
+        for number, block in enumerate(cut_blocks(document, count_and_tally, shortest=1)):
+            chosen.offer(block, (block, passage_group(document, number)))
+    if size and not len(chosen):
         raise InputError("--corpus has no text.")
-    samples = corrupt((block for block, _ in chosen), len(chosen))
-    return (
-        Example(block, CORPUS, group, samples=tuple(s))
-        for (block, group), s in zip(chosen, samples, strict=True)
-    )
+    return corrupt_blocks({CORPUS: chosen}, corrupt)
+
+
+def corpus_facts(
+    documents: Iterable[Document], count_tokens: CountTokens, dropped: Counter[str]
+) -> Iterator[GroupedFact]:
+    """Sentences negated by rule. Each is grouped with the passage in which it begins.
+
+    A fact that is held out is therefore not trained on as part of the background.
+    """
+    for document in documents:
+        blocks = cut_blocks(document, count_tokens, shortest=1)
+        block_ends = list(accumulate(len(block.split()) for block in blocks))  # They are in words.
+        words_before = 0
+        for paragraph in document.paragraphs:
+            for sentence in split_sentences(paragraph):
+                fact = negate(sentence)
+                if fact:
+                    yield fact, passage_group(document, bisect(block_ends, words_before))
+                else:
+                    dropped[UNSURE] += 1
+                # A word that is longer than a block is in none of them.
+                words_before += sum(count_tokens(word) <= BLOCK_TOKENS for word in sentence.split())

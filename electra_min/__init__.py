@@ -1,6 +1,6 @@
 """Replaced token detection for negation, in plain PyTorch."""
 
-from electra_min.checkpoint.public import load_model, load_tokenizer
+from electra_min.loading import load_model, load_tokenizer
 
 __version__ = "0.1.0"
 __all__ = ["load_model", "load_tokenizer"]

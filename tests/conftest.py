@@ -15,16 +15,17 @@ import torch
 from data_prep.sources import download
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.files import files_under
+from electra_min.affirmative import spiece_files
+from electra_min.affirmative.t5 import END, T5, T5Config
+from electra_min.affirmative.t5_files import save_t5
+from electra_min.affirmative.t5_tokenizer import SentencePiece
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model
-from electra_min.checkpoint.t5_files import save_t5
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands.main import main
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
-from electra_min.model.t5 import END, T5, T5Config
 from electra_min.tokenizers.bpe import BYTES, BytePairs
-from electra_min.tokenizers.sentencepiece import SentencePiece
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 
@@ -179,7 +180,7 @@ def tiny_t5(tmp_path_factory, make_t5, spiece):
     folder, model = tmp_path_factory.mktemp("t5"), make_t5()
     model.head.weight.data[[not piece.strip("▁").isalpha() for piece in spiece.pieces]] = 0
     save_t5(model, folder)
-    save_tokenizer(spiece, folder, 512)
+    spiece_files.save(spiece, folder, 512)
     return folder
 
 

@@ -1,48 +1,51 @@
-"""Label the words that set a sentence apart from an entailed one (section 3.2, steps 1 to 3)."""
+"""Label the words that set a sentence apart from an entailed one (section 3.2, Appendix A)."""
 
 import re
 from collections.abc import Sequence
 
 from data_prep.negation.fact import Span
 
-LOOKAHEAD = 4  # the paper's k
+LOOKAHEAD = 4  # The paper calls it k.
+_WITHOUT_OUTER_PUNCTUATION = re.compile(r"[^\W_](.*[^\W_])?")
 
 
 def align_labels(words: Sequence[str], comparison: Sequence[str], k: int = LOOKAHEAD) -> list[int]:
     """1 for each word that is "replaced" with respect to `comparison`, else 0. Case is ignored."""
     if isinstance(words, str) or isinstance(comparison, str):
         raise TypeError("align_labels takes lists of words: split the sentences first")
-    ours, theirs = [word.lower() for word in words], [word.lower() for word in comparison]
-    if len(ours) == len(theirs):
-        return [int(a != b) for a, b in zip(ours, theirs, strict=True)]
+    words = list(map(str.lower, words))
+    comparison = list(map(str.lower, comparison))
+    if len(words) == len(comparison):
+        return [int(word != other) for word, other in zip(words, comparison, strict=True)]
 
-    labels = [0] * len(ours)
+    # Walk through both. Where they differ, look up to k words ahead in the longer one.
+    is_longer = len(words) > len(comparison)
+    labels = [1] * len(words)  # A word is replaced unless it finds its match.
     i = j = 0
-    while i < len(ours) and j < len(theirs):
-        if ours[i] == theirs[j]:
-            pass
-        elif len(ours) > len(theirs) and theirs[j] in ours[i + 1 : i + 1 + k]:
-            match = ours.index(theirs[j], i + 1)
-            labels[i:match] = [1] * (match - i)  # words that the comparison lacks
-            i = match
-        elif len(ours) < len(theirs) and ours[i] in theirs[j + 1 : j + 1 + k]:
-            labels[i] = int(
-                i == 0 or not labels[i - 1]
-            )  # the word after a gap stands for it, unless one already does
-            j = theirs.index(ours[i], j + 1)
-        else:
-            labels[i] = 1
-        i, j = i + 1, j + 1
-    labels[i:] = [1] * (len(ours) - i)
+    while i < len(words) and j < len(comparison):
+        if words[i] == comparison[j]:
+            labels[i] = 0
+        elif is_longer and comparison[j] in words[i + 1 : i + 1 + k]:
+            # Skip words that the comparison lacks: the "not" of "is not raining" keeps its 1.
+            i = words.index(comparison[j], i + 1)
+            labels[i] = 0
+        elif not is_longer and words[i] in comparison[j + 1 : j + 1 + k]:
+            # Skip words that only the comparison has. The word after the gap keeps its 1 for them,
+            # unless the word before the gap already has a 1.
+            j = comparison.index(words[i], j + 1)
+            if i > 0 and labels[i - 1]:
+                labels[i] = 0
+        i += 1
+        j += 1
     return labels
 
 
 def replaced_spans(text: str, comparison: str, k: int = LOOKAHEAD) -> tuple[Span, ...]:
-    """The spans of the words labelled 1, without the punctuation at their edges."""
-    words = list(re.finditer(r"\S+", text))
-    labels = align_labels([word[0] for word in words], comparison.split(), k)
+    """The spans of the words that are labelled 1, without the punctuation at their edges."""
+    labels = align_labels(text.split(), comparison.split(), k)
     spans = []
-    for word, label in zip(words, labels, strict=True):
-        if label and (core := re.search(r"[^\W_](.*[^\W_])?", word[0])):
-            spans.append((word.start() + core.start(), word.start() + core.end()))
+    for word, label in zip(re.finditer(r"\S+", text), labels, strict=True):
+        letters = _WITHOUT_OUTER_PUNCTUATION.search(text, word.start(), word.end())
+        if label and letters:
+            spans.append(letters.span())
     return tuple(spans)

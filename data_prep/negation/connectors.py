@@ -1,13 +1,13 @@
-"""Join two sentences into one text with a discourse marker (Table 1)."""
+"""Join two sentences into one text, with a connector such as "therefore" (Table 1)."""
 
 import random
 import re
 
 from data_prep.negation.fact import Span
 
-Labelled = tuple[str, tuple[Span, ...]]  # a text and its replaced spans
+Labelled = tuple[str, tuple[Span, ...]]  # A text, and the spans in it that count as replaced.
 
-PREMISE_FIRST = (
+PREMISE_FIRST = [
     "therefore",
     "as a result",
     "thus",
@@ -18,30 +18,33 @@ PREMISE_FIRST = (
     "hence",
     "accordingly",
     "ergo",
-)
-HYPOTHESIS_FIRST = (
+]
+HYPOTHESIS_FIRST = [
     "this is because",
     "rather",
     "we know this because",
     "in reality",
     "in fact, we know this since",
-)
+]
 
-# After a connector these lose their capital. Any other first word may be a name, and keeps it.
-_COMMON_OPENER = re.compile(
-    r"(A|An|The|This|That|These|Those|There|He|She|It|We|You|They|His|Her|Its|Our|Their|My|Your|Some|Many|Most|All"
-    r"|One|Two|Three|People|In|On|At|As|By|For|From|With|After|During|When|If)\s"
+# These words lose their capital after a connector. Any other first word may be a name.
+_COMMON_FIRST_WORD = re.compile(
+    r"(A|An|The|This|That|These|Those|There|He|She|It|We|You|They|His|Her|Its|Our|Their|My|Your"
+    r"|Some|Many|Most|All|One|Two|Three|People|In|On|At|As|By|For|From|With|After|During|When|If)\s"
 )
+_ENDS_A_SENTENCE = re.compile(r"[.!?][\"'”’)\]]*$")
 
 
 def connect(first: Labelled, second: Labelled, premise_first: bool, rng: random.Random) -> Labelled:
-    (left, left_spans), (right, right_spans) = first, second
+    left, left_spans = first
+    right, right_spans = second
     connector = rng.choice(PREMISE_FIRST if premise_first else HYPOTHESIS_FIRST)
-    stop = "" if re.search(r"[.!?][\"'”’)\]]*$", left) else "."
-    comma = "" if connector.endswith(("that", "because", "since")) else ","
-    if _COMMON_OPENER.match(right):
+    if not connector.endswith(("that", "because", "since")):
+        connector += ","
+    if not _ENDS_A_SENTENCE.search(left):
+        left += "."
+    left += f" {connector.capitalize()} "
+    if _COMMON_FIRST_WORD.match(right):
         right = right[0].lower() + right[1:]
-    left = f"{left}{stop} {connector.capitalize()}{comma} "
-    return left + right, left_spans + tuple(
-        (start + len(left), end + len(left)) for start, end in right_spans
-    )
+    moved_spans = [(start + len(left), end + len(left)) for start, end in right_spans]
+    return left + right, (*left_spans, *moved_spans)

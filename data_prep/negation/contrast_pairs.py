@@ -12,7 +12,7 @@ from data_prep.console import tracked
 from data_prep.negation import edits
 from data_prep.negation.lexicon import WORDS
 from data_prep.negation.verbs import Verb, find_verbs
-from data_prep.sampling import rank
+from data_prep.sampling import stable_hash
 from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, Pair, matching_key
 
 MAX_CHARACTERS = 250  # In a longer text the edits err more often, and training costs more.
@@ -64,7 +64,7 @@ def negated_forms(pairs: Sequence[Pair], spared: set[str], seed: int) -> list[Pa
             hypothesis = _SPACE_IN_CONTRACTION.sub("", pair.hypothesis)
             sources.append(Pair(premise, hypothesis, pair.label))
 
-    rng = Random(rank(seed, "negate"))
+    rng = Random(stable_hash(seed, "negate"))
     contrast_pairs: list[Pair] = []
     for pair in tracked("negate", sources):
         verb = edits.main_verb(pair.hypothesis)

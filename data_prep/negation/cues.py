@@ -1,15 +1,15 @@
-"""Find negation cues with a lexicon, where the paper uses NegBERT (section 3.1)."""
+"""Find negation cues with a list of words, where the paper uses NegBERT (section 3.1)."""
 
 import re
 
 _CUE = re.compile(
-    r"(?=[ncw])"  # only for speed
+    r"(?=[ncw])"  # Every cue starts with one of these letters. Saying so makes the search faster.
     r"(?:n['’]t|\b(?:not|cannot|never|nobody|none|nothing|nowhere|neither|nor|without"
-    r"|no(?!\.\s?\d)))\b",  # "No. 5" is a number
+    r"|no(?!\.\s?\d)))\b",  # The "No" of "No. 5" is not a cue.
     re.IGNORECASE,
 )
 
 
 def count_cues(text: str) -> int:
-    """The number of whole words that negate. Affixes ("unhappy") are not counted."""
+    """The number of whole words that negate. Affixes, as in "unhappy", are not counted."""
     return len(_CUE.findall(text))

@@ -1,18 +1,22 @@
-"""The raw material of Expanded LAMA (section 3.3): a sentence, its negation, and the answer word in each."""
+"""A fact of Expanded LAMA: a sentence, its negation, and the answer in each (section 3.3)."""
 
 from dataclasses import dataclass
 
-Span = tuple[int, int]  # character offsets, end excluded
+Span = tuple[int, int]  # The start and the end of some characters, as in text[start:end].
 
 
 @dataclass(frozen=True)
 class Statement:
     text: str
-    answer: Span
+    answer: Span  # In "Owls hunt mice", the answer is "mice".
 
     @property
     def word(self) -> str:
-        return self.text[self.answer[0] : self.answer[1]]
+        return self.text[slice(*self.answer)]
+
+    def with_answer(self, word: str) -> "Statement":
+        start, end = self.answer
+        return Statement(self.text[:start] + word + self.text[end:], (start, start + len(word)))
 
 
 @dataclass(frozen=True)

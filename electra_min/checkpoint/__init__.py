@@ -1,1 +1,1 @@
-"""Models on disk: the hub, the public key names, and run folders."""
+"""Models on disk: the hub, the public names of tensors, and the `Backbone` that loads them."""

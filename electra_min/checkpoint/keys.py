@@ -1,4 +1,4 @@
-"""Our parameters' names, and theirs in the public checkpoints."""
+"""The names of our parameters, and their names in the public checkpoints."""
 
 import re
 
@@ -11,28 +11,22 @@ EMBEDDINGS = {
     "norm": "embeddings.LayerNorm",
     "project": "embeddings_project",
 }
-BLOCK = {
-    "qkv": (
-        "attention.self.query",
-        "attention.self.key",
-        "attention.self.value",
-    ),  # stacked in this order
-    "attention_out": ("attention.output.dense",),
-    "attention_norm": ("attention.output.LayerNorm",),
-    "up": ("intermediate.dense",),
-    "down": ("output.dense",),
-    "output_norm": ("output.LayerNorm",),
+BLOCK = {  # Where there are several, they are stacked in this order.
+    "qkv": "attention.self.query attention.self.key attention.self.value",
+    "attention_out": "attention.output.dense",
+    "attention_norm": "attention.output.LayerNorm",
+    "up": "intermediate.dense",
+    "down": "output.dense",
+    "output_norm": "output.LayerNorm",
 }
 RTD_HEAD = {
     "dense": "discriminator_predictions.dense",
     "out": "discriminator_predictions.dense_prediction",
 }
+CLASSIFIER_HEAD = {"dense": "classifier.dense", "out": "classifier.out_proj"}
 HEADS: dict[tuple[type[Model], str], dict[str, str]] = {
     (Discriminator, "electra"): RTD_HEAD,
-    (
-        Discriminator,
-        "roberta",
-    ): RTD_HEAD,  # `transformers` has no such class, and loads the bare encoder
+    (Discriminator, "roberta"): RTD_HEAD,  # `transformers` lacks it, and loads the bare encoder.
     (Generator, "electra"): {
         "dense": "generator_predictions.dense",
         "norm": "generator_predictions.LayerNorm",
@@ -48,8 +42,8 @@ HEADS: dict[tuple[type[Model], str], dict[str, str]] = {
         "norm": "lm_head.layer_norm",
         "vocabulary_bias": "lm_head.bias",
     },
-    (Classifier, "roberta"): {"dense": "classifier.dense", "out": "classifier.out_proj"},
-    (Classifier, "electra"): {"dense": "classifier.dense", "out": "classifier.out_proj"},
+    (Classifier, "electra"): CLASSIFIER_HEAD,
+    (Classifier, "roberta"): CLASSIFIER_HEAD,
     (Classifier, "bert"): {"dense": "pooler.dense", "out": "classifier"},
 }
 ARCHITECTURES = {
@@ -57,11 +51,8 @@ ARCHITECTURES = {
     Generator: "ForMaskedLM",
     Classifier: "ForSequenceClassification",
 }
-TIED = (
-    "generator_lm_head.weight",
-    "cls.predictions.decoder.weight",
-    "lm_head.decoder.weight",
-)  # the word embeddings
+# A generator's output layer, which must equal its word embeddings, has one of these names.
+TIED = ("generator_lm_head.weight", "cls.predictions.decoder.weight", "lm_head.decoder.weight")
 REDUNDANT = (
     "embeddings.position_ids",
     "embeddings.token_type_ids",
@@ -71,13 +62,13 @@ REDUNDANT = (
 
 
 def public_names(model: Model, parameter: str) -> list[str]:
-    """The public tensors that make up one of ours, without the `electra.` or the like that may come first."""
+    """The public tensors that make up one of ours, without a prefix such as `electra.`."""
     head = HEADS[type(model), model.config.model_type]
     match parameter.split("."):
         case ["encoder", "embeddings", module, kind]:
             return [f"{EMBEDDINGS[module]}.{kind}"]
         case ["encoder", "blocks", number, module, kind]:
-            return [f"encoder.layer.{number}.{name}.{kind}" for name in BLOCK[module]]
+            return [f"encoder.layer.{number}.{name}.{kind}" for name in BLOCK[module].split()]
         case ["head", module, kind]:
             return [f"{head[module]}.{kind}"]
         case _:
@@ -85,12 +76,13 @@ def public_names(model: Model, parameter: str) -> list[str]:
 
 
 def normalized(key: str) -> str:
-    """A file's key as `public_names` spells it. Old BERT files call a norm's parameters gamma and beta."""
+    """A file's key as `public_names` spells it. Old BERT files say gamma and beta in a norm."""
     key = re.sub(r"^(electra|bert|roberta)\.", "", key)
-    return key.replace("LayerNorm.gamma", "LayerNorm.weight").replace(
-        "LayerNorm.beta", "LayerNorm.bias"
-    )
+    key = key.replace("LayerNorm.gamma", "LayerNorm.weight")
+    return key.replace("LayerNorm.beta", "LayerNorm.bias")
 
 
 def prefixed(name: str, model_type: str) -> str:
-    return f"{model_type}.{name}" if name.startswith(("embeddings", "encoder", "pooler")) else name
+    if name.startswith(("embeddings", "encoder", "pooler")):
+        return f"{model_type}.{name}"
+    return name

@@ -1,56 +1,92 @@
-"""Files of named tensors."""
+"""Files of named tensors, and how our parameters are made of theirs."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
 
-from data_prep.console import InputError
+from data_prep.console import InputError, say
 from data_prep.sources.files import atomic_path
+
+# Given one of our parameters' names, this lists the public tensors that are stacked to make it.
+PublicNames = Callable[[str], list[str]]
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
-        tensors = torch.load(
-            path, map_location="cpu", weights_only=True
-        )  # so the pickle cannot run code
-    except Exception as error:  # a damaged pickle can raise nearly anything
+        # With `weights_only`, the pickle cannot run code.
+        tensors = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # A damaged pickle can raise nearly anything.
         raise InputError(
             f"{path} is unreadable, cut short, or holds more than tensors. Fetch it again."
         ) from error
-    if not isinstance(tensors, dict) or not all(
-        isinstance(tensor, Tensor) for tensor in tensors.values()
-    ):
+    if not isinstance(tensors, dict) or not all(map(torch.is_tensor, tensors.values())):
         raise InputError(f"{path} does not hold a model's tensors by name.")
     return tensors
 
 
-def write_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
-    # Copied, since safetensors refuses tensors that share memory or are not contiguous.
-    copies = {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
+def write_tensors(
+    path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, str] = {"format": "pt"}
+) -> None:
+    copies = {}  # safetensors refuses tensors that share memory or are not contiguous.
+    for name, tensor in tensors.items():
+        copies[name] = tensor.detach().to("cpu", copy=True).contiguous()
     with atomic_path(path) as temporary:
         temporary.touch()
-        mode = temporary.stat().st_mode
+        usual_mode = temporary.stat().st_mode
         try:
-            save_file(copies, temporary, metadata)
+            save_file(copies, temporary, dict(metadata))
         except SafetensorError as error:
             raise InputError(f"Cannot write {path}: {error}") from error
-        temporary.chmod(mode)  # safetensors leaves its file readable by the owner alone
+        temporary.chmod(usual_mode)  # safetensors leaves its file readable by the owner alone.
 
 
-def fill(parameter: Tensor, names: Sequence[str], tensors: dict[str, Tensor], path: Path) -> None:
-    """Copy the tensors of these names into the parameter, one below another."""
-    for key, part in zip(names, parameter.detach().chunk(len(names)), strict=True):
+def hash_tensors(tensors: Iterable[Any]) -> str:
+    """The hash of the bytes of some tensors or NumPy arrays."""
+    digest = hashlib.sha256()
+    for tensor in tensors:
+        if torch.is_tensor(tensor):
+            tensor = tensor.cpu().flatten().view(torch.uint8)
+        digest.update(np.ascontiguousarray(tensor).data)
+    return digest.hexdigest()
+
+
+def fill(
+    model: nn.Module,
+    public_names: PublicNames,
+    tensors: Mapping[str, Tensor],
+    path: Path,
+    redundant: Collection[str],
+) -> None:
+    """Copy a file's tensors into the model, and name any left over that are not `redundant`."""
+    unused = set(tensors) - set(redundant)
+    for key, part in split_parameters(dict(model.named_parameters()), public_names).items():
         if key not in tensors:
             raise InputError(f"{path} lacks the tensor {key}.")
         if tensors[key].shape != part.shape:
-            found, wanted = list(tensors[key].shape), list(part.shape)
             raise InputError(
-                f"{path}: {key} has shape {found}, where config.json implies {wanted}."
+                f"{path}: {key} has shape {list(tensors[key].shape)}, where config.json implies "
+                f"{list(part.shape)}."
             )
         part.copy_(tensors[key])
+        unused.discard(key)
+    if unused:
+        say(f"{path}: left unused: {', '.join(sorted(unused))}")
+
+
+def split_parameters(tensors: Mapping[str, Tensor], public_names: PublicNames) -> dict[str, Tensor]:
+    """Views of our parameters, or of their gradients, as `transformers` names and splits them."""
+    parts = {}
+    for name, tensor in tensors.items():
+        keys = public_names(name)
+        for number, key in enumerate(keys):
+            parts[key] = tensor.detach().chunk(len(keys))[number]
+    return parts

@@ -1,79 +1,106 @@
-"""Load and save a tokenizer's files."""
+"""The files of our two tokenizers: BERT's WordPiece, and RoBERTa's byte-level BPE."""
 
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
 from data_prep.sources.files import fingerprint, write_json, write_text
 from data_prep.sources.reading import read_json, read_lines
-from electra_min.checkpoint import bpe_files, hub, spiece_files
-from electra_min.model.config import Config
-from electra_min.tokenizers import Tokenizer
+from electra_min.checkpoint import hub
+from electra_min.checkpoint.configs import UnknownLayoutError
+from electra_min.tokenizers import bpe, wordpiece
+from electra_min.tokenizers.base import Tokenizer
 from electra_min.tokenizers.bpe import BytePairs
-from electra_min.tokenizers.sentencepiece import SentencePiece
-from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
+from electra_min.tokenizers.wordpiece import WordPiece
 
 
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
-    """An encoder's tokenizer: WordPiece, or RoBERTa's byte-level BPE."""
     path = hub.resolve(name, hub.VOCABULARY)
-    if path.name == "spiece.model":
-        raise InputError(
-            f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that an encoder may have."
-        )
-    if path.name == "vocab.json":
-        return bpe_files.from_vocab_json(path)
-    if path.name == "tokenizer.json":
-        stated = read_json(path)
-        if "merges" in (stated.get("model") or {}):
-            return bpe_files.from_tokenizer_json(path, stated)
-        pieces, options = _read_tokenizer_json(path, stated)
-    else:
-        pieces, options = [line.rstrip(" \t") for line in read_lines(path)], {}
+    if path.name == "vocab.txt":
+        pieces = [line.rstrip(" \t") for line in read_lines(path)]
         while pieces and not pieces[-1]:
             pieces.pop()
-    if missing := [token for token in SPECIAL_TOKENS if token not in pieces]:
-        raise InputError(
-            f"{path} is not a BERT or ELECTRA vocabulary: it lacks {', '.join(missing)}."
+        return _wordpiece(path, pieces, {})
+    if path.name == "vocab.json":
+        merges = []
+        for line in read_lines(path.with_name("merges.txt")):
+            if line.strip() and not line.startswith("#version"):
+                merges.append(line.strip(" \t"))
+        return _byte_pairs(path, read_json(path), merges)
+    stated = read_json(path) if path.name == "tokenizer.json" else {}
+    return _from_tokenizer_json(path, stated)
+
+
+def _from_tokenizer_json(path: Path, stated: dict[str, Any]) -> Tokenizer:
+    model = stated.get("model") or {}
+    normalizer = stated.get("normalizer") or {}
+    splitter = stated.get("pre_tokenizer") or {}
+    added = {token["content"]: token["id"] for token in stated.get("added_tokens", [])}
+    others = [
+        token for token in added if token not in bpe.SPECIAL_TOKENS + wordpiece.SPECIAL_TOKENS
+    ]
+    if others:
+        raise UnknownLayoutError(
+            f"{path} has added tokens ({', '.join(others[:3])}), which our tokenizers lack."
         )
-    if path.with_name("tokenizer_config.json").is_file():
-        options |= read_json(path.with_name("tokenizer_config.json"))
+    if (
+        model.get("continuing_subword_prefix") == "##"
+        and normalizer.get("type") == "BertNormalizer"
+    ):
+        options = {
+            "do_lower_case": normalizer.get("lowercase"),
+            "strip_accents": normalizer.get("strip_accents"),
+            "tokenize_chinese_chars": normalizer.get("handle_chinese_chars", True),
+        }
+        return _wordpiece(path, _in_order(model["vocab"]), options)
+    is_byte_level = splitter.get("type") == "ByteLevel" and not splitter.get("add_prefix_space")
+    if "merges" in model and is_byte_level and not normalizer:
+        return _byte_pairs(path, {**model["vocab"], **added}, model["merges"])
+    raise UnknownLayoutError(f"{path} is neither BERT's WordPiece nor RoBERTa's kind of BPE.")
+
+
+def _in_order(ids: Mapping[str, int]) -> list[str]:
+    by_id = {number: piece for piece, number in ids.items()}
+    size = max(by_id, default=-1) + 1
+    return [by_id.get(number, f"[unused-{number}]") for number in range(size)]
+
+
+def _require(path: Path, needed: Iterable[str], pieces: Iterable[str], kind: str) -> None:
+    missing = sorted(set(needed) - set(pieces))
+    if missing:
+        raise InputError(f"{path} is not a {kind} vocabulary: it lacks {', '.join(missing[:5])}.")
+
+
+def _wordpiece(path: Path, pieces: list[str], options: dict[str, Any]) -> WordPiece:
+    _require(path, wordpiece.SPECIAL_TOKENS, pieces, "BERT or ELECTRA")
+    options_path = path.with_name("tokenizer_config.json")
+    if options_path.is_file():
+        options.update(read_json(options_path))
     lowercase = options.get("do_lower_case")
     if lowercase is None:
-        lowercase = not any(
-            piece.isascii() and piece.isalpha() and not piece.islower() for piece in pieces
-        )
-    strip_accents = lowercase if options.get("strip_accents") is None else options["strip_accents"]
+        words = [piece for piece in pieces if piece.isascii() and piece.isalpha()]
+        lowercase = all(map(str.islower, words))
+    strip_accents = options.get("strip_accents")
+    if strip_accents is None:
+        strip_accents = lowercase
     return WordPiece(pieces, lowercase, strip_accents, options.get("tokenize_chinese_chars", True))
 
 
-def _read_tokenizer_json(path: Path, stated: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
-    model, normalizer = stated.get("model") or {}, stated.get("normalizer") or {}
-    if model.get("continuing_subword_prefix") != "##" or normalizer.get("type") != "BertNormalizer":
-        raise InputError(
-            f"{path} is neither BERT's WordPiece nor RoBERTa's BPE, the kinds that can be read."
-        )
-    if added := [
-        token["content"]
-        for token in stated.get("added_tokens", [])
-        if token["content"] not in SPECIAL_TOKENS
-    ]:
-        raise InputError(
-            f"{path} has added tokens ({', '.join(added[:3])}), which are not supported."
-        )
-    by_id = {number: piece for piece, number in model["vocab"].items()}
-    pieces = [
-        by_id.get(number, f"[unused-{number}]") for number in range(max(by_id, default=-1) + 1)
-    ]
-    return pieces, {
-        "do_lower_case": normalizer.get("lowercase"),
-        "strip_accents": normalizer.get("strip_accents"),
-        "tokenize_chinese_chars": normalizer.get("handle_chinese_chars", True),
-    }
+def _byte_pairs(path: Path, ids: dict[str, int], merges: Iterable[str | list[str]]) -> BytePairs:
+    pairs = []
+    for merge in merges:
+        pair = merge.split(" ") if isinstance(merge, str) else merge
+        if len(pair) != 2:
+            raise InputError(f"{path}: each of its merges must be two pieces.")
+        pairs.append((pair[0], pair[1]))
+    _require(path, [*bpe.SPECIAL_TOKENS, *bpe.BYTES.values(), *map("".join, pairs)], ids, "RoBERTa")
+    return BytePairs(_in_order(ids), pairs)
 
 
-def _options(tokenizer: WordPiece) -> dict[str, bool]:
+def _options(tokenizer: Tokenizer) -> dict[str, bool]:
+    assert isinstance(tokenizer, WordPiece)
     return {
         "do_lower_case": tokenizer.lowercase,
         "strip_accents": tokenizer.strip_accents,
@@ -81,35 +108,21 @@ def _options(tokenizer: WordPiece) -> dict[str, bool]:
     }
 
 
-def save_tokenizer(tokenizer: Tokenizer | SentencePiece, folder: Path, max_length: int) -> None:
-    if isinstance(tokenizer, SentencePiece):
-        return spiece_files.save(tokenizer, folder, max_length)
+def save_tokenizer(tokenizer: Tokenizer, folder: Path, max_length: int) -> None:
+    options: dict[str, object] = {"model_max_length": max_length}
     if isinstance(tokenizer, BytePairs):
-        return bpe_files.save(tokenizer, folder, max_length)
-    options = _options(tokenizer) | {
-        "tokenizer_class": "BertTokenizer",
-        "model_max_length": max_length,
-    }
+        options.update(tokenizer_class="RobertaTokenizer")
+        merges = "\n".join(["#version: 0.2", *map(" ".join, tokenizer.merges)])
+        write_text(folder / "merges.txt", merges + "\n")
+        write_json(folder / "vocab.json", tokenizer.ids)
+    else:
+        options.update(_options(tokenizer), tokenizer_class="BertTokenizer")
+        write_text(folder / "vocab.txt", "\n".join(tokenizer.pieces) + "\n")
     write_json(folder / "tokenizer_config.json", options)
-    write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece in tokenizer.pieces))
 
 
-def vocabulary_hash(tokenizer: Tokenizer | SentencePiece) -> str:
+def vocabulary_hash(tokenizer: Tokenizer) -> str:
     """Equal for two tokenizers that give the same ids, whichever files they came from."""
-    if isinstance(tokenizer, SentencePiece):
-        return fingerprint(tokenizer.pieces)
-    return fingerprint(
-        [
-            tokenizer.pieces,
-            tokenizer.merges if isinstance(tokenizer, BytePairs) else _options(tokenizer),
-        ]
-    )
-
-
-def check_fit(name: str, tokenizer: Tokenizer, config: Config, max_length: int) -> None:
-    if len(tokenizer.pieces) > config.vocab_size:
-        raise InputError(
-            f"{name} has {len(tokenizer.pieces)} word pieces, but embeddings for {config.vocab_size}."
-        )
-    if max_length > config.longest:
-        raise InputError(f"{name} reads at most {config.longest} tokens, not {max_length}.")
+    if isinstance(tokenizer, BytePairs):
+        return fingerprint([tokenizer.pieces, tokenizer.merges])
+    return fingerprint([tokenizer.pieces, _options(tokenizer)])

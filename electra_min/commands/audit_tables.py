@@ -1,132 +1,133 @@
-"""What `evaluate.py` prints: for each set, the models side by side."""
+"""What `evaluate.py` prints: a table for each set, with a column for each model."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain
 
-from electra_min.commands.helper_scores import show_helpers
-from electra_min.commands.output import Result, aligned, cell
+from electra_min.commands.results import Evaluation
+from electra_min.evaluation.audit import Gain, Interval
 from electra_min.evaluation.consistency import NEEDED
+from electra_min.evaluation.predictions import Prediction
+from electra_min.evaluation.scores import ModelScores, SetScores
+from electra_min.evaluation.seeds import SeedGroup
+from electra_min.output import Measures, aligned, cell
+
+Cells = Iterator[tuple[str, str]]  # Each row's title, and one model's figure in that row.
 
 
-def show(result: Result) -> str:
-    if "sets" not in result:
-        return show_helpers(result)
-    models = [result, *result["compared"]]
-    split = [f"The negated set's split: {result['split']}."] if result["split"] else []
-    split += [f"Scored with --neutral {result['neutral']}."] if result["neutral"] != "keep" else []
-    note = "In brackets: 95% intervals, by a bootstrap over triplets or rows. They leave out the spread over seeds."
-    tables = [
-        *(_lines(name, models) for name in result["sets"]),
-        *map(_seed_lines, result["seeds"]),
-    ]
-    notes = (
-        [*split, note] if any("intervals" in scores for scores in result["sets"].values()) else []
-    )
-    rows = [_prediction(row, len(models) > 1) for row in result.get("predictions", ())]
-    return "\n".join(
-        [*rows, *[""] * bool(rows), *(aligned(list(lines)) + "\n" for lines in tables), *notes]
-    )
-
-
-def _prediction(row: Result, several: bool) -> str:
-    answer = f"{row['predicted']} ({row['probabilities'][row['predicted']]:.0%})"
-    return "  ".join(
-        [
-            *[row["model"]] * several,
-            answer,
-            " ".join(f"{row['premise']} => {row['hypothesis']}".split()),
-        ]
-    )
-
-
-def _seed_lines(group: Result) -> Iterator[list[str]]:
-    title = f"mean ± sd of {group['models'][0]} and {len(group['models']) - 1} more of other seeds"
-    yield [title, *next(iter(group["sets"].values()))]
-    for name, measures in group["sets"].items():
-        yield [
-            name,
-            *(
-                f"{found['mean']:.3f} ± {found['sd']:.3f}" if found else "-"
-                for found in measures.values()
-            ),
-        ]
-
-
-def _lines(name: str, models: list[Result]) -> Iterator[list[str]]:
-    every = [model["sets"][name] for model in models]
-    first = every[0]
-
-    def line(title: str, read: Callable[[Any], str]) -> list[str]:
-        return [title, *map(read, every)]
-
-    yield [f"{name}: {_size(first)}", *(m["model"] for m in models)]
-    if any(model["affirm"] for model in models):
-        yield ["--affirm", *(model["affirm"] or "none" for model in models)]
-    for measure in first.get("intervals", ()):
-        yield [
-            measure,
-            *(_with_interval(scores[measure], scores["intervals"][measure]) for scores in every),
-        ]
-    if "loss" in first:
-        yield line("loss", lambda scores: cell(scores["loss"]))
-    for label in first.get("predicted", ()):
-        yield [f"says {label}", *(cell(scores["predicted"][label]) for scores in every)]
-    for label in first.get("confusion", ()):
-        yield [
-            f"gold {label}, by answer",
-            *(" / ".join(map(cell, s["confusion"][label].values())) for s in every),
-        ]
-    for measure in NEEDED if first.get("groups") else ():
-        floor = f"{first['groups']} groups, majority {first['majority_consistencies'][measure]:.3f}"
-        yield [f"{measure} ({floor})", *(cell(scores[measure]) for scores in every)]
-    for part in filter(first.get, ("with_negation", "without_negation")):
-        shown = (
-            ("accuracy", "balanced_accuracy", "macro_f1")
-            if "accuracy" in first
-            else ("pearson", "spearman")
+def show_evaluation(result: Evaluation) -> str:
+    models = [result.first, *result.compared]
+    lines = []
+    if result.predictions:
+        lines += [_prediction(row, len(models) > 1) for row in result.predictions]
+        lines.append("")
+    for name in result.first.sets:
+        lines.append(_set_table(name, models) + "\n")
+    for group in result.seeds:
+        lines.append(_seed_table(group) + "\n")
+    if any(scores.intervals for scores in result.first.sets.values()):
+        if result.split:
+            lines.append(f"The negated set's split: {result.split}.")
+        if result.neutral != "keep":
+            lines.append(f"Scored with --neutral {result.neutral}.")
+        lines.append(
+            "In brackets: 95% intervals, by a bootstrap over triplets or rows. They leave out the "
+            "spread over seeds."
         )
-        yield [f"{part.replace('_', ' ')}: {_size(first[part])}", *[""] * len(every)]
-        yield from (
-            [f"  {measure}", *(cell(scores[part][measure]) for scores in every)]
-            for measure in shown
-        )
-    if "by_cue" in first:
-        yield line("triplets with all three right", lambda scores: cell(scores["triplets_right"]))
-    for parts in filter(first.get, ("by_cue", "by_kind")):
-        for part, rows in first[parts].items():
-            cells = (
-                "{accuracy:.3f} / {balanced_accuracy:.3f}".format_map(scores[parts][part])
-                for scores in every
-            )
-            yield [f"{part} (majority {rows['majority']:.3f}): accuracy / balanced", *cells]
-    for kind, title in (("gain", "gain"), ("gain_without_shift", "gain without the label shift")):
-        for measure in every[-1].get(kind, ()):
-            yield [
-                f"{title}: {measure}",
-                "",
-                *(_gain(scores[kind][measure]) for scores in every[1:]),
-            ]
-    for stage in sorted({stage for scores in every for stage in scores.get("overlaps", ())}):
-        counts = (scores["overlaps"].get(stage) for scores in every)
-        cells = (" / ".join(map(cell, some.values())) if some else "-" for some in counts)
-        yield [f"rows met in {stage}: pair / premise / unedited pair", *cells]
+    return "\n".join(lines)
 
 
-def _size(scores: Result) -> str:
-    if "majority" in scores:
-        return f"{scores['rows']:,} rows, majority rate {scores['majority']:.3f}"
-    if "mse_of_mean" in scores:
-        return f"{scores['rows']:,} rows, mse of their mean {scores['mse_of_mean']:.3f}"
-    return f"{scores['rows']:,} rows without labels"
+def _prediction(row: Prediction, name_the_model: bool) -> str:
+    assert row.probabilities
+    pair = " ".join(f"{row.pair['premise']} => {row.pair['hypothesis']}".split())
+    line = f"{row.predicted} ({row.probabilities[str(row.predicted)]:.0%})  {pair}"
+    return f"{row.model}  {line}" if name_the_model else line
 
 
-def _with_interval(value: float | None, interval: list[float] | None, sign: str = "") -> str:
+def _seed_table(group: SeedGroup) -> str:
+    title = f"mean ± sd of {group.models[0]} and {len(group.models) - 1} more of other seeds"
+    rows = [[title, *next(iter(group.sets.values()))]]
+    for name, spreads in group.sets.items():
+        row = [name]
+        for spread in spreads.values():
+            row.append(f"{spread.mean:.3f} ± {spread.sd:.3f}" if spread else "-")
+        rows.append(row)
+    return aligned(rows)
+
+
+def _set_table(name: str, models: list[ModelScores]) -> str:
+    heading = f"{name}: {_size(models[0].sets[name].measures)}"
+    rows = [[heading, *(model.model for model in models)]]
+    if any(model.affirm for model in models):
+        rows.append(["--affirm", *(model.affirm or "none" for model in models)])
+    all_scores = [model.sets[name] for model in models]
+    for cells in zip(*map(_score_cells, all_scores), strict=True):
+        title, _ = cells[0]
+        rows.append([title, *(text for _, text in cells)])
+    # A model may lack some of the remaining rows: the first has no gain over itself.
+    for section, absent in ((_gain_cells, ""), (_overlap_cells, "-")):
+        columns = [dict(section(scores)) for scores in all_scores]
+        for title in dict.fromkeys(chain(*columns)):
+            rows.append([title, *(column.get(title, absent) for column in columns)])
+    return aligned(rows)
+
+
+def _score_cells(scores: SetScores) -> Cells:
+    measures = scores.measures
+    for name, interval in (scores.intervals or {}).items():
+        yield name, _with_interval(measures[name], interval)
+    if "loss" in measures:
+        yield "loss", cell(measures["loss"])
+    for label, share in (scores.predicted or {}).items():
+        yield f"says {label}", cell(share)
+    for label, counts in (scores.confusion or {}).items():
+        yield f"gold {label}, by answer", " / ".join(map(cell, counts.values()))
+    if scores.majority_consistencies and measures["groups"]:
+        for name in NEEDED:
+            majority = cell(scores.majority_consistencies[name])
+            yield f"{name} ({measures['groups']} groups, majority {majority})", cell(measures[name])
+    for name, subset in scores.subsets.items():
+        if subset:
+            yield f"{name.replace('_', ' ')}: {_size(subset)}", ""
+            for measure in ("accuracy", "balanced_accuracy", "macro_f1", "pearson", "spearman"):
+                if measure in subset:
+                    yield f"  {measure}", cell(subset[measure])
+    if scores.by_cue:
+        yield "triplets with all three right", cell(measures["triplets_right"])
+    for name, group in (scores.by_cue or scores.by_kind or {}).items():
+        title = f"{name} (majority {cell(group['majority'])}): accuracy / balanced"
+        yield title, f"{cell(group['accuracy'])} / {cell(group['balanced_accuracy'])}"
+
+
+def _gain_cells(scores: SetScores) -> Cells:
+    for name, gain in (scores.gain or {}).items():
+        yield f"gain: {name}", _gain(gain)
+    for name, gain in (scores.gain_without_shift or {}).items():
+        yield f"gain without the label shift: {name}", _gain(gain)
+
+
+def _overlap_cells(scores: SetScores) -> Cells:
+    for stage, counts in (scores.overlaps or {}).items():
+        text = " / ".join(map(cell, counts.values())) if counts else "-"
+        yield f"rows met in {stage}: pair / premise / unedited pair", text
+
+
+def _size(measures: Measures) -> str:
+    rows = f"{measures['rows']:,} rows"
+    if "majority" in measures:
+        return f"{rows}, majority rate {cell(measures['majority'])}"
+    if "mse_of_mean" in measures:
+        return f"{rows}, mse of their mean {cell(measures['mse_of_mean'])}"
+    return f"{rows} without labels"
+
+
+def _with_interval(value: float | None, interval: Interval, sign: str = "") -> str:
     if value is None or interval is None:
         return cell(value)
-    return f"{value:{sign}.3f} [{interval[0]:{sign}.3f}, {interval[1]:{sign}.3f}]"
+    low, high = interval
+    return f"{value:{sign}.3f} [{low:{sign}.3f}, {high:{sign}.3f}]"
 
 
-def _gain(gain: dict[str, Any] | None) -> str:
-    return (
-        f"{_with_interval(gain['value'], gain['interval'], '+')} p={gain['p']:.3f}" if gain else "-"
-    )
+def _gain(gain: Gain | None) -> str:
+    if not gain:
+        return "-"
+    return f"{_with_interval(gain.value, gain.interval, '+')} p={gain.p:.3f}"

@@ -1,57 +1,95 @@
-"""What `electra-min inspect` prints."""
+"""The result of `electra-min inspect`, and how it is printed."""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from data_prep.console import printable
-from electra_min.commands.output import Result, Styled
+from electra_min.commands.command import Styled
 
-SHADES = (231, 224, 217, 210, 203)  # of a terminal's 256 colours: white to red
-
-
-def show(result: Result) -> str:
-    legend = [f"{number}: {printable(name)}" for number, name in enumerate(result["models"], 1)]
-    if "pairs" in result:
-        return "\n".join([*legend, *(line for row in result["pairs"] for line in _pair(row))])
-    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    lines = (line for row in result["sentences"] for line in _sentence(row, coloured))
-    return Styled(
-        "\n".join([*legend, "Under each word, its chance of being replaced, in per cent.", *lines])
-    )
+SHADES = (231, 224, 217, 210, 203)  # Among a terminal's 256 colours, these go from white to red.
+MARGIN = 3  # A line of figures begins with its model's number, as in "1: ".
 
 
-def _pair(row: dict[str, Any]) -> Iterator[str]:
-    yield f"\n{row['form'].replace('_', ' ')}:\n  P: {row['premise']}\n  H: {row['hypothesis']}"
-    for number, answer in enumerate(row["answers"], 1):
-        chances = ", ".join(
-            f"{label} {chance:.2f}" for label, chance in answer["probabilities"].items()
-        )
-        yield f"  {number}: {answer['predicted']} ({chances}){'; cut to --max-length' if answer['truncated'] else ''}"
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    words: list[str]
+    # For each model, this has each word's probability. It is None past --max-length.
+    replaced: list[list[float | None]]
 
 
-def _sentence(row: dict[str, Any], coloured: bool) -> Iterator[str]:
+@dataclass(frozen=True)
+class Answer:
+    predicted: str
+    probabilities: dict[str, float]
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class InspectedPair:
+    form: str  # This says which of the two sentences were negated.
+    premise: str
+    hypothesis: str
+    answers: list[Answer] = field(default_factory=list)  # There is one for each model.
+
+
+@dataclass(frozen=True)
+class Inspection:
+    models: Sequence[str]
+    sentences: list[Sentence] | None = None
+    pairs: list[InspectedPair] | None = None
+
+
+def show(result: Inspection) -> str:
+    lines = [f"{number}: {printable(name)}" for number, name in enumerate(result.models, 1)]
+    for pair in result.pairs or ():
+        lines += map(printable, _pair_lines(pair))
+    if result.sentences:
+        lines.append("Under each word, its chance of being replaced, in per cent.")
+        for sentence in result.sentences:
+            lines += _sentence_lines(sentence)
+    return Styled("\n".join(lines))
+
+
+def _pair_lines(pair: InspectedPair) -> Iterator[str]:
+    yield f"\n{pair.form.replace('_', ' ')}:\n  P: {pair.premise}\n  H: {pair.hypothesis}"
+    for number, answer in enumerate(pair.answers, 1):
+        chances = ", ".join(f"{label} {p:.2f}" for label, p in answer.probabilities.items())
+        note = "; cut to --max-length" if answer.truncated else ""
+        yield f"  {number}: {answer.predicted} ({chances}){note}"
+
+
+def _sentence_lines(sentence: Sentence) -> Iterator[str]:
     """The words, wrapped to the terminal, with a line of figures for each model below them."""
+    words = [printable(word).center(3) for word in sentence.words]
+    for line in _wrap(words):
+        yield "\n" + " " * MARGIN + " ".join(words[n] for n in line)
+        for number, chances in enumerate(sentence.replaced, 1):
+            yield f"{number}: " + " ".join(_figure(chances[n], len(words[n])) for n in line)
 
-    def figure(chance: float | None, width: int) -> str:
-        text = ("-" if chance is None else f"{100 * chance:.0f}").center(width)
-        if not coloured or chance is None:
-            return text
-        return f"\x1b[38;5;16;48;5;{SHADES[min(int(chance * len(SHADES)), len(SHADES) - 1)]}m{text}\x1b[0m"
 
-    words = [printable(word).center(3) for word in row["words"]]
-    runs: list[list[int]] = [[]]
-    for place, word in enumerate(words):
-        if (
-            runs[-1]
-            and 3 + sum(len(words[n]) + 1 for n in runs[-1]) + len(word)
-            > shutil.get_terminal_size().columns
-        ):
-            runs.append([])
-        runs[-1].append(place)
-    for run in runs:
-        yield "\n   " + " ".join(words[n] for n in run)
-        for number, chances in enumerate(row["replaced"], 1):
-            yield f"{number}: " + " ".join(figure(chances[n], len(words[n])) for n in run)
+def _wrap(words: list[str]) -> Iterator[list[int]]:
+    """The numbers of the words on each line."""
+    line: list[int] = []
+    width = MARGIN
+    for number, word in enumerate(words):
+        if line and width + len(word) > shutil.get_terminal_size().columns:
+            yield line
+            line = []
+            width = MARGIN
+        line.append(number)
+        width += len(word) + 1
+    yield line
+
+
+def _figure(chance: float | None, width: int) -> str:
+    if chance is None:
+        return "-".center(width)
+    text = f"{100 * chance:.0f}".center(width)
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return text
+    shade = SHADES[min(int(chance * len(SHADES)), len(SHADES) - 1)]
+    return f"\x1b[38;5;16;48;5;{shade}m{text}\x1b[0m"

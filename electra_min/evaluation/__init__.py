@@ -1,1 +1,1 @@
-"""Score a model: the sets of each task, the metrics, and the passes that feed them."""
+"""Score a model: the sets of each task, the metrics, and the audit."""

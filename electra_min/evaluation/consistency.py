@@ -1,30 +1,30 @@
-"""CondaQA's four consistencies (Ravichander et al. 2022): is a question answered rightly under every edit?"""
+"""CondaQA's consistencies: is a question answered rightly under each edit of its passage?"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from data_prep.sources.condaqa import EDITS
+from electra_min.output import Measures
 
-NEEDED = {"consistency": (0, 1, 2, 3)} | {
-    f"{name}_consistency": (0, n) for n, name in enumerate(EDITS) if n
+# Edit 0 is the original passage. A group is consistent if it is right under all of these edits.
+NEEDED = {
+    "consistency": {0, 1, 2, 3},
+    "paraphrase_consistency": {0, 1},
+    "scope_consistency": {0, 2},
+    "affirmative_consistency": {0, 3},
 }
 
 
-def consistencies(
-    edits: Sequence[tuple[str, str, int]], right: Iterable[bool]
-) -> dict[str, float | None]:
-    """Over the `groups`: the pairs of a passage and a question that have all four edits. None if there is none."""
-    groups: dict[tuple[str, str], dict[int, bool]] = defaultdict(dict)
+def consistencies(edits: Sequence[tuple[str, str, int]], right: Iterable[bool]) -> Measures:
+    """A group is a passage and a question with all four edits (Ravichander et al. 2022)."""
+    asked = defaultdict(set)
+    wrong = defaultdict(set)
     for (passage, question, edit), is_right in zip(edits, right, strict=True):
-        groups[passage, question][edit] = bool(is_right) and groups[passage, question].get(
-            edit, True
-        )
-    whole = [group for group in groups.values() if len(group) == len(EDITS)]
-    counts = {
-        name: sum(all(group[edit] for edit in needed) for group in whole)
-        for name, needed in NEEDED.items()
-    }
-    return {
-        "groups": len(whole),
-        **{name: count / len(whole) if whole else None for name, count in counts.items()},
-    }
+        asked[passage, question].add(edit)
+        if not is_right:
+            wrong[passage, question].add(edit)
+    groups = [group for group in asked if asked[group] == NEEDED["consistency"]]
+    scores: dict[str, float | None] = {"groups": len(groups)}
+    for name, needed in NEEDED.items():
+        consistent = sum(needed.isdisjoint(wrong[group]) for group in groups)
+        scores[name] = consistent / len(groups) if groups else None
+    return scores

@@ -1,39 +1,38 @@
-"""Score a cue tagger on CD-SCO's dev set, word by word, beside the lexicon."""
+"""Score cue taggers on CD-SCO's dev set, word by word, beside the lexicon."""
 
 from collections.abc import Iterable
-from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from data_prep.negation.cues import count_cues
 from data_prep.sources.cd_sco import cd_sco_path, read_cues
 from electra_min.evaluation.metrics import binary_f1
+from electra_min.flags import MachineConfig
 from electra_min.rtd.cue_tagger import CueTagger
-from electra_min.settings import Settings
+from electra_min.training.record import Scores
 
 
-def score_taggers(names: Iterable[str], settings: Settings) -> dict[str, dict[str, Any]]:
-    sentences = read_cues(cd_sco_path("dev", settings.sources))
-    texts, words = (
-        [sentence.text for sentence in sentences],
-        [sentence.words for sentence in sentences],
-    )
-    gold = np.array([span in sentence.cues for sentence in sentences for span in sentence.words])
+def score_taggers(names: Iterable[str], config: MachineConfig) -> Scores:
+    sentences = read_cues(cd_sco_path("dev", config.sources))
+    is_cue = []
+    by_lexicon = []
+    for sentence in sentences:
+        for start, end in sentence.words:
+            is_cue.append((start, end) in sentence.cues)
+            by_lexicon.append(count_cues(sentence.text[start:end]) > 0)
+    texts = [sentence.text for sentence in sentences]
+    words = [sentence.words for sentence in sentences]
+    tags = {name: np.concatenate(CueTagger(name, config).tag(texts, words)) for name in names}
+    tags["the lexicon"] = np.array(by_lexicon)
 
-    def scores(tags: Iterable[bool]) -> dict[str, Any]:
-        said = np.fromiter(tags, bool)
-        hits = int((gold & said).sum())
-        return {
+    gold = np.array(is_cue)
+    scores = {}
+    for name, predicted in tags.items():
+        scores[name] = {
             "sentences": len(sentences),
-            "cues": int(gold.sum()),
-            "precision": hits / int(said.sum()) if said.any() else None,
-            "recall": hits / int(gold.sum()) if gold.any() else None,
-            "f1": binary_f1(gold, said),
+            "cues": sum(is_cue),
+            "precision": float(gold[predicted].mean()) if predicted.any() else None,
+            "recall": float(predicted[gold].mean()) if gold.any() else None,
+            "f1": binary_f1(gold, predicted),
         }
-
-    lexicon = (
-        count_cues(sentence.text[a:b]) > 0 for sentence in sentences for a, b in sentence.words
-    )
-    tagged = {name: scores(chain(*CueTagger(name, settings).tag(texts, words))) for name in names}
-    return tagged | {"the lexicon": scores(lexicon)}
+    return scores

@@ -1,27 +1,40 @@
-"""The loss on the standard and the negated set within the first epoch (the paper's Figures 1 to 3)."""
+"""The scores on the dev set and the negated set during the first epoch (Figures 1 to 3)."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable
 
-from torch import nn
-
-from electra_min.checkpoint.run import Run
-from electra_min.evaluation.scoring import score_pairs
+from data_prep.sources.pairs import Pair
+from electra_min.evaluation.audit import Answers
+from electra_min.evaluation.sets import negated_set
+from electra_min.processes import first_goes_first
+from electra_min.tasks.config import FinetuneConfig
 from electra_min.training.batching import Rows
-from electra_min.training.devices import Hardware
-from electra_min.training.inference import predict
+from electra_min.training.objectives import Objective
+from electra_min.training.run import Run
 
 
 def curve_logger(
-    model: nn.Module, sets: Mapping[str, Rows], steps: range, hardware: Hardware, run: Run
-) -> Callable[[int], None]:
-    """To call after every step. It only writes to the run's metrics: nothing that it sees steers the training."""
+    config: FinetuneConfig,
+    run: Run,
+    objective: Objective,
+    train: Rows,
+    dev: Rows,
+    encode: Callable[[list[Pair]], Rows],
+) -> Callable[[int], None] | None:
+    """An `on_step` for the loop. It only writes to the metrics, and steers nothing."""
+    if not (config.curves and config.task):
+        return None
+    with first_goes_first():
+        negated = negated_set(config.task, "held-out", config.sources)
+    sets = {"dev": dev, "negated": encode(negated.without_neutral(config.neutral).pairs)}
+    first_epoch = math.ceil(len(train) / config.batch_size)
+    logged_steps = range(config.curves, first_epoch + 1, config.curves)
 
-    def watch(step: int) -> None:
-        if step in steps:
-            scores = {
-                name: score_pairs(predict(model, rows, hardware), rows)
-                for name, rows in sets.items()
-            }
-            run.log({"step": step, "curve": scores})
+    def on_step(step: int) -> None:
+        if step in logged_steps:
+            curve = {}
+            for name, rows in sets.items():
+                curve[name] = Answers.of(objective, rows, run.hardware).scores_and_loss()
+            run.log(step, curve=curve)
 
-    return watch
+    return on_step

@@ -1,136 +1,121 @@
-"""Count the rows of an evaluation set that a run, or a run before it, has met in its training data."""
+"""Count the rows of a scored set that a run, or a run before it, has met in its training data."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import say
-from data_prep.examples import read_examples
 from data_prep.sources.files import sha256
-from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair, matching_key
-from electra_min.settings import Settings
-from electra_min.tasks.negate import FORMS, forms_for, identity, tested_sentences
-from electra_min.tasks.sets import ScoringSet, capped, learnable, without_neutral
-from electra_min.tasks.table import TASKS
+from data_prep.sources.rtd_files import read_examples
+from electra_min.evaluation.sets import ScoringSet
+from electra_min.output import Measures
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.data import read_task_data
+from electra_min.tasks.negate import CONTRAST_HASH, add_contrast_pairs, tested_sentences
+from electra_min.training.record import RunRecord
 
-Counts = dict[str, int | None]
+SHORTEST_PREMISE = 5  # A premise of fewer words, such as "Of course", is in any novel.
 
-SHORTEST_PREMISE = 5  # words; "Of course" is in any novel
+
+@dataclass
+class Met:
+    """The pairs and premises that some training data holds, as `matching_key` spells them."""
+
+    pairs: set[tuple[str, ...]] = field(default_factory=set)
+    premises: set[str] = field(default_factory=set)
+
+    def add(self, premise: str, hypothesis: str) -> None:
+        self.pairs.add(matching_key(premise, hypothesis))
+        self.premises.update(matching_key(premise))
+
+    def count(self, scoring_set: ScoringSet) -> Measures:
+        keys = [matching_key(pair.premise, pair.hypothesis) for pair in scoring_set.pairs]
+        originals = [matching_key(*case.original) for case in scoring_set.cases if case.original]
+        return {
+            "same_pair": sum(key in self.pairs for key in keys),
+            "same_premise": sum(premise in self.premises for premise, _ in keys),
+            "edit_of_a_pair": sum(key in self.pairs for key in originals) if originals else None,
+        }
 
 
 def count_overlaps(
-    record: Mapping[str, Any], sets: Mapping[str, ScoringSet]
-) -> dict[str, dict[str, Counts | None]]:
-    """For each set, the counts for each stage of training, the earliest first. None where its data is gone."""
-    found: dict[str, dict[str, Counts | None]] = {name: {} for name in sets}
-    for number, run in enumerate(_lineage(record), 1):
-        pretrains = "data" in run["inputs"]
-        stage, key = (
-            (f"{number}-pretraining", "data")
-            if pretrains
-            else (f"{number}-fine-tuning", "training file")
-        )
-        path, counts = Path(run.get("files", {}).get(key, "")), {}
-        if not (path.is_file() and sha256(path) == run["inputs"][key]):
-            say(f"{stage}: its data has moved or changed, so no overlap is counted")
-        elif pretrains:
-            counts = in_texts((example.text for example in read_examples(path)), sets)
-        elif pairs := _trained_pairs(run, path):
-            counts = in_pairs(pairs, sets)
-        else:
-            say(f"{stage}: its negated forms cannot be made again, so no overlap is counted")
+    record: RunRecord | None, sets: Mapping[str, ScoringSet]
+) -> dict[str, dict[str, Measures | None]]:
+    """For each set, the counts in each stage of training. They are None where its data is gone."""
+    stages: list[RunRecord] = []
+    while record:
+        stages.insert(0, record)
+        record = record.parent.run
+    counts: dict[str, dict[str, Measures | None]] = {name: {} for name in sets}
+    for number, stage in enumerate(stages, 1):
+        title = f"{number}-pretraining" if "data" in stage.inputs else f"{number}-fine-tuning"
+        met = _met_in(stage, title, sets.values())
         for name in sets:
-            found[name][stage] = counts.get(name)
-    return found
+            counts[name][title] = met.count(sets[name]) if met else None
+    return counts
 
 
-def _trained_pairs(run: Mapping[str, Any], path: Path) -> list[Pair]:
-    given = run["settings"]
-    task, reader = TASKS.get(given["task"]), PairReader(given.get("columns"), given.get("labels"))
-    file = learnable(task.read(path), task.labels) if task else reader.read(path)
-    trained = without_neutral(capped(file, given["max_rows"], given["seed"]), given.get("neutral"))
-    if not given.get("negate"):
-        return trained.pairs
-    data_dir, cache_dir = (given[name] and Path(given[name]) for name in ("data_dir", "cache_dir"))
-    folders = Settings(data_dir=data_dir, cache_dir=cache_dir)
-    labels, spared = (
-        sorted({pair.label for pair in file.pairs}),
-        tested_sentences(folders.sources, fetch=False),
-    )
-    forms = forms_for(
-        trained, task.labels if task else labels, given["neutral"], spared, given["seed"]
-    )
-    return trained.pairs + forms if identity(forms) == run["inputs"][FORMS] else []
+def _met_in(stage: RunRecord, title: str, sets: Iterable[ScoringSet]) -> Met | None:
+    file = "data" if "data" in stage.inputs else "training file"
+    path = Path(stage.files[file])
+    if not (path.is_file() and sha256(path) == stage.inputs[file]):
+        say(f"{title}: its data has moved or changed, so no overlap is counted")
+        return None
+    if file == "data":
+        return in_texts((example.text for example in read_examples(path)), sets)
+    # The dev file may be gone, and is not needed, so the training file stands in for it.
+    config = replace(stage.config(FinetuneConfig), train=path, dev=path)
+    data = read_task_data(config)
+    if config.negate:
+        data = add_contrast_pairs(data, config, tested_sentences(config.sources, fetch=False))
+        if data.hashes[CONTRAST_HASH] != stage.inputs.get(CONTRAST_HASH):
+            say(f"{title}: its contrast pairs cannot be made again, so no overlap is counted")
+            return None
+    return in_pairs(data.train)
 
 
-def _lineage(record: Mapping[str, Any] | None) -> Iterator[Mapping[str, Any]]:
-    if record:
-        yield from _lineage(record["parent"]["run"])
-        yield record
+def in_pairs(pairs: Iterable[Pair]) -> Met:
+    met = Met()
+    for pair in pairs:
+        met.add(pair.premise, pair.hypothesis)
+    return met
 
 
-def in_pairs(trained: list[Pair], sets: Mapping[str, ScoringSet]) -> dict[str, Counts]:
-    pairs = {matching_key(pair.premise, pair.hypothesis) for pair in trained}
-    return {
-        name: _count(some, pairs, {premise for premise, _ in pairs}) for name, some in sets.items()
-    }
-
-
-def in_texts(texts: Iterable[str], sets: Mapping[str, ScoringSet]) -> dict[str, Counts]:
-    """A premise is met where its words stand in a text, in a row; a pair, where both its sentences stand in one."""
-    partners: dict[str, set[str]] = defaultdict(set)
-    for some in sets.values():
-        for premise, hypothesis in [
-            *((pair.premise, pair.hypothesis) for pair in some.pairs),
-            *some.originals,
-        ]:
-            partners[premise].add(hypothesis)
-    by_opening = defaultdict(
-        list
-    )  # so that a text is searched only for the premises that could be in it
-    for premise in partners:
+def in_texts(texts: Iterable[str], sets: Iterable[ScoringSet]) -> Met:
+    """A text holds a premise if it has its words in a row, and a pair if it has both sentences."""
+    hypotheses = defaultdict(set)
+    for case in chain(*(scoring_set.cases for scoring_set in sets)):
+        hypotheses[case.pair.premise].add(case.pair.hypothesis)
+        if case.original:
+            hypotheses[case.original[0]].add(case.original[1])
+    # With this index, a text is searched only for the premises whose first three words it has.
+    by_opening = defaultdict(list)
+    for premise in hypotheses:
         by_opening[tuple(_spaced(premise).split()[:3])].append((premise, _spaced(premise)))
-    sizes, pairs, premises = (
-        {len(opening) for opening in by_opening} - {0},
-        set[tuple[str, ...]](),
-        set[str](),
-    )
+    sizes = set(map(len, by_opening))
+
+    met = Met()
     for text in map(_spaced, texts):
         words = text.split()
-        for size in sizes:
-            for opening in by_opening.keys() & zip(*(words[n:] for n in range(size)), strict=False):
-                for premise in (
-                    premise for premise, spaced in by_opening[opening] if spaced in text
-                ):
-                    if len(premise.split()) >= SHORTEST_PREMISE:
-                        premises.update(matching_key(premise))
-                    rest = text.replace(
-                        _spaced(premise), " | ", 1
-                    )  # a hypothesis can be part of its premise
-                    pairs.update(
-                        matching_key(premise, other)
-                        for other in partners[premise]
-                        if _spaced(other) in rest
-                    )
-    return {
-        name: _count(some, pairs, premises | {premise for premise, _ in pairs})
-        for name, some in sets.items()
-    }
+        runs_of_words = [zip(*(words[n:] for n in range(size)), strict=False) for size in sizes]
+        for opening in by_opening.keys() & chain(*runs_of_words):
+            for premise, spaced in by_opening[opening]:
+                if spaced not in text:
+                    continue
+                if len(premise.split()) >= SHORTEST_PREMISE:
+                    met.premises.update(matching_key(premise))
+                rest = text.replace(spaced, " | ", 1)  # A hypothesis can be part of its premise.
+                for hypothesis in hypotheses[premise]:
+                    if _spaced(hypothesis) in rest:
+                        met.add(premise, hypothesis)
+    return met
 
 
 def _spaced(text: str) -> str:
-    return " " + " ".join(re.findall(r"\w+", text.lower())) + " "
-
-
-def _count(some: ScoringSet, pairs: set[tuple[str, ...]], premises: set[str]) -> Counts:
-    keys = [matching_key(pair.premise, pair.hypothesis) for pair in some.pairs]
-    return {
-        "same_pair": sum(key in pairs for key in keys),
-        "same_premise": sum(premise in premises for premise, _ in keys),
-        "edit_of_a_pair": sum(matching_key(*pair) in pairs for pair in some.originals)
-        if some.originals
-        else None,
-    }
+    """The text's words in lower case, each with a space on either side."""
+    words = re.findall(r"\w+", text.lower())
+    return f" {' '.join(words)} "

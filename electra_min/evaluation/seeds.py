@@ -2,55 +2,63 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from data_prep.sources.files import fingerprint
-from electra_min.checkpoint.run import MAY_CHANGE
-from electra_min.tasks.negate import FORMS
+from electra_min.evaluation.scores import ModelScores
+from electra_min.tasks.negate import CONTRAST_HASH
+from electra_min.training.record import RunRecord
+from electra_min.training.run import MAY_CHANGE
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class SeedGroup:
+    models: list[str]
+    sets: dict[str, dict[str, Spread | None]]  # By set, then by measure.
 
 
 def over_seeds(
-    records: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]
-) -> list[dict[str, Any]]:
-    """For each group of two or more such runs, each measure's mean and standard deviation on each set."""
-    groups: dict[str, dict[tuple[int, ...], Mapping[str, Any]]] = defaultdict(dict)
+    records: Sequence[RunRecord | None], results: Sequence[ModelScores]
+) -> list[SeedGroup]:
+    groups: dict[str, dict[str, ModelScores]] = defaultdict(dict)
     for record, result in zip(records, results, strict=True):
         if record:
-            kind, seeds = _kind_and_seeds(record)
-            groups[kind][seeds] = result
-    spreads = (_spread(list(group.values())) for group in groups.values() if len(group) > 1)
-    return [spread for spread in spreads if spread["sets"]]
+            recipe, seeds = _recipe_and_seeds(record)
+            groups[recipe][seeds] = result
+    spreads = [_spread(list(group.values())) for group in groups.values() if len(group) > 1]
+    return [spread for spread in spreads if spread.sets]
 
 
-def _kind_and_seeds(record: Mapping[str, Any]) -> tuple[str, tuple[int, ...]]:
-    """The seed also draws the negated forms, and shapes any fine-tuned model that the run goes on from."""
-    given = {name: value for name, value in record["settings"].items() if value is not None}
-    settings = {name: value for name, value in given.items() if name not in {*MAY_CHANGE, "seed"}}
-    inputs, parent = (
-        {name: value for name, value in record["inputs"].items() if name != FORMS},
-        record["parent"]["run"],
-    )
-    earlier: tuple[int, ...] = ()
-    if parent and "training file" in parent["inputs"]:
-        inputs["model"], earlier = _kind_and_seeds(parent)
-    return fingerprint([settings, inputs]), (*earlier, record["settings"]["seed"])
+def _recipe_and_seeds(record: RunRecord) -> tuple[str, str]:
+    """A hash of all that made a run but its seed; and its seed, after those of earlier stages."""
+    settings = {}
+    for name, value in record.settings.items():
+        if value and name not in MAY_CHANGE:
+            settings[name] = value
+    seeds = str(settings.pop("seed", 0))
+    inputs = dict(record.inputs)
+    inputs.pop(CONTRAST_HASH, None)  # The seed draws the contrast pairs too.
+    parent = record.parent.run
+    if parent and "training file" in parent.inputs:
+        inputs["model"], earlier_seeds = _recipe_and_seeds(parent)
+        seeds = f"{earlier_seeds} {seeds}"
+    return fingerprint([settings, inputs]), seeds
 
 
-def _spread(runs: list[Mapping[str, Any]]) -> dict[str, Any]:
-    def spread(values: list[float]) -> dict[str, float] | None:
-        return (
-            None
-            if None in values
-            else {"mean": statistics.mean(values), "sd": statistics.stdev(values)}
-        )
-
-    sets = {
-        name: {
-            measure: spread([run["sets"][name][measure] for run in runs])
-            for measure in first["intervals"]
-        }
-        for name, first in runs[0]["sets"].items()
-        if "intervals" in first
-    }
-    return {"models": [run["model"] for run in runs], "sets": sets}
+def _spread(runs: list[ModelScores]) -> SeedGroup:
+    sets: dict[str, dict[str, Spread | None]] = defaultdict(dict)
+    for name, scores in runs[0].sets.items():
+        for measure in scores.intervals or ():
+            values = [run.sets[name].measures[measure] for run in runs]
+            defined = [value for value in values if value is not None]
+            sets[name][measure] = None
+            if defined == values:
+                sets[name][measure] = Spread(statistics.mean(defined), statistics.stdev(defined))
+    return SeedGroup([run.model for run in runs], sets)

@@ -1,69 +1,70 @@
-"""The cue tagger, which does NegBERT's job (section 3.1): a discriminator trained to tag cues, not replacements."""
+"""The cue tagger, which does the job of the paper's NegBERT (section 3.1).
+
+It is a discriminator that was trained to tag negation cues, in the place of replaced words.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
-from pathlib import Path
+from itertools import groupby
 
 from data_prep.console import InputError
 from data_prep.negation.fact import Span
 from data_prep.sources import cd_sco
-from data_prep.sources.files import fingerprint, sha256, write_json
-from data_prep.sources.reading import read_json
-from electra_min.checkpoint.models import Checkpoint
-from electra_min.checkpoint.run import read_record
-from electra_min.checkpoint.vocabulary import load_tokenizer
-from electra_min.settings import Settings
+from electra_min.checkpoint.load import load_backbone
+from electra_min.flags import MachineConfig
+from electra_min.rtd.cache import cached_chunks, code_hash
 from electra_min.training.batching import Rows
 from electra_min.training.devices import builder_hardware
-from electra_min.training.fast import speed_up
 from electra_min.training.inference import predict
+from electra_min.training.objectives import Detection
+from electra_min.training.record import read_record
 
-CHUNK = 512  # texts; the most that an interruption loses
+CHUNK = 512  # This many texts are tagged, and cached, together.
 WORD = re.compile(r"\w+(?:['’-]\w+)*|\S")
-STRAIGHT = str.maketrans("‘’“”", "''\"\"")  # CD-SCO has no curly quotes
+STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")  # The training data has no curly ones.
+
+
+def is_cue_tagger(name: str) -> bool:
+    record = read_record(name)
+    return record is not None and record.settings.get("data") == cd_sco.NAME
 
 
 class CueTagger:
-    def __init__(self, name: str, settings: Settings) -> None:
-        if read_record(Path(name)).get("settings", {}).get("data") != cd_sco.NAME:
-            raise InputError(
-                f"{name} is not a cue tagger. Make one with train.py --data {cd_sco.NAME}."
-            )
-        checkpoint, self.tokenizer = Checkpoint(name), load_tokenizer(name)
-        self.model, self.hardware = checkpoint.discriminator(), builder_hardware(settings.device)
-        speed_up(self.model, settings, self.hardware)
-        self.identity, self.cache = sha256(checkpoint.path, Path(__file__)), settings.cache / "cues"
+    def __init__(self, name: str, config: MachineConfig) -> None:
+        if not is_cue_tagger(name):
+            raise InputError(f"{name} is not a cue tagger. Make one with train.py --data cd-sco.")
+        self.backbone = load_backbone(name)
+        self.detection = Detection(self.backbone.discriminator())
+        self.hardware = builder_hardware(config)
+        self.hardware.place(self.detection)
+        self.identity = self.backbone.weights_hash(self.detection.model)
+        self.cache = config.cache / "cues" / code_hash(__name__)
 
     def tag(self, texts: Sequence[str], words: Sequence[Sequence[Span]]) -> list[list[bool]]:
-        """Which of each text's words are cues: those whose pieces' logits sum to more than 0."""
-        longest = self.model.config.longest
-        encodings = [
-            self.tokenizer.encode(text.translate(STRAIGHT), max_length=longest) for text in texts
-        ]
-        outputs = predict(
-            self.model, Rows.of({"ids": e.ids} for e in encodings), self.hardware, alone=True
-        )
+        """Which of each text's words are cues: those whose tokens' logits sum to more than 0."""
+        encodings = []
+        for text in texts:
+            straight = text.translate(STRAIGHT_QUOTES)
+            encodings.append(self.backbone.tokenizer.encode(straight, None, self.backbone.longest))
+        rows = Rows.of({"ids": encoding.ids} for encoding in encodings)
+        outputs = predict(self.detection, rows, self.hardware)
         tags = []
-        for encoding, logits, spans in zip(encodings, outputs, words, strict=True):
-            at = {
-                start: logit
-                for (start, end), logit in zip(encoding.offsets, logits.tolist(), strict=False)
-                if end
-            }
-            tags.append([sum(at.get(place, 0.0) for place in range(*span)) > 0 for span in spans])
+        for text, encoding, logits, spans in zip(texts, encodings, outputs, words, strict=True):
+            by_character = [0.0] * len(text)  # Each token's logit stands at its last character.
+            for (_, end), logit in zip(encoding.offsets, logits.tolist(), strict=False):
+                if end:
+                    by_character[end - 1] = logit
+            tags.append([sum(by_character[start:end]) > 0 for start, end in spans])
         return tags
 
     def count(self, texts: Iterable[str]) -> Iterator[int]:
-        """Each text's number of cues, cached. Neighbouring words, as in "by no means", are one cue."""
-        stream = iter(texts)
-        while chunk := list(islice(stream, CHUNK)):
-            path = self.cache / f"{fingerprint([self.identity, chunk])[:32]}.json"
-            if not path.exists():
-                tags = self.tag(
-                    chunk, [[word.span() for word in WORD.finditer(text)] for text in chunk]
-                )
-                write_json(
-                    path, {"counts": [sum(is_cue for is_cue, _ in groupby(row)) for row in tags]}
-                )
-            yield from read_json(path)["counts"]
+        """Each text's number of cues. Neighbouring words, as in "by no means", are one cue."""
+
+        def count_in(chunk: list[str], _: str) -> list[int]:
+            words = [list(map(re.Match.span, WORD.finditer(text))) for text in chunk]
+            counts = []
+            for tags in self.tag(chunk, words):
+                counts.append(sum(is_cue for is_cue, _ in groupby(tags)))
+            return counts
+
+        return cached_chunks("cues", texts, 0, CHUNK, self.cache, [self.identity], count_in)

@@ -3,47 +3,44 @@
 from collections.abc import Sequence
 
 from data_prep.console import InputError
-from data_prep.sources.files import sha256
 from data_prep.sources.pairs import NLI_TASKS, Pair, label_name
-from electra_min.checkpoint.models import Checkpoint
-from electra_min.checkpoint.vocabulary import check_fit, load_tokenizer
-from electra_min.settings import Settings
+from electra_min.checkpoint.load import load_backbone
+from electra_min.flags import MachineConfig
 from electra_min.training.devices import builder_hardware
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.inference import predict
+from electra_min.training.objectives import Classification
 
 
 def split_labeller(flag: str) -> tuple[str, list[str]]:
     """MODEL, or MODEL:LABEL,LABEL with the labels in the order of its outputs."""
     name, _, order = flag.rpartition(":")
-    return (name, order.split(",")) if name and "," in order else (flag, [])
+    if name and "," in order:
+        return name, order.split(",")
+    return flag, []
 
 
 class Labeller:
-    def __init__(self, task: str, flag: str, settings: Settings) -> None:
-        self.name, order = split_labeller(flag)
-        checkpoint, self.tokenizer = Checkpoint(self.name), load_tokenizer(self.name)
-        self.model, self.hardware = checkpoint.classifier(), builder_hardware(settings.device)
-        self.labels, wanted = (
-            [label_name(label) for label in order or self.model.config.labels],
-            NLI_TASKS[task].labels,
-        )
-        if sorted(self.labels) != sorted(wanted) or len(self.labels) != len(
-            self.model.config.labels
-        ):
+    def __init__(self, task: str, flag: str, config: MachineConfig) -> None:
+        name, order = split_labeller(flag)
+        backbone = load_backbone(name)
+        self.classification = Classification(backbone.classifier())
+        self.labels = list(map(label_name, order or backbone.labels))
+        wanted = NLI_TASKS[task].labels
+        if sorted(self.labels) != sorted(wanted) or len(wanted) != len(backbone.labels):
             raise InputError(
-                f"{self.name} calls its outputs {', '.join(self.model.config.labels)}, but {task} needs "
-                f"{', '.join(wanted)}. If those are its labels, give them in the order of its outputs: "
-                f"--{task}-labeller {self.name}:{','.join(['LABEL'] * len(wanted))}"
+                f"{name} calls its outputs {', '.join(backbone.labels)}, but {task} needs "
+                f"{', '.join(wanted)}. If those are its labels, give them in the order of its "
+                f"outputs: --{task}-labeller {name}:{','.join(['LABEL'] * len(wanted))}"
             )
-        self.max_length = min(
-            self.model.config.longest, 512
-        )  # it should see all of a pair, whatever --max-length is
-        check_fit(self.name, self.tokenizer, self.model.config, self.max_length)
-        self.identity = {"weights_sha256": sha256(checkpoint.path), "labels": self.labels}
+        # It should see all of a pair, whatever --max-length is.
+        self.encoder = RowEncoder(backbone.tokenizer, min(backbone.longest, 512))
+        self.hardware = builder_hardware(config)
+        weights = backbone.weights_hash(self.classification.model)
+        self.identity = {"weights_sha256": weights, "labels": self.labels}
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
-        unlabelled = [Pair(premise, hypothesis, "") for premise, hypothesis in pairs]
-        rows = RowEncoder(self.tokenizer, self.max_length).pairs(unlabelled, [""])
-        logits = predict(self.model.to(self.hardware.device), rows, self.hardware, alone=True)
-        return [self.labels[row.argmax()] for row in logits]
+        rows = self.encoder.pairs([Pair(*pair, label="") for pair in pairs], self.labels)
+        self.hardware.place(self.classification)
+        outputs = predict(self.classification, rows, self.hardware)
+        return [self.labels[logits.argmax()] for logits in outputs]

@@ -1,171 +1,84 @@
-"""An RTD file's token ids: worked out once, kept in the cache as flat columns, and mapped into memory to be read."""
+"""The cache of token ids: a file for each column of the rows, which is mapped into memory."""
 
-import math
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
-from itertools import islice
+from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from data_prep import examples
-from data_prep.console import InputError, Progress
-from data_prep.examples import read_examples, read_manifest
-from data_prep.sampling import rank
+from data_prep.console import Progress
 from data_prep.sources.files import atomic_path, fingerprint, sha256, write_json
 from data_prep.sources.reading import read_json
 from electra_min import processes
-from electra_min.checkpoint.vocabulary import vocabulary_hash
-from electra_min.settings import Settings
-from electra_min.tokenizers import Tokenizer, bpe, characters, wordpiece
-from electra_min.training import encoding
-from electra_min.training.batching import Rows
-from electra_min.training.encoding import RowEncoder
+from electra_min.checkpoint.backbone import Backbone
+from electra_min.rtd.cache import chunks, code_hash
+from electra_min.training.batching import Row, Rows
 
-HELD_OUT_SHARE = 0.02
-CHUNK = 2048  # rows in memory at a time
-PER_TOKEN = {"ids": "<i4", "replaced": "u1", "maskable": "u1"}
-PER_ROW = {
-    "length": "<i4",
-    "source": "<i4",
-    "kind": "<i4",
-    "group": "<i8",
-    "held": "?",
-}  # a group goes by its rank
-TYPES = PER_TOKEN | PER_ROW | {"rates": "<f8"}
+ROWS_IN_MEMORY = 2048
+# Every other column holds 64-bit integers.
+COLUMN_TYPES = {"ids": "<i4", "length": "<i4", "replaced": "u1", "maskable": "u1"}
 
 
-@dataclass(frozen=True)
-class Tokens:
-    train: Rows
-    held_out: Rows
-    sources: list[str]  # of each held-out row
-    rates: NDArray[Any]  # how often each id is replaced in `train`: all that the baseline knows
-    truncated: dict[str, int]
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """A folder that is removed when Python ends."""
+    return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
 
-def token_file(path: Path, tokenizer: Tokenizer, settings: Settings, joint: bool = False) -> Tokens:
-    """The rows of an RTD file, split for training and scoring. `joint` is `RowEncoder.example`'s."""
-    folder = processes.on_first(lambda: _cached(path, tokenizer, settings, joint))
+def token_folder(path: Path, backbone: Backbone, cache_dir: Path, settings: list[object]) -> Path:
+    """Where an RTD file's ids belong. They are not kept if the tokenizer could change unnoticed."""
+    if not backbone.vocabulary_hash:
+        return Path(tempfile.mkdtemp(dir=_scratch().name))
+    code = code_hash("electra_min.rtd.rows", type(backbone.tokenizer).__module__)
+    key = fingerprint([sha256(path), backbone.vocabulary_hash, settings, code])
+    return cache_dir / "tokens" / key[:16]
+
+
+def cached_rows(folder: Path, rows: Iterator[Row], notes: Mapping[str, dict[str, int]]) -> Rows:
+    """The rows, mapped into memory from a file for each column. `rows` is read only if need be.
+
+    The dictionaries in `notes` fill up as it is read. They are saved, and filled again, with it.
+    """
+    processes.on_first(lambda: _is_whole(folder) or _write_rows(folder, rows, notes))
     processes.require_same(f"files in {folder}", _is_whole(folder))
     index = read_json(folder / "index.json")
-    columns = {name: _column(folder, name) for name in index["bytes"]}
-    lengths, held = columns["length"], columns["held"]
-    starts = lengths.cumsum(dtype=np.int64) - lengths
-    rows = Rows({name: columns[name] for name in PER_TOKEN if name in columns}, {}, starts, lengths)
-    sources = [index["sources"][number] for number in columns["source"][held]]
-    return Tokens(
-        rows.select(~held), rows.select(held), sources, columns["rates"], index["truncated"]
-    )
-
-
-def hold_out(kinds: NDArray[Any], groups: NDArray[Any], share: float) -> NDArray[np.bool_]:
-    """True at the held-out rows: those in the lowest-ranking `share` of each kind's groups, but never all of them."""
-    order, held = np.argsort(kinds, kind="stable"), np.zeros(len(groups), dtype=bool)
-    for members in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1):
-        ranks = np.unique(groups[members])
-        held[members] = groups[members] < ranks[min(math.ceil(share * len(ranks)), len(ranks) - 1)]
-    return held
-
-
-def _column(folder: Path, name: str) -> NDArray[Any]:
-    return np.asarray(np.memmap(folder / f"{name}.bin", TYPES[name], "r"))
+    for name, note in notes.items():
+        dict.update(note, index["notes"][name])
+    columns = {}
+    for name in index["bytes"]:
+        mapped = np.memmap(folder / f"{name}.bin", COLUMN_TYPES.get(name, "<i8"), "r")
+        columns[name] = np.asarray(mapped)
+    lengths = columns.pop("length")
+    per_row = {name: columns.pop(name) for name in index["per_row"]}
+    return Rows(columns, per_row, lengths.cumsum(dtype=np.int64) - lengths, lengths)
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    return {
-        name: path.stat().st_size for name in TYPES if (path := folder / f"{name}.bin").exists()
-    }
+    return {path.stem: path.stat().st_size for path in folder.glob("*.bin")}
 
 
 def _is_whole(folder: Path) -> bool:
-    return (folder / "index.json").exists() and read_json(folder / "index.json")["bytes"] == _sizes(
-        folder
-    )
+    index = folder / "index.json"
+    return index.exists() and read_json(index)["bytes"] == _sizes(folder)
 
 
-def _cached(path: Path, tokenizer: Tokenizer, settings: Settings, joint: bool) -> Path:
-    vocabulary = vocabulary_hash(tokenizer)
-    same_vocabulary = (
-        read_manifest(path).get("generator", {}).get("vocabulary_sha256") == vocabulary
-    )
-    code = [
-        Path(__file__),
-        *(
-            Path(module.__file__ or "")
-            for module in (examples, bpe, characters, wordpiece, encoding)
-        ),
-    ]
-    key = fingerprint(
-        [sha256(path), vocabulary, same_vocabulary, settings.max_length, joint, sha256(*code)]
-    )
-    folder = settings.cache / "tokens" / key[:16]
-    if not _is_whole(folder):
-        encoder = RowEncoder(tokenizer, settings.max_length)
-        sources = _write_rows(path, folder, encoder, same_vocabulary, joint)
-        held = hold_out(_column(folder, "kind"), _column(folder, "group"), HELD_OUT_SHARE)
-        for name, values in (
-            ("held", held),
-            ("rates", _rates(folder, held, len(tokenizer.pieces))),
-        ):
-            with atomic_path(folder / f"{name}.bin") as temporary:
-                temporary.write_bytes(values.astype(TYPES[name]).tobytes())
-        write_json(
-            folder / "index.json",
-            {"bytes": _sizes(folder), "sources": sources, "truncated": encoder.truncated},
-        )
-    return folder
-
-
-def _write_rows(
-    path: Path, folder: Path, encoder: RowEncoder, same_vocabulary: bool, joint: bool
-) -> list[str]:
-    """Returns the sources' names, in the order of their numbers."""
-    sources: dict[str, int] = {}
-    kinds: dict[str, int] = {}
+def _write_rows(folder: Path, rows: Iterator[Row], notes: object) -> bool:
     files: dict[str, IO[bytes]] = {}
-    stream, progress, done, clean = read_examples(path), Progress("tokenize", 0), 0, False
+    progress = Progress("tokenize", 0)
+    done = 0
     with ExitStack() as stack:
-        while chunk := list(islice(stream, CHUNK)):
-            rows = Rows.of(encoder.example(example, same_vocabulary, joint) for example in chunk)
-            groups = [example.group or f"text:{example.text}" for example in chunk]
-            columns = rows.per_token | {
-                "length": rows.lengths,
-                "source": [sources.setdefault(example.source, len(sources)) for example in chunk],
-                "kind": [
-                    kinds.setdefault(group[: group.find(":") + 1], len(kinds)) for group in groups
-                ],
-                "group": [rank(0, group) for group in groups],  # the same for every seed
-            }
-            for name, values in columns.items():
+        for chunk in chunks(rows, ROWS_IN_MEMORY):
+            part = Rows.of(chunk)
+            for name, values in {"length": part.lengths, **part.per_token, **part.per_row}.items():
                 if name not in files:
                     temporary = stack.enter_context(atomic_path(folder / f"{name}.bin"))
                     files[name] = stack.enter_context(temporary.open("wb"))
-                files[name].write(np.asarray(values, TYPES[name]).tobytes())
-            clean |= any(example.samples is not None for example in chunk)
-            progress.update(done := done + len(chunk), f"{done:,} rows")
-        if not done:
-            raise InputError(f"{path} has no rows.")
-        if joint and not clean:
-            raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
-    return list(sources)
-
-
-def _rates(folder: Path, held: NDArray[np.bool_], size: int) -> NDArray[Any]:
-    lengths, seen, hits = _column(folder, "length"), np.zeros(size), np.zeros(size)
-    with (
-        (folder / "ids.bin").open("rb") as id_file,
-        (folder / "replaced.bin").open("rb") as replaced_file,
-    ):
-        for start in range(0, len(held), CHUNK):
-            trained = ~held[start : start + CHUNK].repeat(lengths[start : start + CHUNK])
-            ids = np.fromfile(id_file, TYPES["ids"], len(trained))[trained]
-            seen += np.bincount(ids, minlength=size)
-            hits += np.bincount(
-                ids, np.fromfile(replaced_file, TYPES["replaced"], len(trained))[trained], size
-            )
-    return np.asarray(
-        (hits + hits.sum() / seen.sum()) / (seen + 1)
-    )  # a rare id leans to the overall rate
+                files[name].write(values.astype(COLUMN_TYPES.get(name, "<i8")).data)
+            done += len(chunk)
+            progress.update(done, f"{done:,} rows")
+    index = {"bytes": _sizes(folder), "per_row": list(part.per_row), "notes": notes}
+    write_json(folder / "index.json", index)
+    return True

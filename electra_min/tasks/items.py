@@ -1,83 +1,78 @@
-"""Rows of ids for the tasks beyond NLI, and for any pair with affirmative interpretations."""
+"""Rows of ids for the tasks beyond NLI, and for any pair that has affirmative interpretations.
 
+A row is [CLS] passage [SEP] question [SEP] interpretations [SEP], and only the passage is cut.
+A multiple-choice row has one such sequence for each choice, end to end.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 
 from data_prep.console import InputError, tracked
-from data_prep.negation.cues import count_cues
 from data_prep.sources.items import Item
 from data_prep.sources.pairs import Pair
-from electra_min.tokenizers.bpe import BytePairs
+from electra_min.tokenizers.base import Tokenizer
 from electra_min.training.batching import Row, Rows
-from electra_min.training.encoding import RowEncoder
-
-SPAN = -1  # the number of an answer that is none of the labels
-SCORE_UNIT = 1e-6  # a row holds whole numbers, so a score is kept as a multiple of this
+from electra_min.training.encoding import NO_LABEL, RowEncoder
 
 
-class ItemEncoder(RowEncoder):
-    """[CLS] passage [SEP] question [SEP] interpretations [SEP]. Only the passage is ever cut."""
+def encode_items(pairs: Sequence[Pair], encoder: RowEncoder, labels: Sequence[str]) -> Rows:
+    """If there are no `labels`, a pair's label is a score."""
 
-    def pairs(self, pairs: Sequence[Pair], labels: Sequence[str]) -> Rows:
-        """With no `labels`, each pair's is a score."""
+    def row(pair: Pair) -> Row:
+        if not labels:
+            return {**item_tokens(pair, encoder), "label": float(pair.label)}
+        label = labels.index(pair.label) if pair.label in labels else NO_LABEL
+        return {**item_tokens(pair, encoder), "label": label}
 
-        def row(pair: Pair) -> Row:
-            number = labels.index(pair.label) if pair.label in labels else SPAN
-            return {
-                **self.tokens(pair),
-                "label": number if labels else round(float(pair.label) / SCORE_UNIT),
-            }
+    return Rows.of(map(row, tracked("tokenize", pairs)))
 
-        return Rows.of(map(row, tracked("tokenize", pairs)))
 
-    def tokens(self, pair: Pair) -> dict[str, list[int]]:
-        """A row's choices stand end to end, and the Nth has the segments 2N and 2N + 1."""
-        if not isinstance(pair, Item):
-            encoding = self._encode(pair.premise, pair.hypothesis)
-            return {"ids": encoding.ids, "segments": encoding.segments}
-        passage, spans = self.tokenizer.tokenize(pair.premise)
-        questions = [self._closed(text) for text in pair.choices or [pair.hypothesis]]
-        room = self.max_length - 2 - max(map(len, questions))
-        least = (
-            len(passage) if pair.choices else min(len(passage), 1)
-        )  # before choices, it is itself the question
-        if room < least:
-            raise InputError(
-                f"The question {(pair.hypothesis or pair.premise)[:60]!r} does not fit in {self.max_length} tokens. "
-                f"It needs --max-length {self.max_length + least - room} or more."
-            )
-        # Interpretations are left out whole, and the question's own last. Only one may take over half of the room.
-        kept, fair = list(pair.interpretations), max(least, min(len(passage), room // 2))
-        while len(added := self._closed(" ".join(kept)) if kept else []) > room - (
-            fair if kept[1:] else least
-        ):
-            del kept[0]
-        length = min(len(passage), room - len(added))
-        self._count(pair, spans[length][0] if length < len(passage) else None, len(kept))
-
-        ids, segments = [], []
-        first, second = (
-            [self.tokenizer.cls_id, *passage[:length], self.tokenizer.sep_id],
-            int(not self._roberta),
-        )
-        for number, question in enumerate(questions):
-            ids += first + question + added
-            segments += [2 * number] * len(first) + [2 * number + second] * len(question + added)
-        return {"ids": ids, "segments": segments}
-
-    @property
-    def _roberta(self) -> bool:
-        """It has one segment, and two separators between texts."""
-        return isinstance(self.tokenizer, BytePairs)
-
-    def _closed(self, text: str) -> list[int]:
-        return (
-            [self.tokenizer.sep_id] * self._roberta
-            + self.tokenizer.tokenize(text)[0]
-            + [self.tokenizer.sep_id]
+def item_tokens(item: Pair, encoder: RowEncoder) -> dict[str, list[int]]:
+    if not isinstance(item, Item):
+        encoding = encoder.encode(item.premise, item.hypothesis)
+        return {"ids": encoding.ids, "segments": encoding.segments}
+    tokenizer = encoder.tokenizer
+    passage, spans = tokenizer.tokenize(item.premise)
+    questions = [_second_text(text, tokenizer) for text in item.choices or [item.hypothesis]]
+    room = encoder.max_length - 2 - max(map(len, questions))  # The 2 are [CLS] and the first [SEP].
+    # Before choices, the "passage" is the question itself, and must stay whole.
+    shortest = len(passage) if item.choices else min(len(passage), 1)
+    if room < shortest:
+        raise InputError(
+            f"The question {(item.hypothesis or item.premise)[:60]!r} does not fit in "
+            f"{encoder.max_length} tokens. It needs --max-length "
+            f"{encoder.max_length + shortest - room} or more."
         )
 
-    def _count(self, item: Item, cut_at: int | None, interpretations: int) -> None:
-        if interpretations < len(item.interpretations):
-            self.truncated["lost_an_interpretation"] += 1
-        self.truncated["rows"] += cut_at is not None or interpretations < len(item.interpretations)
-        self.truncated["lost_a_cue"] += count_cues(item.premise[:cut_at]) < count_cues(item.premise)
+    # Interpretations are left out whole, the passage's before the question's. While there are
+    # several, they may not push the passage below half of the room.
+    half = max(shortest, min(len(passage), room // 2))
+    kept = list(item.interpretations)
+    while kept:
+        added = _second_text(" ".join(kept), tokenizer)
+        if len(added) <= room - (half if len(kept) > 1 else shortest):
+            break
+        del kept[0]
+    if not kept:
+        added = []
+    length = min(len(passage), room - len(added))
+
+    cut = item.premise[spans[length][0] :] if length < len(passage) else ""
+    encoder.truncated.count_texts([item.premise], [cut])
+    if len(kept) < len(item.interpretations):
+        encoder.truncated.update(lost_an_interpretation=1, rows=0 if cut else 1)
+
+    first = [*tokenizer.openings[0], *passage[:length], tokenizer.sep_id]
+    row: dict[str, list[int]] = defaultdict(list)
+    for number, question in enumerate(questions):
+        second = question + added
+        row["ids"] += first + second
+        row["segments"] += [0] * len(first) + [tokenizer.pair_segment] * len(second)
+        if item.choices:
+            row["choice"] += [number] * len(first + second)
+    return row
+
+
+def _second_text(text: str, tokenizer: Tokenizer) -> list[int]:
+    ids, _ = tokenizer.tokenize(text)
+    return [*tokenizer.openings[1], *ids, tokenizer.sep_id]

@@ -1,90 +1,112 @@
-"""`finetune.py --negate`: the negated forms of a file's pairs, in that file's own labels (docs/negate.md)."""
+"""The stages of `finetune.py --negate`: the plain pairs, then also contrast pairs (docs/negate.md).
 
-from collections.abc import Sequence
+A contrast pair is a negated edit of a training pair, whose label follows from that pair's.
+"""
+
 from dataclasses import astuple, replace
+from itertools import chain
 from pathlib import Path
 
 from data_prep.console import InputError, say
-from data_prep.negation.contrast_pairs import C, E, N, negated_forms
+from data_prep.negation.contrast_pairs import negated_forms
 from data_prep.sources.catalog import find_source
 from data_prep.sources.files import fingerprint
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import (
+    CONTRADICTION,
+    ENTAILMENT,
+    NEUTRAL,
     NLI_TASKS,
     Pair,
-    PairFile,
-    label_name,
     matching_key,
     three_way_names,
 )
-from electra_min.checkpoint import hub
-from electra_min.checkpoint.configs import read_config
+from electra_min.checkpoint.backbone import Loader
 from electra_min.processes import first_goes_first
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.data import TaskData, read_task_data
+from electra_min.training.run import FIRST_STAGE, Run
 
-TEXT_SHARE = 0.5  # the forms hold at most this much of the pairs' own text, which bounds the time
-FORMS = "set of negated forms"  # among a run's inputs
+TEXT_SHARE = (
+    0.5  # The contrast pairs have at most this share of the pairs' text, to bound the time.
+)
+CONTRAST_HASH = "set of negated forms"  # A run's record has their hash under this name.
 
 
-def forms_for(
-    file: PairFile, labels: Sequence[str], neutral: str | None, spared: set[str], seed: int
-) -> list[Pair]:
-    """With a `neutral` rule, or no name for that label, the neutral forms are left out."""
-    names = three_way_names(labels)
+def negate_stages(
+    config: FinetuneConfig, load: Loader
+) -> list[tuple[FinetuneConfig, Run, TaskData]]:
+    """Both stages are checked here, so that no fault shows only after the first has trained."""
+    last_run = Run(config)
+    data = read_task_data(config)
+    with first_goes_first():
+        tested = tested_sentences(config.sources, fetch=bool(config.task))
+    with_contrast = add_contrast_pairs(data, config, tested)
+    if ENTAILMENT in load(config.model).labels:
+        return [(config, last_run, with_contrast)]
+    # A model that does not know NLI yet learns little from contrast pairs.
+    first = replace(config, negate=False, out=config.out / FIRST_STAGE)
+    last = replace(config, model=str(first.out.absolute()))
+    return [(first, Run(first), data), (last, Run(last), with_contrast)]
+
+
+def add_contrast_pairs(data: TaskData, config: FinetuneConfig, tested: set[str]) -> TaskData:
+    """No contrast pair has one of the `tested` sentences, or comes from a pair that has."""
+    path = data.files["training file"]
+    names = three_way_names(data.task.labels)  # These are the file's names for NLI's three labels.
     if not names:
         raise InputError(
-            f"--negate needs the labels {E}, {N} and {C}, or {E} and one other. "
-            f"{file.path} has {', '.join(labels)}. If those are numbers, name them with --labels."
+            "--negate needs the labels entailment, neutral and contradiction, or entailment and "
+            f"one other. {path} has {', '.join(data.task.labels)}. If those are numbers, name them "
+            "with --labels."
         )
-    names = {label: name for label, name in names.items() if not (neutral and name == N)}
-    if names.get(N) == C:  # a neutral form is no contradiction
-        del names[N]
-    forms = [
-        replace(f, label=names[f.label])
-        for f in negated_forms(file.pairs, spared, seed)
-        if f.label in names
-    ]
-    if names.get(N) == names.get(
-        C
-    ):  # one label would have most forms, and any cue would become a sign of it
-        forms = _balanced(forms)
-    room = TEXT_SHARE * sum(map(_size, file.pairs))
-    forms = [form for form in forms if (room := room - _size(form)) >= 0]
-    if not forms:
+    # A neutral pair is left out if the run has none, or if it would pass for a contradiction.
+    if names[NEUTRAL] == CONTRADICTION or (config.neutral and names[NEUTRAL] == NEUTRAL):
+        del names[NEUTRAL]
+    pairs = []
+    for pair in negated_forms(data.train, tested, config.seed):
+        if pair.label in names:
+            pairs.append(replace(pair, label=names[pair.label]))
+    if names.get(NEUTRAL) == names.get(CONTRADICTION):
+        pairs = _balanced(pairs)
+
+    kept = []
+    budget = TEXT_SHARE * sum(map(_characters, data.train))
+    for pair in pairs:
+        budget -= _characters(pair)
+        if budget < 0:
+            break
+        kept.append(pair)
+    if not kept:
         raise InputError(
-            f"--negate adds nothing to {file.path}. It needs more hypotheses that are English sentences."
+            f"--negate adds nothing to {path}. It needs more hypotheses that are English sentences."
         )
-    say(f"{file.path}: --negate adds {len(forms):,} rows to {len(file.pairs):,}")
-    return forms
+    say(f"{path}: --negate adds {len(kept):,} rows to {len(data.train):,}")
+    hashes = {CONTRAST_HASH: fingerprint(list(map(astuple, kept)))}
+    return replace(data, train=data.train + kept, hashes=hashes)
 
 
-def _balanced(forms: Sequence[Pair]) -> list[Pair]:
-    entailed, others = (
-        [form for form in forms if (form.label == E) == wanted] for wanted in (True, False)
-    )
-    return [form for two in zip(entailed, others, strict=False) for form in two]
+def _balanced(pairs: list[Pair]) -> list[Pair]:
+    """With two labels most pairs are not entailed, and any negation would become a sign of that."""
+    entailed = [pair for pair in pairs if pair.label == ENTAILMENT]
+    others = [pair for pair in pairs if pair.label != ENTAILMENT]
+    return list(chain(*zip(entailed, others, strict=False)))
 
 
-def _size(pair: Pair) -> int:
+def _characters(pair: Pair) -> int:
     return len(pair.premise) + len(pair.hypothesis)
 
 
 def tested_sentences(data_dir: Path, fetch: bool) -> set[str]:
-    """Every sentence of the three negated sets, with and without its negation, as `matching_key` gives it."""
+    """Every sentence of the three negated sets, as `matching_key` spells it."""
+    sentences: set[str] = set()
     if not (fetch or find_source("negated-nli", data_dir)):
         say(
-            "--negate spares no pair. If you will score on the negated sets, first run: electra-min fetch negated-nli"
+            "--negate may rebuild rows of the negated sets, which are not here. If you will score "
+            "on them, first run: electra-min fetch negated-nli"
         )
-        return set()
-    rows = [
-        row for task in NLI_TASKS for triplet in read_triplets(task, data_dir) for row in triplet
-    ]
-    return {key for row in rows for key in matching_key(row.premise, row.hypothesis)}
-
-
-def knows_nli(model: str) -> bool:
-    with first_goes_first():
-        return E in map(label_name, read_config(hub.resolve(model, ("config.json",))).labels)
-
-
-def identity(forms: Sequence[Pair]) -> str:
-    return fingerprint([astuple(form) for form in forms])
+        return sentences
+    for task in NLI_TASKS:
+        for pair in chain(*read_triplets(task, data_dir)):
+            sentences.update(matching_key(pair.premise, pair.hypothesis))
+    return sentences

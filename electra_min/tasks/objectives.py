@@ -1,46 +1,39 @@
-"""Multiple choice and regression. Both use a classifier with one output."""
+"""Multiple choice and regression. Both use a classifier that has one output."""
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
-from electra_min.checkpoint.models import CHOICE_HEAD, SIMILARITY_HEAD
-from electra_min.model.heads import Classifier
-from electra_min.tasks.items import SCORE_UNIT
 from electra_min.training.batching import Batch
-from electra_min.training.objectives import Classification
+from electra_min.training.objectives import Classification, Losses
 
 
-def unstacked(parts: Tensor, mask: Tensor, *columns: Tensor) -> list[Tensor]:
-    """Part (B, T) rows whose tokens have the numbers 0 to K - 1, in order. Gives the mask and columns as (B, K, T')."""
-    lengths = (F.one_hot(parts) * mask[..., None]).sum(1)  # (B, K)
-    positions = torch.arange(int(lengths.max()), device=parts.device)
-    real = positions < lengths[..., None]
-    places = ((lengths.cumsum(1) - lengths)[..., None] + positions) * real
-    return [real, *(column.gather(1, places.flatten(1)).view_as(real) * real for column in columns)]
+def separate(batch: Batch, by: str) -> Batch:
+    """Take apart (B, T) rows that each hold K sequences end to end, into (B, K, T') columns.
+
+    The column named `by` gives each token the number of its sequence, from 0 to K - 1.
+    """
+    lengths = (F.one_hot(batch[by]) * batch["mask"][..., None]).sum(1)  # (B, K)
+    starts = lengths.cumsum(1) - lengths
+    positions = torch.arange(int(lengths.max()), device=lengths.device)
+    mask = positions < lengths[..., None]  # (B, K, T')
+    places = (starts[..., None] + positions) * mask
+    separated = {"mask": mask}
+    for name in batch.keys() & {"ids", "segments"}:
+        separated[name] = batch[name].gather(1, places.flatten(1)).view_as(mask) * mask
+    return separated
 
 
-class Chooser(nn.Module):
-    """Reads each of a row's choices by itself, and gives their scores as the row's logits."""
+class MultipleChoice(Classification):
+    """The model scores each choice by itself, and those scores are the row's logits."""
 
-    def __init__(self, scorer: nn.Module) -> None:
-        super().__init__()
-        self.scorer = scorer
-
-    def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
-        mask, ids, segments = unstacked(segments // 2, mask, ids, segments % 2)
-        scores: Tensor = self.scorer(ids.flatten(0, 1), mask.flatten(0, 1), segments.flatten(0, 1))
-        return scores.view(ids.shape[:2])  # (B, choices)
+    def logits(self, batch: Batch) -> Tensor:
+        choices = separate(batch, by="choice")
+        scores = super().logits({name: column.flatten(0, 1) for name, column in choices.items()})
+        return scores.view(len(batch["ids"]), -1)  # (B, choices)
 
 
 class Regression(Classification):
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        scores = self.model(batch["ids"], batch["mask"], batch["segments"])[:, 0]
-        return {"label": F.mse_loss(scores.float(), batch["label"] * SCORE_UNIT, reduction="sum")}
-
-
-def objective_for(model: Classifier) -> Classification:
-    """Its `.model` gives a row's logits, or its one score."""
-    if model.config.labels == SIMILARITY_HEAD:
-        return Regression(model)
-    return Classification(Chooser(model) if model.config.labels == CHOICE_HEAD else model)
+    def forward(self, batch: Batch) -> Losses:
+        scores = self.logits(batch)[:, 0]
+        return {"label": F.mse_loss(scores, batch["label"], reduction="sum")}

@@ -1,6 +1,1 @@
-"""Text to ids and offsets."""
-
-from electra_min.tokenizers.bpe import BytePairs
-from electra_min.tokenizers.wordpiece import WordPiece
-
-Tokenizer = WordPiece | BytePairs
+"""Text to token ids, and to the span of the text that each token stands for."""

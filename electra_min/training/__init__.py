@@ -1,1 +1,1 @@
-"""From examples to a trained model: batches, objectives, precision and the loop."""
+"""From rows of token ids to a trained model. Nothing here knows a task or a data set."""

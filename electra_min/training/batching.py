@@ -1,8 +1,8 @@
-"""Rows of token ids, the order in which they are seen, and how a batch is cut up to waste little on padding."""
+"""Rows of token ids, and how they are padded into batches and cut into micro-batches."""
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,101 +11,84 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from data_prep.sampling import rank
+from data_prep.sampling import stable_hash
 
-Batch = dict[str, Tensor]  # "ids", "mask" and other (B, T) columns; (B,) columns such as "label"
-Row = Mapping[
-    str, Sequence[int] | int
-]  # "ids" and other values for each token; single values for the row
-Indices = NDArray[np.int64]
+# A row has lists with a value for each token, such as "ids", and single values, such as "label".
+Row = Mapping[str, Any]
+# In a batch of B rows, padded to T tokens, the lists are (B, T) and the single values are (B,).
+Batch = dict[str, Tensor]
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows of unequal length, stored end to end without padding: in memory, or mapped from files."""
+    """A whole data set. The rows' tokens lie end to end, without padding."""
 
-    per_token: dict[str, NDArray[Any]]
-    per_row: dict[str, NDArray[Any]]
-    starts: Indices  # of each row, in the `per_token` columns
-    lengths: NDArray[Any]
+    per_token: dict[str, Array]
+    per_row: dict[str, Array]
+    starts: Array  # Row n begins at starts[n] in each `per_token` column.
+    lengths: Array
 
     @staticmethod
     def of(rows: Iterable[Row]) -> "Rows":
-        per_token: dict[str, array[int]] = defaultdict(lambda: array("i"), ids=array("i"))
-        per_row: dict[str, list[int]] = defaultdict(list)
-        ends = [0]
+        per_token = defaultdict(lambda: array("i"), ids=array("i"))
+        per_row = defaultdict(list)
+        bounds = [0]
         for row in rows:
             for name, value in row.items():
-                if isinstance(value, int):
+                if isinstance(value, int | float):
                     per_row[name].append(value)
                 else:
                     per_token[name].extend(value)
-            ends.append(len(per_token["ids"]))
+            bounds.append(len(per_token["ids"]))
         return Rows(
-            {name: np.asarray(values) for name, values in per_token.items()},
-            {name: np.array(values, dtype=np.int64) for name, values in per_row.items()},
-            np.array(ends[:-1], dtype=np.int64),
-            np.diff(ends),
-        )
-
-    def select(self, chosen: NDArray[Any]) -> "Rows":
-        """Some of the rows, by number or by mask. Their tokens are not copied."""
-        per_row = {name: values[chosen] for name, values in self.per_row.items()}
-        return Rows(self.per_token, per_row, self.starts[chosen], self.lengths[chosen])
-
-    def column(self, name: str) -> NDArray[Any]:
-        """These rows' values for each token, end to end."""
-        shifts = self.starts - (self.lengths.cumsum() - self.lengths)
-        return np.asarray(
-            self.per_token[name][shifts.repeat(self.lengths) + np.arange(self.lengths.sum())]
+            per_token={name: np.asarray(values) for name, values in per_token.items()},
+            per_row={name: np.asarray(values) for name, values in per_row.items()},
+            starts=np.array(bounds)[:-1],
+            lengths=np.diff(bounds),
         )
 
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def batch(self, indices: Indices) -> Batch:
-        positions = np.arange(self.lengths[indices].max())
-        mask = positions < self.lengths[indices, None]  # (B, T)
-        places = (self.starts[indices, None] + positions) * mask
-        columns = {name: values[places] * mask for name, values in self.per_token.items()}
-        columns |= {name: values[indices] for name, values in self.per_row.items()}
-        return {name: torch.from_numpy(v).long() for name, v in columns.items()} | {
-            "mask": torch.from_numpy(mask)
-        }
+    def select(self, indices: Array) -> "Rows":
+        per_row = {name: values[indices] for name, values in self.per_row.items()}
+        return Rows(self.per_token, per_row, self.starts[indices], self.lengths[indices])
 
-    def micro_batches(self, indices: Indices, tokens: int) -> Iterator[Indices]:
-        """The same rows, sorted by length, in parts of at most `tokens` with their padding."""
-        remaining = indices[np.argsort(-self.lengths[indices], kind="stable")]
+    def batch(self, indices: Array) -> Batch:
+        """These rows, padded with zeros to the longest. The "mask" is true at real tokens."""
+        lengths = self.lengths[indices]
+        positions = np.arange(lengths.max())
+        mask = positions < lengths[:, None]  # (B, T)
+        places = np.where(mask, self.starts[indices, None] + positions, 0)
+        batch = {"mask": torch.tensor(mask)}
+        for name, values in self.per_token.items():
+            batch[name] = torch.tensor(np.where(mask, values[places], 0)).long()
+        for name, values in self.per_row.items():
+            batch[name] = torch.tensor(values[indices].tolist())
+        return batch
+
+    def longest_first(self, indices: Array) -> Array:
+        return indices[np.argsort(-self.lengths[indices], kind="stable")]
+
+    def micro_batches(self, indices: Array, tokens: int) -> Iterator[Array]:
+        """Cut a batch into groups of rows of similar length, of at most `tokens` once padded."""
+        remaining = self.longest_first(indices)
         while len(remaining):
             count = max(1, tokens // self.lengths[remaining[0]])
             yield remaining[:count]
             remaining = remaining[count:]
 
-    def shares(self, indices: Indices, count: int) -> list[Indices]:
-        """The same rows, dealt out so that each of `count` workers gets nearly as many tokens."""
-        shares: list[list[int]] = [[] for _ in range(count)]
-        loads = [0] * count
-        for length, index in sorted(
-            zip(self.lengths[indices].tolist(), indices.tolist(), strict=True), reverse=True
-        ):
-            lightest = loads.index(min(loads))
-            shares[lightest].append(index)
-            loads[lightest] += length
-        return [np.array(share, dtype=np.int64) for share in shares]
+    def deal(self, indices: Array, hands: int) -> list[Array]:
+        """Deal a batch out like cards, so that each worker gets about as many tokens."""
+        ordered = self.longest_first(indices)
+        return [ordered[hand::hands] for hand in range(hands)]
 
 
-def shuffled_batches(rows: int, batch_size: int, seed: int) -> Iterator[Indices]:
+def shuffled_batches(rows: int, batch_size: int, seed: int) -> Iterator[Array]:
     """Batches of row numbers, epoch after epoch. An epoch's last batch may be short."""
-    rng = torch.Generator().manual_seed(rank(seed, "order"))
+    rng = torch.Generator().manual_seed(stable_hash(seed, "order"))
     while True:
         order = torch.randperm(rows, generator=rng).numpy()
-        yield from (order[start : start + batch_size] for start in range(0, rows, batch_size))
-
-
-def to_device(batch: Batch, device: torch.device) -> Batch:
-    if device.type == "cuda":  # from pinned memory, the host need not wait for the copy
-        return {
-            name: column.pin_memory().to(device, non_blocking=True)
-            for name, column in batch.items()
-        }
-    return {name: column.to(device) for name, column in batch.items()}
+        for start in range(0, rows, batch_size):
+            yield order[start : start + batch_size]

@@ -1,17 +1,21 @@
-"""Which device to compute on, in which number format, with which kernel, and how much at a time."""
+"""Which device to compute on, in which number format, and how many tokens at a time."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 import torch
+from torch import nn
 
-from data_prep.console import InputError, say
+from data_prep.console import InputError
 from electra_min import processes
-from electra_min.settings import Settings
-from electra_min.training.kernels import OneDnn, fastest_on_cpu
+from electra_min.flags import MachineConfig
+from electra_min.training import cpu
+from electra_min.training.batching import Array, Batch
+
+T = TypeVar("T")
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -21,102 +25,123 @@ class Hardware:
     device: torch.device
     precision: str
     micro_batch_tokens: int
-    onednn: bool = False  # whether dense layers in fp32 go through oneDNN
-    lanes: int = 1  # parts of a batch that this process runs side by side
+    compile: bool = False
+    # The rest choose among the fast paths of `cpu.py`.
+    fast_dropout: bool = False
+    onednn: bool = False
+    threads: int = 1
+
+    def place(self, module: nn.Module) -> None:
+        """Move a model to the device, and compile its blocks if that was asked for."""
+        module.to(self.device)
+        if self.compile:
+            from torch._dynamo import config
+
+            config.optimize_ddp = False  # It would cut each block's graph at DDP's buckets.
+            for blocks in module.modules():
+                if isinstance(blocks, nn.ModuleList):
+                    for block in blocks:  # They share one compiled graph, which is quick to make.
+                        block.compile(dynamic=True)
+
+    def to_device(self, batch: Batch) -> Batch:
+        is_cuda = self.device.type == "cuda"
+        moved = {}
+        for name, column in batch.items():
+            if is_cuda:  # From pinned memory, we need not wait for the copy.
+                column = column.pin_memory()
+            moved[name] = column.to(self.device, non_blocking=is_cuda)
+        return moved
 
     @contextmanager
     def autocast(self) -> Iterator[None]:
-        """The context of every forward pass."""
+        """The context of every forward pass: its precision, and on a CPU its kernels."""
         with ExitStack() as stack:
             if self.precision != "fp32":
                 stack.enter_context(torch.autocast(self.device.type, DTYPES[self.precision]))
-            if self.onednn:
-                stack.enter_context(OneDnn())
+            if self.onednn or (self.fast_dropout and torch.is_grad_enabled()):
+                stack.enter_context(cpu.FastKernels(self.onednn))
             yield
 
-    @property
-    def choices(self) -> dict[str, Any]:
-        """What a trial may have decided, and a resumed run must therefore be told."""
-        return {"precision": self.precision, "onednn": self.onednn}
+    def map(self, work: Callable[[Array], T], micro_batches: Iterable[Array]) -> Iterator[T]:
+        """Python's `map`, in the worker threads if there are any."""
+        if self.threads > 1:
+            return cpu.thread_pool().map(work, micro_batches)
+        return map(work, micro_batches)
 
     def __str__(self) -> str:
-        several = f", in {processes.count()} processes" if processes.count() > 1 else ""
-        return (
-            f"{self.device} in {self.precision}{' through oneDNN' if self.onednn else ''}{several}"
-        )
+        description = f"{self.device} in {self.precision}"
+        if self.onednn:
+            description += " through oneDNN"
+        if processes.world_size() > 1:
+            description += f", in {processes.world_size()} processes"
+        return description
 
 
-def choose_hardware(
-    settings: Settings, earlier: Mapping[str, Any] | None = None, fp16: bool = True
-) -> Hardware:
-    """What the flags ask for, with each "auto" settled, or kept as an `earlier` run record has it."""
-    device = choose_device(settings.device)
+def choose_hardware(config: MachineConfig) -> Hardware:
+    """What the flags ask for. Each "auto" is decided by the device's features, and by no timing."""
+    device = choose_device(config.device)
     processes.require_same("kinds of device", device.type)
-    tuned = device.type == "cpu" and not (settings.plain or settings.compile)
-    if earlier:
-        precision, onednn = earlier["precision"], earlier.get("onednn", False)
-    else:
-        precision, onednn = processes.on_first(lambda: _fastest(device, settings.precision, tuned))
-        precision = (
-            "fp32" if precision == "fp16" and not fp16 else precision
-        )  # for a model that overflows in it
-    tokens = settings.micro_batch_tokens or _tokens(device)
-    hardware = Hardware(device, precision, tokens, onednn and tuned, _lanes(device) if tuned else 1)
-    if settings.precision == "auto":
-        say(f"--precision auto {'keeps' if earlier else 'picks'} {precision}")
-    return hardware
-
-
-def builder_hardware(name: str) -> Hardware:
-    """For a model that helps to build data. No trial decides, so that on one machine a seed gives the same bytes."""
-    device = choose_device(name)
-    native = (
-        device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    precision = config.precision
+    if precision == "auto":
+        precision = processes.on_first(lambda: _fastest_precision(device))
+    is_cpu = device.type == "cpu"
+    # On a CPU a pass should fit in the processor's cache, while a GPU wants all the work at once.
+    tokens = config.micro_batch_tokens or (512 if is_cpu else 16_384)
+    if not is_cpu or config.plain or config.compile:
+        return Hardware(device, precision, tokens, config.compile)
+    # Neither DDP nor fp16's loss scaler can be shared between threads.
+    has_threads = cpu.can_halve_threads() and processes.world_size() == 1 and precision != "fp16"
+    return Hardware(
+        device,
+        precision,
+        tokens,
+        fast_dropout=True,
+        onednn=precision == "fp32" and cpu.prefers_onednn(),
+        threads=2 if has_threads else 1,
     )
-    return Hardware(device, "bf16" if native else "fp32", _tokens(device), lanes=_lanes(device))
 
 
-def _tokens(device: torch.device) -> int:
-    """On the CPU a pass should fit in the cache; a GPU wants all the work at once."""
-    return 512 if device.type == "cpu" else 16_384
+def builder_hardware(config: MachineConfig) -> Hardware:
+    """For a model that helps to build data. Only --device counts, so other flags change no row."""
+    device = choose_device(config.device)
+    if device.type != "cpu":
+        return Hardware(device, "fp32", 16_384)
+    threads = 2 if cpu.can_halve_threads() else 1
+    return Hardware(device, _fastest_precision(device), 512, threads=threads)
 
 
-def _lanes(device: torch.device) -> int:
-    # Only under OpenMP can each lane have a number of threads of its own.
-    halves = (
-        torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
-    )
-    return 2 if device.type == "cpu" and halves and processes.count() == 1 else 1
+def _fastest_precision(device: torch.device) -> str:
+    if device.type == "cuda":
+        major_version, _ = torch.cuda.get_device_capability(device)
+        return "bf16" if major_version >= 8 else "fp16"  # Ampere is the first with bf16.
+    if device.type == "cpu" and cpu.has_bf16():
+        return "bf16"
+    return "fp32"
 
 
 def choose_device(name: str) -> torch.device:
-    available = (
-        ["cuda", *(f"cuda:{n}" for n in range(torch.cuda.device_count()))]
-        if torch.cuda.is_available()
-        else []
-    )
-    # The processes cannot exchange tensors that lie on MPS.
-    available += (
-        ["mps", "cpu"] if torch.backends.mps.is_available() and processes.count() == 1 else ["cpu"]
-    )
-    name = available[0] if name == "auto" else name
-    if name.startswith("cuda") and name in available and processes.count() > 1:
-        own = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
-        if name != "cuda" or own not in available:
-            raise InputError(
-                "Under torchrun, start one process for each GPU, and choose them by CUDA_VISIBLE_DEVICES."
-            )
-        torch.cuda.set_device(name := own)
+    is_distributed = processes.world_size() > 1
+    available = []
+    if torch.cuda.is_available():
+        available.append("cuda")
+        available += [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    if torch.backends.mps.is_available() and not is_distributed:  # Processes cannot share MPS.
+        available.append("mps")
+    available.append("cpu")
+
+    if name == "auto":
+        name = available[0]
     if name not in available:
         raise InputError(
             f"--device {name} is not available here. Choose from auto, {', '.join(available)}."
         )
+    if name.startswith("cuda") and is_distributed:
+        local_gpu = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+        if name != "cuda" or local_gpu not in available:
+            raise InputError(
+                "Under torchrun, start one process for each GPU, and choose the GPUs with "
+                "CUDA_VISIBLE_DEVICES."
+            )
+        torch.cuda.set_device(local_gpu)
+        return torch.device(local_gpu)
     return torch.device(name)
-
-
-def _fastest(device: torch.device, precision: str, may_use_onednn: bool) -> tuple[str, bool]:
-    if device.type == "cpu":
-        return fastest_on_cpu(precision, may_use_onednn)
-    if precision == "auto" and device.type == "cuda":
-        return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16", False
-    return "fp32" if precision == "auto" else precision, False

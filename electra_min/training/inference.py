@@ -1,46 +1,38 @@
-"""Run a model over rows, without training it."""
+"""Run a model over rows on a device, without training it."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from data_prep.console import InputError, tracked
 from electra_min import processes
-from electra_min.training.batching import Indices, Rows, to_device
+from electra_min.training.batching import Array, Rows
 from electra_min.training.devices import Hardware
-from electra_min.training.workers import lane_pool
+from electra_min.training.objectives import Objective
 
 
-def predict(model: nn.Module, rows: Rows, hardware: Hardware, alone: bool = False) -> list[Tensor]:
-    """Each row's logits, in the rows' order; those for tokens keep their padding. `alone`: without other processes."""
+def predict(objective: Objective, rows: Rows, hardware: Hardware) -> list[Tensor]:
+    """Each row's logits, in the order of the rows. Logits for tokens keep their padding."""
 
     @torch.inference_mode()
-    def forward(indices: Indices) -> NDArray[Any]:
-        batch = to_device(rows.batch(indices), hardware.device)
+    def forward(indices: Array) -> Array:
         with hardware.autocast():
-            output: Tensor = model(
-                *(batch[name] for name in ("ids", "mask", "segments") if name in batch)
-            )
-        return output.float().cpu().numpy()
+            logits = objective.logits(hardware.to_device(rows.batch(indices)))
+        return logits.cpu().numpy()
 
-    model.eval()
-    first, step = (
-        (0, 1) if alone else (processes.number(), processes.count())
-    )  # each row goes to exactly one process
-    parts = list(rows.micro_batches(np.arange(first, len(rows), step), hardware.micro_batch_tokens))
-    outputs = (
-        lane_pool(hardware.lanes).map(forward, parts) if hardware.lanes > 1 else map(forward, parts)
-    )
-    done = list(zip(tracked("score", parts), outputs, strict=True))
-    logits: dict[int, Tensor] = {}
-    for indices, output in done if alone else chain(*processes.gather(done)):
+    objective.eval()
+    share = np.arange(processes.rank(), len(rows), processes.world_size())
+    micro_batches = list(rows.micro_batches(share, hardware.micro_batch_tokens))
+    outputs = hardware.map(forward, micro_batches)
+    results = list(zip(tracked("score", micro_batches), outputs, strict=True))
+    by_row: dict[int, Tensor] = {}
+    for indices, output in chain(*processes.gather(results)):
         if not np.isfinite(output).all():
             raise InputError(
-                "The model's output is not finite. Train with a lower --lr, or use --precision fp32."
+                "The model's output is not finite. Train with a lower --lr, or use "
+                "--precision fp32."
             )
-        logits.update(zip(indices.tolist(), torch.from_numpy(output), strict=True))
-    return [logits[number] for number in range(len(rows))]
+        by_row.update(zip(indices.tolist(), torch.from_numpy(output), strict=True))
+    return [by_row[number] for number in range(len(rows))]

@@ -1,99 +1,136 @@
 """The one training loop, for every objective."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import islice
-from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel as DDP
 
-from data_prep.console import say
-from data_prep.sampling import rank
-from electra_min import processes
-from electra_min.checkpoint.run import Run
-from electra_min.settings import Settings
-from electra_min.training.batching import Batch, Indices, Rows, shuffled_batches, to_device
+from data_prep.sampling import stable_hash
+from electra_min.processes import rank, world_size
+from electra_min.training.batching import Array, Rows, shuffled_batches
+from electra_min.training.config import TrainingConfig
+from electra_min.training.cpu import start_threads
 from electra_min.training.devices import Hardware
 from electra_min.training.meter import Meter
-from electra_min.training.objectives import Objective
+from electra_min.training.objectives import Losses, Objective
 from electra_min.training.optimizer import make_optimizer, schedule
+from electra_min.training.record import RunResult, Scores
+from electra_min.training.run import Run
 from electra_min.training.stopping import Stopped, stop_when_asked
-from electra_min.training.workers import Forward, Workers, choose_workers
-
-Scores = dict[str, Any]
 
 
-def train_step(
-    workers: Workers,
-    indices: Indices,
-    optimizer: torch.optim.Optimizer,
-    scaler: torch.amp.GradScaler,
-    clip: float,
-) -> Tensor:
-    """One update from the rows at `indices`, run in parts. Returns their loss, which does not depend on the cut."""
-    objective, hardware = workers.objective.train(), workers.hardware
-    counts = objective.counts(workers.rows.batch(indices))
-    scale = scaler.scale(
-        torch.ones((), device=hardware.device)
-    )  # large in fp16, so small gradients do not vanish
+class Trainer:
+    def __init__(
+        self, objective: Objective, rows: Rows, config: TrainingConfig, hardware: Hardware
+    ) -> None:
+        hardware.place(objective)
+        self.objective = objective
+        self.rows = rows
+        self.clip = config.clip
+        self.hardware = hardware
+        self.optimizer: torch.optim.Optimizer = make_optimizer(objective, config)
+        # In fp16 the scaler multiplies the loss, or small gradients would round to zero.
+        # In the other precisions it does nothing.
+        is_fp16 = hardware.precision == "fp16"
+        self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=is_fp16)
+        self.ddp = DDP(objective) if world_size() > 1 else None
+        self.threads = start_threads(objective, rows) if hardware.threads > 1 else None
 
-    def backward(forward: Forward, part: Batch) -> Tensor:
-        with hardware.autocast():
-            sums = forward(to_device(objective.prepare(part), hardware.device))
-        loss = torch.stack([sums[name] / max(counts[name], 1) for name in sums]).sum()
-        (loss * scale).backward()  # type: ignore[no-untyped-call]
-        return loss.detach()
+    def step(self, indices: Array) -> Losses:
+        """Update the weights once, from the batch of rows at `indices`. Returns its mean losses."""
+        self.objective.train()
+        counts = self.objective.counts(self.rows.batch(indices))
+        if self.threads:  # On a CPU, two threads each call `accumulate` on half of the batch.
+            losses = self.threads.run(self.accumulate, self.rows.deal(indices, 2), counts)
+        else:  # Under torchrun, each process takes its share of the batch.
+            share = self.rows.deal(indices, world_size())[rank()]
+            losses = self.accumulate(self.ddp or self.objective, share, counts)
 
-    loss = workers.accumulate(backward, indices)  # calls `backward` on each part
-    scaler.unscale_(optimizer)  # before the clip, which must see the true norm
-    if clip:
-        torch.nn.utils.clip_grad_norm_(objective.parameters(), clip)
-    scaler.step(optimizer)  # skipped if a gradient overflowed
-    scaler.update()
-    optimizer.zero_grad()
-    return loss
+        self.scaler.unscale_(self.optimizer)  # The clip must see the gradient's true size.
+        if self.clip:
+            nn.utils.clip_grad_norm_(self.objective.parameters(), self.clip)
+        self.scaler.step(self.optimizer)  # This skips the update if a gradient overflowed.
+        self.scaler.update()
+        self.optimizer.zero_grad()
+        return losses
+
+    def accumulate(self, objective: nn.Module, indices: Array, counts: dict[str, int]) -> Losses:
+        """Add the gradient of these rows to `objective`'s, one micro-batch at a time."""
+        weight = world_size()  # DDP averages the processes' gradients, and we want their sum.
+        if (
+            len(indices) == 0
+        ):  # DDP waits for a process with no rows too, so it runs one for nothing.
+            indices = np.arange(1)
+            weight = 0
+        first_count = next(iter(counts.values()))
+        losses: Losses = defaultdict(lambda: torch.zeros((), device=self.hardware.device))
+
+        micro_batches = list(self.rows.micro_batches(indices, self.hardware.micro_batch_tokens))
+        for micro_batch in micro_batches:
+            batch = self.hardware.to_device(self.objective.prepare(self.rows.batch(micro_batch)))
+            is_last = micro_batch is micro_batches[-1]  # DDP exchanges gradients only after it.
+            with self.ddp.no_sync() if self.ddp and not is_last else nullcontext():
+                with self.hardware.autocast():
+                    sums = objective(batch)
+                # Dividing by the whole batch's count makes the micro-batches' gradients add up to
+                # the batch's.
+                total = torch.zeros((), device=self.hardware.device)
+                for name, summed in sums.items():
+                    loss = weight * summed / max(counts.get(name, first_count), 1)
+                    losses[name] += loss.detach()
+                    total = total + loss
+                torch.autograd.backward(self.scaler.scale(total))
+        return losses
 
 
 def fit(
     objective: Objective,
     rows: Rows,
     evaluate: Callable[[], Scores],
-    settings: Settings,
-    hardware: Hardware,
     run: Run,
-    watch: Callable[[int], None] = lambda step: None,
-) -> Scores:
-    """Train from the run's last checkpoint to the end. `watch` is told each step. Returns the last evaluation."""
-    epoch = math.ceil(len(rows) / settings.batch_size)
-    steps = settings.max_steps or settings.epochs * epoch
-    objective.to(hardware.device)
-    optimizer = make_optimizer(objective, settings)
-    scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
-    done = run.restore(objective, optimizer, scaler)
-    workers = choose_workers(objective, rows, hardware)
-    say(f"Training on {len(rows):,} rows for {steps:,} steps, on {hardware}")
+    on_step: Callable[[int], None] | None = None,
+) -> RunResult:
+    """Train from the run's last checkpoint to the end, and save the model.
 
-    meter, scores = Meter(run, steps, done), evaluate() if done == steps else Scores()
-    batches = islice(shuffled_batches(len(rows), settings.batch_size, settings.seed), done, steps)
-    with stop_when_asked() as asked_to_stop:
-        for step, indices in enumerate(batches, done + 1):
-            # So that a resumed run draws the same dropout, and each process its own.
-            torch.manual_seed(rank(settings.seed, f"step {step}") + processes.number())
-            share = schedule(step - 1, steps, settings.warmup)
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak_lr"] * share
-            loss = train_step(workers, indices, optimizer, scaler, settings.clip)
-            meter.add(step, settings.lr * share, loss, int(rows.lengths[indices].sum()))
+    `on_step` is called with the step's number after each update.
+    """
+    if run.record.result:  # The run was resumed, and had already finished.
+        return run.record.result
+    config = run.config
+    steps_per_epoch = math.ceil(len(rows) / config.batch_size)
+    steps = config.max_steps or config.epochs * steps_per_epoch
+    trainer = Trainer(objective, rows, config, run.hardware)
+    steps_done = run.restore(objective, trainer.optimizer, trainer.scaler)
+    meter = Meter(run, rows, steps, steps_done)
 
-            watch(step)
-            if step % (settings.eval_every or epoch) == 0 or step == steps:
-                meter.read()
+    scores = evaluate() if steps_done == steps else {}
+    batches = shuffled_batches(len(rows), config.batch_size, config.seed)
+    with stop_when_asked() as pending_signal:
+        for step, indices in enumerate(islice(batches, steps_done, steps), steps_done + 1):
+            # Seeding every step gives a resumed run the dropout of an unbroken one.
+            torch.manual_seed(stable_hash(config.seed, f"step {step}") + rank())
+            lr_share = schedule(step - 1, steps, config.warmup)
+            for group in trainer.optimizer.param_groups:
+                group["lr"] = group["peak_lr"] * lr_share
+            losses = trainer.step(indices)
+            meter.add_step(step, config.lr * lr_share, losses, indices)
+
+            if on_step:
+                on_step(step)
+            if step % (config.eval_every or steps_per_epoch) == 0 or step == steps:
+                meter.flush()
                 scores = evaluate()
-                run.log({"step": step, "evaluation": scores})
-            if (signal := asked_to_stop()) or (step % settings.save_every == 0 and step < steps):
-                meter.read()
-                run.checkpoint(step, objective, optimizer, scaler)
+                meter.add_scores(step, scores)
+            signal = pending_signal()  # It is 0 unless Ctrl-C or SIGTERM has come.
+            if signal or (step % config.save_every == 0 and step < steps):
+                meter.flush()
+                run.checkpoint(step, objective, trainer.optimizer, trainer.scaler)
             if signal:
                 raise Stopped(signal)
-    return {"steps": steps, "evaluation": scores}
+    return run.finish(RunResult(steps, scores))

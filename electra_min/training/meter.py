@@ -1,40 +1,52 @@
-"""Each step's loss, on its way to the progress bar and the run's metrics."""
+"""Each step's losses and scores, on their way to the progress bar and to metrics.jsonl."""
 
 import math
+from statistics import mean
 
-import torch
-from torch import Tensor
+from data_prep.console import InputError, Progress, say
+from electra_min import processes
+from electra_min.output import table
+from electra_min.training.batching import Array, Rows
+from electra_min.training.objectives import Losses
+from electra_min.training.record import Scores
+from electra_min.training.run import Run
 
-from data_prep.console import InputError, Progress
-from electra_min.checkpoint.run import Run
-
-GPU_BACKLOG = 50  # steps; to read a loss, the host must wait for the GPU to catch up
+# To read a loss we must wait for the GPU to catch up, so there we read this many steps' at once.
+GPU_BACKLOG = 50
 
 
 class Meter:
-    def __init__(self, run: Run, steps: int, done: int) -> None:
-        self.run, self.progress, self.tokens = run, Progress("train", steps, done), 0
-        self.unread: list[tuple[int, float, Tensor]] = []
+    def __init__(self, run: Run, rows: Rows, steps: int, steps_done: int) -> None:
+        self.run = run
+        self.rows = rows
+        self.progress = Progress("train", steps, steps_done)
+        self.tokens = 0
+        self.backlog: list[tuple[int, float, Losses]] = []
+        say(f"Training on {len(rows):,} rows for {steps:,} steps, on {run.hardware}")
 
-    def add(self, step: int, lr: float, loss: Tensor, tokens: int) -> None:
-        self.unread.append((step, lr, loss))
-        self.tokens += tokens
-        if loss.is_cpu or len(self.unread) == GPU_BACKLOG:
-            self.read()
+    def add_step(self, step: int, lr: float, losses: Losses, indices: Array) -> None:
+        self.backlog.append((step, lr, losses))
+        self.tokens += int(self.rows.lengths[indices].sum())
+        if self.run.hardware.device.type == "cpu" or len(self.backlog) == GPU_BACKLOG:
+            self.flush()
 
-    def read(self) -> None:
+    def flush(self) -> None:
         """Log the losses so far, and stop the run at one that is not finite."""
-        unread, self.unread = self.unread, []
-        losses = torch.stack([loss for _, _, loss in unread]).tolist() if unread else []
-        for (step, lr, _), loss in zip(unread, losses, strict=True):
+        for step, lr, tensors in self.backlog:
+            losses = {}
+            for name, tensor in tensors.items():
+                losses[name] = mean(processes.gather(tensor.item()))
+            loss = sum(losses.values())
             if not math.isfinite(loss):
-                other = (
-                    "" if self.run.record.get("precision") == "fp32" else ", or --precision fp32"
-                )
-                raise InputError(f"The loss is {loss} at step {step}. Try a lower --lr{other}.")
-            self.run.log({"step": step, "loss": loss, "lr": lr})
-        if unread:
+                advice = "" if self.run.hardware.precision == "fp32" else ", or --precision fp32"
+                raise InputError(f"The loss is {loss} at step {step}. Try a lower --lr{advice}.")
+            self.run.log(step, loss=loss, lr=lr, losses=losses)
             rate = self.tokens / self.progress.seconds
-            self.progress.update(
-                step, f"{step}/{self.progress.total}, loss {loss:.4f}, {rate:,.0f} tokens/s"
-            )
+            note = f"{step}/{self.progress.total}, loss {loss:.4f}, {rate:,.0f} tokens/s"
+            self.progress.update(step, note)
+        self.backlog.clear()
+
+    def add_scores(self, step: int, scores: Scores) -> None:
+        """Log all the scores, and show their last row, which sums up any others."""
+        self.run.log(step, evaluation=scores)
+        say(table(dict(list(scores.items())[-1:]), f"step {step}"))

@@ -1,4 +1,4 @@
-"""AdamW's parameter groups, and the learning rate's schedule."""
+"""AdamW, and the schedule of its learning rate."""
 
 import re
 from collections import defaultdict
@@ -6,35 +6,40 @@ from collections import defaultdict
 import torch
 from torch import nn
 
-from electra_min.settings import Settings
+from electra_min.training.config import TrainingConfig
 
-BLOCK = re.compile(
-    r"\b(?:blocks|layers?)\.(\d+)\."
-)  # in our names, and in those usual for a ported encoder
+BLOCK_NUMBER = re.compile(r"\b(?:blocks|layers?)\.(\d+)\.")  # Other encoders call a block a layer.
 
 
-def make_optimizer(module: nn.Module, settings: Settings) -> torch.optim.AdamW:
-    """Each group's "peak_lr" is the head's, times `layer_decay` for each level that it lies below the head."""
+def levels_below_head(name: str, depth: int) -> int:
+    """0 for a parameter of the head, 1 for the top block, and so on down to the embeddings."""
+    block = BLOCK_NUMBER.search(name)
+    if block:
+        return depth - int(block[1])
+    if "embeddings." in name:
+        return depth + 1
+    return 0
+
+
+def make_optimizer(module: nn.Module, config: TrainingConfig) -> torch.optim.AdamW:
+    """Parameters are grouped by their peak learning rate and their weight decay."""
     parameters = dict(module.named_parameters())
-    blocks = {name: int(match[1]) for name in parameters if (match := BLOCK.search(name))}
-    depth = max(blocks.values(), default=-1) + 1
-    groups = defaultdict(list)
+    depth = len(set(BLOCK_NUMBER.findall(" ".join(parameters))))
+    members = defaultdict(list)
     for name, parameter in parameters.items():
-        below = (
-            depth - blocks[name] if name in blocks else depth + 1 if "embeddings." in name else 0
-        )
-        decay = settings.weight_decay if parameter.ndim > 1 else 0.0  # none on biases and norms
-        groups[settings.lr * settings.layer_decay**below, decay].append(parameter)
-    return torch.optim.AdamW(
-        [
-            {"params": members, "peak_lr": lr, "weight_decay": decay}
-            for (lr, decay), members in groups.items()
-        ],
-        fused=True,
-    )
+        peak_lr = config.lr * config.layer_decay ** levels_below_head(name, depth)
+        is_bias_or_norm = parameter.ndim < 2
+        weight_decay = 0.0 if is_bias_or_norm else config.weight_decay
+        members[peak_lr, weight_decay].append(parameter)
+    groups = []
+    for (peak_lr, weight_decay), group in members.items():
+        groups.append({"params": group, "peak_lr": peak_lr, "weight_decay": weight_decay})
+    return torch.optim.AdamW(groups, fused=True)
 
 
-def schedule(step: int, steps: int, warmup: float) -> float:
-    """The share of the peak learning rate at `step`, counted from 0: linearly up, then linearly down."""
-    rising = round(warmup * steps)
-    return step / rising if step < rising else (steps - step) / (steps - rising)
+def schedule(steps_done: int, steps: int, warmup: float) -> float:
+    """The share of the peak learning rate for the next step: linearly up, then linearly down."""
+    warmup_steps = round(warmup * steps)
+    if steps_done < warmup_steps:
+        return steps_done / warmup_steps
+    return (steps - steps_done) / (steps - warmup_steps)

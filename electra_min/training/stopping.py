@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM. Outside the loop they stop a command at once; inside it, after the step has been saved."""
+"""Ctrl-C and SIGTERM stop a command at once, but in the training loop they save the step first."""
 
 import os
 import signal
@@ -6,10 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from electra_min import processes
 
-ECHO = 1.0  # seconds; `timeout` and other launchers can deliver one request twice
+ECHO = 1.0  # `timeout` and other launchers can deliver one signal twice within this many seconds.
 
 
 class Stopped(KeyboardInterrupt):
@@ -17,50 +18,46 @@ class Stopped(KeyboardInterrupt):
         self.number = number
 
 
+def stop_at_once(number: int) -> NoReturn:
+    """Stop by an exception, so that half-written files are removed."""
+    raise Stopped(number)
+
+
 @contextmanager
-def _handled(handler: Callable[[int], None]) -> Iterator[None]:
+def on_signal(handler: Callable[[int], None]) -> Iterator[None]:
     """Only the main thread can handle a signal, and one that the caller ignores stays ignored."""
-    numbers = (
-        (signal.SIGINT, signal.SIGTERM)
-        if threading.current_thread() is threading.main_thread()
-        else ()
-    )
-    heard = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
-    before = {number: signal.signal(number, lambda caught, _: handler(caught)) for number in heard}
+    earlier_handlers = {}
+    for number in (signal.SIGINT, signal.SIGTERM):
+        is_heard = signal.getsignal(number) not in (signal.SIG_IGN, None)
+        if is_heard and threading.current_thread() is threading.main_thread():
+            earlier_handlers[number] = signal.signal(number, lambda caught, _: handler(caught))
     try:
         yield
     finally:
-        for number, earlier in before.items():
+        for number, earlier in earlier_handlers.items():
             signal.signal(number, earlier)
 
 
 @contextmanager
-def stop_at_once() -> Iterator[None]:
-    """By an exception, so that half-written files are removed."""
-
-    def stop(number: int) -> None:
-        raise Stopped(number)
-
-    with _handled(stop):
-        yield
-
-
-@contextmanager
 def stop_when_asked() -> Iterator[Callable[[], int]]:
-    """Gives a function that tells the signal that any process has had, or 0. All processes must call it together."""
-    first: list[tuple[int, float]] = []
+    """Gives a function that returns the signal that any process has had, or 0."""
+    pending = 0
+    arrived = 0.0
+    speaks = processes.rank() == 0
 
-    def note(number: int) -> None:
-        if not first:
-            first.append((number, time.monotonic()))
-            if processes.is_first():  # not `say`: the signal may have come in the middle of one
+    def remember(number: int) -> None:
+        nonlocal pending, arrived
+        if not pending:
+            pending = number
+            arrived = time.monotonic()
+            if speaks:  # `say` is not safe here, since the signal may have interrupted it.
                 os.write(
                     2, b"\nSaving after this step. Press Ctrl-C again to stop without saving.\n"
                 )
-        elif time.monotonic() - first[0][1] > ECHO:
+        elif time.monotonic() - arrived > ECHO:
             raise Stopped(number)
 
-    with _handled(note):
-        yield lambda: max(processes.gather(first[0][0] if first else 0))
-    if first:  # it came too late for the last question
-        raise Stopped(first[0][0])
+    with on_signal(remember):
+        yield lambda: max(processes.gather(pending))
+    if pending:  # It came after the loop had asked for the last time.
+        raise Stopped(pending)

@@ -1,0 +1,125 @@
+"""Any encoder of the `transformers` library as a `Backbone`. docs/porting.md walks through it."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from data_prep.console import InputError
+from data_prep.negation.fact import Span
+from data_prep.sources.files import atomic_path, fingerprint
+from electra_min.checkpoint.backbone import Backbone, usable_labels
+from electra_min.model.heads import FRESH_RTD_BIAS
+from electra_min.tokenizers.base import Tokenizer
+
+RTD_HEAD = ("replaced",)  # The RTD head is a token classifier with this one output.
+
+
+def from_pretrained(auto_class: Any, name: str, **options: Any) -> Any:
+    try:
+        return auto_class.from_pretrained(name, trust_remote_code=False, **options)
+    except (ValueError, RuntimeError, ImportError) as error:
+        raise InputError(f"transformers cannot load {name}: {error}") from error
+
+
+class AdaptedTokenizer(Tokenizer):
+    def __init__(self, name: str) -> None:
+        self.wrapped = from_pretrained(transformers.AutoTokenizer, name)
+        self.sep_id = self.wrapped.sep_token_id
+        # A pair of empty texts shows the special tokens: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
+        empty = self.wrapped([""], [""])
+        ids = empty["input_ids"][0]
+        if not self.wrapped.is_fast or len(ids) < 3 or {*ids[1:]} != {self.sep_id}:
+            raise InputError(
+                f"{name} is not an encoder that reads [CLS] text [SEP] pair [SEP], with a "
+                "tokenizer that gives offsets. To write a port for it, see docs/porting.md."
+            )
+        self.openings = (ids[:1], ids[2:-1])
+        self.pair_segment = empty.get("token_type_ids", [[0]])[0][-1]
+
+    def tokenize(self, text: str) -> tuple[list[int], list[Span]]:
+        encoded = self.wrapped(
+            text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )
+        return encoded["input_ids"], encoded["offset_mapping"]
+
+
+class AdaptedModel(nn.Module):
+    def __init__(self, wrapped: Any, labels: Sequence[str]) -> None:
+        super().__init__()
+        self.wrapped = wrapped
+        self.labels = tuple(labels)
+
+    def forward(
+        self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None
+    ) -> Tensor:
+        inputs = {"input_ids": ids}
+        if mask is not None:
+            inputs["attention_mask"] = mask.long()
+        if segments is not None and getattr(self.wrapped.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = segments
+        logits: Tensor = self.wrapped(**inputs).logits
+        return logits.squeeze(-1) if self.labels == RTD_HEAD else logits
+
+
+class Adapter(Backbone):
+    tokenizer: AdaptedTokenizer
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        config = from_pretrained(transformers.AutoConfig, name)
+        if config.is_encoder_decoder or getattr(config, "is_decoder", False):
+            raise InputError(f"{name} has a decoder, where an encoder alone is needed.")
+        self.tokenizer = AdaptedTokenizer(name)
+        positions = getattr(config, "max_position_embeddings", 512)
+        self.longest = min(positions, self.tokenizer.wrapped.model_max_length)
+        outputs = tuple(config.id2label[number] for number in range(config.num_labels))
+        self.has_rtd_head = outputs == RTD_HEAD
+        if "ForSequenceClassification" in str(config.architectures):
+            self.labels = usable_labels(outputs)
+
+    @property
+    def vocabulary_hash(self) -> str:
+        return fingerprint(self.tokenizer.wrapped.backend_tokenizer.to_str())
+
+    def build_discriminator(self) -> nn.Module:
+        auto_class = transformers.AutoModelForTokenClassification
+        model = self._build(auto_class, RTD_HEAD, fresh_head=not self.has_rtd_head)
+        if not self.has_rtd_head:
+            nn.init.constant_(model.wrapped.classifier.bias, FRESH_RTD_BIAS)
+        return model
+
+    def build_classifier(self, labels: tuple[str, ...], fresh_head: bool) -> nn.Module:
+        return self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
+
+    def _build(self, auto_class: Any, labels: tuple[str, ...], fresh_head: bool) -> AdaptedModel:
+        # For a fresh head we load only the encoder, or an old head of the same shape would be kept.
+        loader = transformers.AutoModel if fresh_head else auto_class
+        model, report = from_pretrained(
+            loader, self.name, dtype=torch.float32, output_loading_info=True
+        )
+        missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+        if missing:
+            raise InputError(f"{self.name} lacks the tensor {missing[0]}.")
+        if fresh_head:
+            encoder = model
+            encoder.config.id2label = dict(enumerate(labels))
+            encoder.config.label2id = {label: number for number, label in enumerate(labels)}
+            encoder.config.problem_type = None
+            model = auto_class.from_config(encoder.config)
+            # The loading is not strict because only one of the two may have a pooler.
+            model.base_model.load_state_dict(encoder.state_dict(), strict=False)
+        return AdaptedModel(model, labels)
+
+    def save(self, model: nn.Module, folder: Path) -> None:
+        assert isinstance(model, AdaptedModel)
+        with tempfile.TemporaryDirectory() as scratch:
+            model.wrapped.save_pretrained(scratch)
+            self.tokenizer.wrapped.save_pretrained(scratch)
+            for path in Path(scratch).iterdir():  # Each file is replaced whole or not at all.
+                with atomic_path(folder / path.name) as temporary:
+                    temporary.write_bytes(path.read_bytes())

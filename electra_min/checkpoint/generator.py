@@ -1,0 +1,35 @@
+"""The files of the generator that --generator names."""
+
+from data_prep.console import InputError
+from data_prep.sources.files import sha256
+from electra_min.checkpoint import hub
+from electra_min.checkpoint.configs import UnknownLayoutError
+from electra_min.checkpoint.models import Checkpoint
+from electra_min.checkpoint.vocabulary import load_tokenizer, vocabulary_hash
+from electra_min.model.heads import Generator
+from electra_min.tokenizers.wordpiece import WordPiece
+
+FREQUENCY = "frequency"  # This generator has no model, and uses the discriminator's vocabulary.
+
+
+class GeneratorFiles:
+    def __init__(self, name: str, discriminator: str) -> None:
+        self.name = name
+        owner = discriminator if name == FREQUENCY else name
+        try:
+            tokenizer = load_tokenizer(owner)
+        except UnknownLayoutError:
+            tokenizer = None
+        # A piece of byte-level BPE can be half a character, which no RTD file could hold.
+        if not isinstance(tokenizer, WordPiece):
+            raise InputError(
+                f"Samples are WordPieces, and {owner} has none. Name a BERT or ELECTRA --generator."
+            )
+        self.tokenizer = tokenizer
+        weights = FREQUENCY if name == FREQUENCY else sha256(hub.resolve(name, hub.WEIGHTS))
+        self.hashes = {"weights_sha256": weights, "vocabulary_sha256": vocabulary_hash(tokenizer)}
+
+    def load(self, max_length: int) -> Generator:
+        checkpoint = Checkpoint(self.name).with_tokenizer()
+        checkpoint.check_length(max_length)
+        return checkpoint.generator()

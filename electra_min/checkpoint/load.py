@@ -1,0 +1,30 @@
+"""Find the `Backbone` for a model's name: our own encoder if it has the layout, else the adapter."""
+
+import importlib.util
+import os
+
+from data_prep.console import InputError, say
+from electra_min.checkpoint.backbone import Backbone
+from electra_min.checkpoint.configs import UnknownLayoutError
+from electra_min.checkpoint.models import Checkpoint
+from electra_min.processes import first_goes_first
+
+
+def load_backbone(name: str) -> Backbone:
+    with first_goes_first():
+        try:
+            return Checkpoint(name).with_tokenizer()
+        except UnknownLayoutError as error:
+            return load_adapter(name, error)
+
+
+def load_adapter(name: str | os.PathLike[str], cause: UnknownLayoutError) -> Backbone:
+    if not importlib.util.find_spec("transformers"):
+        raise InputError(
+            f"{cause} Other encoders need the `transformers` extra: in the project's folder, run "
+            'pip install ".[transformers]"'
+        ) from cause
+    from electra_min.checkpoint.adapter import Adapter
+
+    say(f"{name}: loading it with transformers, since our own encoder lacks its layout")
+    return Adapter(os.path.expanduser(name))

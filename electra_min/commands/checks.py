@@ -1,0 +1,91 @@
+"""Flags that make no sense together are refused here, before any long step."""
+
+from pathlib import Path
+
+from data_prep.console import InputError
+from data_prep.own_text import CORPUS
+from data_prep.sources import cd_sco
+from data_prep.sources.pairs import NLI_TASKS
+from data_prep.sources.reading import first_line
+from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.predictions import check_predictions_file
+from electra_min.flags import AffirmFlags, PairFlags
+from electra_min.rtd.build import FACTS, RECIPES
+from electra_min.rtd.config import DataConfig
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.table import T5_TASKS
+from electra_min.training.record import read_record
+
+
+def check_data_flags(config: DataConfig) -> None:
+    is_built = config.data in RECIPES
+    if config.variants is not None and config.data != "expanded-lama":
+        raise InputError("--variants names some of Expanded LAMA's. Give --data expanded-lama.")
+    if not is_built and not Path(config.data).is_file():
+        raise InputError(f"--data {config.data} is neither a file nor one of {', '.join(RECIPES)}.")
+    if is_built and config.facts not in FACTS and not Path(config.facts).is_file():
+        raise InputError(f"--facts {config.facts} is neither a file nor one of {', '.join(FACTS)}.")
+    if config.facts == CORPUS and not config.corpus and not Path(CORPUS).is_file():
+        raise InputError("--facts corpus negates the sentences of --corpus. Give that too.")
+    if config.corpus and not config.corpus.exists():
+        raise InputError(f"--corpus {config.corpus} is neither a file nor a folder.")
+    if config.corpus and (not is_built or config.data == cd_sco.NAME):
+        raise InputError(
+            "--corpus is the background of expanded-lama, expanded-nli or background, and --data "
+            "is none of those."
+        )
+    if config.corpus and config.cue_tagger:
+        raise InputError("--corpus is not sorted by cues, and takes no --cue-tagger.")
+    if not is_built and first_line(Path(config.data))[:1] not in "{[":
+        raise InputError(
+            f"{config.data}, line 1: not valid JSON. For plain text, use --data background "
+            "--corpus FILE."
+        )
+
+
+def check_finetune_flags(config: FinetuneConfig) -> None:
+    is_task_alone = config.task and not (config.train or config.dev)
+    is_own_files = config.train and config.dev and config.task not in NLI_TASKS
+    if not (is_task_alone or is_own_files):
+        raise InputError(
+            "Give either --task, or both --train and --dev. A task beyond NLI may have all three."
+        )
+    if config.curves and config.task not in NLI_TASKS:
+        raise InputError("--curves needs a --task of NLI, for its negated set.")
+    if config.task in T5_TASKS and (config.affirm or config.affirm_model or config.affirm_prompt):
+        raise InputError(
+            f"--task {config.task} trains the T5 that --affirm hb uses, and takes no --affirm flag "
+            "itself."
+        )
+    if config.negate and config.task not in (None, *NLI_TASKS):
+        raise InputError(f"--negate works out labels of NLI, and --task {config.task} has others.")
+    check_pair_flags(config, has_own_pairs=not config.task)
+    _check_affirm_flags(config, was_trained_with=False)
+
+
+def check_evaluate_flags(config: EvaluateConfig) -> None:
+    is_nli = config.task in (None, *NLI_TASKS)
+    if config.predictions:
+        check_predictions_file(config.predictions)
+    if config.probes and not is_nli:
+        raise InputError(f"--probes are pairs of NLI, and this model's task is {config.task}.")
+    if config.file and config.test:
+        raise InputError("Give either --file or --test.")
+    check_pair_flags(config, has_own_pairs=is_nli and config.file is not None)
+    if config.task not in T5_TASKS:
+        records = filter(None, map(read_record, config.models))
+        _check_affirm_flags(config, any(record.settings.get("affirm") for record in records))
+
+
+def check_pair_flags(flags: PairFlags, has_own_pairs: bool) -> None:
+    if (flags.columns or flags.labels) and not has_own_pairs:
+        raise InputError(
+            "--columns and --labels describe your own file of premises and hypotheses, and there "
+            "is none."
+        )
+
+
+def _check_affirm_flags(flags: AffirmFlags, was_trained_with: bool) -> None:
+    is_affirmed = flags.affirm != "none" and (flags.affirm or was_trained_with)
+    if (flags.affirm_model or flags.affirm_prompt) and not is_affirmed:
+        raise InputError("--affirm-model and --affirm-prompt need --affirm.")

@@ -1,0 +1,123 @@
+"""A command: its flags become a config, and its result, or one message, goes to the terminal."""
+
+import argparse
+import io
+import json
+import signal
+import sqlite3
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import MISSING, Field, dataclass, fields
+from typing import Any, Generic, TypeVar, get_args
+
+import torch
+
+from data_prep.console import InputError, printable, say
+from electra_min import processes
+from electra_min.flags import C, dashed
+from electra_min.output import to_json
+from electra_min.training.stopping import Stopped, on_signal, stop_at_once
+
+R = TypeVar("R")
+
+
+class Styled(str):
+    """Output with terminal colours, whose maker has passed the users' text through `printable`."""
+
+
+@dataclass(frozen=True)
+class Command(Generic[C, R]):
+    description: str | None
+    config: type[C]  # Each of its fields is a flag.
+    main: Callable[[C], R]
+    show: Callable[[R], str]
+    without: Sequence[str] = ()  # These fields keep their defaults, and have no flag.
+    # If the flags call for another program, such as the one that trains a T5, this gives it.
+    route: Callable[[C], "Command[C, Any] | None"] = lambda config: None
+
+    def parser(self, prog: str | None = None) -> argparse.ArgumentParser:
+        parser = argparse.ArgumentParser(
+            prog,
+            description=self.description,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            argument_default=argparse.SUPPRESS,  # The config knows the defaults.
+            allow_abbrev=False,  # In finetune.py, --data would pass for --data-dir.
+        )
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+        # A config's own fields come last, and they matter most to the user.
+        owners = [vars(kind).get("__annotations__", {}) for kind in self.config.__mro__]
+        entries = {entry.name: entry for entry in fields(self.config)}
+        for name in dict.fromkeys(name for owner in owners for name in owner):
+            if name not in self.without:
+                _add_flag(parser, entries[name])
+        return parser
+
+    def run(self, given: dict[str, Any]) -> tuple[Any, Callable[[Any], str]]:
+        """The result for these parsed flags, and the function that shows it."""
+        config = self.config.from_flags(given)
+        command = self.route(config) or self
+        return command.main(config), command.show
+
+    def execute(self, words: Sequence[str] | None = None, prog: str | None = None) -> int:
+        """Parse the flags, run, and print the result. Returns the exit status."""
+        words = sys.argv[1:] if words is None else words
+        given = vars(self.parser(prog).parse_args(words))
+        flags = [word.partition("=")[0] for word in words]
+        for flag in ("--train", "--dev", "--file", "--corpus", "--facts"):
+            if flags.count(flag) > 1:
+                say(f"{flag} takes one path, so only the last is read")
+        try:
+            with on_signal(stop_at_once), processes.joined():
+                result, show = self.run(given)
+                is_first = processes.rank() == 0
+        except (InputError, OSError) as error:
+            say(f"error: {error}")
+            return 2
+        except sqlite3.OperationalError as error:  # A `Reservoir` keeps its sample in such a file.
+            say(f"error: Cannot write a temporary file: {error}. Free some space, or set TMPDIR.")
+            return 2
+        except (MemoryError, RuntimeError) as error:
+            if not _is_out_of_memory(error):
+                raise
+            advice = "Use a smaller model or input."
+            if self._has_flag("micro_batch_tokens"):
+                advice = "Lower --micro-batch-tokens, which leaves the batch as it is."
+            say(f"error: out of memory. {advice}")
+            return 2
+        except KeyboardInterrupt as stop:
+            again = "the same command" + " with --resume" * self._has_flag("resume")
+            say(f"Stopped. Finished downloads, samples and checkpoints are kept for {again}.")
+            return 128 + (stop.number if isinstance(stop, Stopped) else signal.SIGINT)
+
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A Windows pipe cannot encode every character.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        if is_first:
+            text = json.dumps(to_json(result)) if "json" in given else show(result)
+            print(text if isinstance(text, Styled) else printable(text))
+        return 0
+
+    def _has_flag(self, name: str) -> bool:
+        return hasattr(self.config, name) and name not in self.without
+
+
+def _add_flag(parser: argparse.ArgumentParser, entry: "Field[Any]") -> None:
+    options = {"help": entry.metadata["help"], **entry.metadata["options"]}
+    names = options.pop("names", [dashed(entry.name)])
+    if names[0].startswith("-"):
+        options.update(dest=entry.name, required=entry.default is MISSING)
+    if entry.type is bool:
+        options["action"] = "store_true"
+    else:
+        kind = (*get_args(entry.type), entry.type)[0]  # Of `int | None`, this takes `int`.
+        options.setdefault("type", kind)
+        if entry.default not in (None, MISSING, ()):
+            options["help"] += f" (default: {entry.default})"
+    parser.add_argument(*names, **options)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """On a CPU and on MPS torch raises a plain RuntimeError, so only its text can tell."""
+    signs = ("DefaultCPUAllocator", "out of memory", "bad_alloc")
+    is_plain = any(sign in str(error) for sign in signs)
+    return is_plain or isinstance(error, MemoryError | torch.OutOfMemoryError)

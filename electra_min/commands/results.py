@@ -1,0 +1,59 @@
+"""What the three scripts return. The fields are the keys of their --json output."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from data_prep.sources.rtd_files import manifest_path, read_manifest
+from electra_min.evaluation.predictions import Prediction
+from electra_min.evaluation.scores import ModelScores
+from electra_min.evaluation.seeds import SeedGroup
+from electra_min.output import inline, table
+from electra_min.training.config import TrainingConfig
+from electra_min.training.record import RunResult
+
+
+@dataclass(frozen=True)
+class Pretraining:
+    out: Path
+    model: str
+    data: Path
+    rows: int
+    # These two count the data's rows by source. They are None for a file without a manifest.
+    counts: dict[str, int] | None
+    wanted: dict[str, int] | None
+    result: RunResult = inline()
+
+    @staticmethod
+    def of(config: TrainingConfig, data: Path, rows: int, result: RunResult) -> "Pretraining":
+        counts = wanted = None
+        if manifest_path(data).exists():
+            manifest = read_manifest(data)
+            counts = manifest.counts
+            wanted = manifest.wanted
+        return Pretraining(config.out, config.model, data, rows, counts, wanted, result)
+
+    def show(self) -> str:
+        return table(self.result.evaluation, "held out")
+
+
+@dataclass(frozen=True)
+class Finetuning:
+    out: Path
+    model: str
+    rows: int
+    result: RunResult = inline()
+    labels: tuple[str, ...] | None = None  # A T5 has none.
+
+    def show(self) -> str:
+        return table(self.result.evaluation, "set")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    first: ModelScores = inline()
+    precision: str
+    split: str | None  # It is the negated set's, if one was scored.
+    neutral: str
+    predictions: list[Prediction] | None = None  # These are for a file that has no labels.
+    compared: list[ModelScores]  # These are the models after the first.
+    seeds: list[SeedGroup]

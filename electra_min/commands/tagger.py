@@ -1,0 +1,37 @@
+"""What `evaluate.py` does with a cue tagger, which is a run that was trained on cd-sco."""
+
+from dataclasses import dataclass
+
+from data_prep.console import InputError
+from data_prep.sources import cd_sco
+from electra_min.commands.checks import check_pair_flags
+from electra_min.commands.command import Command
+from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.cues import score_taggers
+from electra_min.output import table
+from electra_min.processes import on_first
+from electra_min.training.record import Scores
+
+
+@dataclass(frozen=True)
+class TaggerScores:
+    taggers: Scores
+
+    def show(self) -> str:
+        return table(self.taggers, "cue words of CD-SCO's dev set")
+
+
+def main(config: EvaluateConfig) -> TaggerScores:
+    check_pair_flags(config, has_own_pairs=False)
+    if config.probes:
+        raise InputError(f"--probes are pairs of NLI, and this model's task is {cd_sco.NAME}.")
+    for_pairs = (config.file, config.predictions, config.overlaps, config.test, config.affirm)
+    if any(for_pairs) or config.task not in (None, cd_sco.NAME):
+        raise InputError(
+            "A cue tagger is scored on cd-sco alone, without --file, --predictions, --overlaps or "
+            "the like."
+        )
+    return TaggerScores(on_first(lambda: score_taggers(config.models, config)))
+
+
+SCORE = Command(__doc__, EvaluateConfig, main, TaggerScores.show)

@@ -1,0 +1,143 @@
+"""How a field of a config becomes a flag, and the flags that say where and how a command runs."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from data_prep.console import InputError
+
+C = TypeVar("C", bound="Flags")
+
+PARAPHRASER = "humarin/chatgpt_paraphraser_on_T5_base"
+AFFIRM_METHODS = ("hb", "cg", "first")
+# Only the commands that train or score a model have these flags of `MachineConfig`.
+COMPUTING = ("precision", "micro_batch_tokens", "plain", "compile")
+
+
+def flag(default: Any, help: str, least: float = 0, most: float = math.inf, **options: Any) -> Any:
+    """A field whose numbers lie from `least` to `most`. The `options` are argparse's."""
+    metadata = {"help": help, "range": (least, most), "options": options}
+    return field(default=default, metadata=metadata)
+
+
+def dashed(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags:
+    """The base of every config. It refuses a value that the flag does not allow."""
+
+    @classmethod
+    def from_flags(cls: type[C], given: Mapping[str, Any]) -> C:
+        """A config with these values. Other names are passed over, and None means the default."""
+        values = {}
+        for entry in fields(cls):
+            value = given.get(entry.name)
+            if value is None:
+                continue
+            if Path in (entry.type, *get_args(entry.type)):
+                value = Path(value).expanduser()
+            values[entry.name] = value
+        return cls(**values)
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            value = getattr(self, entry.name)
+            least, most = entry.metadata["range"]
+            choices = entry.metadata["options"].get("choices")
+            if isinstance(value, str) and choices and value not in choices:
+                allowed = f"one of {', '.join(choices)}"
+            elif isinstance(value, int | float) and not (
+                least <= value <= most and value < math.inf
+            ):
+                allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+            else:
+                continue
+            raise InputError(f"{dashed(entry.name)} must be {allowed}, not {value}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineConfig(Flags):
+    """Where the files are, and how to compute."""
+
+    data_dir: Path | None = flag(
+        None, "where the data sources are, or are downloaded to (default: CACHE_DIR/sources)"
+    )
+    cache_dir: Path | None = flag(None, "where built data is kept (default: ~/.cache/electra-min)")
+    device: str = flag("auto", "auto, cpu, cuda, cuda:N or mps")
+    precision: str = flag(
+        "auto",
+        "the number format; auto picks the fastest that the device has instructions for",
+        choices=("auto", "fp32", "bf16", "fp16"),
+    )
+    micro_batch_tokens: int | None = flag(
+        None, "the most tokens in one forward pass (default: 512 on a CPU, else 16,384)", least=1
+    )
+    plain: bool = flag(False, "on a CPU, use neither worker threads nor our faster kernels")
+    compile: bool = flag(False, "compile the encoder's blocks with torch.compile; meant for a GPU")
+
+    @property
+    def cache(self) -> Path:
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+        return (self.cache_dir or caches / "electra-min").expanduser()
+
+    @property
+    def sources(self) -> Path:
+        return (self.data_dir or self.cache / "sources").expanduser()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairFlags(Flags):
+    """How to read a user's own file of pairs."""
+
+    columns: str | None = flag(
+        None, "the names of your own file's columns", metavar="PREMISE,HYPOTHESIS,LABEL"
+    )
+    labels: str | None = flag(
+        None,
+        "what its labels 0, 1 and so on mean; or any values, as in E=entailment,C=contradiction",
+        metavar="NAME,NAME",
+    )
+
+
+def _absolute_if_folder(name: str) -> str:
+    """A run records this, and must find the folder again from anywhere."""
+    folder = Path(name).expanduser()
+    return str(folder.absolute()) if name and folder.is_dir() else name
+
+
+@dataclass(frozen=True, kw_only=True)
+class AffirmFlags(Flags):
+    """Which affirmative interpretations to add to the input (Rezaei and Blanco)."""
+
+    affirm: str | None = flag(
+        None,
+        "add each negated sentence's paraphrase without negation: the poster's A_HB (hb), "
+        "A_CG (cg) or S_CG (first)",
+        choices=(*AFFIRM_METHODS, "none"),
+    )
+    affirm_model: str | None = flag(
+        None,
+        f"the T5: for hb, a run of --task afin; else a paraphraser (default: {PARAPHRASER})",
+        type=_absolute_if_folder,
+        metavar="MODEL",
+    )
+    affirm_prompt: str | None = flag(
+        None,
+        "its prompt, with {} for the sentence (default: 'sentence: {}' for hb, else "
+        "'paraphrase: {}')",
+        metavar="PROMPT",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeFlags(Flags):
+    judge: str = flag(
+        "google/flan-t5-base",
+        "the T5 that judges whether an interpretation keeps the meaning, or none",
+        metavar="MODEL",
+    )

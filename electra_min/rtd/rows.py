@@ -1,0 +1,72 @@
+"""An RTD file as rows of token ids, with 2% of them held out for scoring."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from data_prep.console import InputError
+from data_prep.sampling import stable_hash
+from data_prep.sources.rtd_files import read_examples, read_manifest
+from electra_min.checkpoint.backbone import Backbone
+from electra_min.rtd.config import PretrainConfig
+from electra_min.rtd.token_cache import cached_rows, token_folder
+from electra_min.training.batching import Array, Row, Rows
+from electra_min.training.encoding import RowEncoder
+
+HELD_OUT_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class RtdRows:
+    train: Rows
+    held_out: Rows
+    sources: dict[str, int]  # Each source's name, and its number in the rows' "source" column.
+    truncated: dict[str, int]
+
+
+def load_rtd_rows(
+    path: Path, backbone: Backbone, config: PretrainConfig, joint: bool = False
+) -> RtdRows:
+    encoder = RowEncoder(backbone.tokenizer, config.max_length)
+    generator_vocabulary = read_manifest(path).generator.get("vocabulary_sha256", "unknown")
+    same_vocabulary = generator_vocabulary == backbone.vocabulary_hash
+    sources: dict[str, int] = {}
+
+    def encode_file() -> Iterator[Row]:
+        for example in read_examples(path):
+            group = example.group or f"text:{example.text}"
+            kind = group[: group.find(":") + 1]  # The kind of "books:emma/3" is "books:".
+            yield {
+                **encoder.example(example, same_vocabulary, joint),
+                "source": sources.setdefault(example.source, len(sources)),
+                "kind": stable_hash(0, kind),
+                "group": stable_hash(0, group),
+            }
+        if not sources:
+            raise InputError(f"{path} has no rows.")
+
+    folder = token_folder(path, backbone, config.cache, [same_vocabulary, config.max_length, joint])
+    rows = cached_rows(folder, encode_file(), {"sources": sources, "truncated": encoder.truncated})
+    if joint and not rows.per_token["maskable"].any():
+        raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
+    is_held_out = hold_out(rows.per_row["kind"], rows.per_row["group"])
+    train = rows.select(~is_held_out)
+    return RtdRows(train, rows.select(is_held_out), sources, encoder.report(config.data))
+
+
+def hold_out(kinds: Array, groups: Array) -> Array:
+    """True at the rows of the 2% of each kind's groups whose hashes are lowest, whatever the seed.
+
+    Whole groups are held out, or the model would be scored on variants of facts that it has seen.
+    """
+    is_held_out = np.zeros(len(groups), dtype=bool)
+    for kind in np.unique(kinds):
+        is_of_kind = kinds == kind
+        hashes = np.unique(groups[is_of_kind])  # They come sorted.
+        count = math.ceil(HELD_OUT_SHARE * len(hashes))
+        if count < len(hashes):  # A kind that has one group keeps it for training.
+            is_held_out |= is_of_kind & (groups < hashes[count])
+    return is_held_out

@@ -1,0 +1,39 @@
+"""The settings of fine-tuning."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from electra_min.flags import AffirmFlags, PairFlags, flag
+from electra_min.tasks.table import TASKS
+from electra_min.training.config import TrainingConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinetuneConfig(AffirmFlags, PairFlags, TrainingConfig):
+    epochs: int = flag(5, "passes over the training pairs", least=1)
+    task: str | None = flag(None, "a named task", choices=TASKS, type=str.lower)
+    train: Path | None = flag(None, "your own file of premise, hypothesis and label, to train on")
+    dev: Path | None = flag(None, "your own file to evaluate on")
+    max_rows: int | None = flag(None, "train on at most this many rows, picked at random", least=1)
+    dev_rows: int | None = flag(None, "score at most this many dev rows", least=1)
+    neutral: str | None = flag(
+        None,
+        "remove neutral rows: copy replaces each with another row (the paper's rule), and drop "
+        "deletes them",
+        choices=("copy", "drop"),
+    )
+    curves: int | None = flag(
+        None,
+        "log the scores on the dev set and the negated set every N steps of the first epoch",
+        least=1,
+        metavar="N",
+    )
+    negate: bool = flag(False, "then train again, with pairs negated by rule (docs/negate.md)")
+
+    @classmethod
+    def from_flags(cls, given: Mapping[str, Any]) -> "FinetuneConfig":
+        """A task beyond NLI has its own defaults for --model, --lr and the like."""
+        task = TASKS.get(given.get("task", ""))
+        return super().from_flags({**task.defaults, **given} if task else given)

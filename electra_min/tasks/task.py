@@ -1,0 +1,56 @@
+"""A task: how to read one kind of data, turn it into rows of ids, and train on it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from torch import nn
+
+from data_prep.console import InputError
+from data_prep.sources.catalog import locate, require_file
+from data_prep.sources.items import Item
+from data_prep.sources.pairs import Pair, PairFile, label_name
+from electra_min.tasks.items import encode_items
+from electra_min.training.batching import Rows
+from electra_min.training.encoding import RowEncoder
+from electra_min.training.objectives import Classification
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str  # Its files are in the folder of this name.
+    read: Callable[[Path], PairFile]
+    labels: tuple[str, ...]  # There are none if the answer is a score or a text.
+    # Each split's file has one of these names. FOLDER/NAME is a file of another task.
+    train: tuple[str, ...] = ("train",)
+    dev: tuple[str, ...] = ("dev",)
+    test: tuple[str, ...] = ()
+    objective: Callable[[nn.Module], Classification] = Classification
+    head: tuple[str, ...] = ()  # These are the model's outputs, where they are not the labels.
+    defaults: Mapping[str, object] = field(default_factory=dict)  # They replace the flags' own.
+
+    def __post_init__(self) -> None:
+        spelled = tuple(map(label_name, self.labels))
+        if spelled != self.labels:
+            raise ValueError(f"write the labels as a saved model's are read: {', '.join(spelled)}")
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.head or self.labels
+
+    def read_split(self, split: str, data_dir: Path) -> PairFile:
+        """Read "train", "dev" or "test", after downloading it if need be."""
+        files = list(map(Path, getattr(self, split)))
+        if not files:
+            raise InputError(f"{self.name} has no {split} set with public answers.")
+        folder = locate(files[0].parent.name or self.name, data_dir)
+        return self.read(require_file(folder, *(file.name for file in files)))
+
+    def in_order_of(self, outputs: tuple[str, ...]) -> "Task":
+        """The same task, with its labels in the order of a model's outputs."""
+        return self if self.head else replace(self, labels=outputs)
+
+    def encode(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Rows:
+        if Item in map(type, pairs):  # An `Item` is a pair with more, such as choices.
+            return encode_items(pairs, encoder, self.labels)
+        return encoder.pairs(pairs, self.labels)

@@ -1,0 +1,67 @@
+"""What all tokenizers share: the special tokens round a text or a pair, and truncation."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from data_prep.negation.fact import Span
+
+Token = tuple[int, int, int]  # A token's id, its start and its end.
+NO_SPAN = (0, 0)  # A special token stands for no characters.
+
+
+@dataclass(frozen=True)
+class Encoding:
+    ids: list[int]
+    offsets: list[Span]  # Each token's span in the text, or in the pair.
+    segments: list[int]  # Each token's segment: 0 in the text, and usually 1 in the pair.
+    cut: tuple[str, ...]  # What truncation took from the end of the text, and of the pair.
+
+
+class Tokenizer(ABC):
+    pieces: list[str]  # The vocabulary. A piece's id is its place in this list.
+    ids: dict[str, int]
+    special_ids: list[int]
+    mask_id: int
+    openings: tuple[
+        list[int], list[int]
+    ]  # The special tokens before the text, and before the pair.
+    sep_id: int  # This special token closes each of the two.
+    pair_segment = 1
+
+    @abstractmethod
+    def tokenize(self, text: str) -> tuple[list[int], list[Span]]:
+        """Each token's id and its span in the text, with no special tokens added."""
+
+    def encode(self, text: str, pair: str | None = None, max_length: int | None = None) -> Encoding:
+        """For BERT and ELECTRA: [CLS] text [SEP], or [CLS] text [SEP] pair [SEP]."""
+        texts = [text] if pair is None else [text, pair]
+        tokenized = list(map(self.tokenize, texts))
+        lengths = [len(ids) for ids, _ in tokenized]
+        if max_length is not None:
+            special_tokens = sum(len(opening) + 1 for opening in self.openings[: len(texts)])
+            lengths = truncate_longest_first(lengths, max_length - special_tokens)
+
+        ids, offsets, segments, cut = [], [], [], []
+        for n, (text_ids, spans) in enumerate(tokenized):
+            opening = self.openings[n]
+            length = lengths[n]
+            ids += [*opening, *text_ids[:length], self.sep_id]
+            offsets += [NO_SPAN] * len(opening) + [*spans[:length], NO_SPAN]
+            segments += [n * self.pair_segment] * (len(opening) + length + 1)
+            cut_at = spans[length][0] if length < len(spans) else len(texts[n])
+            cut.append(texts[n][cut_at:])
+        return Encoding(ids, offsets, segments, tuple(cut))
+
+
+def truncate_longest_first(lengths: list[int], room: int) -> list[int]:
+    """How many tokens each text keeps. The shorter one stays whole if it fits in half the room."""
+    if room < 0:
+        raise ValueError("max_length leaves no room for [CLS] and [SEP]")
+    if sum(lengths) <= room:
+        return lengths
+    if len(lengths) == 1:
+        return [room]
+    shorter = min(*lengths, room // 2)
+    if lengths[0] > lengths[1]:
+        return [room - shorter, shorter]
+    return [shorter, room - shorter]

@@ -1,0 +1,34 @@
+"""The settings of a training run. The defaults are the paper's, where it has one (section 4.1).
+
+Each field is a flag: `batch_size` is --batch-size.
+"""
+
+from dataclasses import MISSING, dataclass
+from pathlib import Path
+
+from electra_min.flags import MachineConfig, flag
+
+ELECTRA_DISCRIMINATOR = "google/electra-small-discriminator"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig(MachineConfig):
+    model: str = flag(ELECTRA_DISCRIMINATOR, "a hub name or a folder; any run folder is a model")
+    seed: int = flag(0, "seeds the data, fresh heads, row order and dropout", most=2**63 - 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig(ModelConfig):
+    out: Path = flag(MISSING, "the run folder to write")
+    max_length: int = flag(128, "the most tokens in a row, special ones included", least=5)
+    batch_size: int = flag(64, "rows in an optimizer step", least=1)
+    epochs: int = flag(1, "passes over the data", least=1)
+    max_steps: int | None = flag(None, "train for this many steps, in place of --epochs", least=1)
+    lr: float = flag(2e-5, "the peak learning rate, which decays linearly to zero")
+    warmup: float = flag(0.0, "the share of the steps over which the learning rate rises", most=1)
+    weight_decay: float = flag(0.01, "AdamW's weight decay; biases and norms have none")
+    layer_decay: float = flag(1.0, "each layer's learning rate, over that of the next", most=1)
+    clip: float = flag(1.0, "the largest gradient norm; 0 for no clipping")
+    eval_every: int | None = flag(None, "steps between evaluations (default: one epoch)", least=1)
+    save_every: int = flag(500, "steps between checkpoints", least=1)
+    resume: bool = flag(False, "continue the run in --out from its last checkpoint")

@@ -1,0 +1,176 @@
+"""What only makes a CPU faster: three kernels, and two worker threads (docs/speed.md).
+
+None of it changes the mathematics, and --plain turns all of it off.
+"""
+
+import copy
+import platform
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from electra_min.training.batching import Array, Rows
+
+_this_thread = threading.local()
+
+
+def has_bf16() -> bool:
+    """Whether the processor has instructions for bf16. Without them, bf16 is slower than fp32."""
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+@cache
+def prefers_onednn() -> bool:
+    """In fp32, torch multiplies matrices with MKL, which leaves AMD's AVX-512 unused."""
+    cpuinfo = Path("/proc/cpuinfo")
+    description = cpuinfo.read_text() if cpuinfo.exists() else platform.processor()
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return has_avx512 and "AuthenticAMD" in description
+
+
+def can_halve_threads() -> bool:
+    """Only under OpenMP can each worker thread have a number of torch's threads of its own."""
+    return (
+        torch.get_num_threads() % 2 == 0 and "backend: OpenMP" in torch.__config__.parallel_info()
+    )
+
+
+def _new_random_bits() -> np.random.BitGenerator:
+    """A fast source of random bits. Torch draws its seed, so `torch.manual_seed` decides it."""
+    return np.random.SFC64(int(torch.randint(2**62, ())))
+
+
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """`F.dropout` from 16-bit random numbers. Torch's are slow, and threads race for them."""
+    if inplace or not (training and 0 < p < 1):
+        return F.dropout(input, p, training, inplace)
+    bits = getattr(_this_thread, "bits", None) or _new_random_bits()
+    draws = bits.random_raw(input.numel() // 4 + 1).view(np.uint16)[: input.numel()]
+    threshold = int(p * 2**16)
+    kept = (draws >= threshold).view(np.uint8)  # Torch multiplies by bytes faster than by Booleans.
+    output = input * torch.from_numpy(kept).view(input.shape)
+    return output.mul_(2**16 / (2**16 - threshold))
+
+
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    **options: Any,
+) -> Tensor:
+    """`F.scaled_dot_product_attention`, which with dropout has no fast kernel on a CPU."""
+    if not dropout_p or options.get("is_causal") or options.get("enable_gqa"):
+        return F.scaled_dot_product_attention(query, key, value, attn_mask, dropout_p, **options)
+    result_type = query.dtype
+    # In half precision each new length compiles a kernel that is never freed, so odd ones use fp32.
+    dtype = torch.float32 if key.shape[-2] % 64 else result_type
+    scale = options.get("scale") or query.shape[-1] ** -0.5
+    with torch.autocast("cpu", enabled=False):
+        scores = (query.to(dtype) * scale) @ key.to(dtype).transpose(-1, -2)
+        if attn_mask is not None:
+            is_bias = attn_mask.is_floating_point()
+            scores += attn_mask if is_bias else torch.where(attn_mask, 0.0, -torch.inf)
+        attended = dropout(scores.softmax(-1), dropout_p) @ value.to(dtype)
+    return attended.to(result_type)
+
+
+def onednn_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if input.shape[:-1].numel() < 64:  # So few rows are not worth compiling a kernel for.
+        return F.linear(input, weight, bias)
+    return F.linear(input.contiguous().to_mkldnn(), weight, bias).to_dense()
+
+
+class FastKernels(TorchFunctionMode):
+    """Inside this context, the three functions above run in the place of torch's own."""
+
+    def __init__(self, onednn: bool) -> None:
+        self.kernels: dict[object, Callable[..., Tensor]] = {
+            F.dropout: dropout,
+            F.scaled_dot_product_attention: attention,
+        }
+        if onednn:
+            self.kernels[F.linear] = onednn_linear
+
+    def __torch_function__(
+        self, func: Any, types: Iterable[type], args: Any = (), kwargs: Any = None
+    ) -> Any:
+        return self.kernels.get(func, func)(*args, **(kwargs or {}))
+
+
+@cache
+def thread_pool() -> ThreadPoolExecutor:
+    """Two worker threads, each with half of torch's threads.
+
+    On small layers that is faster than having all the threads meet after every operation.
+    """
+    half = max(torch.get_num_threads() // 2, 1)
+
+    def limit_threads() -> None:
+        torch.get_num_threads()  # A new thread's first call resets its count, so this comes first.
+        torch.set_num_threads(half)
+
+    return ThreadPoolExecutor(2, initializer=limit_threads)
+
+
+class WorkerThreads:
+    """Each thread has a replica of the objective: the very same weights, but its own gradients."""
+
+    def __init__(self, objective: nn.Module) -> None:
+        self.objective = objective
+        self.replicas = []
+        for _ in range(2):
+            # `deepcopy` takes these parameters in the place of copies.
+            shared = {}
+            for parameter in objective.parameters():
+                shared[id(parameter)] = nn.Parameter(parameter.detach(), parameter.requires_grad)
+            self.replicas.append(copy.deepcopy(objective, shared).train())
+
+    def run(
+        self,
+        accumulate: Callable[[nn.Module, Array, dict[str, int]], dict[str, Tensor]],
+        halves: list[Array],
+        counts: dict[str, int],
+    ) -> dict[str, Tensor]:
+        """Call `accumulate` in each thread, and give the objective the sum of the gradients."""
+
+        def work(replica: nn.Module, half: Array, bits: object) -> dict[str, Tensor]:
+            _this_thread.bits = bits
+            return accumulate(replica, half, counts)
+
+        bits = [_new_random_bits(), _new_random_bits()]
+        first, second = thread_pool().map(work, self.replicas, halves, bits)
+        # The gradients are added in a fixed order, so that a run repeats to the last bit.
+        for replica in self.replicas:
+            pairs = zip(self.objective.parameters(), replica.parameters(), strict=True)
+            for parameter, replicated in pairs:
+                if parameter.grad is None:
+                    parameter.grad = replicated.grad
+                elif replicated.grad is not None:
+                    parameter.grad += replicated.grad
+            replica.zero_grad()
+        return {name: first[name] + second[name] for name in first}
+
+
+@torch.no_grad()
+def start_threads(objective: Any, rows: Rows) -> WorkerThreads | None:
+    """None if the objective draws from torch's one random generator, as joint training does.
+
+    The threads would then draw in an order that no seed decides.
+    """
+    _this_thread.bits = _new_random_bits()
+    state = torch.get_rng_state()
+    with FastKernels(onednn=False):
+        objective.train()(objective.prepare(rows.batch(np.arange(1))))
+    _this_thread.bits = None
+    return WorkerThreads(objective) if torch.equal(state, torch.get_rng_state()) else None

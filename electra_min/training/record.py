@@ -1,0 +1,79 @@
+"""A run's record, run.json: how its model was made, and what came of it (docs/formats.md)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from data_prep.console import InputError
+from data_prep.sources.reading import read_json
+from electra_min.flags import C, Flags
+from electra_min.output import Measures
+
+FORMAT_VERSION = 1
+
+Scores = Mapping[str, Measures]  # The measures of each set, or of each source.
+
+
+@dataclass(frozen=True)
+class RunResult:
+    steps: int
+    evaluation: Scores
+
+
+@dataclass(frozen=True)
+class Parent:
+    """The model that a run started from, with its own record if it is a run too."""
+
+    name: str
+    run: "RunRecord | None"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord:
+    format_version: int = FORMAT_VERSION
+    settings: dict[str, str | float | None]  # The run's config, which `config` gives back.
+    versions: dict[str, str]
+    inputs: dict[str, str]  # The hashes of the model, the vocabulary and the data.
+    files: dict[str, str]  # The paths of the data.
+    precision: str
+    truncated: dict[str, int] | None = None
+    unlabelled: int | None = None
+    parent: Parent
+    result: RunResult | None = None  # Only a finished run has one.
+
+    def config(self, kind: type[C]) -> C:
+        """The run's settings as this kind of config. Those that it lacks have their defaults."""
+        return kind.from_flags({"out": ".", **self.settings})
+
+
+def settings_of(config: Flags) -> dict[str, Any]:
+    """A config as a record stores it. Paths are absolute, to be found again from anywhere."""
+    settings = {}
+    for entry in fields(config):
+        value = getattr(config, entry.name)
+        settings[entry.name] = str(value.absolute()) if isinstance(value, Path) else value
+    del settings["out"]
+    return settings
+
+
+def read_record(folder: str | Path) -> RunRecord | None:
+    path = Path(folder).expanduser() / "run.json"
+    if not path.is_file():
+        return None
+    stored = read_json(path)
+    version = stored.get("format_version")
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}. Upgrade electra-min to read it.")
+    try:
+        return _parse(stored)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} is not a whole record of a run: {error!r}.") from error
+
+
+def _parse(stored: dict[str, Any]) -> RunRecord:
+    values: dict[str, Any] = {entry.name: stored.get(entry.name) for entry in fields(RunRecord)}
+    parent = stored["parent"]
+    values["parent"] = Parent(parent["name"], parent["run"] and _parse(parent["run"]))
+    values["result"] = values["result"] and RunResult(**values["result"])
+    return RunRecord(**values)

@@ -1,0 +1,216 @@
+"""A run folder: the model, its record, its metrics, and the state to resume from."""
+
+import json
+import platform
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from data_prep.console import InputError, say
+from data_prep.sources.files import check_writable, files_under, sha256, write_json, write_text
+from data_prep.sources.reading import read_lines
+from electra_min import __version__, processes
+from electra_min.checkpoint.backbone import Pretrained
+from electra_min.checkpoint.tensors import hash_tensors
+from electra_min.flags import dashed
+from electra_min.output import to_json
+from electra_min.training import state
+from electra_min.training.batching import Rows
+from electra_min.training.config import TrainingConfig
+from electra_min.training.devices import choose_hardware
+from electra_min.training.record import Parent, RunRecord, RunResult, read_record, settings_of
+
+FIRST_STAGE = "first-stage"  # A run of two stages keeps its first in this folder.
+# A resumed run may change these settings. What a path names is compared by its hash instead.
+MAY_CHANGE = frozenset(
+    [
+        "data_dir",
+        "cache_dir",
+        "device",
+        "micro_batch_tokens",
+        "plain",
+        "compile",
+        "resume",
+        "eval_every",
+        "save_every",
+        "model",
+        "generator",
+        "data",
+        "facts",
+        "corpus",
+        "train",
+        "dev",
+        "affirm_model",
+        "cue_tagger",
+        "rte_labeller",
+        "mnli_labeller",
+        "snli_labeller",
+    ]
+)
+
+
+class CannotResumeError(InputError):
+    pass
+
+
+class Run:
+    record: RunRecord  # `begin` sets it.
+
+    def __init__(self, config: TrainingConfig) -> None:
+        """Check that --out may be used, before any long step. Nothing is written until `begin`."""
+        self.config = config
+        self.folder = config.out
+        self.settings = settings_of(config)
+        self.state_path = self.folder / "state.safetensors"
+        self.metrics_path = self.folder / "metrics.jsonl"
+        self.models: dict[str, tuple[Pretrained, nn.Module]] = {}
+        self.earlier = self._record_to_resume()
+        self.changed = set()
+        if self.earlier:
+            before = settings_of(self.earlier.config(type(config)))
+            self.changed = {name for name in before if before[name] != self.settings[name]}
+            for name in sorted(self.changed - MAY_CHANGE):
+                self._refuse(f"{dashed(name)} was {before[name]}, not {self.settings[name]}")
+            config = replace(config, precision=self.earlier.precision)
+        # This also makes every process look at the folder before any of them writes to it.
+        shared = [self.settings[name] for name in self.settings if name not in MAY_CHANGE]
+        shared += [config.eval_every, config.save_every, self.earlier]
+        processes.require_same("settings or run folders", shared)
+        self.hardware = choose_hardware(config)
+
+    def _record_to_resume(self) -> RunRecord | None:
+        """A run that stopped before its first checkpoint starts again, with any settings."""
+        folder = self.folder
+        record = read_record(folder)
+        is_finished = record and record.result
+        if not is_finished:
+            check_writable(folder)
+        first_stage = files_under(folder / FIRST_STAGE) if self.settings.get("negate") else []
+        if (record or first_stage) and not self.config.resume:
+            advice = "" if is_finished else " To continue it, add --resume."
+            raise InputError(
+                f"{folder} already holds a run. Choose another --out, or remove it.{advice}"
+            )
+        if not record and files_under(folder) != first_stage:
+            raise InputError(
+                f"{folder} is not empty, and is not a run folder. Choose another --out."
+            )
+        return record if is_finished or self.state_path.exists() else None
+
+    def _refuse(self, difference: str) -> None:
+        raise CannotResumeError(f"Cannot resume {self.folder}: {difference}.")
+
+    def data_in_use(self) -> Path | None:
+        """The RTD file that a stopped run began on, if it is still there and no setting changed."""
+        if not self.earlier or self.earlier.result or self.changed - {"resume"}:
+            return None
+        path = Path(self.earlier.files["data"])
+        is_intact = path.is_file() and sha256(path) == self.earlier.inputs["data"]
+        return path if is_intact else None
+
+    def add_model(self, source: Pretrained, model: nn.Module, role: str = "model") -> None:
+        """Have this model saved with the run. Any role but "model" gets a folder of that name."""
+        self.models[role] = (source, model)
+
+    def begin(
+        self,
+        rows: Rows,
+        files: Mapping[str, Path],
+        truncated: dict[str, int],
+        hashes: Mapping[str, str] = {},
+        unlabelled: int | None = None,
+    ) -> None:
+        """Record what the run is made from. When resuming, refuse any input that has changed."""
+        inputs = {name: sha256(path) for name, path in files.items()}
+        for role, (source, model) in self.models.items():
+            inputs[role] = source.weights_hash(model)
+        # A tokenizer that has no hash of its own is known by the ids that it gave.
+        vocabulary = self.models["model"][0].vocabulary_hash
+        inputs["vocabulary"] = vocabulary or hash_tensors([rows.per_token["ids"], rows.lengths])
+        inputs.update(hashes)
+        processes.require_same("models or data", inputs)
+        if self.earlier:
+            for name in inputs:  # An older record may lack one of these hashes.
+                if inputs[name] != self.earlier.inputs.get(name, inputs[name]):
+                    self._refuse(f"its {name} has changed")
+            self.record = self.earlier
+            return
+        self.record = RunRecord(
+            settings=self.settings,
+            versions={
+                "electra-min": __version__,
+                "torch": str(torch.__version__),
+                "python": platform.python_version(),
+            },
+            inputs=inputs,
+            files={name: str(path.absolute()) for name, path in files.items()},
+            precision=self.hardware.precision,
+            truncated=truncated,
+            unlabelled=unlabelled,
+            parent=Parent(self.config.model, read_record(self.config.model)),
+        )
+        processes.on_first(self._save_record)
+
+    def log(self, step: int, **values: object) -> None:
+        if processes.rank() == 0:
+            with self.metrics_path.open("a", encoding="utf-8", newline="\n") as file:
+                print(json.dumps({"step": step, **values}), file=file)
+
+    def checkpoint(
+        self,
+        step: int,
+        module: nn.Module,
+        optimizer: torch.optim.Optimizer,
+        scaler: torch.amp.GradScaler,
+    ) -> None:
+        _check_finite(module)
+        processes.on_first(lambda: state.save(self.state_path, step, module, optimizer, scaler))
+        processes.on_first(self._save_models)
+
+    def restore(
+        self, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
+    ) -> int:
+        """Load the last checkpoint, if there is one, and return its step."""
+        step = 0
+        if self.state_path.exists():
+            step = state.load(self.state_path, module, optimizer, scaler)
+            say(f"Resuming after step {step}")
+        processes.on_first(lambda: self._forget_after(step))
+        return step
+
+    def _forget_after(self, step: int) -> None:
+        """Remove the metrics of later steps, and any line or file that a kill left half written."""
+        for pattern in (".*.????????.tmp", ".tmp??????"):  # The second is safetensors' own.
+            for path in [*self.folder.glob(pattern), *self.folder.glob(f"generator/{pattern}")]:
+                path.unlink()
+        self.metrics_path.touch()
+        kept = ""
+        for line in read_lines(self.metrics_path):
+            is_whole = line.endswith("}") and line.count("{") == line.count("}")
+            if is_whole and json.loads(line)["step"] <= step:
+                kept += line + "\n"
+        write_text(self.metrics_path, kept)
+
+    def finish(self, result: RunResult) -> RunResult:
+        self.record = replace(self.record, result=result)
+        processes.on_first(self._save_models)
+        processes.on_first(self._save_record)
+        processes.on_first(lambda: self.state_path.unlink(missing_ok=True))
+        say(f"Saved {self.folder}")
+        return result
+
+    def _save_record(self) -> None:
+        write_json(self.folder / "run.json", to_json(self.record))
+
+    def _save_models(self) -> None:
+        for role, (source, model) in self.models.items():
+            _check_finite(model)
+            source.save(model, self.folder if role == "model" else self.folder / role)
+
+
+def _check_finite(module: nn.Module) -> None:
+    if not all(parameter.isfinite().all() for parameter in module.parameters()):
+        raise InputError("The weights are no longer finite, and were not saved. Try a lower --lr.")
