@@ -1,1 +1,1 @@
-"""Affirmative interpretations (Rezaei and Blanco): say a negated sentence without negation, and add that."""
+"""Affirmative interpretations (Rezaei and Blanco): negated sentences, said without negation."""

@@ -1,157 +1,203 @@
 """Greedy, beam and diverse beam search (Vijayakumar et al. 2018) for a batch of sources.
 
-A source leaves the batch once it is finished. Shapes: B sources still in it, G groups of K beams, T tokens so far.
+A source leaves the batch once it is finished.
+Shapes: B sources still in the batch, each with G groups of K beams; N targets of T tokens so far.
 """
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 
 import torch
 from torch import Tensor
 
-from electra_min.model.t5 import END, PAD, T5
+from electra_min.affirmative.t5 import END, PAD, T5, Cache
+
+Target = list[int]
 
 
 @dataclass(frozen=True)
 class Search:
-    """Each setting means what it does in `transformers`, at its default length penalty of 1 and no early stopping."""
+    """These mean what they do in `transformers`, at length penalty 1 with no early stopping."""
 
-    new_tokens: int  # at most, END included
-    beams: int = 1  # one is greedy
+    new_tokens: int  # A target has at most this many tokens, with its END.
+    beams: int = 1  # With one beam, the search is greedy.
     groups: int = 1
-    diversity: float = (
-        0.0  # off a token's score, for each beam of an earlier group that takes it at this step
-    )
-    repetition: float = (
-        1.0  # a token that the target already has is made less likely by this factor
-    )
-    no_repeat: int = 0  # no run of this many tokens may come twice
+    diversity: float = 0.0  # A token's score loses this for each earlier group's beam that took it.
+    repetition: float = 1.0  # This factor worsens the score of a token that the target already has.
+    no_repeat: int = 0  # No n-gram of this many tokens may come twice.
 
     def __post_init__(self) -> None:
         if min(self.new_tokens, self.beams, self.groups) < 1 or self.beams % self.groups:
-            raise ValueError(
-                "a search needs one token or more, and beams that divide evenly into groups"
-            )
+            raise ValueError("a search needs a token or more, and beams that divide into groups")
         if self.diversity < 0 or self.repetition <= 0 or self.no_repeat < 0:
             raise ValueError("diversity and no_repeat must be 0 or more, and repetition above 0")
 
 
-@torch.no_grad()  # not inference mode, in which autocast would convert the weights again at every step
-def generate(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[list[int]]]:
-    """Each source's `search.beams` targets, best first. A target ends with END, unless it was cut short."""
-    return (_greedy if search.beams == 1 else _beam_search)(model, ids, mask, search)
+@torch.no_grad()  # In inference mode, autocast would convert the weights again at every step.
+def generate(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[Target]]:
+    """Each source's `search.beams` targets, best first. One that is not cut short ends with END."""
+    if search.beams == 1:
+        return _greedy(model, ids, mask, search)
+    return _beam_search(model, ids, mask, search)
 
 
-def penalize(scores: Tensor, targets: Tensor, search: Search) -> None:
-    """Apply the repetition penalty and the ban to (N, vocabulary) scores for the token after (N, T) targets."""
+def _next_logits(model: T5, targets: Tensor, cache: Cache) -> Tensor:
+    states = model.decode(targets[:, -1:], cache)
+    return model.logits(states)[:, 0].float()  # (N, vocabulary)
+
+
+def _penalize(scores: Tensor, targets: Tensor, search: Search) -> None:
+    """Apply the repetition penalty, and the ban on repeated n-grams, to the next token's scores."""
     if search.repetition != 1:
         seen = scores.gather(1, targets)
-        scores.scatter_(
-            1, targets, torch.where(seen < 0, seen * search.repetition, seen / search.repetition)
-        )
+        worse = torch.where(seen < 0, seen * search.repetition, seen / search.repetition)
+        scores.scatter_(1, targets, worse)
     if 0 < search.no_repeat <= targets.shape[1]:
-        runs = targets.unfold(1, search.no_repeat, 1)  # (N, runs, no_repeat)
-        begun = (runs[..., :-1] == runs[:, -1:, 1:]).all(
-            -1
-        )  # the runs that one more token would repeat
-        scores.scatter_add_(1, runs[..., -1], torch.where(begun, -torch.inf, 0.0))
+        ngrams = targets.unfold(1, search.no_repeat, 1)  # (N, n-grams, n)
+        # An n-gram's last token is banned if the target now ends with all its other tokens.
+        ending = ngrams[:, -1:, 1:]
+        is_banned = (ngrams[..., :-1] == ending).all(-1)
+        bans = torch.where(is_banned, -torch.inf, 0.0)
+        scores.scatter_add_(1, ngrams[..., -1], bans)
 
 
-def _greedy(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[list[int]]]:
-    cache, sources = model.encode(ids, mask), torch.arange(len(ids), device=ids.device)
-    targets, found = ids.new_full((len(ids), 1), PAD), dict[int, list[int]]()
+def _greedy(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[Target]]:
+    cache = model.encode(ids, mask)
+    sources = torch.arange(len(ids), device=ids.device)
+    targets = ids.new_full((len(ids), 1), PAD)
+    finished: dict[int, Target] = {}
     while len(sources):
-        logits = model.logits(model.decode(targets[:, -1:], cache))[:, 0].float()
-        penalize(logits, targets, search)
-        targets = torch.cat([targets, logits.argmax(-1, keepdim=True)], dim=1)
-        ended = (targets[:, -1] == END) | (targets.shape[1] > search.new_tokens)
-        found |= dict(zip(sources[ended].tolist(), targets[ended, 1:].tolist(), strict=True))
-        going = (~ended).nonzero()[:, 0]
-        cache.keep(going, going)
-        sources, targets = sources[going], targets[going]
-    return [[found[number]] for number in range(len(ids))]
+        is_last = targets.shape[1] == search.new_tokens
+        logits = _next_logits(model, targets, cache)
+        _penalize(logits, targets, search)
+        tokens = logits.argmax(-1)
+        targets = torch.column_stack([targets, tokens])
+
+        ends = (tokens == END) | is_last
+        ended_targets = targets[ends, 1:].tolist()
+        finished.update(zip(sources[ends].tolist(), ended_targets, strict=True))
+        going_on = torch.where(~ends)[0]
+        cache.keep(going_on, going_on)
+        sources = sources[going_on]
+        targets = targets[going_on]
+    return [[finished[source]] for source in range(len(ids))]
 
 
-def _beam_search(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[list[int]]]:
-    groups, size, device = search.groups, search.beams // search.groups, ids.device
-    cache, sources = model.encode(ids, mask, search.beams), torch.arange(len(ids), device=device)
+@dataclass(frozen=True)
+class Candidates:
+    """Beams with one more token each. The three tensors have the same shape."""
+
+    sums: Tensor  # A candidate's sum is that of the scores of all its tokens.
+    parents: Tensor  # Its parent is the row of the targets that it extends.
+    tokens: Tensor
+
+    def map(self, change: Callable[[Tensor], Tensor]) -> "Candidates":
+        return Candidates(change(self.sums), change(self.parents), change(self.tokens))
+
+    def __getitem__(self, index: Tensor | tuple[slice | int, ...]) -> "Candidates":
+        return self.map(lambda tensor: tensor[index])
+
+    def gather(self, places: Tensor) -> "Candidates":
+        return self.map(lambda tensor: tensor.gather(-1, places))
+
+    def first_not_ending(self, count: int) -> "Candidates":
+        ending_last = (self.tokens == END).int().argsort(dim=-1, stable=True)
+        return self.gather(ending_last[..., :count])
+
+    def extend(self, targets: Tensor) -> Tensor:
+        """The candidates as whole targets, one in each row."""
+        beginnings = targets[self.parents.flatten()]
+        return torch.column_stack([beginnings, self.tokens.flatten()])
+
+
+@dataclass(frozen=True)
+class Finished:
+    mean_score: float
+    target: Target
+
+
+def _best_first(beams: Iterable[Finished]) -> list[Finished]:
+    return sorted(beams, key=attrgetter("mean_score"), reverse=True)
+
+
+def _beam_search(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[Target]]:
+    size = search.beams // search.groups  # K
+    cache = model.encode(ids, mask, search.beams)
+    sources = list(range(len(ids)))
     targets = ids.new_full((len(ids) * search.beams, 1), PAD)  # (B * G * K, T)
-    totals = torch.full(
-        (len(ids), groups, size), -torch.inf, device=device
-    )  # each beam's summed score
-    totals[..., 0] = 0  # a group's beams start out the same, so only one counts
-    done = torch.zeros(len(ids), groups, dtype=torch.bool, device=device)
-    finished: list[list[list[tuple[float, list[int]]]]] = [
-        [[] for _ in range(groups)] for _ in ids
-    ]  # the K best
-    while len(sources):
-        length = targets.shape[1]  # of a target with this step's token, and without its opening PAD
-        scores = model.logits(model.decode(targets[:, -1:], cache))[:, 0].float().log_softmax(-1)
-        penalize(scores, targets, search)
-        sums, parents, tokens = _candidates(
-            scores, targets, totals, done, search
-        )  # each (B, G, 2K), best first
+    # A group keeps its K best finished beams. `worst` is the score of the Kth, once there is one.
+    finished: dict[tuple[int, int], list[Finished]] = defaultdict(list)
+    worst = torch.full((len(ids), search.groups), -torch.inf, device=ids.device)
+    done = torch.zeros_like(worst, dtype=torch.bool)
+    sums = worst[..., None].repeat(1, 1, size)
+    sums[..., 0] = 0  # A group's beams start out the same, so only the first one counts.
 
-        # Among a group's K best, a candidate that ends is finished, with its mean score.
-        ends = ((tokens == END) | (length == search.new_tokens))[..., :size] & ~done[..., None]
-        places, means = ends.nonzero()[:, :2].tolist(), (sums[..., :size][ends] / length).tolist()
-        whole = torch.cat(
-            [targets[parents[..., :size][ends], 1:], tokens[..., :size][ends, None]], dim=1
-        ).tolist()
-        lists = [finished[number] for number in sources.tolist()]
-        for (row, group), mean, target in zip(places, means, whole, strict=True):
-            lists[row][group] = sorted(
-                [*lists[row][group], (mean, target)], key=lambda each: -each[0]
-            )[:size]
+    while sources:
+        length = targets.shape[1]  # This counts the next token, and not the opening PAD.
+        is_last = length == search.new_tokens
+        scores = _next_logits(model, targets, cache).log_softmax(-1)
+        _penalize(scores, targets, search)
+        candidates = _best_candidates(scores, targets, sums, done, search)  # (B, G, 2K)
 
-        # The K best that do not end go on, until none has a better mean than the worst of K finished ones.
-        best = _not_ending(tokens, size)
-        totals, parents, tokens = (each.gather(-1, best) for each in (sums, parents, tokens))
-        worst = [
-            [some[-1][0] if len(some) == size else -torch.inf for some in row] for row in lists
-        ]
-        done |= (totals[..., 0] / length <= totals.new_tensor(worst)) | (
-            length == search.new_tokens
-        )
-        going = (~done.all(-1)).nonzero()[:, 0]
-        cache.keep(going, parents[going].flatten())
-        targets = torch.cat([targets[parents[going].flatten()], tokens[going].view(-1, 1)], dim=1)
-        sources, totals, done = sources[going], totals[going], done[going]
-    ranked = (
-        sorted((each for some in row for each in some), key=lambda each: -each[0])
-        for row in finished
-    )
-    return [[target for _, target in row] for row in ranked]
+        # A candidate that ends is finished if it is among its group's K best.
+        best = candidates[:, :, :size]
+        ends = ((best.tokens == END) | is_last) & ~done[..., None]
+        ended = best[ends]
+        means = (ended.sums / length).tolist()
+        ended_targets = ended.extend(targets)[:, 1:].tolist()
+        for n, (row, group, _) in enumerate(ends.nonzero().tolist()):
+            kept = finished[sources[row], group]
+            kept.append(Finished(means[n], ended_targets[n]))
+            kept[:] = _best_first(kept)[:size]
+            if len(kept) == size:
+                worst[row, group] = kept[-1].mean_score
+
+        # The K best that do not end go on, until none of them beats the worst finished beam.
+        beams = candidates.first_not_ending(size)
+        done |= (beams.sums[..., 0] / length <= worst) | is_last
+        going_on = torch.where(~done.all(-1))[0]
+        beams = beams[going_on]
+        cache.keep(going_on, beams.parents.flatten())
+        targets = beams.extend(targets)
+        sums = beams.sums
+        worst = worst[going_on]
+        done = done[going_on]
+        sources = [sources[row] for row in going_on.tolist()]
+
+    results = []
+    for source in range(len(ids)):
+        groups = [finished[source, group] for group in range(search.groups)]
+        results.append([beam.target for beam in _best_first(chain(*groups))])
+    return results
 
 
-def _candidates(
-    scores: Tensor, targets: Tensor, totals: Tensor, done: Tensor, search: Search
-) -> list[Tensor]:
-    """Each group's 2K best extensions, of which K at most can end: their sums, rows of `targets`, and tokens."""
-    count, groups, size = totals.shape
-    # Earlier groups lower the scores of fewer than `beams` tokens, so the rest of the vocabulary cannot matter.
+def _best_candidates(
+    scores: Tensor, targets: Tensor, sums: Tensor, done: Tensor, search: Search
+) -> Candidates:
+    """Each group's 2K best candidates, best first. At most K of them can end, one for each beam."""
+    batch_size, groups, size = sums.shape
+    # Earlier groups lower the scores of fewer than `beams` tokens, so the others cannot matter.
     scores, tokens = scores.topk(min(search.beams + size, scores.shape[1]))
-    # `transformers` subtracts the diversity penalty first, so the repetition penalty multiplies it too.
-    price = search.diversity * torch.where(
-        (tokens[..., None] == targets[:, None]).any(-1), search.repetition, 1.0
-    )
     parents = torch.arange(len(targets), device=targets.device)[:, None].expand_as(tokens)
-    sums = totals.view(-1, 1) + scores
-    sums, price, parents, tokens = (
-        each.reshape(count, groups, -1) for each in (sums, price, parents, tokens)
-    )
-    taken, chosen = tokens.new_zeros(count, 0), []
+    candidates = Candidates(sums.view(-1, 1) + scores, parents, tokens)
+    candidates = candidates.map(lambda tensor: tensor.reshape(batch_size, groups, -1))
+    # `transformers` subtracts the diversity penalty first, so the repetition penalty multiplies it.
+    is_repeat = (tokens[..., None] == targets[:, None]).any(-1)
+    penalties = search.diversity * torch.where(is_repeat, search.repetition, 1.0)
+    penalties = penalties.view_as(candidates.sums)
+
+    taken = tokens.new_zeros(batch_size, 0)  # These are the tokens that earlier groups go on with.
+    chosen = []
     for group in range(groups):
-        times = (tokens[:, group, :, None] == taken[:, None]).sum(-1)
-        best, places = (sums[:, group] - times * price[:, group]).topk(2 * size)
-        own = tokens[:, group].gather(1, places)
-        chosen.append((best, parents[:, group].gather(1, places), own))
-        taken = torch.cat(
-            [taken, own.gather(1, _not_ending(own, size)).masked_fill(done[:, group, None], -1)],
-            dim=1,
-        )
-    return [torch.stack(each, dim=1) for each in zip(*chosen, strict=True)]
-
-
-def _not_ending(tokens: Tensor, count: int) -> Tensor:
-    """The places of the first `count` tokens that are not END."""
-    return (tokens == END).int().argsort(dim=-1, stable=True)[..., :count]
+        options = candidates[:, group]  # These are views, so `candidates` gets the penalty too.
+        times_taken = (options.tokens[..., None] == taken[:, None]).sum(-1)
+        options.sums.sub_(times_taken * penalties[:, group])
+        places = options.sums.topk(2 * size).indices
+        chosen.append(places)
+        beams = options.gather(places).first_not_ending(size)
+        next_tokens = beams.tokens.masked_fill(done[:, group, None], -1)  # A done group takes none.
+        taken = torch.cat([taken, next_tokens], dim=1)
+    return candidates.gather(torch.stack(chosen, dim=1))

@@ -1,9 +1,13 @@
-"""The poster's three ways to rewrite a negated sentence: A_HB, A_CG and S_CG."""
+"""The poster's three ways to rewrite a negated sentence.
 
-from collections.abc import Mapping, Sequence
+A_HB is the output of T5-HB, a T5 that is trained on interpretations that people wrote. S_CG is the
+best of a paraphraser's five outputs, and A_CG is the best of those that have no negation.
+"""
+
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from torch import Tensor
 
@@ -14,130 +18,128 @@ from data_prep.sources.items import Item, negated_sentences
 from data_prep.sources.pairs import Pair
 from electra_min.affirmative.decoding import Search, generate
 from electra_min.affirmative.runner import FrozenT5
-from electra_min.checkpoint.run import read_record
+from electra_min.affirmative.t5 import T5
+from electra_min.flags import PARAPHRASER, AffirmFlags, MachineConfig
 from electra_min.processes import first_goes_first, on_first
-from electra_min.settings import Settings
+from electra_min.training.config import TrainingConfig
+from electra_min.training.record import RunRecord, read_record
 
-PARAPHRASER = "humarin/chatgpt_paraphraser_on_T5_base"
-TARGET_PREFIX = "affirmative_interpretation:"  # T5-HB is trained to start with it
+TARGET_PREFIX = "affirmative_interpretation:"  # T5-HB is trained to start with this.
 
 
 @dataclass(frozen=True)
 class Method:
     title: str
-    prompt: str  # {} is the sentence
-    length: int  # of the input
+    prompt: str  # The sentence takes the place of {}.
+    max_length: int  # The prompt, with its sentence, is cut to this many tokens.
     search: Search
 
 
-_CG = Method(
-    "A_CG",
-    "paraphrase: {}",
-    128,
-    Search(127, beams=5, groups=5, diversity=3.0, repetition=10.0, no_repeat=2),
-)
+FIVE_PARAPHRASES = Search(127, beams=5, groups=5, diversity=3.0, repetition=10.0, no_repeat=2)
 METHODS = {
     "hb": Method("A_HB", "sentence: {}", 80, Search(50)),
-    "cg": _CG,
-    "first": replace(_CG, title="S_CG"),
+    "cg": Method("A_CG", "paraphrase: {}", 128, FIVE_PARAPHRASES),
+    "first": Method("S_CG", "paraphrase: {}", 128, FIVE_PARAPHRASES),
 }
 
 
 def prompted(prompt: str, sentence: str) -> str:
-    return prompt.replace("{}", sentence) if "{}" in prompt else f"{prompt.rstrip()} {sentence}"
+    if "{}" in prompt:
+        return prompt.replace("{}", sentence)
+    return f"{prompt.rstrip()} {sentence}"
 
 
 def choose(candidates: Sequence[str], avoid_cues: bool) -> str:
-    """The first candidate, or the first that has no cue if there is one. An empty one never counts."""
-    said = [text for text in candidates if any(map(str.isalnum, text))] or [""]
-    return next((text for text in said if avoid_cues and not has_cue(text)), said[0])
+    """The first candidate, or the first with no cue if there is one. An empty one never counts."""
+    usable = [text for text in candidates if any(map(str.isalnum, text))]
+    if avoid_cues:
+        for text in usable:
+            if not has_cue(text):
+                return text
+    return usable[0] if usable else ""
 
 
 class Interpreter:
     def __init__(
-        self, method: str, model: str | None, prompt: str | None, settings: Settings
+        self, method: str, model: str | None, prompt: str | None, config: MachineConfig
     ) -> None:
         if method == "hb" and not model:
             raise InputError(
-                "hb needs a T5-HB, and none is published. Train one with finetune.py --task afin --out runs/t5-hb, "
-                "then name that folder with --affirm-model."
+                "hb needs a T5-HB, and none is published. Train one with finetune.py --task afin "
+                "--out runs/t5-hb, then name that folder with --affirm-model."
             )
-        self.kind, self.name = method, model or PARAPHRASER
-        trained = read_record(Path(self.name)).get("settings", {}) if method == "hb" else {}
-        usual = METHODS[method]
-        self.method = replace(
-            usual, prompt=prompt or usual.prompt, length=trained.get("max_length", usual.length)
-        )
+        self.kind = method
+        self.name = model or PARAPHRASER
+        self.method = METHODS[method]
+        if prompt:
+            self.method = replace(self.method, prompt=prompt)
+        record = method == "hb" and read_record(self.name)
+        if record:  # A T5-HB reads as many tokens as it did in training.
+            self.method = replace(self.method, max_length=record.config(TrainingConfig).max_length)
         with first_goes_first():
-            self.t5 = FrozenT5(self.name, settings)
+            self.t5 = FrozenT5(self.name, config)
         self.identity = fingerprint([self.t5.identity, method, self.method.prompt])
 
     def __call__(self, sentences: Sequence[str]) -> list[str]:
-        method, tokenizer = self.method, self.t5.tokenizer
+        """Each sentence's interpretation."""
+        interpretations = []
+        for outputs in on_first(lambda: self._outputs(sentences)):
+            candidates = [text.removeprefix(TARGET_PREFIX).strip() for text in outputs]
+            interpretations.append(choose(candidates, avoid_cues=self.kind == "cg"))
+        return interpretations
 
-        def work(ids: Tensor, mask: Tensor) -> list[list[str]]:
-            return [
-                list(map(tokenizer.decode, row))
-                for row in generate(self.t5.model, ids, mask, method.search)
-            ]
+    def _outputs(self, sentences: Sequence[str]) -> list[list[str]]:
+        """For each sentence, the texts of all its beams, best first."""
+        method = self.method
+        search = method.search
+
+        def write(model: T5, ids: Tensor, mask: Tensor) -> list[list[str]]:
+            targets = generate(model, ids, mask, search)
+            return [list(map(self.t5.tokenizer.decode, beams)) for beams in targets]
 
         texts = [prompted(method.prompt, sentence) for sentence in sentences]
-        how, beams = asdict(method.search), method.search.beams
-        found = on_first(lambda: self.t5.answers("affirm", texts, method.length, work, how, beams))
-        return [
-            choose([text.removeprefix(TARGET_PREFIX).strip() for text in row], self.kind == "cg")
-            for row in found
-        ]
+        return self.t5.answers(
+            "affirm", texts, method.max_length, write, asdict(search), search.beams
+        )
 
     def add_to(self, pairs: Sequence[Pair]) -> list[Pair]:
-        """The same pairs; those with negated sentences gain their interpretations."""
-        negated = [negated_sentences(pair) for pair in pairs]
-        sentences = list(dict.fromkeys(sentence for some in negated for sentence in some))
-        found = dict(zip(sentences, self(sentences), strict=True))
-        say(
-            f"{self.method.title}: {sum(map(bool, negated)):,} of {len(pairs):,} rows have a negated sentence"
-        )
-        return [
-            _with(pair, tuple(filter(None, map(found.get, some))))
-            for pair, some in zip(pairs, negated, strict=True)
-        ]
+        """The same pairs. Those that have negated sentences gain their interpretations."""
+        negated = list(map(negated_sentences, pairs))
+        sentences = list(dict.fromkeys(chain(*negated)))
+        rewritten = dict(zip(sentences, self(sentences), strict=True))
+        count = sum(map(bool, negated))
+        say(f"{self.method.title}: {count:,} of {len(pairs):,} rows have a negated sentence")
+
+        results = []
+        for pair, sentences in zip(pairs, negated, strict=True):
+            interpretations = tuple(rewritten[text] for text in sentences if rewritten[text])
+            if interpretations:
+                item = pair if isinstance(pair, Item) else Item(**asdict(pair))
+                pair = replace(item, interpretations=interpretations)
+            results.append(pair)
+        return results
 
 
-def _with(pair: Pair, interpretations: tuple[str, ...]) -> Pair:
-    if not interpretations:
-        return pair
-    return replace(
-        pair if isinstance(pair, Item) else Item(**asdict(pair)), interpretations=interpretations
-    )
-
-
-def interpreters_for(
-    flags: Mapping[str, Any], settings: Settings, records: Sequence[Mapping[str, Any]]
-) -> list[Interpreter | None]:
-    """For each run's record, what the `flags` ask for; where they are silent, what the run was trained with."""
-    interpreters = [_interpreter(flags, settings, record) for record in records]
-    if (flags.get("affirm_model") or flags.get("affirm_prompt")) and not any(interpreters):
-        raise InputError("--affirm-model and --affirm-prompt need --affirm.")
-    return interpreters
-
-
-def _interpreter(
-    flags: Mapping[str, Any], settings: Settings, record: Mapping[str, Any]
+def interpreter_for(
+    flags: AffirmFlags, machine: MachineConfig, record: RunRecord | None
 ) -> Interpreter | None:
-    trained = record.get("settings", {})
-    method = flags.get("affirm") or trained.get("affirm") or "none"
-    given = flags.get("affirm_model"), flags.get("affirm_prompt")
-    if method == "none":
+    """What the flags ask for. Where they are silent, what the `record`'s run was trained with."""
+    trained = record.config(AffirmFlags) if record else AffirmFlags()
+    method = flags.affirm or trained.affirm
+    if not method or method == "none":
         return None
-    same_t5 = trained.get("affirm") and (method == "hb") == (trained["affirm"] == "hb")
-    model, prompt = (trained["affirm_model"], trained["affirm_prompt"]) if same_t5 else (None, None)
-    if model and not given[0] and Path(model).is_absolute() and not Path(model).is_dir():
+    if (method == "hb") != (trained.affirm == "hb"):  # The run's T5 is of the other kind.
+        trained = AffirmFlags()
+    model = flags.affirm_model or trained.affirm_model
+    if model and not flags.affirm_model and Path(model).is_absolute() and not Path(model).is_dir():
         raise InputError(
-            f"The run was trained with the T5 in {model}, which is gone. Name it with --affirm-model."
+            f"The run was trained with the T5 in {model}, which is gone. "
+            "Name it with --affirm-model."
         )
-    interpreter = Interpreter(method, given[0] or model, given[1] or prompt, settings)
-    if record and interpreter.identity != record["inputs"].get("interpreter"):
-        if method == trained.get("affirm") and not any(given):
+
+    interpreter = Interpreter(method, model, flags.affirm_prompt or trained.affirm_prompt, machine)
+    if record and interpreter.identity != record.inputs.get("interpreter"):
+        if method == trained.affirm and not (flags.affirm_model or flags.affirm_prompt):
             raise InputError(
                 f"{interpreter.name} has changed since the run was trained. "
                 f"To use it even so: --affirm-model {interpreter.name}"

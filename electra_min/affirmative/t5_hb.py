@@ -1,32 +1,31 @@
-"""Train T5-HB: from a negated sentence to its affirmative interpretation."""
+"""Train T5-HB, which turns a negated sentence into its affirmative interpretation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
 
-from data_prep.console import InputError, say, tracked
-from data_prep.sources.pairs import Pair, PairFile
+from data_prep.console import say, tracked
+from data_prep.sources.pairs import Pair
 from electra_min.affirmative.interpretations import METHODS, TARGET_PREFIX, prompted
 from electra_min.affirmative.runner import CPU_TOKENS
-from electra_min.checkpoint import spiece_files
-from electra_min.checkpoint.run import Run
-from electra_min.checkpoint.t5_files import load_t5
-from electra_min.model.t5 import PAD, T5
+from electra_min.affirmative.t5 import PAD, T5
+from electra_min.affirmative.t5_files import T5Checkpoint, load_t5
 from electra_min.processes import first_goes_first
-from electra_min.settings import Settings
-from electra_min.tasks.objectives import unstacked
-from electra_min.tokenizers.sentencepiece import SentencePiece
-from electra_min.training.batching import Batch, Rows, to_device
-from electra_min.training.devices import Hardware, choose_hardware
-from electra_min.training.loop import Scores, fit
-from electra_min.training.objectives import Objective
+from electra_min.tasks.data import TaskData
+from electra_min.tasks.objectives import separate
+from electra_min.tokenizers.base import Tokenizer
+from electra_min.training.batching import Batch, Rows
+from electra_min.training.devices import Hardware
+from electra_min.training.loop import fit
+from electra_min.training.objectives import Losses, Objective
+from electra_min.training.record import RunResult, Scores
+from electra_min.training.run import Run
 
-HB = METHODS["hb"]
+PROMPT = METHODS["hb"].prompt
+TARGET_LENGTH = METHODS["hb"].search.new_tokens
 
 
 class Rewriting(Objective):
@@ -34,90 +33,82 @@ class Rewriting(Objective):
 
     model: T5
 
+    def prepare(self, batch: Batch) -> Batch:
+        """Take each row apart into its source and its target, and pad each to its own longest."""
+        parts = separate(batch, by="is_target")
+        source_ids, target_ids = parts["ids"].unbind(1)
+        source_mask, target_mask = parts["mask"].unbind(1)
+        source_length = source_mask.sum(1).max()
+        target_length = target_mask.sum(1).max()
+        return {
+            "ids": source_ids[:, :source_length],
+            "mask": source_mask[:, :source_length],
+            "target": target_ids[:, :target_length],
+            "scored": target_mask.nonzero(),  # These are the row and position of each real token.
+        }
+
+    def forward(self, batch: Batch) -> Losses:
+        target = batch["target"]
+        shifted_right = F.pad(target[:, :-1], (1, 0), value=PAD)
+        cache = self.model.encode(batch["ids"], batch["mask"])
+        states = self.model.decode(shifted_right, cache)
+        scored = batch["scored"].unbind(1)
+        logits = self.model.logits(states[scored])  # This large product leaves out the padding.
+        return {"target": F.cross_entropy(logits.float(), target[scored], reduction="sum")}
+
     def counts(self, batch: Batch) -> dict[str, int]:
         return {"target": int(batch["is_target"].sum())}
 
-    def prepare(self, batch: Batch) -> Batch:
-        real, ids = unstacked(batch["is_target"], batch["mask"], batch["ids"])
-        source, target = real.sum(-1).amax(0).tolist()
-        scored = real[:, 1, :target].nonzero()
-        return {
-            "ids": ids[:, 0, :source],
-            "mask": real[:, 0, :source],
-            "target": ids[:, 1, :target],
-            "scored": scored,
-        }
-
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        before, scored = (
-            F.pad(batch["target"][:, :-1], (1, 0), value=PAD),
-            batch["scored"].unbind(1),
-        )
-        states = self.model.decode(before, self.model.encode(batch["ids"], batch["mask"]))
-        logits = self.model.logits(states[scored])  # the large product leaves out the padding
-        return {"target": F.cross_entropy(logits.float(), batch["target"][scored], reduction="sum")}
-
 
 def rewriting_rows(
-    pairs: Sequence[Pair], tokenizer: SentencePiece, max_length: int
+    pairs: Sequence[Pair], tokenizer: Tokenizer, max_length: int
 ) -> tuple[Rows, int]:
-    """Each source and its target end to end; and how many of the rows were cut."""
-    rows, cut = [], 0
+    """Rows that each hold a source and its target end to end, and how many of them were cut."""
+    rows = []
+    cut = 0
     for pair in tracked("tokenize", pairs):
-        source = tokenizer.encode(prompted(HB.prompt, pair.premise), max_length=max_length)
-        target = tokenizer.encode(
-            f"{TARGET_PREFIX} {pair.hypothesis}", max_length=HB.search.new_tokens
-        )
-        rows.append(
-            {
-                "ids": source.ids + target.ids,
-                "is_target": [0] * len(source.ids) + [1] * len(target.ids),
-            }
-        )
+        source = tokenizer.encode(prompted(PROMPT, pair.premise), max_length=max_length)
+        target = tokenizer.encode(f"{TARGET_PREFIX} {pair.hypothesis}", max_length=TARGET_LENGTH)
+        is_target = [0] * len(source.ids) + [1] * len(target.ids)
+        rows.append({"ids": source.ids + target.ids, "is_target": is_target})
         cut += any(source.cut + target.cut)
     return Rows.of(rows), cut
 
 
-def train_t5_hb(train: PairFile, dev: PairFile, settings: Settings, run: Run) -> dict[str, Any]:
-    hardware = _hardware(settings, run)
+@torch.no_grad()
+def score_rewriting(objective: Rewriting, rows: Rows, hardware: Hardware) -> Scores:
+    """The mean loss of a target token."""
+    objective.eval()
+    total = 0.0
+    with hardware.autocast():
+        for indices in rows.micro_batches(np.arange(len(rows)), hardware.micro_batch_tokens):
+            batch = hardware.to_device(objective.prepare(rows.batch(indices)))
+            total += float(objective(batch)["target"])
+    loss = total / int(rows.per_token["is_target"].sum())
+    say(f"dev: loss {loss:.3f}")
+    return {"dev": {"rows": len(rows), "loss": loss}}
+
+
+def train_t5_hb(data: TaskData, run: Run) -> RunResult:
+    config = run.config
+    if run.hardware.precision == "fp16":  # "auto" picks it on older GPUs, but T5 overflows in it.
+        run.hardware = replace(run.hardware, precision="fp32")
+    if run.hardware.device.type == "cpu" and not config.micro_batch_tokens:
+        run.hardware = replace(run.hardware, micro_batch_tokens=CPU_TOKENS)
+
     with first_goes_first():
-        model = load_t5(settings.model)
-        tokenizer = spiece_files.load_for(settings.model, model.config)
+        checkpoint = T5Checkpoint(config.model)
+        model = load_t5(config.model)
     objective = Rewriting(model)
-    (rows, cut), (dev_rows, _) = (
-        rewriting_rows(file.pairs, tokenizer, settings.max_length) for file in (train, dev)
-    )
+
+    train, cut = rewriting_rows(data.train, checkpoint.tokenizer, config.max_length)
+    dev, _ = rewriting_rows(data.dev, checkpoint.tokenizer, config.max_length)
     if cut:
         say(
-            f"train: {cut} rows were cut, to sources of {settings.max_length} and targets of {HB.search.new_tokens}"
+            f"train: {cut} of {len(train)} rows were cut. A source keeps {config.max_length} "
+            f"tokens, and a target {TARGET_LENGTH}."
         )
 
-    @torch.no_grad()
-    def evaluate() -> Scores:
-        total, tokens = 0.0, int(dev_rows.column("is_target").sum())
-        with hardware.autocast():
-            for part in dev_rows.micro_batches(
-                np.arange(len(dev_rows)), hardware.micro_batch_tokens
-            ):
-                batch = to_device(objective.prepare(dev_rows.batch(part)), hardware.device)
-                total += float(objective.eval()(batch)["target"])
-        say(f"dev: loss {total / tokens:.3f}")
-        return {"dev": {"rows": len(dev_rows), "loss": total / tokens}}
-
-    files = {"training file": train.path, "dev file": dev.path}
-    run.begin(model, tokenizer, files, **hardware.choices, truncated={"rows": cut})
-    result = run.record.get("result") or run.finish(
-        fit(objective, rows, evaluate, settings, hardware, run)
-    )
-    return {"out": str(run.folder), "model": settings.model, "rows": len(rows)} | result
-
-
-def _hardware(settings: Settings, run: Run) -> Hardware:
-    if settings.precision == "fp16":
-        raise InputError("T5 overflows in fp16. Use --precision bf16 or fp32.")
-    if settings.compile:
-        raise InputError("--compile is for the encoders. T5 runs without it.")
-    hardware = choose_hardware(settings, run.record, fp16=False)
-    if hardware.device.type == "cpu" and not settings.micro_batch_tokens:
-        return replace(hardware, micro_batch_tokens=CPU_TOKENS)
-    return hardware
+    run.add_model(checkpoint, model)
+    run.begin(train, data.files, truncated={"rows": cut})
+    return fit(objective, train, lambda: score_rewriting(objective, dev, run.hardware), run)

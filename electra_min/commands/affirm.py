@@ -6,9 +6,10 @@ electra-min affirm --method hb --model runs/t5-hb --file sentences.txt --out aff
 Every output is cached, so after a stop the same command goes on where it was.
 """
 
-import argparse
 import json
 import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from data_prep.console import InputError
@@ -17,77 +18,98 @@ from data_prep.sources.items import filled_rows, negated_in, negated_sentences
 from data_prep.sources.reading import first_line, read_lines
 from data_prep.sources.tables import is_json
 from electra_min import processes
-from electra_min.affirmative.interpretations import METHODS, PARAPHRASER, Interpreter
-from electra_min.affirmative.judge import verdict
+from electra_min.affirmative.interpretations import METHODS, Interpreter
+from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import describe
-from electra_min.commands import flags
-from electra_min.commands.affirm_flags import add_judge_flag, judge_from
-from electra_min.commands.output import Result, table
-from electra_min.settings import Settings
-from electra_min.tasks.table import TASKS, is_for_t5, read_split
+from electra_min.affirmative.runner import refuse_fp16
+from electra_min.commands.command import Command
+from electra_min.flags import PARAPHRASER, JudgeFlags, MachineConfig, flag
+from electra_min.output import Measures, table, to_json
+from electra_min.tasks.table import T5_TASKS, TASKS
 
 
-def parser() -> argparse.ArgumentParser:
-    parser = flags.make_parser(
-        __doc__, "data_dir", "cache_dir", "device", "precision", "micro_batch_tokens"
+@dataclass(frozen=True, kw_only=True)
+class AffirmConfig(JudgeFlags, MachineConfig):
+    text: Sequence[str] = flag((), "sentences, each in quotes", names=["text"], nargs="*")
+    file: Path | None = flag(
+        None, "a text on each line; or JSON, CSV or TSV with a column 'sentence'"
     )
-    parser.add_argument("text", nargs="*", help="sentences, each in quotes")
-    parser.add_argument(
-        "--file",
-        type=Path,
-        help="a text on each line; or JSON, CSV or TSV with a column 'sentence'",
+    task: str | None = flag(
+        None, "the negated sentences of this task's dev set", choices=TASKS, type=str.lower
     )
-    parser.add_argument(
-        "--task", type=str.lower, choices=TASKS, help="the negated sentences of this task's dev set"
+    max_rows: int | None = flag(None, "only this many texts, picked at random", least=1)
+    method: str = flag(
+        "cg",
+        "the poster's A_HB (hb), A_CG (cg) or S_CG (first)",
+        names=["--method", "--affirm"],
+        choices=METHODS,
     )
-    parser.add_argument("--max-rows", type=int, help="only this many texts, picked at random")
-    methods = "hb is A_HB, cg is A_CG and first is S_CG (default: cg)"
-    parser.add_argument("--method", "--affirm", choices=METHODS, default="cg", help=methods)
-    models = f"the T5: for hb, a run of finetune.py --task afin; else a paraphraser (default: {PARAPHRASER})"
-    parser.add_argument("--model", "--affirm-model", dest="t5", metavar="MODEL", help=models)
-    prompts = "with {} for the sentence (default: 'sentence: {}' for hb, else 'paraphrase: {}')"
-    parser.add_argument("--prompt", "--affirm-prompt", help=prompts)
-    parser.add_argument(
-        "--out", type=Path, help="write the rows to this JSON Lines file, in place of showing them"
+    model: str | None = flag(
+        None,
+        "the T5: for hb, a run of finetune.py --task afin; else a paraphraser "
+        f"(default: {PARAPHRASER})",
+        names=["--model", "--affirm-model"],
     )
-    add_judge_flag(parser)
-    return parser
+    prompt: str | None = flag(
+        None,
+        "with {} for the sentence (default: 'sentence: {}' for hb, else 'paraphrase: {}')",
+        names=["--prompt", "--affirm-prompt"],
+    )
+    out: Path | None = flag(None, "write the rows to this JSON Lines file, and do not show them")
 
 
-def main(args: argparse.Namespace) -> Result:
+@dataclass(frozen=True)
+class Rewritten:
+    sentence: str
+    interpretation: str
+    meaning_kept: bool | None
+
+
+@dataclass(frozen=True)
+class TextRow:
+    text: str
+    interpretations: list[Rewritten]  # There is one for each of the text's negated sentences.
+
+
+@dataclass(frozen=True)
+class Affirmed:
+    method: str
+    model: str
+    texts: int
+    scores: Measures
+    judge: Control | None
+    # The result has either the rows, or the file that they were written to.
+    rows: list[TextRow] | None = None
+    out: Path | None = None
+
+
+def main(config: AffirmConfig) -> Affirmed:
     processes.require_one("affirm")
-    settings = flags.settings_from(args)
-    if settings.precision == "fp16":
-        raise InputError("T5 overflows in fp16. Use --precision bf16 or fp32.")
-    if args.out:
-        _check_out(args.out, args.file)
-    texts = _texts(args, settings)
-    interpreter, judge = (
-        Interpreter(args.method, args.t5, args.prompt, settings),
-        judge_from(args, settings),
-    )
+    refuse_fp16(config)
+    if config.out:
+        _check_out(config.out, config.file)
+    texts = _read_texts(config)
+    interpreter = Interpreter(config.method, config.model, config.prompt, config)
+    judge = load_judge(config.judge, config)
 
     sentences = negated_in(texts)
     outputs = interpreter(sentences)
     kept = judge.keeps_meaning(sentences, outputs) if judge else [None] * len(sentences)
-    found = {
-        sentence: {"sentence": sentence, "interpretation": output, "meaning_kept": keeps}
-        for sentence, output, keeps in zip(sentences, outputs, kept, strict=True)
-    }
-    rows = [
-        {"text": text, "interpretations": [found[sentence] for sentence in negated_in([text])]}
-        for text in texts
-    ]
-    if args.out:
-        write_text(args.out, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
-    return {
-        "method": interpreter.method.title,
-        "model": interpreter.name,
-        "texts": len(texts),
-        "scores": describe(sentences, outputs, judge),
-        "judge": judge.control(sentences) if judge and sentences else None,
-        **({"out": str(args.out)} if args.out else {"rows": rows}),
-    }
+    rewritten = {}
+    for n, sentence in enumerate(sentences):
+        rewritten[sentence] = Rewritten(sentence, outputs[n], kept[n])
+    rows = []
+    for text in texts:
+        rows.append(TextRow(text, [rewritten[sentence] for sentence in negated_in([text])]))
+
+    scores = describe(sentences, outputs, judge)
+    control = judge.control(sentences) if judge and sentences else None
+    result = Affirmed(interpreter.method.title, interpreter.name, len(texts), scores, control, rows)
+    if not config.out:
+        return result
+    lines = [json.dumps(row, ensure_ascii=False) + "\n" for row in to_json(rows)]
+    write_text(config.out, "".join(lines))
+    return replace(result, rows=None, out=config.out)
 
 
 def _check_out(path: Path, source: Path | None) -> None:
@@ -99,39 +121,52 @@ def _check_out(path: Path, source: Path | None) -> None:
         raise InputError("--out would overwrite --file.")
 
 
-def _texts(args: argparse.Namespace, settings: Settings) -> list[str]:
-    if sum(map(bool, (args.text, args.file, args.task))) != 1:
+def _read_texts(config: AffirmConfig) -> list[str]:
+    if bool(config.text) + bool(config.file) + bool(config.task) != 1:
         raise InputError("Give one of these: some text, in quotes; --file; or --task.")
-    if args.task:
-        pairs = read_split(args.task, "dev", settings.sources).pairs
-        found = (
-            [pair.premise] if is_for_t5(args.task) else negated_sentences(pair) for pair in pairs
-        )
-        texts = list(dict.fromkeys(sentence for some in found for sentence in some))
-    elif args.file and (
-        is_json(args.file) or {".csv", ".tsv"} & {suffix.lower() for suffix in args.file.suffixes}
-    ):
-        texts = [text for _, (text,) in filled_rows(args.file, {"sentence": ("sentence", "text")})]
+    if config.task:
+        texts = _sentences_of_task(config.task, config.sources)
+    elif config.file and _is_table(config.file):
+        rows = filled_rows(config.file, {"sentence": ("sentence", "text")})
+        texts = [cells[0] for _, cells in rows]
     else:
-        texts = [line.strip() for line in args.text or read_lines(args.file) if line.strip()]
+        lines = read_lines(config.file) if config.file else config.text
+        texts = [line.strip() for line in lines if line.strip()]
     if not texts:
-        raise InputError(f"{args.file or args.task or 'The input'} has no text to rewrite.")
-    if args.max_rows is None:
-        return texts
-    if args.max_rows < 1:
-        raise InputError(f"--max-rows must be 1 or more, not {args.max_rows}.")
-    return [
-        texts[n]
-        for n in sorted(random.Random(0).sample(range(len(texts)), min(args.max_rows, len(texts))))
-    ]
+        raise InputError(f"{config.file or config.task or 'The input'} has no text to rewrite.")
+    count = min(config.max_rows or len(texts), len(texts))
+    picked = random.Random(0).sample(range(len(texts)), count)
+    return [texts[n] for n in sorted(picked)]
 
 
-def show(result: Result) -> str:
-    parts = [f"Wrote {result['texts']:,} rows to {result['out']}"] if "out" in result else []
-    for row in result.get("rows", ()):
-        said = [
-            each["interpretation"] or "(the model said nothing)" for each in row["interpretations"]
-        ]
-        parts.append("\n  -> ".join([row["text"], *(said or ["(no cue, so it is left as it is)"])]))
-    parts.append(table({result["method"]: result["scores"]}, result["model"]))
-    return "\n\n".join([*parts, *([verdict(result["judge"])] if result["judge"] else [])])
+def _is_table(path: Path) -> bool:
+    suffixes = list(map(str.lower, path.suffixes))
+    return is_json(path) or ".csv" in suffixes or ".tsv" in suffixes
+
+
+def _sentences_of_task(task: str, data_dir: Path) -> list[str]:
+    sentences = []
+    for pair in TASKS[task].read_split("dev", data_dir).pairs:
+        # In AFIN the premise is the negated sentence, and the hypothesis is its interpretation.
+        sentences += [pair.premise] if task in T5_TASKS else negated_sentences(pair)
+    return list(dict.fromkeys(sentences))
+
+
+def show(result: Affirmed) -> str:
+    lines = []
+    if result.out:
+        lines += [f"Wrote {result.texts:,} rows to {result.out}", ""]
+    for row in result.rows or []:
+        lines.append(row.text)
+        for rewritten in row.interpretations:
+            lines.append(f"  -> {rewritten.interpretation or '(the model said nothing)'}")
+        if not row.interpretations:
+            lines.append("  -> (no cue, so it is left as it is)")
+        lines.append("")
+    lines.append(table({result.method: result.scores}, result.model))
+    if result.judge:
+        lines += ["", verdict(result.judge)]
+    return "\n".join(lines)
+
+
+COMMAND = Command(__doc__, AffirmConfig, main, show, without=("plain", "compile"))

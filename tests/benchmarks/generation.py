@@ -1,4 +1,4 @@
-"""Sentences a second in generation, against `transformers.generate`, on the same weights, batches and settings.
+"""Sentences a second, against `transformers.generate` with the same weights, batches and search.
 
 python tests/benchmarks/generation.py
 """
@@ -16,11 +16,11 @@ from common import add_data_flags, processor
 from electra_min import load_model, load_tokenizer
 from electra_min.affirmative.decoding import Search, generate
 from electra_min.affirmative.interpretations import prompted
+from electra_min.affirmative.t5 import END, PAD
 from electra_min.checkpoint import hub
-from electra_min.commands.output import table
-from electra_min.model.t5 import END, PAD
-from electra_min.settings import Settings
-from electra_min.tasks.table import read_split
+from electra_min.flags import MachineConfig
+from electra_min.output import table
+from electra_min.tasks.table import TASKS
 from electra_min.training.devices import Hardware, choose_device
 
 TARGET = 1.3
@@ -33,9 +33,8 @@ SEARCHES = {  # `transformers` 5 has no diverse beam search to time
 
 def batches_of(args, device):
     """AFIN's dev sentences, sorted by length for both."""
-    pairs = read_split(
-        "afin", "dev", Settings(data_dir=args.data_dir, cache_dir=args.cache_dir).sources
-    ).pairs
+    machine = MachineConfig(data_dir=args.data_dir, cache_dir=args.cache_dir)
+    pairs = TASKS["afin"].read_split("dev", machine.sources).pairs
     tokenizer = load_tokenizer(args.model)
     rows = sorted(
         (tokenizer.encode(prompted(args.prompt, p.premise)).ids for p in pairs[: args.sentences]),
@@ -111,10 +110,15 @@ def main():
     add_data_flags(parser)
     args = parser.parse_args()
     results = measure(args)
-    machine = f"{processor()}, {os.cpu_count()} cores, torch {torch.__version__}, transformers {transformers.__version__}"
+    versions = f"torch {torch.__version__}, transformers {transformers.__version__}"
+    machine = f"{processor()}, {os.cpu_count()} cores, {versions}"
     met = min(row["ratio"] for row in results.values()) >= TARGET
-    text = f"{machine}\n{table(results, f'{args.model} in {args.precision}')}\n{TARGET}x: {'met' if met else 'MISSED'}"
-    print(json.dumps({"machine": machine, "searches": results, "met": met}) if args.json else text)
+    if args.json:
+        print(json.dumps({"machine": machine, "searches": results, "met": met}))
+    else:
+        print(machine)
+        print(table(results, f"{args.model} in {args.precision}"))
+        print(f"{TARGET}x: {'met' if met else 'MISSED'}")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import torch
 
 from electra_min import load_model, load_tokenizer
 from electra_min.affirmative.decoding import Search, generate
-from electra_min.checkpoint.t5_files import save_t5
-from electra_min.model.t5 import END, PAD
+from electra_min.affirmative.t5 import END, PAD
+from electra_min.affirmative.t5_files import save_t5
 
 SENTENCES = [
     "The ferry does not run on Sundays.",
@@ -22,7 +22,7 @@ def sources(count=5, vocabulary=12):
 
 
 def slowly(model, source, search):
-    """Diverse beam search for one source: lists, no cache, and the whole vocabulary at each step."""
+    """Diverse beam search for one source, with lists, no cache, and the whole vocabulary."""
     size = search.beams // search.groups
     groups = [{"beams": [(0.0, [PAD])], "finished": []} for _ in range(search.groups)]
     for length in range(1, search.new_tokens + 1):

@@ -1,19 +1,20 @@
 import pytest
 import torch
 
+from data_prep.sources.files import fingerprint, sha256
 from data_prep.sources.items import Item
 from data_prep.sources.pairs import Pair
 from electra_min.affirmative import interpretations, quality
 from electra_min.affirmative.interpretations import Interpreter, choose, prompted
-from electra_min.affirmative.judge import JUDGE, Judge, verdict
-from electra_min.settings import Settings
+from electra_min.affirmative.judge import Judge, verdict
+from electra_min.flags import JudgeFlags, MachineConfig
 
 SENTENCES = [f"The gate was not open for {number} days." for number in range(6)]
 
 
 @pytest.fixture
-def settings(tmp_path):
-    return Settings(cache_dir=tmp_path, precision="fp32", micro_batch_tokens=80)
+def machine(tmp_path):
+    return MachineConfig(cache_dir=tmp_path, precision="fp32", micro_batch_tokens=80)
 
 
 def test_a_cg_is_the_first_without_a_cue_or_else_the_first():
@@ -30,7 +31,7 @@ def test_a_prompt_has_the_sentence_at_its_braces_or_else_its_end():
     assert prompted("reword: ", "a") == "reword: a"
 
 
-def test_a_stopped_pass_goes_on_where_it_was(tiny_t5, settings, monkeypatch):
+def test_a_stopped_pass_goes_on_where_it_was(tiny_t5, machine, monkeypatch):
     seen, generate = [], interpretations.generate
 
     def counted(model, ids, *rest):
@@ -40,23 +41,27 @@ def test_a_stopped_pass_goes_on_where_it_was(tiny_t5, settings, monkeypatch):
         seen.append(len(ids))
         return generate(model, ids, *rest)
 
-    unbroken = Interpreter(
-        "cg", str(tiny_t5), None, Settings(cache_dir=settings.cache / "b", precision="fp32")
-    )(SENTENCES)
+    other_cache = MachineConfig(cache_dir=machine.cache / "b", precision="fp32")
+    unbroken = Interpreter("cg", str(tiny_t5), None, other_cache)(SENTENCES)
     monkeypatch.setattr(interpretations, "generate", counted)
-    monkeypatch.setattr(
-        torch, "get_num_threads", lambda: 1
-    )  # one lane, so that the batches come in turn
+    # Without worker threads, the micro-batches come in turn.
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
     with pytest.raises(KeyboardInterrupt):
-        Interpreter("cg", str(tiny_t5), None, settings)(SENTENCES)
-    assert Interpreter("cg", str(tiny_t5), None, settings)(SENTENCES * 2) == unbroken * 2
-    Interpreter("first", str(tiny_t5), None, settings)(SENTENCES)  # the same candidates
+        Interpreter("cg", str(tiny_t5), None, machine)(SENTENCES)
+    assert Interpreter("cg", str(tiny_t5), None, machine)(SENTENCES * 2) == unbroken * 2
+    Interpreter("first", str(tiny_t5), None, machine)(SENTENCES)  # the same candidates
     assert seen[0] and sum(seen) == len(SENTENCES)
-    Interpreter("cg", str(tiny_t5), "reword: {}", settings)(SENTENCES)
+    Interpreter("cg", str(tiny_t5), "reword: {}", machine)(SENTENCES)
     assert sum(seen) == 2 * len(SENTENCES)
 
 
-def test_only_sentences_with_a_cue_are_rewritten(tiny_t5, settings, monkeypatch):
+def test_an_interpreters_identity_is_the_one_that_released_runs_stored(tiny_t5, spiece, machine):
+    t5 = fingerprint([sha256(tiny_t5 / "model.safetensors"), fingerprint(spiece.pieces)])
+    expected = fingerprint([t5, "cg", "paraphrase: {}"])
+    assert Interpreter("cg", str(tiny_t5), None, machine).identity == expected
+
+
+def test_only_sentences_with_a_cue_are_rewritten(tiny_t5, machine, monkeypatch):
     monkeypatch.setattr(
         Interpreter, "__call__", lambda self, sentences: [text.upper() for text in sentences]
     )
@@ -66,7 +71,7 @@ def test_only_sentences_with_a_cue_are_rewritten(tiny_t5, settings, monkeypatch)
         plain,
         Item("No.", "Not?", "x", focus=("No.",)),
     ]
-    first, second, third = Interpreter("hb", str(tiny_t5), None, settings).add_to(pairs)
+    first, second, third = Interpreter("hb", str(tiny_t5), None, machine).add_to(pairs)
     assert first == Item(
         pairs[0].premise, "No one came.", "x", interpretations=("SHE WAS UNWELL.", "NO ONE CAME.")
     )
@@ -76,16 +81,15 @@ def test_only_sentences_with_a_cue_are_rewritten(tiny_t5, settings, monkeypatch)
 def test_chrf_equals_sacrebleus():
     outputs = ["The gate was shut.", "Owls hunt by night", "A long answer"]
     references = ["The gate was closed.", "Owls hunt at night.", "No"]
-    assert quality.chrf(outputs, references) == pytest.approx(
-        0.54463130416
-    )  # from sacrebleu 2.6.0's corpus_chrf
+    expected = 0.54463130416  # This is `corpus_chrf` of sacrebleu 2.6.0.
+    assert quality.chrf(outputs, references) == pytest.approx(expected)
     assert (quality.chrf(references, references), quality.chrf([""] * 3, references)) == (1, 0)
 
 
 def test_meaning_is_kept_only_both_ways_and_a_fooled_judge_is_called_so(
-    tiny_t5, settings, monkeypatch
+    tiny_t5, machine, monkeypatch
 ):
-    judge = Judge(str(tiny_t5), settings)
+    judge = Judge(str(tiny_t5), machine)
     monkeypatch.setattr(
         judge, "entails", lambda pairs: [set(b.split()) <= set(a.split()) for a, b in pairs]
     )
@@ -102,13 +106,13 @@ def test_meaning_is_kept_only_both_ways_and_a_fooled_judge_is_called_so(
 
 
 @pytest.mark.slow
-def test_the_real_judge_passes_a_paraphrase_and_fails_an_opposite(served, settings):
+def test_the_real_judge_passes_a_paraphrase_and_fails_an_opposite(served, machine):
     outputs = [
         "The shop is closed on Sundays.",
         "The shop is open on Sundays.",
         "Owls hunt at night.",
     ]
-    found = Judge(str(served(JUDGE)), settings).keeps_meaning(
+    found = Judge(str(served(JudgeFlags.judge)), machine).keeps_meaning(
         ["The shop is not open on Sundays."] * 3, outputs
     )
     assert found == [True, False, False]

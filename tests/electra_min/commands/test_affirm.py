@@ -10,11 +10,12 @@ import torch
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.items import Item, file_of, filled_rows
 from electra_min import load_model
-from electra_min.checkpoint.run import Run
-from electra_min.checkpoint.t5_files import save_t5
-from electra_min.commands.main import load_command
+from electra_min.affirmative.t5_files import save_t5
 from electra_min.evaluation import audit
-from electra_min.tasks.table import TASKS, Task
+from electra_min.tasks.table import TASKS
+from electra_min.tasks.task import Task
+from electra_min.training import devices
+from electra_min.training.run import Run
 
 DATA = ("--data-dir", SAMPLE_DIR, "--precision", "fp32")
 LEARNING = ("--lr", 1e-2, "--batch-size", 8, "--weight-decay", 0)
@@ -43,61 +44,25 @@ def test_t5_hb_learns_its_pairs_and_is_scored_beside_the_baselines(cli, tiny_t5)
         "Sentence,Interpretation\nThe gate was not open.,The gate was shut.\nNo rain.,It was dry.\n"
     )
     files = ("--train", "mine.csv", "--dev", "mine.csv")
-    cli(
-        "finetune",
-        "--task",
-        "afin",
-        *files,
-        "--model",
-        tiny_t5,
-        "--out",
-        "hb",
-        "--epochs",
-        150,
-        *LEARNING,
-        *DATA,
-    )
+    training = ("--model", tiny_t5, "--out", "hb", "--epochs", 150, *LEARNING)
+    cli("finetune", "--task", "afin", *files, *training, *DATA)
     result = cli("evaluate", "--model", "hb", "--judge", tiny_t5)
     assert result["set"] == "mine.csv" and result["interpreters"]["hb"]["chrf"] == 1
     assert [scores["with_cue"] for scores in result["interpreters"].values()] == [0, 1, 0.5, 0]
-    assert "output:    The gate was shut." in load_command("evaluate").show(result)
+    assert "output:    The gate was shut." in cli.shown
     assert cli("evaluate", "--model", "hb", "--test", "--judge", "none")["set"] == "afin-test"
 
-    said = cli(
-        "affirm",
-        "--method",
-        "hb",
-        "--model",
-        "hb",
-        "--judge",
-        "none",
-        "Ann came. No rain.",
-        "Ann left.",
-    )
-    assert [
-        [each["interpretation"] for each in row["interpretations"]] for row in said["rows"]
-    ] == [
-        ["It was dry."],
-        [],
-    ]
-    assert "-> It was dry." in load_command("affirm").show(said) and said["scores"]["with_cue"] == 0
+    flags = ("--method", "hb", "--model", "hb", "--judge", "none")
+    said = cli("affirm", *flags, "Ann came. No rain.", "Ann left.")
+    rewritten = {"sentence": "No rain.", "interpretation": "It was dry.", "meaning_kept": None}
+    assert [row["interpretations"] for row in said["rows"]] == [[rewritten], []]
+    assert said["judge"] is None and "out" not in said
+    assert "-> It was dry." in cli.shown and said["scores"]["with_cue"] == 0
 
 
 def test_t5_resumes_to_the_weights_of_an_unbroken_run(cli, tiny_t5, monkeypatch):
-    words = (
-        "finetune",
-        "--task",
-        "afin",
-        "--model",
-        tiny_t5,
-        "--batch-size",
-        3,
-        "--max-steps",
-        6,
-        "--save-every",
-        3,
-        *DATA,
-    )
+    steps = ("--batch-size", 3, "--max-steps", 6, "--save-every", 3)
+    words = ("finetune", "--task", "afin", "--model", tiny_t5, *steps, *DATA)
     cli(*words, "--out", "whole")
     with monkeypatch.context() as patch:
         patch.setattr(Run, "finish", lambda *_: open("missing"))  # noqa: SIM115
@@ -111,36 +76,35 @@ def test_t5_resumes_to_the_weights_of_an_unbroken_run(cli, tiny_t5, monkeypatch)
     assert not torch.equal(load_model("whole").head.weight, load_model(tiny_t5).head.weight)
 
 
+def test_t5_trains_in_fp32_where_auto_is_fp16_and_in_larger_micro_batches(
+    tune, tiny_t5, monkeypatch
+):
+    hardware = []
+    monkeypatch.setattr(devices, "_fastest_precision", lambda device: "fp16")
+    monkeypatch.setattr(devices.Hardware, "place", lambda self, module: hardware.append(self))
+    tune("afin", "--model", tiny_t5, "--precision", "auto", "--device", "cpu")
+    assert (hardware[0].precision, hardware[0].micro_batch_tokens) == ("fp32", 2048)
+    assert json.loads(Path("run/run.json").read_text())["precision"] == "fp32"
+
+
 @pytest.mark.parametrize("task", ["condaqa", "commonsenseqa", "qnli", "wic", "wsc", "stsb", "rte"])
 def test_each_task_is_scored_with_the_interpretations_that_it_was_trained_with(
     cli, tune, tiny_t5, task
 ):
-    trained = tune(task, "--affirm", "hb", "--affirm-model", tiny_t5, "--max-rows", 8, *LEARNING)[
-        "evaluation"
-    ]["dev"]
-    result = cli(
-        "evaluate",
-        "--model",
-        "run",
-        "--model",
-        "run",
-        "--predictions",
-        "p.jsonl",
-        "--overlaps",
-        *DATA,
-    )
+    affirm = ("--affirm", "hb", "--affirm-model", tiny_t5)
+    trained = tune(task, *affirm, "--max-rows", 8, *LEARNING)["evaluation"]["dev"]
+    models = ("--model", "run", "--model", "run")
+    result = cli("evaluate", *models, "--predictions", "p.jsonl", "--overlaps", *DATA)
     scores, rows = result["sets"][f"{task}-dev"], rows_of("p.jsonl")
-    assert result["affirm"] == "hb" and {name: scores[name] for name in trained} == pytest.approx(
-        trained
-    )
-    assert any("interpretations" in row for row in rows) and all(
-        r["has_cue"] for r in rows if "interpretations" in r
-    )
+    assert result["affirm"] == "hb"
+    assert {name: scores[name] for name in trained} == pytest.approx(trained)
+    interpreted = [row for row in rows if "interpretations" in row]
+    assert interpreted and all(row["has_cue"] for row in interpreted)
     assert (
         sum((scores[part] or {"rows": 0})["rows"] for part in ("with_negation", "without_negation"))
         == scores["rows"]
     )
-    assert "negation: " in load_command("evaluate").show(result)
+    assert "negation: " in cli.shown
     alone = cli("evaluate", "--model", "run", "--affirm", "none", *DATA)
     assert alone["affirm"] is None and alone["sets"][f"{task}-dev"]["loss"] != scores["loss"]
 
@@ -148,9 +112,8 @@ def test_each_task_is_scored_with_the_interpretations_that_it_was_trained_with(
 @pytest.mark.parametrize(("task", "measure"), [("commonsenseqa", "accuracy"), ("stsb", "pearson")])
 def test_choices_and_scores_can_be_learned(cli, tune, task, measure):
     file = next((SAMPLE_DIR / task).glob("train.*"))
-    if (
-        task == "commonsenseqa"
-    ):  # the sample's answers beat one another in a ring, where a tiny model can get stuck
+    if task == "commonsenseqa":
+        # The sample's answers beat one another in a ring, where a tiny model can get stuck.
         rows, file = rows_of(file), Path("marked.jsonl")
         for row in rows:
             row["question"]["choices"]["ABCDE".index(row["answerKey"])]["text"] = "a river"
@@ -164,9 +127,8 @@ def test_condaqa_skips_spans_in_training_and_counts_them_wrong(cli, tune):
     assert tune("condaqa")["rows"] == 9 and "skipped 1 of 10 rows" in cli.said
     scores = cli("evaluate", "--model", "run", "--predictions", "p.jsonl")["sets"]["condaqa-dev"]
     rows = rows_of("p.jsonl")
-    assert (scores["rows"], scores["groups"], scores["majority"]) == (7, 1, 3 / 7) and len(
-        {r["unit"] for r in rows}
-    ) == 2
+    assert (scores["rows"], scores["groups"], scores["majority"]) == (7, 1, 3 / 7)
+    assert len({row["unit"] for row in rows}) == 2
     assert scores["accuracy"] == sum(row["label"] == row["predicted"] for row in rows) / 7
 
 
@@ -197,7 +159,7 @@ def test_a_new_task_is_one_reader_and_one_entry(cli, tune, monkeypatch):
         rows = filled_rows(path, {name: (name,) for name in ("story", "claim", "verdict")})
         return file_of(path, [Item(*cells) for _, cells in rows])
 
-    monkeypatch.setitem(TASKS, "mine", Task(read, ("so", "not_so"), ("train",), ("dev",)))
+    monkeypatch.setitem(TASKS, "mine", Task("mine", read, ("so", "not_so")))
     assert "has no download" in tune("mine", "--data-dir", "data", fails=True)
     Path("data/mine").mkdir(parents=True)
     for split in ("train", "dev"):
@@ -221,9 +183,8 @@ def test_affirm_reads_lines_or_a_table_and_overwrites_only_its_own_output(cli, t
         assert cli(*words, "--file", file, "--out", "out.jsonl")["judge"]["sentences_with_not"] == 1
         assert rows_of("out.jsonl") == expected
     assert "would overwrite" in cli(*words, "--file", "a.txt", "--out", "a.jsonl", fails=True)
-    assert cli(*words, "Ann left.")["scores"] == {"sentences": 0} | dict.fromkeys(
-        ("with_cue", "with_plain_cue", "meaning_kept")
-    )
+    undefined = dict.fromkeys(("with_cue", "with_plain_cue", "meaning_kept"))
+    assert cli(*words, "Ann left.")["scores"] == {"sentences": 0, **undefined}
 
 
 def test_bad_flags_name_their_cause(cli, tune, tiny, tiny_t5):
@@ -234,6 +195,8 @@ def test_bad_flags_name_their_cause(cli, tune, tiny, tiny_t5):
     assert "overflows in fp16" in tune(
         "afin", "--model", tiny_t5, "--precision", "fp16", fails=True
     )
+    assert "overflows in fp16" in cli("affirm", "No.", "--precision", "fp16", fails=True)
+    assert "T5 runs without it" in tune("afin", "--model", tiny_t5, "--compile", fails=True)
     assert "--curves needs" in tune("wic", "--curves", 1, fails=True)
     assert "Give one of these" in cli("affirm", fails=True)
     assert not Path("run").exists()

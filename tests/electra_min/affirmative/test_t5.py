@@ -7,9 +7,10 @@ import torch
 from data_prep import InputError
 from data_prep.sources.pairs import Pair
 from electra_min import load_model
+from electra_min.affirmative.t5_files import load_t5, public_names, save_t5
 from electra_min.affirmative.t5_hb import Rewriting, rewriting_rows
-from electra_min.checkpoint.t5_files import load_t5, public_names, save_t5
 from electra_min.checkpoint.tensors import read_tensors, write_tensors
+from electra_min.training.cpu import FastKernels
 
 VERSION_1 = {
     "feed_forward_proj": "relu",
@@ -56,13 +57,15 @@ def test_a_model_that_transformers_saved_again_is_the_same(
     assert torch.equal(load_model(tmp_path / "theirs")(ids, None, ids), model(ids, None, ids))
 
 
-def test_the_cache_and_the_training_path_give_the_plain_logits(make_t5):
-    model, ids, target = (
-        make_t5(dropout_rate=1e-9),
-        torch.randint(2, 99, (2, 6)),
-        torch.randint(2, 99, (2, 5)),
-    )
+def padded_batch():
+    ids = torch.randint(2, 99, (2, 6))
     mask = torch.arange(6) < torch.tensor([[6], [2]])
+    return ids, mask, torch.randint(2, 99, (2, 5))
+
+
+def test_the_cache_and_the_training_path_give_the_plain_logits(make_t5):
+    model = make_t5(dropout_rate=1e-9)
+    ids, mask, target = padded_batch()
     expected, cache = model(ids, mask, target), model.encode(ids, mask)
     stepwise = torch.cat(
         [model.decode(part, cache) for part in target.split([1, 3, 1], dim=1)], dim=1
@@ -72,6 +75,8 @@ def test_the_cache_and_the_training_path_give_the_plain_logits(make_t5):
         model(ids[1:, :2], None, target[1:]), expected[1:], atol=1e-4, rtol=0
     )
     torch.testing.assert_close(model.train()(ids, mask, target), expected, atol=1e-4, rtol=0)
+    with FastKernels(onednn=False):
+        torch.testing.assert_close(model(ids, mask, target), expected, atol=1e-4, rtol=0)
 
 
 CUDA = pytest.param(
@@ -82,12 +87,8 @@ CUDA = pytest.param(
 
 @pytest.mark.parametrize("device", ["cpu", CUDA])
 def test_bf16_stays_near_fp32_in_training_and_in_decoding(make_t5, device):
-    model, ids, target = (
-        make_t5(dropout_rate=1e-9),
-        torch.randint(2, 99, (2, 6)),
-        torch.randint(2, 99, (2, 5)),
-    )
-    mask = torch.arange(6) < torch.tensor([[6], [2]])
+    model = make_t5(dropout_rate=1e-9)
+    ids, mask, target = padded_batch()
     expected = model(ids, mask, target)
     model, ids, mask, target = (each.to(device) for each in (model, ids, mask, target))
     with torch.autocast(device, torch.bfloat16):
@@ -115,15 +116,15 @@ def test_bf16_stays_near_fp32_in_training_and_in_decoding(make_t5, device):
 )
 def test_a_configuration_that_would_give_wrong_numbers_is_refused(tiny_t5, tmp_path, change, cause):
     path = shutil.copytree(tiny_t5, tmp_path / "t5") / "config.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    path.write_text(json.dumps({**json.loads(path.read_text()), **change}))
     with pytest.raises(InputError, match=cause):
         load_t5(path.parent)
 
 
 def test_an_untied_model_needs_its_head(tiny_t5, tmp_path):
     path = shutil.copytree(tiny_t5, tmp_path / "t5") / "model.safetensors"
-    write_tensors(
-        path, {key: t for key, t in read_tensors(path).items() if key != "lm_head.weight"}, {}
-    )
+    tensors = read_tensors(path)
+    del tensors["lm_head.weight"]
+    write_tensors(path, tensors)
     with pytest.raises(InputError, match="lacks the tensor lm_head"):
         load_model(path.parent)

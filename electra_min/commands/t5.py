@@ -1,0 +1,116 @@
+"""What `finetune.py` and `evaluate.py` do for afin and large-afin, the tasks of T5-HB."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from data_prep.console import InputError
+from data_prep.negation.wider_cues import without_not
+from electra_min import processes
+from electra_min.affirmative.interpretations import Interpreter
+from electra_min.affirmative.judge import Control, load_judge, verdict
+from electra_min.affirmative.quality import chrf, describe
+from electra_min.affirmative.runner import refuse_fp16
+from electra_min.affirmative.t5_hb import train_t5_hb
+from electra_min.commands.checks import check_evaluate_flags, check_finetune_flags
+from electra_min.commands.command import Command
+from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.sets import read_scored_file
+from electra_min.output import table
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.data import read_task_data
+from electra_min.tasks.table import TASKS
+from electra_min.training.record import Scores
+from electra_min.training.run import Run
+
+EXAMPLES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Trained:
+    out: Path
+    model: str
+    rows: int
+    steps: int
+    evaluation: Scores
+
+
+def train(config: FinetuneConfig) -> Trained:
+    check_finetune_flags(config)
+    refuse_fp16(config)
+    if config.compile:
+        raise InputError("--compile is for the encoders. T5 runs without it.")
+    run = Run(config)
+    data = read_task_data(config)
+    result = train_t5_hb(data, run)
+    return Trained(config.out, config.model, len(data.train), result.steps, result.evaluation)
+
+
+@dataclass(frozen=True)
+class Example:
+    sentence: str
+    reference: str
+    outputs: list[str]  # There is one for each model.
+
+
+@dataclass(frozen=True)
+class Scored:
+    set: str
+    interpreters: Scores
+    judge: Control | None
+    examples: list[Example]
+
+
+def score(config: EvaluateConfig) -> Scored:
+    """Score each T5, beside two baselines that need no model and the references themselves."""
+    check_evaluate_flags(config)
+    processes.require_one("Scoring a T5")
+    if config.predictions or config.overlaps or config.affirm_model or config.affirm == "none":
+        raise InputError(
+            "A T5 is named by --model, and scored without --predictions or --overlaps. "
+            "For all its outputs, use electra-min affirm."
+        )
+    assert config.task
+    set_name, file = read_scored_file(config, TASKS[config.task])
+    sentences = [pair.premise for pair in file.pairs]
+    references = [pair.hypothesis for pair in file.pairs]
+    method = config.affirm or "hb"
+    interpreters = [
+        Interpreter(method, name, config.affirm_prompt, config) for name in config.models
+    ]
+    judge = load_judge(config.judge, config)
+
+    outputs = {interpreter.name: interpreter(sentences) for interpreter in interpreters}
+    compared = {
+        **outputs,
+        "copying the input": sentences,
+        'deleting "not"': list(map(without_not, sentences)),
+        "the references": references,
+    }
+    scores = {}
+    for name, texts in compared.items():
+        scores[name] = {"chrf": chrf(texts, references), **describe(sentences, texts, judge)}
+
+    examples = []
+    count = min(EXAMPLES_SHOWN, len(sentences))
+    for n in random.Random(0).sample(range(len(sentences)), count):
+        written = [texts[n] for texts in outputs.values()]
+        examples.append(Example(sentences[n], references[n], written))
+    control = judge.control(sentences) if judge else None
+    return Scored(set_name, scores, control, examples)
+
+
+def show_scored(result: Scored) -> str:
+    lines = ["Picked at random:"]
+    for example in result.examples:
+        lines += ["", example.sentence, f"  reference: {example.reference}"]
+        for output in example.outputs:
+            lines.append(f"  output:    {output}")
+    lines += ["", table(result.interpreters, result.set)]
+    if result.judge:
+        lines += ["", verdict(result.judge)]
+    return "\n".join(lines)
+
+
+TRAIN = Command(__doc__, FinetuneConfig, train, lambda result: table(result.evaluation, "set"))
+SCORE = Command(__doc__, EvaluateConfig, score, show_scored)
