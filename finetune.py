@@ -2,8 +2,8 @@
 
 python finetune.py --model runs/lama --task rte --out runs/lama-rte
 
-The defaults below are for NLI. The other tasks have their own --model, --max-length, --batch-size
-and --lr (docs/affirmative.md), and afin and large-afin train a T5.
+The flags' defaults are for NLI. The tasks of the second paper have their own --model, --max-length,
+--batch-size and --lr (docs/affirmative.md).
 """
 
 from dataclasses import replace
@@ -39,28 +39,30 @@ def main(config: FinetuneConfig, load: Loader = load_backbone) -> Finetuning:
 
 
 def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> Finetuning:
-    interpreter = interpreter_for(flags=config, machine=config)  # It is None without --affirm.
+    # This is None unless --affirm asks for paraphrases without negation to be added to the input.
+    interpreter = interpreter_for(flags=config, machine=config)
 
-    # Load the encoder, under a head that gives one logit for each label.
+    # Load the encoder, under a head that gives one logit for each label. The head is fresh, unless
+    # the checkpoint has one for these very labels. Then we keep it, and its order of the labels.
     torch.manual_seed(config.seed)
     backbone = load(config.model)
     backbone.check_length(config.max_length)
-    outputs = backbone.label_order(data.task.outputs)
-    model = backbone.classifier(outputs)
+    label_names = backbone.label_order(data.task.output_names)
+    model = backbone.classifier(label_names)
     run.add_model(backbone, model)
-    task = data.task.in_order_of(outputs)
+    task = data.task.in_order_of(label_names)
     objective = task.objective(model)  # For NLI, this is `Classification`.
 
     # Turn the pairs into token ids, and their labels into numbers.
-    encoder = RowEncoder(backbone.tokenizer, config.max_length)
+    row_encoder = RowEncoder(backbone.tokenizer, config.max_length)
 
     def encode(pairs: list[Pair]) -> Rows:
         if interpreter:
             pairs = interpreter.add_to(pairs)
-        return task.encode(pairs, encoder)
+        return task.encode(pairs, row_encoder)
 
     train = encode(data.train)
-    truncated = encoder.report("train")
+    truncated = row_encoder.report("train")
     dev = encode(data.dev)
 
     def evaluate() -> Scores:
@@ -73,7 +75,7 @@ def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> 
         hashes["interpreter"] = interpreter.identity
     run.begin(train, data.files, truncated, hashes, data.unlabelled)
     result = fit(objective, train, evaluate, run, on_step)
-    return Finetuning(config.out, config.model, len(train), result, labels=outputs)
+    return Finetuning(config.out, config.model, len(train), result, labels=label_names)
 
 
 COMMAND = Command(__doc__, FinetuneConfig, main, Finetuning.show, route=route_finetune)

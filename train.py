@@ -24,7 +24,8 @@ def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
     check_data_flags(config)
     run = Run(config)
 
-    # Load the encoder, under a head that gives one logit for each token.
+    # Load the encoder, under a head that gives one logit for each token. The head is the
+    # checkpoint's own if it has one, as ELECTRA's discriminator does, and is otherwise fresh.
     torch.manual_seed(config.seed)
     backbone = load(config.model)
     backbone.check_length(config.max_length)
@@ -34,11 +35,12 @@ def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
     if config.joint:
         objective = joint_objective(model, backbone, config, run)
 
-    # Build the labelled text, and turn it into token ids. Both are cached.
-    path = run.data_in_use() or build_rtd_data(config)
+    # Build the labelled text, and turn it into token ids. Both are cached. Unlike ELECTRA's, this
+    # generator is frozen and runs only here, before training. Its samples are saved in the file.
+    path = run.resumed_data_path() or build_rtd_data(config)
     data = load_rtd_rows(path, backbone, config)
     rows = data.train
-    if config.joint:  # It trains on the clean text, but is scored on the frozen samples.
+    if config.joint:  # Its generator corrupts the text afresh at each step.
         rows = load_rtd_rows(path, backbone, config, joint=True).train
 
     # Train, score on the held-out rows, and save.

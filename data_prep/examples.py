@@ -6,18 +6,24 @@ from dataclasses import dataclass, field
 
 from data_prep.negation.fact import Span
 
-# A sample is one token's start and end in a clean text, and the piece that the generator put there.
+# A sample is one draw of the generator: the start and end of a token of the text, and the entry of
+# the vocabulary, or "piece", that takes its place.
 Sample = tuple[int, int, str]
-# To a builder, the generator is a function from texts, and their number, to each text's samples.
+# The code that builds a data set sees the generator as a function. It takes texts and their number,
+# and gives each text's samples.
 Corrupt = Callable[[Iterable[str], int], Iterable[list[Sample]]]
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """Its labels are `replaced` if a builder wrote them, and `samples` if the generator did."""
+    """A row is labelled in one of two ways, and never in both.
+
+    If a rule wrote the text, `replaced` has the spans of its false words, and `samples` is None.
+    If the generator corrupted it, `text` is still the clean text, and `samples` has the changes.
+    """
 
     text: str
-    source: str  # Such as "books" or "negated-3".
+    source: str  # Such as "books" or "negated-3". Scores are given for each source.
     group: str = ""  # Such as "wikipedia:12". The rows of a group are held out together.
     replaced: tuple[Span, ...] = ()
     samples: tuple[Sample, ...] | None = None
@@ -54,7 +60,7 @@ class Example:
 
 @dataclass
 class Tally:
-    """The counts that a builder reports beside its rows."""
+    """The counts that are reported beside the rows of a data set."""
 
     wanted: dict[str, int] = field(default_factory=dict)  # Rows asked for, by source.
     dropped: Counter[str] = field(default_factory=Counter)  # Rows left out, by reason.

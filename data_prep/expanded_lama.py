@@ -1,4 +1,4 @@
-"""Expanded LAMA: four variants of each fact with a falsehood, and three without (section 3.3)."""
+"""Expanded LAMA: seven variants of each fact, four "negated" and three "standard" (section 3.3)."""
 
 import random
 from collections import Counter
@@ -30,21 +30,22 @@ def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Label
     def join(first: Labelled, second: Labelled) -> Labelled:
         return connect(first, second, premise_first=rng.random() < 0.5, rng=rng)
 
-    # Each of these is a text, with the spans in it that count as replaced.
-    true: Labelled = (fact.affirmative.text, ())
-    false: Labelled = (fact.negated.text, (fact.negated.answer,))
+    # Each variant is a text, with the spans in it that count as replaced. In these examples, the
+    # spans are in [[brackets]]. The paper calls a variant "negated" if it states a falsehood.
+    truth: Labelled = (fact.affirmative.text, ())  # Owls hunt mice.
+    negation: Labelled = (fact.negated.text, (fact.negated.answer,))  # Owls do not hunt [[mice]].
     wrong = fact.affirmative.with_answer(other_word)
     return {
-        "negated-1": join(true, false) if rng.random() < 0.5 else join(false, true),
-        "negated-2": (wrong.text, (wrong.answer,)),
-        "negated-3": false,
-        "negated-4": join(false, false),
-        "standard-1": true,
-        "standard-2": join(true, true),
+        "negated-1": join(truth, negation) if rng.random() < 0.5 else join(negation, truth),
+        "negated-2": (wrong.text, (wrong.answer,)),  # Owls hunt [[tea]].
+        "negated-3": negation,
+        "negated-4": join(negation, negation),
+        "standard-1": truth,
+        "standard-2": join(truth, truth),  # Owls hunt mice. Hence, Owls hunt mice.
     }
 
 
-# The names are read off the table above, by making the variants of an empty fact.
+# So that a new variant needs no second entry, we read the names off the variants of an empty fact.
 _EMPTY = Statement("", (0, 0))
 VARIANTS = (*variants(Fact(_EMPTY, _EMPTY), "", random.Random()), GENERATOR_VARIANT)
 
@@ -79,7 +80,7 @@ def choose_facts(
     facts: Iterable[GroupedFact], size: int, seed: int, dropped: Counter[str]
 ) -> list[GroupedFact]:
     """`size` different facts at random, or all that there are."""
-    reservoir = Reservoir[Any](size, seed)
+    reservoir = Reservoir[Any](size, seed)  # It stores JSON, so each fact goes in as plain tuples.
     for fact, group in facts:
         reservoir.offer(fact.affirmative.text, (*astuple(fact), group))
     chosen = []
@@ -102,7 +103,7 @@ def _words_of(facts: list[GroupedFact]) -> list[str]:
 def build_expanded_lama(facts: list[GroupedFact], corrupt: Corrupt, seed: int) -> Iterator[Example]:
     """One row of each variant for each fact."""
     rng = random.Random(seed)
-    # The wrong word of negated-2 comes from the facts themselves, so that it does not stand out.
+    # The wrong word of negated-2 is any word of the chosen facts, other than a negation cue.
     words = _words_of(facts)
     all_samples = corrupt([fact.affirmative.text for fact, _ in facts], len(facts))
     for (fact, group), samples in zip(facts, all_samples, strict=True):

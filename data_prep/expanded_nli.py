@@ -13,7 +13,7 @@ from data_prep.sources.negated_nli import Triplet, split_triplets
 from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, Pair, matching_key
 
 # To the builder, an NLI model is a function from premises and hypotheses to their labels.
-Label = Callable[[Sequence[tuple[str, str]]], Sequence[str]]
+Labeller = Callable[[Sequence[tuple[str, str]]], Sequence[str]]
 
 
 def build_expanded_nli(
@@ -23,20 +23,21 @@ def build_expanded_nli(
     seed: int,
     tally: Tally,
     k: int = LOOKAHEAD,
-    label: Label | None = None,
+    labeller: Labeller | None = None,
 ) -> list[Example]:
     """The rows that one task gives, from the triplets that are not held out for testing."""
     rng = random.Random(f"{seed} {task}")
-    selection, held_out = split_triplets(triplets)
+    for_training, held_out = split_triplets(triplets)  # The first 30% that have an entailed pair.
     tested: set[tuple[str, ...]] = set()
     for triplet in held_out:
         tested.update(matching_key(pair.premise, pair.hypothesis) for pair in triplet)
-    labels = _affirmative_labels(task, selection, train, label, tally)
+    labels = _affirmative_labels(task, for_training, train, labeller, tally)
 
     aligned = []
-    for number, triplet in enumerate(selection):
+    for number, triplet in enumerate(for_training):
         entailed = [pair for pair in triplet if pair.label == ENTAILMENT]
-        affirmative = Pair(*triplet.affirmative, labels.get(matching_key(*triplet.affirmative), ""))
+        label_if_known = labels.get(matching_key(*triplet.affirmative), "")
+        affirmative = Pair(*triplet.affirmative, label_if_known)
         for pair in (*triplet, affirmative):
             source = f"affirmative-{task}" if pair is affirmative else f"negated-{task}"
             if not pair.label:
@@ -46,7 +47,8 @@ def build_expanded_nli(
             elif matching_key(pair.premise, pair.hypothesis) in tested:
                 tally.dropped[f"{source}: equals a held-out row"] += 1
             else:
-                # An entailed pair is compared with itself, so none of its words is replaced.
+                # An entailed pair reads as true text, so the words in which another pair differs
+                # from it are what make that one false. Compared with itself, it has no such words.
                 other = pair if pair.label == ENTAILMENT else rng.choice(entailed)
                 premise = pair.premise, replaced_spans(pair.premise, other.premise, k)
                 hypothesis = pair.hypothesis, replaced_spans(pair.hypothesis, other.hypothesis, k)
@@ -65,7 +67,11 @@ def build_expanded_nli(
 
 
 def _affirmative_labels(
-    task: str, triplets: list[Triplet], train: Iterable[Pair], label: Label | None, tally: Tally
+    task: str,
+    triplets: list[Triplet],
+    train: Iterable[Pair],
+    labeller: Labeller | None,
+    tally: Tally,
 ) -> dict[tuple[str, ...], str]:
     """Each affirmative pair's gold label in the task's `train` set, or else the model's label."""
     missing = {matching_key(*triplet.affirmative): triplet.affirmative for triplet in triplets}
@@ -76,7 +82,7 @@ def _affirmative_labels(
             labels[key] = pair.label
     for key in labels:
         del missing[key]
-    if label and missing:
-        labels.update(zip(missing, label(list(missing.values())), strict=True))
+    if labeller and missing:
+        labels.update(zip(missing, labeller(list(missing.values())), strict=True))
         tally.model_labelled[task] = len(missing)
     return labels

@@ -25,12 +25,13 @@ def load_model(name: str | os.PathLike[str]) -> nn.Module:
 
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
     """The tokenizer of a hub name or a folder."""
-    from electra_min.affirmative import spiece_files
+    from electra_min.affirmative import spiece_files, t5_files
 
     try:
         return vocabulary.load_tokenizer(name)
     except UnknownLayoutError as error:
         path = hub.resolve(name, hub.VOCABULARY)
-        if spiece_files.holds_one(path):
+        config = path.with_name("config.json")  # XLM-R has T5's kind of pieces, but other ids.
+        if spiece_files.holds_one(path) and (not config.exists() or t5_files.is_t5(config)):
             return spiece_files.load(path)
         return load_adapter(name, error).tokenizer

@@ -30,8 +30,9 @@ def align_labels(words: Sequence[str], comparison: Sequence[str], k: int = LOOKA
             i = words.index(comparison[j], i + 1)
             labels[i] = 0
         elif not is_longer and words[i] in comparison[j + 1 : j + 1 + k]:
-            # Skip words that only the comparison has. The word after the gap keeps its 1 for them,
-            # unless the word before the gap already has a 1.
+            # Skip words that only the comparison has. The next word is blamed for their absence: in
+            # "is raining" against "is not raining", "raining" keeps its 1. But if the word before
+            # the gap has a 1, that one takes the blame.
             j = comparison.index(words[i], j + 1)
             if i > 0 and labels[i - 1]:
                 labels[i] = 0

@@ -76,10 +76,11 @@ class Checkpoint(Backbone):
             raise InputError(
                 f"{self.name} has no masked-language-model head, so it cannot be the generator."
             )
+        output_layers = [self.tensors[key] for key in keys.TIED if key in self.tensors]
         generator = self._build(Generator, (), fresh_head=False)
         words = generator.encoder.embeddings.word.weight
-        for key in self.tensors.keys() & keys.TIED:
-            if not torch.equal(self.tensors[key].float(), words):
+        for layer in output_layers:
+            if not torch.equal(layer.float(), words):
                 raise InputError(
                     f"{self.name}: the generator's output layer is not tied to its word embeddings."
                 )

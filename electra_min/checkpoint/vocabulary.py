@@ -56,7 +56,7 @@ def _from_tokenizer_json(path: Path, stated: dict[str, Any]) -> Tokenizer:
         }
         return _wordpiece(path, _in_order(model["vocab"]), options)
     is_byte_level = splitter.get("type") == "ByteLevel" and not splitter.get("add_prefix_space")
-    if "merges" in model and is_byte_level and not normalizer:
+    if "merges" in model and is_byte_level and not normalizer and "[CLS]" not in added:
         return _byte_pairs(path, {**model["vocab"], **added}, model["merges"])
     raise UnknownLayoutError(f"{path} is neither BERT's WordPiece nor RoBERTa's kind of BPE.")
 
@@ -68,7 +68,8 @@ def _in_order(ids: Mapping[str, int]) -> list[str]:
 
 
 def _require(path: Path, needed: Iterable[str], pieces: Iterable[str], kind: str) -> None:
-    missing = sorted(set(needed) - set(pieces))
+    known = set(pieces)
+    missing = [piece for piece in needed if piece not in known]
     if missing:
         raise InputError(f"{path} is not a {kind} vocabulary: it lacks {', '.join(missing[:5])}.")
 

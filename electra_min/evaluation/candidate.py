@@ -64,10 +64,10 @@ def common_task(candidates: Sequence[Candidate], config: EvaluateConfig) -> Task
             )
         return own_task(first.labels, PairReader())
     task = TASKS[config.task]
-    if sorted(first.labels) != sorted(task.outputs):
+    if sorted(first.labels) != sorted(task.output_names):
         raise InputError(
             f"The model's labels are {', '.join(first.labels)}, but {task.name}'s are "
-            f"{', '.join(task.outputs)}. Fine-tune it on {task.name}; or, if these are the same "
-            "labels under other names, correct id2label in its config.json."
+            f"{', '.join(task.output_names)}. Fine-tune it on {task.name}; or, if these are the "
+            "same labels under other names, correct id2label in its config.json."
         )
     return task.in_order_of(first.labels)

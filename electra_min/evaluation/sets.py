@@ -12,7 +12,8 @@ from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, Pair, PairFile, three_way_names
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.processes import first_goes_first
-from electra_min.tasks.data import not_neutral, sample
+from electra_min.tasks.data import sample
+from electra_min.tasks.neutral import not_neutral
 from electra_min.tasks.task import Task
 
 

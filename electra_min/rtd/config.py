@@ -13,17 +13,28 @@ _LABELLER = "an NLI model for pairs that have no gold label: MODEL, or MODEL:LAB
 
 @dataclass(frozen=True, kw_only=True)
 class GeneratorConfig(ModelConfig):
-    generator: str = flag(ELECTRA_GENERATOR, "a masked language model, or 'frequency' for none")
+    generator: str = flag(
+        ELECTRA_GENERATOR,
+        "the masked language model that corrupts text; or frequency, to draw words by frequency",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class DataConfig(GeneratorConfig):
-    data: str = flag("expanded-lama", "expanded-lama, expanded-nli, background, cd-sco or a file")
+    data: str = flag(
+        "expanded-lama",
+        "expanded-lama or expanded-nli; background, the plain text that both contain; cd-sco, a "
+        "corpus with its negation cues marked, to train a --cue-tagger on; or your own file",
+    )
     scale: float = flag(1.0, "the share of the paper's background and LAMA sizes to build")
     corpus: Path | None = flag(None, "your own text file or folder, as the background")
     cue_tagger: str | None = flag(None, "a run trained on cd-sco, to count Wikipedia's negations")
-    # These are for Expanded LAMA.
-    facts: str = flag("lama", "lama; wikipedia or corpus, negated by rule; or your own file")
+    # These are for Expanded LAMA, which writes each fact in seven ways, its variants.
+    facts: str = flag(
+        "lama",
+        "where facts come from: the lama data set; the sentences of wikipedia or of your corpus, "
+        "negated by rule; or your own file",
+    )
     per_variant: int | None = flag(None, "rows of each variant (default: 20,000 times --scale)")
     variants: str | None = flag(None, "only these variants, as in negated-3,standard-1")
     # These are for Expanded NLI.

@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from data_prep.console import InputError
+from data_prep.examples import Example
 from data_prep.negation.fact import Span
 from data_prep.sources import cd_sco
 from electra_min.checkpoint.load import load_backbone
 from electra_min.flags import MachineConfig
 from electra_min.rtd.cache import cached_chunks, code_hash
+from electra_min.rtd.data_cache import Recipe
 from electra_min.training.batching import Rows
 from electra_min.training.devices import builder_hardware
 from electra_min.training.inference import predict
@@ -22,6 +24,13 @@ from electra_min.training.record import read_record
 CHUNK = 512  # This many texts are tagged, and cached, together.
 WORD = re.compile(r"\w+(?:['’-]\w+)*|\S")
 STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")  # The training data has no curly ones.
+
+
+def cue_recipe(config: MachineConfig) -> Recipe:
+    """The data that trains a tagger: sentences in which the negation cues count as replaced."""
+    path = cd_sco.cd_sco_path("training", config.sources)
+    rows = [Example(s.text, cd_sco.NAME, replaced=tuple(s.cues)) for s in cd_sco.read_cues(path)]
+    return Recipe(cd_sco.NAME, lambda tally: rows, [path])
 
 
 def is_cue_tagger(name: str) -> bool:

@@ -1,8 +1,7 @@
 """The cache of built data: an RTD file and its manifest for each recipe."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 from data_prep.console import say
@@ -31,7 +30,7 @@ class Recipe:
     sources: list[Path]  # These are the files and folders that `build` reads.
     settings: Mapping[str, object] = field(default_factory=dict)
     generator: FrozenGenerator | None = None
-    background: "Recipe | None" = None  # Its rows come before those of `build`.
+    background: "Recipe | None" = None  # This is the recipe whose rows `build` includes.
 
 
 def cached_data(recipe: Recipe, config: DataConfig) -> Path:
@@ -43,8 +42,9 @@ def cached_data(recipe: Recipe, config: DataConfig) -> Path:
         for source in part.sources:
             files += files_under(source) if source.is_dir() else [source]
     manifest.sources_sha256 = sha256(*files)
-    # The files' sizes tell where one document ends and the next begins.
-    key = [code_hash("electra_min.rtd.build"), [file.stat().st_size for file in files]]
+    # A file's name decides its format and its rows' groups, and its size tells where it ends.
+    listing = [(file.name, file.stat().st_size) for file in files]
+    key = [code_hash("electra_min.rtd.build"), listing]
     if recipe.generator:
         manifest.seed = config.seed
         manifest.generator = dict(recipe.generator.files.hashes)
@@ -55,18 +55,20 @@ def cached_data(recipe: Recipe, config: DataConfig) -> Path:
         return path
 
     say(f"Building {recipe.name}")
-    rows = recipe.build(manifest)
-    if recipe.background:  # It is built last, so that any other fault shows before its long pass.
-        background = cached_data(recipe.background, config)
-        tally = read_manifest(background)
-        manifest.wanted = {**tally.wanted, **manifest.wanted}
-        manifest.dropped.update(tally.dropped)
-        rows = chain(read_examples(background), rows)
-    manifest.counts = write_examples(path, rows)
+    manifest.counts = write_examples(path, recipe.build(manifest))
     if recipe.generator:
         manifest.generator["name"] = config.generator
     write_json(manifest_path(path), to_json(manifest))
     return path
+
+
+def cached_examples(recipe: Recipe, config: DataConfig, tally: Tally) -> Iterator[Example]:
+    """The recipe's rows, for use in a larger data set. Its counts are added to that set's tally."""
+    path = cached_data(recipe, config)
+    manifest = read_manifest(path)
+    tally.wanted = {**manifest.wanted, **tally.wanted}
+    tally.dropped.update(manifest.dropped)
+    return read_examples(path)
 
 
 def describe_data(path: Path) -> None:

@@ -33,7 +33,7 @@ class FrozenGenerator:
 
     @cached_property
     def model(self) -> Generator:
-        return self.files.load(LONGEST).to(self.hardware.device)
+        return self.files.load(LONGEST).to(self.hardware.device).eval()
 
     def __call__(self, texts: Iterable[str], total: int) -> Iterator[list[Sample]]:
         """Each text's samples, from the cache if they are there."""
@@ -67,13 +67,10 @@ class FrozenGenerator:
                 weights = counts.to(banned.device).masked_fill(banned, 0).float()
                 drawn = weights.multinomial(int(chosen.sum()), replacement=True)
 
-            for (row, position), new_id in zip(
-                chosen.nonzero().tolist(), drawn.tolist(), strict=True
-            ):
+            places = chosen.nonzero().tolist()
+            for (row, position), new_id in zip(places, drawn.tolist(), strict=True):
                 encoding = encodings[indices[row]]
-                if (
-                    new_id != encoding.ids[position]
-                ):  # A sample of the same token counts as original.
+                if new_id != encoding.ids[position]:  # To draw the same token replaces nothing.
                     start, end = encoding.offsets[position]
                     samples[indices[row]].append((start, end, tokenizer.pieces[new_id]))
         return samples

@@ -1,4 +1,4 @@
-"""How a generator corrupts text: choose positions, hide most, and sample (Clark et al. 2020, 2)."""
+"""How a generator corrupts text: choose positions, mask most, and sample (Clark et al. 2020, 2)."""
 
 import torch
 from torch import Tensor
@@ -6,7 +6,7 @@ from torch import Tensor
 from electra_min.tokenizers.base import Tokenizer
 
 CHOSEN_PERCENT = 15
-HIDDEN_SHARE = 0.85  # At the other chosen positions, the generator sees the original token.
+MASKED_SHARE = 0.85  # At the other chosen positions, the generator sees the original token.
 
 
 def chosen_counts(maskable: Tensor) -> Tensor:
@@ -23,8 +23,8 @@ def mask_tokens(ids: Tensor, maskable: Tensor, mask_id: int) -> tuple[Tensor, Te
     draws = draws.masked_fill(maskable == 0, torch.inf)
     ranks = draws.argsort(-1).argsort(-1)  # A row's lowest draw has the rank 0.
     chosen = ranks < chosen_counts(maskable)[:, None]
-    hidden = chosen & (torch.rand(ids.shape, device=ids.device) < HIDDEN_SHARE)
-    return ids.masked_fill(hidden, mask_id), chosen
+    is_masked = chosen & (torch.rand(ids.shape, device=ids.device) < MASKED_SHARE)
+    return ids.masked_fill(is_masked, mask_id), chosen
 
 
 def banned_ids(tokenizer: Tokenizer, size: int) -> Tensor:

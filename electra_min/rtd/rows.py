@@ -1,4 +1,4 @@
-"""An RTD file as rows of token ids, with 2% of them held out for scoring."""
+"""An RTD file as rows of token ids, with about 2% held out for scoring."""
 
 import math
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class RtdRows:
 def load_rtd_rows(
     path: Path, backbone: Backbone, config: PretrainConfig, joint: bool = False
 ) -> RtdRows:
-    encoder = RowEncoder(backbone.tokenizer, config.max_length)
+    row_encoder = RowEncoder(backbone.tokenizer, config.max_length)
     generator_vocabulary = read_manifest(path).generator.get("vocabulary_sha256", "unknown")
     same_vocabulary = generator_vocabulary == backbone.vocabulary_hash
     sources: dict[str, int] = {}
@@ -38,9 +38,9 @@ def load_rtd_rows(
     def encode_file() -> Iterator[Row]:
         for example in read_examples(path):
             group = example.group or f"text:{example.text}"
-            kind = group[: group.find(":") + 1]  # The kind of "books:emma/3" is "books:".
+            kind = group[: group.find(":") + 1]  # The group "books:emma/3" is of the kind "books:".
             yield {
-                **encoder.example(example, same_vocabulary, joint),
+                **row_encoder.example(example, same_vocabulary, joint),
                 "source": sources.setdefault(example.source, len(sources)),
                 "kind": stable_hash(0, kind),
                 "group": stable_hash(0, group),
@@ -48,18 +48,22 @@ def load_rtd_rows(
         if not sources:
             raise InputError(f"{path} has no rows.")
 
-    folder = token_folder(path, backbone, config.cache, [same_vocabulary, config.max_length, joint])
-    rows = cached_rows(folder, encode_file(), {"sources": sources, "truncated": encoder.truncated})
+    settings = [same_vocabulary, config.max_length, joint]
+    folder = token_folder(path, backbone, config.cache, settings)
+    # These two fill up while the file is encoded. If its ids are cached, the cache fills them.
+    notes = {"sources": sources, "truncated": row_encoder.truncated}
+    rows = cached_rows(folder, encode_file(), notes)
     if joint and not rows.per_token["maskable"].any():
         raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
     is_held_out = hold_out(rows.per_row["kind"], rows.per_row["group"])
-    train = rows.select(~is_held_out)
-    return RtdRows(train, rows.select(is_held_out), sources, encoder.report(config.data))
+    truncated = row_encoder.report(config.data)
+    return RtdRows(rows.select(~is_held_out), rows.select(is_held_out), sources, truncated)
 
 
 def hold_out(kinds: Array, groups: Array) -> Array:
-    """True at the rows of the 2% of each kind's groups whose hashes are lowest, whatever the seed.
+    """True at the rows to hold out: 2% of the groups of books, 2% of those of facts, and so on.
 
+    They are the groups with the lowest hashes, so every seed is scored on the same rows.
     Whole groups are held out, or the model would be scored on variants of facts that it has seen.
     """
     is_held_out = np.zeros(len(groups), dtype=bool)

@@ -26,7 +26,7 @@ class Task:
     dev: tuple[str, ...] = ("dev",)
     test: tuple[str, ...] = ()
     objective: Callable[[nn.Module], Classification] = Classification
-    head: tuple[str, ...] = ()  # These are the model's outputs, where they are not the labels.
+    head: tuple[str, ...] = ()  # This names the model's one output, if it gives a score.
     defaults: Mapping[str, object] = field(default_factory=dict)  # They replace the flags' own.
 
     def __post_init__(self) -> None:
@@ -35,7 +35,7 @@ class Task:
             raise ValueError(f"write the labels as a saved model's are read: {', '.join(spelled)}")
 
     @property
-    def outputs(self) -> tuple[str, ...]:
+    def output_names(self) -> tuple[str, ...]:
         return self.head or self.labels
 
     def read_split(self, split: str, data_dir: Path) -> PairFile:
@@ -46,11 +46,11 @@ class Task:
         folder = locate(files[0].parent.name or self.name, data_dir)
         return self.read(require_file(folder, *(file.name for file in files)))
 
-    def in_order_of(self, outputs: tuple[str, ...]) -> "Task":
+    def in_order_of(self, label_names: tuple[str, ...]) -> "Task":
         """The same task, with its labels in the order of a model's outputs."""
-        return self if self.head else replace(self, labels=outputs)
+        return self if self.head else replace(self, labels=label_names)
 
     def encode(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Rows:
-        if Item in map(type, pairs):  # An `Item` is a pair with more, such as choices.
+        if any(isinstance(pair, Item) for pair in pairs):  # It may have choices or paraphrases.
             return encode_items(pairs, encoder, self.labels)
         return encoder.pairs(pairs, self.labels)

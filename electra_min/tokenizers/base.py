@@ -12,9 +12,9 @@ NO_SPAN = (0, 0)  # A special token stands for no characters.
 @dataclass(frozen=True)
 class Encoding:
     ids: list[int]
-    offsets: list[Span]  # Each token's span in the text, or in the pair.
-    segments: list[int]  # Each token's segment: 0 in the text, and usually 1 in the pair.
-    cut: tuple[str, ...]  # What truncation took from the end of the text, and of the pair.
+    offsets: list[Span]  # Each token's span in its own text.
+    segments: list[int]  # Each token's segment: 0 in the first text, and usually 1 in the second.
+    cut: tuple[str, ...]  # What truncation took from the end of each text.
 
 
 class Tokenizer(ABC):
@@ -22,10 +22,9 @@ class Tokenizer(ABC):
     ids: dict[str, int]
     special_ids: list[int]
     mask_id: int
-    openings: tuple[
-        list[int], list[int]
-    ]  # The special tokens before the text, and before the pair.
-    sep_id: int  # This special token closes each of the two.
+    # These are the special tokens before the first text, and before the second: ([CLS], nothing).
+    openings: tuple[list[int], list[int]]
+    sep_id: int  # This special token closes each text.
     pair_segment = 1
 
     @abstractmethod
@@ -33,7 +32,7 @@ class Tokenizer(ABC):
         """Each token's id and its span in the text, with no special tokens added."""
 
     def encode(self, text: str, pair: str | None = None, max_length: int | None = None) -> Encoding:
-        """For BERT and ELECTRA: [CLS] text [SEP], or [CLS] text [SEP] pair [SEP]."""
+        """[CLS] text [SEP]; or, given a second text as `pair`, [CLS] text [SEP] pair [SEP]."""
         texts = [text] if pair is None else [text, pair]
         tokenized = list(map(self.tokenize, texts))
         lengths = [len(ids) for ids, _ in tokenized]
@@ -47,7 +46,8 @@ class Tokenizer(ABC):
             length = lengths[n]
             ids += [*opening, *text_ids[:length], self.sep_id]
             offsets += [NO_SPAN] * len(opening) + [*spans[:length], NO_SPAN]
-            segments += [n * self.pair_segment] * (len(opening) + length + 1)
+            segment = 0 if n == 0 else self.pair_segment
+            segments += [segment] * (len(opening) + length + 1)
             cut_at = spans[length][0] if length < len(spans) else len(texts[n])
             cut.append(texts[n][cut_at:])
         return Encoding(ids, offsets, segments, tuple(cut))

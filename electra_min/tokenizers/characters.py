@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 # That library's Unicode tables are older than Python's. Four characters have changed their category
-# since, and it takes those that were added for plain letters, whose category is "Lo".
+# since then. It treats all the characters that are newer as plain letters, whose category is "Lo".
 _OLD_CATEGORY = {"\u166d": "Po", "\U000111c9": "Po", "\u1734": "Mn", "\U0001171e": "Mn"}
 _NEWER = Path(__file__).with_name("newer_characters.txt").read_text("utf-8")
 for _first, _last in re.findall(r"\b([0-9A-F]{3,})-?([0-9A-F]*)", _NEWER):

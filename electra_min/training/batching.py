@@ -51,9 +51,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def select(self, indices: Array) -> "Rows":
-        per_row = {name: values[indices] for name, values in self.per_row.items()}
-        return Rows(self.per_token, per_row, self.starts[indices], self.lengths[indices])
+    def select(self, which: Array) -> "Rows":
+        """`which` has the rows' numbers, or is a mask over all the rows."""
+        per_row = {name: values[which] for name, values in self.per_row.items()}
+        return Rows(self.per_token, per_row, self.starts[which], self.lengths[which])
 
     def batch(self, indices: Array) -> Batch:
         """These rows, padded with zeros to the longest. The "mask" is true at real tokens."""

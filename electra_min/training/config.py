@@ -27,7 +27,7 @@ class TrainingConfig(ModelConfig):
     lr: float = flag(2e-5, "the peak learning rate, which decays linearly to zero")
     warmup: float = flag(0.0, "the share of the steps over which the learning rate rises", most=1)
     weight_decay: float = flag(0.01, "AdamW's weight decay; biases and norms have none")
-    layer_decay: float = flag(1.0, "each layer's learning rate, over that of the next", most=1)
+    layer_decay: float = flag(1.0, "a layer's lr, as a share of the one above's", most=1)
     clip: float = flag(1.0, "the largest gradient norm; 0 for no clipping")
     eval_every: int | None = flag(None, "steps between evaluations (default: one epoch)", least=1)
     save_every: int = flag(500, "steps between checkpoints", least=1)

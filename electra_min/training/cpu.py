@@ -80,7 +80,8 @@ def attention(
         scores = (query.to(dtype) * scale) @ key.to(dtype).transpose(-1, -2)
         if attn_mask is not None:
             is_bias = attn_mask.is_floating_point()
-            scores += attn_mask if is_bias else torch.where(attn_mask, 0.0, -torch.inf)
+            lowest = torch.finfo(dtype).min / 2  # With -inf, a row that is all masked gives NaN.
+            scores += attn_mask if is_bias else torch.where(attn_mask, 0.0, lowest)
         attended = dropout(scores.softmax(-1), dropout_p) @ value.to(dtype)
     return attended.to(result_type)
 

@@ -10,7 +10,7 @@ from electra_min.tokenizers.base import Encoding, Tokenizer
 from electra_min.training.batching import Row, Rows
 from electra_min.training.truncation import Truncation
 
-NO_LABEL = -1  # This is the label of a pair that has none of the model's. It is never trained on.
+NO_LABEL = -1  # A pair to score gets this if its label is not one of the model's outputs.
 
 
 class RowEncoder:
@@ -19,9 +19,9 @@ class RowEncoder:
         self.max_length = max_length
         self.truncated = Truncation()  # It counts what is lost to `max_length`.
 
-    def encode(self, text: str, pair: str | None = None) -> Encoding:
-        encoding = self.tokenizer.encode(text, pair, self.max_length)
-        self.truncated.count_texts([text, pair or ""], encoding.cut)
+    def encode(self, text: str, second: str | None = None) -> Encoding:
+        encoding = self.tokenizer.encode(text, second, self.max_length)
+        self.truncated.count_texts([text, second or ""], encoding.cut)
         return encoding
 
     def pairs(self, pairs: Sequence[Pair], labels: Sequence[str]) -> Rows:
@@ -51,20 +51,20 @@ class RowEncoder:
         return {"ids": encoding.ids, "replaced": replaced}
 
     def _with_sampled_ids(self, example: Example) -> Row:
-        """Swap each sample for its token. Writing it into the text could give other tokens."""
+        """Put each sample's id in the original's place. As text, it might split differently."""
         encoding = self.encode(example.text)
         samples = {(start, end): piece for start, end, piece in example.samples or ()}
         self.truncated.count_spans(samples, example.text, encoding)
         position_of = {span: position for position, span in enumerate(encoding.offsets)}
+        kept_characters = len(example.text) - len(encoding.cut[0])
         ids = list(encoding.ids)
         for span, piece in samples.items():
             if span in position_of and piece in self.tokenizer.ids:
                 ids[position_of[span]] = self.tokenizer.ids[piece]
-            elif span[0] < len(example.text.removesuffix(encoding.cut[0])):  # It was not cut off.
+            elif span[0] < kept_characters:
                 raise InputError(
                     f"The sample {[*span, piece]} in {example.text[:60]!r} is not one token of the "
-                    "vocabulary that the manifest names. If you edited the file, remove its "
-                    "manifest."
+                    "generator's vocabulary. If you edited the file, remove its .manifest.json."
                 )
         replaced = [new != old for new, old in zip(ids, encoding.ids, strict=True)]
         return {"ids": ids, "replaced": replaced}

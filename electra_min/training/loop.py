@@ -39,6 +39,7 @@ class Trainer:
         # In the other precisions it does nothing.
         is_fp16 = hardware.precision == "fp16"
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=is_fp16)
+        # A run has several processes, or worker threads, or neither. It never has both.
         self.ddp = DDP(objective) if world_size() > 1 else None
         self.threads = start_threads(objective, rows) if hardware.threads > 1 else None
 
@@ -46,9 +47,11 @@ class Trainer:
         """Update the weights once, from the batch of rows at `indices`. Returns its mean losses."""
         self.objective.train()
         counts = self.objective.counts(self.rows.batch(indices))
-        if self.threads:  # On a CPU, two threads each call `accumulate` on half of the batch.
+        if self.threads:
+            # On a CPU, two threads each call `accumulate`, with a replica and half of the batch.
             losses = self.threads.run(self.accumulate, self.rows.deal(indices, 2), counts)
-        else:  # Under torchrun, each process takes its share of the batch.
+        else:
+            # Under torchrun each process takes a share of the batch. Otherwise this is all of it.
             share = self.rows.deal(indices, world_size())[rank()]
             losses = self.accumulate(self.ddp or self.objective, share, counts)
 
@@ -60,29 +63,28 @@ class Trainer:
         self.optimizer.zero_grad()
         return losses
 
-    def accumulate(self, objective: nn.Module, indices: Array, counts: dict[str, int]) -> Losses:
-        """Add the gradient of these rows to `objective`'s, one micro-batch at a time."""
-        weight = world_size()  # DDP averages the processes' gradients, and we want their sum.
-        if (
-            len(indices) == 0
-        ):  # DDP waits for a process with no rows too, so it runs one for nothing.
+    def accumulate(self, module: nn.Module, indices: Array, counts: dict[str, int]) -> Losses:
+        """Forward and backward on these rows. `module` is the objective, its DDP or a replica."""
+        ddp_factor = world_size()  # DDP averages the processes' gradients, and we want their sum.
+        if len(indices) == 0:  # A worker with no rows must still take part, so it runs a dummy.
             indices = np.arange(1)
-            weight = 0
-        first_count = next(iter(counts.values()))
+            ddp_factor = 0
+        default_count = next(iter(counts.values()))
         losses: Losses = defaultdict(lambda: torch.zeros((), device=self.hardware.device))
 
         micro_batches = list(self.rows.micro_batches(indices, self.hardware.micro_batch_tokens))
         for micro_batch in micro_batches:
-            batch = self.hardware.to_device(self.objective.prepare(self.rows.batch(micro_batch)))
+            batch = self.objective.prepare(self.rows.batch(micro_batch))
+            batch = self.hardware.to_device(batch)
             is_last = micro_batch is micro_batches[-1]  # DDP exchanges gradients only after it.
             with self.ddp.no_sync() if self.ddp and not is_last else nullcontext():
                 with self.hardware.autocast():
-                    sums = objective(batch)
+                    sums = module(batch)
                 # Dividing by the whole batch's count makes the micro-batches' gradients add up to
                 # the batch's.
                 total = torch.zeros((), device=self.hardware.device)
                 for name, summed in sums.items():
-                    loss = weight * summed / max(counts.get(name, first_count), 1)
+                    loss = ddp_factor * summed / max(counts.get(name, default_count), 1)
                     losses[name] += loss.detach()
                     total = total + loss
                 torch.autograd.backward(self.scaler.scale(total))

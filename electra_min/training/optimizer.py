@@ -24,7 +24,8 @@ def levels_below_head(name: str, depth: int) -> int:
 def make_optimizer(module: nn.Module, config: TrainingConfig) -> torch.optim.AdamW:
     """Parameters are grouped by their peak learning rate and their weight decay."""
     parameters = dict(module.named_parameters())
-    depth = len(set(BLOCK_NUMBER.findall(" ".join(parameters))))
+    block_numbers = BLOCK_NUMBER.findall(" ".join(parameters))
+    depth = len(set(block_numbers))
     members = defaultdict(list)
     for name, parameter in parameters.items():
         peak_lr = config.lr * config.layer_decay ** levels_below_head(name, depth)
@@ -34,7 +35,7 @@ def make_optimizer(module: nn.Module, config: TrainingConfig) -> torch.optim.Ada
     groups = []
     for (peak_lr, weight_decay), group in members.items():
         groups.append({"params": group, "peak_lr": peak_lr, "weight_decay": weight_decay})
-    return torch.optim.AdamW(groups, fused=True)
+    return torch.optim.AdamW(groups, config.lr, fused=True)
 
 
 def schedule(steps_done: int, steps: int, warmup: float) -> float:

@@ -103,7 +103,7 @@ class Run:
     def _refuse(self, difference: str) -> None:
         raise CannotResumeError(f"Cannot resume {self.folder}: {difference}.")
 
-    def data_in_use(self) -> Path | None:
+    def resumed_data_path(self) -> Path | None:
         """The RTD file that a stopped run began on, if it is still there and no setting changed."""
         if not self.earlier or self.earlier.result or self.changed - {"resume"}:
             return None
