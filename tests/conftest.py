@@ -22,6 +22,7 @@ from electra_min.affirmative.t5_tokenizer import SentencePiece
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.commands.command import Command
 from electra_min.commands.main import main
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
@@ -186,9 +187,21 @@ def tiny_t5(tmp_path_factory, make_t5, spiece):
 
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
-    """Runs a command in an empty folder. Gives its JSON result; or, with `fails`, its message."""
+    """Runs a command in an empty folder. Gives its JSON result; or, with `fails`, its message.
+
+    `cli.said` is then its standard error, and `cli.shown` what it would print without --json.
+    """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "caches"))
+
+    run_unwatched = Command.run
+
+    def run_and_show(command, given):
+        result, show = run_unwatched(command, given)
+        run.shown = show(result)
+        return result, show
+
+    monkeypatch.setattr(Command, "run", run_and_show)
 
     def run(*words, fails=False):
         capsys.readouterr()
@@ -202,7 +215,7 @@ def cli(capsys, tmp_path, monkeypatch):
 
 
 class Server(ThreadingHTTPServer):
-    """Answers a path from `routes`: bytes, a status, a (status, headers, body), or a list of those in turn."""
+    """Answers from `routes`: bytes, a status, (status, headers, body), or a list of those."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -253,7 +266,7 @@ def other_server():
 
 @pytest.fixture
 def local_hub(server, tmp_path, monkeypatch):
-    """A server in the hub's place, and an empty cache. `publish` serves a folder as the hub would."""
+    """A server in the hub's place, and an empty cache. `publish` serves a model's folder."""
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)

@@ -8,9 +8,18 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")]
-LEVELS = {"model": 0, "tokenizers": 0, "settings": 0, "processes": 0}
-LEVELS |= {"checkpoint": 1, "training": 2, "rtd": 3, "tasks": 3, "evaluation": 4, "affirmative": 5}
-LEVELS |= {"experiments": 6, "porting": 6, "commands": 7}
+# A layer may import only from those in earlier lines.
+LAYERS = """
+    model tokenizers flags output processes script_loader
+    checkpoint
+    training
+    rtd tasks
+    evaluation
+    affirmative
+    experiments porting loading
+    commands
+"""
+LEVELS = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}
 
 
 def imports(path):
@@ -29,6 +38,8 @@ def test_only_allowed_packages_are_imported():
             allowed |= {"electra_min", "torch", "safetensors", "sentencepiece", "numpy"}
         if path.name == "figures.py":
             allowed.add("matplotlib")
+        if path.name == "adapter.py":
+            allowed.add("transformers")
         assert {name[0] for name in imports(path)} <= allowed, path
 
 
@@ -45,16 +56,7 @@ def test_every_package_has_a_level():
 
 
 def test_the_model_reads_no_file_and_prints_nothing():
-    allowed = {
-        "torch",
-        "numpy",
-        "math",
-        "dataclasses",
-        "collections",
-        "contextlib",
-        "contextvars",
-        "electra_min",
-    }
+    allowed = {"torch", "math", "dataclasses", "electra_min"}
     for path in ROOT.glob("electra_min/model/*.py"):
         assert {name[0] for name in imports(path)} <= allowed
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))

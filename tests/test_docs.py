@@ -15,7 +15,8 @@ from electra_min.affirmative.interpretations import PARAPHRASER
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.model.heads import Discriminator
-from electra_min.settings import ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR
+from electra_min.rtd.config import ELECTRA_GENERATOR
+from electra_min.training.config import ELECTRA_DISCRIMINATOR
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -34,11 +35,7 @@ SMALL = {
     "finetune": ("--max-steps", 1, "--precision", "fp32"),
     "evaluate": ("--precision", "fp32"),
     "reproduce": (
-        "--preset",
-        "small",
-        "--dry-run",
-        "--precision",
-        "fp32",
+        *"--preset small --dry-run --precision fp32".split(),
     ),  # test_reproduce.py runs the steps
 }
 # What a page may take for granted.
@@ -48,11 +45,7 @@ EARLIER = {
     "runs/base-rte": ("finetune", "--task", "rte", "--out", "runs/base-rte"),
     "runs/base-snli": ("finetune", "--task", "snli", "--out", "runs/base-snli"),
     "FacebookAI/roberta-large-mnli": (
-        "finetune",
-        "--task",
-        "mnli",
-        "--out",
-        "FacebookAI/roberta-large-mnli",
+        *"finetune --task mnli --out FacebookAI/roberta-large-mnli".split(),
     ),
 }
 

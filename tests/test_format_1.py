@@ -1,4 +1,4 @@
-"""Files that the product wrote in format 1, from model-written text. They must open in every later release."""
+"""Files of format 1, made from model-written text. They must open in every later release."""
 
 import json
 import shutil
@@ -9,7 +9,8 @@ import torch
 from safetensors.torch import load_file
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
-TRAINING = "--model start --data data.jsonl --max-steps 4 --batch-size 8 --lr 0.01 --precision fp32 --device cpu"
+TRAINING = "--model start --data data.jsonl --max-steps 4 --batch-size 8 --lr 0.01"
+TRAINING += " --precision fp32 --device cpu"
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """What the benchmarks share: the checkout on the path, a vocabulary, and the peak of memory."""
 
+import json
 import platform
 import re
 import sys
@@ -11,9 +12,8 @@ sys.path.insert(0, str(ROOT))
 
 def peak_megabytes():
     """The most memory that this process has held, on Linux or macOS."""
-    if (
-        status := Path("/proc/self/status")
-    ).exists():  # `ru_maxrss` would start at the parent's peak
+    status = Path("/proc/self/status")
+    if status.exists():  # `ru_maxrss` would start at the parent's peak.
         return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
     import resource
 
@@ -31,7 +31,7 @@ def electra_vocabulary():
     from data_prep.sources.download import DownloadError
     from electra_min import load_tokenizer
     from electra_min.commands.demo import STAND_IN
-    from electra_min.settings import ELECTRA_DISCRIMINATOR
+    from electra_min.training.config import ELECTRA_DISCRIMINATOR
 
     try:
         load_tokenizer(ELECTRA_DISCRIMINATOR)
@@ -47,3 +47,9 @@ def add_data_flags(parser):
     )
     parser.add_argument("--cache-dir", type=Path, help="as in train.py")
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def execute(parser, main, show):
+    args = parser.parse_args()
+    result = main(args)
+    print(json.dumps(result) if args.json else show(result))

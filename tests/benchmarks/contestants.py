@@ -1,8 +1,7 @@
-"""The loops that `speed.py` times. Each lives in a process of its own, so that its peak of memory is its own."""
+"""The loops that `speed.py` times. Each has its own process, and so its own peak of memory."""
 
 import os
 import time
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -15,36 +14,23 @@ AFTER_TORCH = peak_megabytes()
 def product(folder, work, rows, options):
     """The steps of the three scripts, less their reading and writing of files."""
     from electra_min import load_model
-    from electra_min.settings import Settings
+    from electra_min.training.config import TrainingConfig
     from electra_min.training.devices import choose_hardware
-    from electra_min.training.fast import speed_up
     from electra_min.training.inference import predict
-    from electra_min.training.loop import train_step
+    from electra_min.training.loop import Trainer
     from electra_min.training.objectives import Classification, Detection
-    from electra_min.training.optimizer import make_optimizer
-    from electra_min.training.workers import choose_workers
 
-    settings, model = (
-        Settings(device=options["device"], compile=options["compile"]),
-        load_model(folder),
-    )
-    hardware = choose_hardware(
-        replace(settings, precision=options["precision"]), options
-    )  # no trial on busy cores
-    speed_up(model, settings, hardware)
+    config = TrainingConfig(out=folder, **options)
+    hardware = choose_hardware(config)
+    objective = (Detection if work == "rtd" else Classification)(load_model(folder))
     if work == "score":
-        return lambda indices: predict(model, rows.select(indices), hardware)
-    objective = (Detection if work == "rtd" else Classification)(model)
-    workers, optimizer = (
-        choose_workers(objective, rows, hardware),
-        make_optimizer(objective, settings),
-    )
-    scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
-    return lambda indices: train_step(workers, indices, optimizer, scaler, settings.clip)
+        hardware.place(objective)
+        return lambda indices: predict(objective, rows.select(indices), hardware)
+    return Trainer(objective, rows, config, hardware).step
 
 
 def reference(folder, work, rows, options):
-    """`transformers` with SDPA, dynamic padding and fused AdamW. Given `tokens`, in length-sorted micro-batches."""
+    """`transformers` with SDPA, dynamic padding and fused AdamW. `tokens` cuts its batches."""
     import transformers
 
     transformers.logging.disable_progress_bar()

@@ -1,8 +1,8 @@
-"""Build and tokenize Expanded LAMA from generated text, at the paper's size and at ten times it (docs/speed.md).
+"""Build and tokenize Expanded LAMA from generated text, at the paper's size and ten times it.
 
 python tests/benchmarks/data_scale.py
 
-The generator is a trivial function. At ten times the size this needs 12 GB of temporary disk space.
+The generator is a trivial function. The larger size needs 12 GB of temporary disk space.
 """
 
 import argparse
@@ -24,11 +24,13 @@ from data_prep.expanded_lama import PER_VARIANT
 from data_prep.sources.catalog import locate
 from data_prep.sources.corpora import read_articles
 from electra_min import load_tokenizer
-from electra_min.commands.output import execute, table
-from electra_min.rtd.build import Builder
-from electra_min.rtd.generator_pass import FrozenGenerator
-from electra_min.rtd.token_cache import token_file
-from electra_min.settings import Settings
+from electra_min.checkpoint.load import load_backbone
+from electra_min.flags import MachineConfig
+from electra_min.output import table
+from electra_min.rtd import build
+from electra_min.rtd.config import PretrainConfig
+from electra_min.rtd.generator import FrozenGenerator
+from electra_min.rtd.rows import load_rtd_rows
 from electra_min.training.batching import shuffled_batches
 
 ARTICLE_WORDS, FILE_ARTICLES = 2000, 100
@@ -45,11 +47,11 @@ def parser():
     return parser
 
 
-def tokenizer_speed(settings):
+def tokenizer_speed(model, settings):
     """Tokens a second on real text, from a cold start, with offsets."""
     articles = read_articles(locate("wikipedia", settings.sources))
     paragraphs = list(islice((text for article in articles for text in article.paragraphs), 30_000))
-    tokenizer, started = load_tokenizer(settings.model), time.perf_counter()
+    tokenizer, started = load_tokenizer(model), time.perf_counter()
     tokens = sum(len(tokenizer.encode(text).ids) for text in paragraphs)
     return {"tokens": tokens, "tokens_per_s": round(tokens / (time.perf_counter() - started))}
 
@@ -92,7 +94,7 @@ def write_sources(folder, scale, tokenizer):
 
 
 class Trivial(FrozenGenerator):
-    """Puts "the" in the place of eight words of a block, which is about as many as a real generator changes."""
+    """Puts "the" in the place of eight words of a block, about as many as a generator changes."""
 
     def __call__(self, texts, total):
         for text in texts:
@@ -107,14 +109,14 @@ class Trivial(FrozenGenerator):
 def measure(settings):
     """In a process of its own: what `train.py` does before its first step, the model aside."""
     times, before = [time.perf_counter()], common.peak_megabytes()
-    builder = Builder(settings)
-    builder.generator = Trivial(settings)
-    path = builder.lama()
+    build.FrozenGenerator = Trivial
+    path = build.build_rtd_data(settings)
     times.append(time.perf_counter())
     built = common.peak_megabytes()
+    backbone = load_backbone(settings.model)
     for _ in range(2):
         data = None
-        data = token_file(path, builder.generator.tokenizer, settings)
+        data = load_rtd_rows(path, backbone, settings)
         times.append(time.perf_counter())
     peak = common.peak_megabytes()
     for indices in islice(shuffled_batches(len(data.train), 64, 0), 1000):
@@ -133,7 +135,7 @@ def measure(settings):
 def main(args):
     model = common.electra_vocabulary()
     result = {
-        "wordpiece": tokenizer_speed(Settings(model, args.data_dir, args.cache_dir)),
+        "wordpiece": tokenizer_speed(model, MachineConfig.from_flags(vars(args))),
         "scales": {},
     }
     for scale in args.scales:
@@ -144,11 +146,12 @@ def main(args):
             say(f"Writing text for scale {scale:g}")
             write_sources(folder := Path(name), scale, load_tokenizer(model))
             facts = str(folder / "facts.jsonl")
-            settings = Settings(
-                model,
-                folder,
-                folder / "cache",
-                "cpu",
+            settings = PretrainConfig(
+                model=model,
+                data_dir=folder,
+                cache_dir=folder / "cache",
+                out=folder / "run",
+                device="cpu",
                 generator="frequency",
                 facts=facts,
                 scale=scale,
@@ -161,8 +164,9 @@ def show(result):
     speed = "WordPiece: {tokens_per_s:,} tokens/s over {tokens:,} tokens of Wikipedia".format(
         **result["wordpiece"]
     )
-    return f"{result['machine']}\n{speed}\n{table(result['scales'], 'scale')}\nMemory is the whole process's peak so far."
+    note = "Memory is the whole process's peak so far."
+    return "\n".join([result["machine"], speed, table(result["scales"], "scale"), note])
 
 
 if __name__ == "__main__":
-    raise SystemExit(execute(parser(), main, show))
+    common.execute(parser(), main, show)

@@ -18,17 +18,18 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from data_prep.sources.pairs import NLI_TASKS
-from electra_min.commands.main import load_command
-from electra_min.commands.output import execute, table
-from electra_min.settings import Settings
-from electra_min.tasks.sets import capped
-from electra_min.tasks.table import read_split
+from electra_min.commands.main import run_command
+from electra_min.flags import MachineConfig
+from electra_min.output import table
+from electra_min.tasks.data import sample
+from electra_min.tasks.table import TASKS
+from electra_min.training.config import ELECTRA_DISCRIMINATOR
 
 PRODUCTS = (torch.ops.aten.mm.default, torch.ops.aten.addmm.default, torch.ops.aten.bmm.default)
 
 
 class WidenedProducts(TorchDispatchMode):
-    """What bf16 hardware computes, at fp32's speed: bf16 operands, summed in fp32, rounded to bf16."""
+    """What bf16 hardware computes, at fp32's speed: products are summed in fp32, then rounded."""
 
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         if func is torch.ops.aten.linear.default:  # not yet taken apart in inference mode
@@ -44,7 +45,7 @@ def parser():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     common.add_data_flags(parser)
-    parser.add_argument("--model", default=Settings.model)
+    parser.add_argument("--model", default=ELECTRA_DISCRIMINATOR)
     parser.add_argument("--task", choices=NLI_TASKS, default="snli")
     parser.add_argument(
         "--rows", type=int, default=4000, help="to train on; half as many dev rows are scored"
@@ -57,17 +58,15 @@ def parser():
 
 
 def fine_tune(words, emulate):
-    torch.set_num_threads(
-        1
-    )  # the runs go side by side; and a dispatch mode would not reach other lanes
-    command = load_command("finetune")
+    # The runs go side by side, and a dispatch mode would not reach the worker threads.
+    torch.set_num_threads(1)
     with WidenedProducts() if emulate else nullcontext():
-        return command.main(command.parser().parse_args(map(str, words)))["evaluation"]["dev"]
+        return run_command("finetune", words)["evaluation"]["dev"]
 
 
 def main(args):
     sources, context = (
-        Settings(data_dir=args.data_dir, cache_dir=args.cache_dir).sources,
+        MachineConfig(data_dir=args.data_dir, cache_dir=args.cache_dir).sources,
         multiprocessing.get_context("spawn"),
     )
     with (
@@ -77,17 +76,10 @@ def main(args):
         words = [
             "--model",
             args.model,
-            "--epochs",
-            1,
-            "--batch-size",
-            32,
-            "--lr",
-            1e-4,
-            "--warmup",
-            0.1,
+            *"--epochs 1 --batch-size 32 --lr 1e-4 --warmup 0.1".split(),
         ]
         for name, rows in (("train", args.rows), ("dev", args.rows // 2)):
-            pairs = capped(read_split(args.task, name, sources), rows, 0).pairs
+            pairs = sample(TASKS[args.task].read_split(name, sources).pairs, rows, 0)
             Path(folder, name).write_text(
                 "\n".join(json.dumps(asdict(pair)) for pair in pairs), encoding="utf-8"
             )
@@ -125,8 +117,9 @@ def show(result):
                 f"seed {seed}": value for seed, value in enumerate(values)
             } | spread
     emulated = "; bf16's products are emulated" if result["emulated"] else ""
-    return f"{result['model']} on {result['task']}; majority rate {runs[0]['majority']:.3f}{emulated}\n{table(rows)}"
+    title = f"{result['model']} on {result['task']}; majority rate {runs[0]['majority']:.3f}"
+    return f"{title}{emulated}\n{table(rows)}"
 
 
 if __name__ == "__main__":
-    raise SystemExit(execute(parser(), main, show))
+    common.execute(parser(), main, show)

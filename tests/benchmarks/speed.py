@@ -1,4 +1,4 @@
-"""Time the product beside `transformers`, turn about, on real rows at ELECTRA-Small's shape (docs/speed.md).
+"""Time the product and `transformers` in turns, on real rows at ELECTRA-Small's shape.
 
 python tests/benchmarks/speed.py
 """
@@ -20,16 +20,16 @@ from contestants import BATCH, product, reference, serve
 
 from data_prep.console import say
 from data_prep.sources.pairs import NLI_TASKS
-from electra_min import load_tokenizer
+from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.models import save_model
-from electra_min.commands.output import execute, table
 from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator
-from electra_min.rtd.build import rtd_file
-from electra_min.rtd.token_cache import token_file
-from electra_min.settings import Settings
-from electra_min.tasks.sets import capped
-from electra_min.tasks.table import read_split
+from electra_min.output import table
+from electra_min.rtd.build import build_rtd_data
+from electra_min.rtd.config import PretrainConfig
+from electra_min.rtd.rows import load_rtd_rows
+from electra_min.tasks.data import sample
+from electra_min.tasks.table import TASKS
 from electra_min.training.devices import DTYPES, choose_hardware
 from electra_min.training.encoding import RowEncoder
 
@@ -63,29 +63,24 @@ def parser():
 
 
 def load_rows(work, data, settings):
-    tokenizer = load_tokenizer(settings.model)
-    if (
-        work == "rtd"
-    ):  # the paper's mix, at a small scale; which ids are sampled has no bearing on speed
+    backbone = load_backbone(settings.model)
+    if work == "rtd":  # Which ids are sampled has no bearing on the speed.
         settings = replace(settings, data=data, generator="frequency", scale=0.005)
-        rows = token_file(rtd_file(settings), tokenizer, settings).train
+        rows = load_rtd_rows(build_rtd_data(settings), backbone, settings).train
         return rows.select(rows.lengths == 128) if data == "background" else rows
-    file = read_split(data, "dev" if work == "score" else "train", settings.sources)
-    return RowEncoder(tokenizer, 128).pairs(capped(file, 5000, 0).pairs, NLI_TASKS[data].labels)
+    file = TASKS[data].read_split("dev" if work == "score" else "train", settings.sources)
+    encoder = RowEncoder(backbone.tokenizer, 128)
+    return encoder.pairs(sample(file.pairs, 5000, 0), NLI_TASKS[data].labels)
 
 
 def operations(work, lengths, config):
-    """Floating-point operations in the matrix products that the result needs: none on padding or on unread states."""
+    """Floating-point operations in the matrix products of the real tokens, without padding."""
     hidden, layers, tokens = config.hidden_size, config.num_hidden_layers, int(lengths.sum())
     dense = 4 * hidden**2 + 2 * hidden * config.intermediate_size
     layer = dense * tokens + 2 * hidden * int((lengths**2).sum())
-    if work == "rtd":
-        last = layer + hidden**2 * tokens
-    else:
-        last = (2 * hidden**2 + 2 * hidden) * tokens + (dense - hidden**2) * len(lengths)
-    return (2 if work == "score" else 6) * (
-        (layers - 1) * layer + last + config.embedding_size * hidden * tokens
-    )
+    head = hidden**2 * (tokens if work == "rtd" else len(lengths))
+    products = layers * layer + head + config.embedding_size * hidden * tokens
+    return (2 if work == "score" else 6) * products
 
 
 def matmul_rate(hardware):
@@ -134,7 +129,7 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
     config = Config(labels=() if work == "rtd" else NLI_TASKS[data].labels)
     save_model((Discriminator if work == "rtd" else Classifier)(config), folder)
 
-    # The sorted column is the better of two sizes of part. The cache holds twice as many tokens in half precision.
+    # The sorted column has the better of two sizes. Half precision fits twice as many in the cache.
     sizes = (
         (4096, 16_384)
         if not on_cpu
@@ -144,10 +139,10 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
     )
     same = {"device": str(hardware.device), "precision": hardware.precision}
     entries = {
-        "ours": (product, same | hardware.choices | {"compile": args.compile}),
+        "ours": (product, same | {"compile": args.compile}),
         "transformers": (reference, same),
         **{f"sorted-{size}": (reference, same | {"tokens": size}) for size in sizes},
-        "ours_default": (product, same | default.choices | {"compile": False}),
+        "ours_default": (product, same | {"precision": default.precision, "compile": False}),
         "transformers_default": (reference, same | {"precision": "fp32"}),
     }
     field = {}
@@ -166,9 +161,7 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
         return [rng.choice(len(rows), size, replace=False) for _ in range(1 if on_cpu else 20)]
 
     batches = draw()
-    for (
-        runner
-    ) in runners:  # to warm up; a loop that works in small parts has seen it all after a few
+    for runner in runners:  # This warms them up. A few micro-batches are enough for that.
         whole = not on_cpu or runner in (field["transformers"], field["transformers_default"])
         runner.run(batches if whole else [batches[0][: BATCH // 3]])
     lengths, last_round = [], 0.0
@@ -206,7 +199,15 @@ def race(name, args, settings, hardware, default, folder, rates, deadline):
 
 def main(args):
     started, rates, works = time.monotonic(), [], {}
-    settings = Settings(common.electra_vocabulary(), args.data_dir, args.cache_dir, args.device)
+    settings = PretrainConfig.from_flags(
+        {
+            **vars(args),
+            "model": common.electra_vocabulary(),
+            "out": ".",
+            "precision": "auto",
+            "compile": False,
+        }
+    )
     hardware, default = (
         choose_hardware(replace(settings, precision=args.precision)),
         choose_hardware(settings),
@@ -244,16 +245,16 @@ def main(args):
 
 def show(result):
     lines = [
-        "{machine}, {threads} threads, {hardware}; our default is {default}, theirs fp32. {versions}".format(
-            **result
-        ),
+        "{machine}, {threads} threads, {hardware}, {versions}".format(**result),
+        "Our default is {default}, and theirs is fp32.".format(**result),
         "Matrix products: {best:.0f} GFLOP/s at best, {median:.0f} in the median round".format(
             **result["matmul_gflops"]
         ),
-        "least and most: our speed-up in single rounds. Memory is above that of importing torch; on CUDA, the card's.",
+        "least and most: our speed-up in single rounds.",
+        "Memory is the peak above that of importing torch. On CUDA it is the card's.",
     ]
     for name, work in result["works"].items():
-        note = "{rounds} rounds, {mean_length:.0f} tokens a row, sorted in parts of {sorted_tokens}".format(
+        note = "{rounds} rounds, {mean_length:.0f} tokens a row, sorted by {sorted_tokens}".format(
             **work
         )
         lines += [
@@ -264,4 +265,4 @@ def show(result):
 
 
 if __name__ == "__main__":
-    raise SystemExit(execute(parser(), main, show))
+    common.execute(parser(), main, show)

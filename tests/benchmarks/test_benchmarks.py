@@ -14,7 +14,6 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.commands.demo import STAND_IN
 from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator
-from electra_min.model.packed import pack
 
 HERE = Path(__file__).parent
 
@@ -35,7 +34,7 @@ def run(script, tmp_path, *words):
 @pytest.mark.parametrize(("work", "kind"), [("rtd", Discriminator), ("tune", Classifier)])
 def test_the_operations_credited_are_those_that_torch_counts(module, work, kind):
     config = Config(vocab_size=50, num_hidden_layers=3, labels=("a", "b"))
-    pack(model := kind(config))
+    model = kind(config)
     with FlopCounterMode(display=False) as counter:
         model(torch.ones(2, 40, dtype=torch.long)).sum().backward()
     credited = module("speed").operations(work, torch.tensor([40, 40]), config)

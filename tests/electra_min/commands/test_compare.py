@@ -9,7 +9,6 @@ from safetensors.torch import load_file, save_file
 
 from data_prep.negation.probes import make_probes
 from data_prep.sources.catalog import SAMPLE_DIR
-from electra_min.commands.audit_tables import show
 
 
 @pytest.fixture
@@ -20,20 +19,12 @@ def tune(cli, tiny):
             tiny / "discriminator",
             "--data-dir",
             SAMPLE_DIR,
-            "--task",
-            "rte",
-            "--precision",
-            "fp32",
+            *"--task rte --precision fp32".split(),
         )
         cli(
             "finetune",
             *flags,
-            "--max-steps",
-            20,
-            "--lr",
-            0.01,
-            "--device",
-            "cpu",
+            *"--max-steps 20 --lr 0.01 --device cpu".split(),
             *words,
             "--out",
             out,
@@ -45,12 +36,13 @@ def tune(cli, tiny):
 def test_runs_stand_side_by_side_with_the_scores_that_each_has_alone(cli, tune):
     tune("a"), tune("b", "--seed", 1, "--max-length", 16)
     both, alone = cli("evaluate", "--model", "a", "--model", "b", "--predictions", "p.jsonl"), []
+    shown = cli.shown
     for name, found in zip("ab", (both, *both["compared"]), strict=True):
         alone.append(cli("evaluate", "--model", name)["sets"]["negated-rte"])
         assert found["model"] == name and alone[-1].items() <= found["sets"]["negated-rte"].items()
     gain = both["compared"][0]["sets"]["negated-rte"]["gain"]["auc"]["value"]
     assert gain == pytest.approx(alone[1]["auc"] - alone[0]["auc"]) != 0
-    assert f"{gain:+.3f} [" in show(both) and "majority rate" in show(both)
+    assert f"{gain:+.3f} [" in shown and "majority rate" in shown
     assert {json.loads(line)["model"] for line in Path("p.jsonl").read_text().splitlines()} == {
         "a",
         "b",
@@ -80,16 +72,7 @@ def test_labels_in_another_order_are_matched_and_other_labels_refused(cli, tune)
 
 
 def test_overlaps_are_counted_for_each_stage_of_training(cli, tiny, tune):
-    build = (
-        "--data",
-        "expanded-nli",
-        "--scale",
-        0,
-        "--generator",
-        "frequency",
-        "--data-dir",
-        SAMPLE_DIR,
-    )
+    build = (*"--data expanded-nli --scale 0 --generator frequency --data-dir".split(), SAMPLE_DIR)
     data = cli(
         "train", "--model", tiny / "discriminator", *build, "--max-steps", 1, "--out", "rtd"
     )["data"]
@@ -97,7 +80,7 @@ def test_overlaps_are_counted_for_each_stage_of_training(cli, tiny, tune):
 
     def negated(split):
         result = cli("evaluate", "--model", "run", "--overlaps", "--split", split)
-        assert "rows met in 2-fine-tuning" in show(result)
+        assert "rows met in 2-fine-tuning" in cli.shown
         return result["sets"]["negated-rte"]
 
     selection = negated("selection")
@@ -121,7 +104,7 @@ def test_the_probes_are_scored_by_kind_in_the_models_own_labels(cli, tune, task,
             == sum(r for r, k in zip(right, kinds, strict=True) if k == kind) / 60
         )
         assert scores["majority"] == pytest.approx(majority)
-    assert f"reversed (majority {majority:.3f})" in show(result)
+    assert f"reversed (majority {majority:.3f})" in cli.shown
 
 
 def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, tune):
@@ -135,11 +118,6 @@ def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, t
         "finetune",
         "--model",
         tiny / "discriminator",
-        "--train",
-        "own.csv",
-        "--dev",
-        "own.csv",
-        "--out",
-        "own",
+        *"--train own.csv --dev own.csv --out own".split(),
     )
     assert "The model has no, yes" in cli("evaluate", "--model", "own", "--probes", fails=True)

@@ -1,4 +1,4 @@
-"""Signals, kills, full disks and shared caches: each run must end with the weights of an unbroken one."""
+"""Signals, kills, full disks and shared caches: each run must end as an unbroken one does."""
 
 import errno
 import os
@@ -30,15 +30,7 @@ def flags(tiny):
         SAMPLE_DIR,
     )
     how = (
-        "--device",
-        "cpu",
-        "--precision",
-        "fp32",
-        "--plain",
-        "--batch-size",
-        4,
-        "--lr",
-        1e-3,
+        *"--device cpu --precision fp32 --plain --batch-size 4 --lr 1e-3".split(),
         "--max-steps",
         12,
     )
@@ -54,7 +46,8 @@ def contents(folder):
 
 def start(*words):
     """A process that has imported all that it needs, and has begun its work."""
-    ready = "import sys, torch._dynamo; from electra_min.commands.main import main; print(flush=True); sys.exit(main())"
+    ready = "import sys, torch._dynamo; from electra_min.commands.main import main; "
+    ready += "print(flush=True); sys.exit(main())"
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     process = subprocess.Popen(
         [sys.executable, "-c", ready, *words], env=environment, stdout=subprocess.PIPE
@@ -66,7 +59,7 @@ def start(*words):
 @pytest.fixture
 def signal_in(monkeypatch):
     """Has these signals arrive in the Nth step from now."""
-    before, step = signal.signal(signal.SIGINT, signal.default_int_handler), loop.train_step
+    before, step = signal.signal(signal.SIGINT, signal.default_int_handler), loop.Trainer.step
 
     def arrange(number, *signals):
         calls = []
@@ -77,7 +70,7 @@ def signal_in(monkeypatch):
                 signal.raise_signal(each)
             return step(*args)
 
-        monkeypatch.setattr(loop, "train_step", signalled)
+        monkeypatch.setattr(loop.Trainer, "step", signalled)
 
     yield arrange
     signal.signal(signal.SIGINT, before)

@@ -13,11 +13,12 @@ from electra_min.checkpoint.models import public_tensors
 from electra_min.commands import demo
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
-from electra_min.settings import ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR
+from electra_min.rtd.config import ELECTRA_GENERATOR
+from electra_min.training.config import ELECTRA_DISCRIMINATOR
 
 
 def publish_electra(local_hub, folder, tokenizer, config):
-    """As the real files are reported to be: a pickle from before torch 1.6, with tied tensors, and no safetensors."""
+    """As the real files are said to be: only a pickle from before torch 1.6, with tied tensors."""
     for name, model in (
         (ELECTRA_DISCRIMINATOR, Discriminator(config)),
         (ELECTRA_GENERATOR, Generator(config)),
@@ -50,7 +51,7 @@ def test_train_with_its_defaults_at_electras_shape(cli, local_hub, tmp_path, tok
         for path, _ in local_hub.requests
         if path.startswith(f"/{ELECTRA_DISCRIMINATOR}")
     ]
-    assert asked[:3] == ["config.json", "model.safetensors", "pytorch_model.bin"]
+    assert list(dict.fromkeys(asked))[:3] == ["config.json", "model.safetensors", "pytorch_model.bin"]
     assert Path("run/model.safetensors").stat().st_size > 4 * 13_549_057
 
 
@@ -63,7 +64,7 @@ def test_the_demo_runs_electra_where_it_is_served(cli, local_hub, tmp_path, toke
     assert (result["model"], result["generator"]) == (ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR)
     assert (f"/{ELECTRA_GENERATOR}/resolve/main/pytorch_model.bin", None) in local_hub.requests
     assert not result["fallback"] and result["sets"]["negated-rte"]["rows"] == 63
-    shown = demo.show(result)
+    shown = cli.shown
     assert "[[" in result["examples"]["negated-3"] and result["examples"]["negated-3"] in shown
     assert "Model: ELECTRA-Small" in shown and "toy" in shown and "balanced_accuracy" in shown
 

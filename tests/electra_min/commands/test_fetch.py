@@ -7,7 +7,8 @@ import pytest
 
 from data_prep.sources import catalog
 from data_prep.sources.catalog import SAMPLE_DIR
-from electra_min.settings import ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR
+from electra_min.rtd.config import ELECTRA_GENERATOR
+from electra_min.training.config import ELECTRA_DISCRIMINATOR
 
 
 @pytest.fixture

@@ -46,10 +46,7 @@ def test_a_pair_and_its_three_negated_forms(cli, tuned):
     rows = cli("inspect", "--model", tuned, "The river reaches the sea", "A dog, maybe.")["pairs"]
     premises, hypotheses = (
         ("The river reaches the sea", "The river does not reach the sea."),
-        (
-            "A dog, maybe.",
-            "It is not true that a dog, maybe.",
-        ),
+        ("A dog, maybe.", "It is not true that a dog, maybe."),
     )
     assert [(row["premise"], row["hypothesis"]) for row in rows] == [
         (p, h) for h in hypotheses for p in premises

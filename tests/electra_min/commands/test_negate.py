@@ -13,9 +13,10 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, Pair, matching_key
 from electra_min.tasks import negate as negating
-from electra_min.tasks.items import ItemEncoder
-from electra_min.tasks.sets import capped
-from electra_min.tasks.table import read_split
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.data import read_task_data
+from electra_min.tasks.table import TASKS
+from electra_min.training.encoding import RowEncoder
 
 THINGS = (
     "cup",
@@ -39,24 +40,14 @@ THINGS = (
 @pytest.fixture
 def tune(cli, tiny, monkeypatch):
     """Fine-tunes with the flag. `tune.pairs` are those that its last stage trained on."""
-    encode = ItemEncoder.pairs
+    encode = RowEncoder.pairs
 
     def tune(*flags, model=tiny / "discriminator", fails=False):
         seen = []
         monkeypatch.setattr(
-            ItemEncoder, "pairs", lambda self, *given: seen.append(given[0]) or encode(self, *given)
+            RowEncoder, "pairs", lambda self, *given: seen.append(given[0]) or encode(self, *given)
         )
-        how = (
-            "--model",
-            model,
-            "--max-steps",
-            1,
-            "--precision",
-            "fp32",
-            "--out",
-            "run",
-            "--negate",
-        )
+        how = ("--model", model, *"--max-steps 1 --precision fp32 --out run --negate".split())
         result = cli("finetune", *how, *flags, fails=fails)
         tune.pairs = seen[-2] if seen else None  # the last are the dev pairs
         return result
@@ -85,7 +76,7 @@ def rebuilt(pairs, task, data_dir):
 
 
 def test_a_named_task_trains_on_its_pairs_and_their_forms(cli, tune):
-    pairs = read_split("rte", "train", SAMPLE_DIR).pairs
+    pairs = TASKS["rte"].read_split("train", SAMPLE_DIR).pairs
     result = tune("--task", "rte", "--data-dir", SAMPLE_DIR)
     assert tune.pairs[: len(pairs)] == pairs and result["rows"] == len(tune.pairs)
     sizes = [
@@ -122,16 +113,14 @@ def test_a_triplets_source_is_trained_on_but_never_negated(tune, named):
     "task", ["rte", *(pytest.param(task, marks=pytest.mark.slow) for task in ("mnli", "snli"))]
 )
 def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task):
-    file = capped(read_split(task, "train", shared_data), 20_000, 0)
-    forms = negating.forms_for(
-        file, NLI_TASKS[task].labels, None, negating.tested_sentences(shared_data, True), 0
-    )
-    assert len(forms) > len(file.pairs) / 3 and not any(
-        rebuilt(forms, other, shared_data) for other in NLI_TASKS
-    )
-    assert rebuilt(negated_forms(file.pairs, set(), 0), task, shared_data), (
-        "without the guard, some would be"
-    )
+    config = FinetuneConfig(task=task, data_dir=shared_data, max_rows=20_000, out=Path())
+    data = read_task_data(config)
+    tested = negating.tested_sentences(shared_data, True)
+    added = negating.add_contrast_pairs(data, config, tested).train[len(data.train) :]
+    assert len(added) > len(data.train) / 3
+    assert not any(rebuilt(added, other, shared_data) for other in NLI_TASKS)
+    # Without the guard, some would be.
+    assert rebuilt(negated_forms(data.train, set(), 0), task, shared_data)
 
 
 @pytest.mark.parametrize(
@@ -234,13 +223,7 @@ def test_other_forms_are_not_resumed_or_counted_as_the_runs_own(cli, tune, tiny,
     plain = (
         "--model",
         tiny / "discriminator",
-        "--max-steps",
-        1,
-        "--precision",
-        "fp32",
-        "--out",
-        "run",
-        "--resume",
+        *"--max-steps 1 --precision fp32 --out run --resume".split(),
     )
     assert "--negate was True" in cli("finetune", *files, *plain, fails=True)
     monkeypatch.setattr(

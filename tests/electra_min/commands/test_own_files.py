@@ -13,7 +13,6 @@ from data_prep import InputError
 from data_prep.sources.corpora import read_corpus
 from data_prep.sources.own_facts import read_facts
 from data_prep.sources.own_pairs import PairReader
-from electra_min.commands.audit_tables import show
 
 ROWS = [("a", "a", "yes"), ("a", "not a", "no"), ("=1+1", "@café, b", "no")]
 
@@ -30,12 +29,7 @@ def tune(cli, tiny):
         how = (
             "--model",
             tiny / "discriminator",
-            "--max-steps",
-            2,
-            "--precision",
-            "fp32",
-            "--device",
-            "cpu",
+            *"--max-steps 2 --precision fp32 --device cpu".split(),
         )
         return cli("finetune", *how, "--train", file, "--dev", file, "--out", file.stem, *flags)
 
@@ -102,7 +96,7 @@ def test_a_file_without_labels_gets_the_predictions_that_it_would_get_with_them(
         result = cli(*scoring, file)
         assert [row["probabilities"] for row in result["predictions"]] == expected
         assert "accuracy" not in result["sets"]["new.csv"] and "no scores" in cli.said
-    assert "a => not a" in show(result) and "3 rows without labels" in show(result)
+    assert "a => not a" in cli.shown and "3 rows without labels" in cli.shown
     assert "no header row" in cli(
         *scoring, file, "--columns", "premise,hypothesis,gold", fails=True
     )
@@ -125,12 +119,7 @@ def prepare(cli, tiny, local_hub):
         how = (
             "--model",
             tiny / "discriminator",
-            "--generator",
-            "frequency",
-            "--data-dir",
-            "none",
-            "--preview",
-            99,
+            *"--generator frequency --data-dir none --preview 99".split(),
         )
         result = cli("prepare", *how, *flags, **options)
         assert not Path("none").exists()

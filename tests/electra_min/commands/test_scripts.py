@@ -14,8 +14,8 @@ from safetensors.torch import load_file
 from data_prep.sources import catalog
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer
-from electra_min.checkpoint.run import Run
-from electra_min.training import kernels, loop
+from electra_min.training import cpu, loop
+from electra_min.training.run import Run
 
 ROOT = Path(__file__).parents[3]
 RTE = SAMPLE_DIR / "rte"
@@ -42,10 +42,7 @@ def tune(tiny):
         tiny / "discriminator",
         "--data-dir",
         SAMPLE_DIR,
-        "--max-steps",
-        2,
-        "--device",
-        "cpu",
+        *"--max-steps 2 --device cpu".split(),
     )
 
 
@@ -123,7 +120,7 @@ def test_saved_runs_load_in_transformers_as_they_are(cli, build, tune, transform
 def test_a_resumed_run_has_the_weights_of_an_unbroken_one(cli, build, monkeypatch, options):
     command = ("train", *build, *options, "--max-steps", 6, "--save-every", 3, "--lr", 1e-3)
     whole = cli(*command, "--out", "whole")
-    step, calls = loop.train_step, []
+    step, calls = loop.Trainer.step, []
 
     def crash_in_the_fifth(*args):
         calls.append(1)
@@ -131,7 +128,7 @@ def test_a_resumed_run_has_the_weights_of_an_unbroken_one(cli, build, monkeypatc
             raise OSError("the power went")
         return step(*args)
 
-    monkeypatch.setattr(loop, "train_step", crash_in_the_fifth)
+    monkeypatch.setattr(loop.Trainer, "step", crash_in_the_fifth)
     cli(*command, "--out", "broken", fails=True)
     with open("broken/metrics.jsonl", "a") as file:
         file.write('{"step": 5, "evaluation": {"all": {}')
@@ -198,18 +195,8 @@ def test_the_users_own_files(cli, tiny, tune):
     Path("own.csv").write_text("Premise,Hypothesis,Label\n" + "a,a,Yes\na,not a,No\n" * 10)
     tuned = cli(
         *tune,
-        "--train",
-        "own.csv",
-        "--dev",
-        "own.csv",
-        "--max-rows",
-        16,
-        "--max-steps",
-        60,
-        "--lr",
-        0.01,
-        "--out",
-        "own",
+        *"--train own.csv --dev own.csv --max-rows 16 --max-steps 60 --lr".split(),
+        *"0.01 --out own".split(),
     )
     assert (tuned["rows"], tuned["labels"]) == (16, ["no", "yes"])
     assert cli("evaluate", "--model", "own")["sets"]["own.csv"]["accuracy"] == 1
@@ -219,19 +206,7 @@ def test_the_users_own_files(cli, tiny, tune):
 
 
 def test_labels_are_matched_by_name(cli, tune):
-    cli(
-        *tune,
-        "--task",
-        "rte",
-        "--max-steps",
-        40,
-        "--lr",
-        0.01,
-        "--precision",
-        "fp32",
-        "--out",
-        "run",
-    )
+    cli(*tune, *"--task rte --max-steps 40 --lr 0.01 --precision fp32 --out run".split())
     before = cli("evaluate", "--model", "run", "--split", "all")["sets"]["negated-rte"]
     config = json.loads(Path("run/config.json").read_text())
     Path("run/config.json").write_text(
@@ -307,7 +282,7 @@ def test_running_out_of_memory_names_the_flag(cli, tune, monkeypatch, device):
             torch.empty(2**60, dtype=torch.uint8)
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr(loop, "train_step", too_large)
+    monkeypatch.setattr(loop.Trainer, "step", too_large)
     assert "--micro-batch-tokens" in cli(*tune, "--task", "rte", "--out", "run", fails=True)
 
 
@@ -320,10 +295,7 @@ def test_evaluation_finds_the_runs_own_downloads(cli, tiny, tmp_path, monkeypatc
         "finetune",
         "--model",
         tiny / "discriminator",
-        "--task",
-        "rte",
-        "--cache-dir=~/cache",
-        "--out=~/run",
+        *"--task rte --cache-dir=~/cache --out=~/run".split(),
     )
     assert cli("evaluate", "--model=~/run")["sets"]["rte-dev"]["rows"] == 40
 
@@ -350,19 +322,14 @@ def test_each_script_runs_by_itself(script, tmp_path):
     assert done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
 
 
-@pytest.mark.parametrize(
-    "rates", [{"fp32": 9, "onednn": 9, "bf16": 1}, {"fp32": 9, "onednn": 1, "bf16": 9}]
-)
-def test_a_resumed_run_keeps_what_auto_picked(cli, tune, monkeypatch, rates):
-    if not torch.backends.mkldnn.is_available():
-        pytest.skip("this torch has no oneDNN")
-    picked = "bf16" if rates["bf16"] == 1 else "fp32 through oneDNN"
+@pytest.mark.parametrize(("has_bf16", "picked"), [(True, "bf16"), (False, "fp32")])
+def test_a_resumed_run_keeps_what_auto_picked(cli, tune, monkeypatch, has_bf16, picked):
     command = (*tune, "--task", "rte", "--save-every", 1, "--out", "run")
+    monkeypatch.setattr(cpu, "has_bf16", lambda: has_bf16)
     with monkeypatch.context() as patch:
-        patch.setattr(kernels, "trial", lambda: rates)
         patch.setattr(Run, "finish", lambda *_: Path("missing").read_text())
         cli(*command, fails=True)
-    assert f"auto picks {picked[:4]}" in cli.said
-    monkeypatch.setattr(kernels, "trial", lambda: {"fp32": 1, "onednn": 9, "bf16": 9})
+    assert f"on cpu in {picked}" in cli.said
+    monkeypatch.setattr(cpu, "has_bf16", lambda: not has_bf16)
     cli(*command, "--resume")
-    assert "Resuming after step 1" in cli.said and f"on cpu in {picked}\n" in cli.said
+    assert "Resuming after step 1" in cli.said and f"on cpu in {picked}" in cli.said

@@ -21,16 +21,18 @@ pytestmark = pytest.mark.skipif(
     not torch.distributed.is_available(), reason="this torch has no torch.distributed"
 )
 
-# Runs a script, notes each file that a process opens for writing below this folder, and can signal itself.
+# This runs a script, notes each file below this folder that it writes, and can signal itself.
 WATCHED = """
 import contextlib, glob, os, runpy, signal, sys, threading, time
 from electra_min.training import loop
 
-log, step, calls = open(f"writes-{os.environ['RANK']}.log", "a", buffering=1), loop.train_step, []
+log = open(f"writes-{os.environ['RANK']}.log", "a", buffering=1)
+step, calls = loop.Trainer.step, []
 
 def note(event, args):
     writes = event == "os.mkdir" or event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
-    if writes and os.path.abspath(str(args[0])).startswith(os.getcwd() + os.sep) and not isinstance(args[0], int):
+    is_here = writes and os.path.abspath(str(args[0])).startswith(os.getcwd() + os.sep)
+    if is_here and not isinstance(args[0], int):
         print(args[0], file=log)
 
 def counted(*args):
@@ -48,11 +50,11 @@ def is_gloos(thread):
         return "gloo_runloop" in name.read()
 
 sys.addaudithook(note)
-loop.train_step, sys.argv = counted, sys.argv[1:]
+loop.Trainer.step, sys.argv = counted, sys.argv[1:]
 try:
     runpy.run_path(sys.argv[0], run_name="__main__")
 except SystemExit as end:
-    deadline = time.monotonic() + 20  # Linux can list a thread for a moment after it has been joined
+    deadline = time.monotonic() + 20  # Linux can list a thread for a moment after its end.
     while not end.code and any(map(is_gloos, glob.glob("/proc/self/task/*/comm"))):
         assert time.monotonic() < deadline, "gloo's threads could abort the exit"
         time.sleep(0.05)
@@ -65,10 +67,7 @@ def torchrun(script, *words, fails=False, **variables):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launch = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
+        *"-m torch.distributed.run --nproc-per-node=2 --master-addr=127.0.0.1".split(),
         f"--master-port={port}",
     ]
     command = [sys.executable, *launch, "watched.py", ROOT / script, *map(str, words), "--json"]
@@ -90,15 +89,7 @@ def steady(cli, tiny):
     rates = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
     config.write_text(json.dumps(json.loads(config.read_text()) | rates))
     return (
-        "--model",
-        "steady",
-        "--device",
-        "cpu",
-        "--precision",
-        "fp32",
-        "--lr",
-        1e-3,
-        "--micro-batch-tokens",
+        *"--model steady --device cpu --precision fp32 --lr 1e-3 --micro-batch-tokens".split(),
         300,
     )
 
@@ -120,10 +111,7 @@ def building(tiny):
         tiny / "generator",
         "--data-dir",
         SAMPLE_DIR,
-        "--scale",
-        0.0001,
-        "--per-variant",
-        20,
+        *"--scale 0.0001 --per-variant 20".split(),
     )
 
 
@@ -145,13 +133,7 @@ def test_seven_rows_on_two_processes(cli, steady):
     # An epoch's last batch has one row, so one process has none.
     flags = (
         *steady,
-        "--train",
-        "seven.csv",
-        "--dev",
-        "seven.csv",
-        "--batch-size",
-        3,
-        "--micro-batch-tokens",
+        *"--train seven.csv --dev seven.csv --batch-size 3 --micro-batch-tokens".split(),
         12,
     )
     two, one = (
@@ -176,11 +158,7 @@ def test_two_processes_resume_exactly_with_dropout_loss_scaling_and_a_generator(
         "--model",
         tiny / "discriminator",
         *building(tiny),
-        "--device",
-        "cpu",
-        "--precision",
-        "fp16",
-        "--joint",
+        *"--device cpu --precision fp16 --joint".split(),
     )
     flags += ("--max-steps", 5, "--batch-size", 9)
     torchrun("train.py", *flags, "--out", "whole")
@@ -200,11 +178,7 @@ def test_either_process_may_be_killed_at_any_moment(cli, tiny):
         "--model",
         tiny / "discriminator",
         *building(tiny),
-        "--device",
-        "cpu",
-        "--precision",
-        "fp32",
-        "--plain",
+        *"--device cpu --precision fp32 --plain".split(),
     )
     flags += ("--max-steps", 60, "--save-every", 1, "--batch-size", 4, "--resume")
     torchrun("train.py", *flags, "--out", "whole")
@@ -227,11 +201,7 @@ def test_two_processes_train_and_score_with_compiled_blocks_and_dropout(cli, tin
     flags = (
         "--model",
         tiny / "discriminator",
-        "--device",
-        "cpu",
-        "--precision",
-        "fp32",
-        "--data-dir",
+        *"--device cpu --precision fp32 --data-dir".split(),
         SAMPLE_DIR,
     )
     tuned = torchrun(

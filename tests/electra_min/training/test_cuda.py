@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,13 +10,11 @@ import torch
 
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.model.heads import Classifier, Discriminator, Generator
-from electra_min.settings import Settings
+from electra_min.rtd.joint import Joint
+from electra_min.training.config import TrainingConfig
 from electra_min.training.devices import choose_hardware
-from electra_min.training.fast import speed_up
-from electra_min.training.loop import train_step
-from electra_min.training.objectives import Classification, Detection, Joint
-from electra_min.training.optimizer import make_optimizer
-from electra_min.training.workers import choose_workers
+from electra_min.training.loop import Trainer
+from electra_min.training.objectives import Classification, Detection
 
 DEVICE = "cuda"
 pytestmark = [
@@ -31,27 +30,22 @@ def precision(request):
     return request.param
 
 
-def stepper(objective, rows, make=make_optimizer, **options):
-    settings = Settings(**{"device": DEVICE, "lr": 1e-2} | options)
-    hardware = choose_hardware(settings)
-    speed_up(objective.to(hardware.device).model, settings, hardware)
-    scaler = torch.amp.GradScaler(
-        hardware.device.type, 1024.0, enabled=hardware.precision == "fp16"
-    )
-    parts = (
-        choose_workers(objective, rows, hardware),
-        np.arange(len(rows)),
-        make(objective, settings),
-        scaler,
-    )
-    return lambda: train_step(*parts, settings.clip)
+def stepper(objective, rows, sgd=False, **options):
+    config = TrainingConfig(out=Path(), **{"device": DEVICE, "lr": 1e-2, **options})
+    hardware = choose_hardware(config)
+    trainer = Trainer(objective, rows, config, hardware)
+    is_fp16 = hardware.precision == "fp16"
+    trainer.scaler = torch.amp.GradScaler(hardware.device.type, 1024.0, enabled=is_fp16)
+    if sgd:
+        trainer.optimizer = torch.optim.SGD(objective.parameters(), lr=1.0)
+    return lambda: sum(trainer.step(np.arange(len(rows))).values())
 
 
 def check_against_the_cpu(objective, rows, **options):
     start, changes = torch.nn.utils.parameters_to_vector(objective.parameters()), []
     for how in ({"device": "cpu", "precision": "fp32", "plain": True}, options):
         twin = copy.deepcopy(objective)
-        stepper(twin, rows, lambda module, _: torch.optim.SGD(module.parameters(), lr=1.0), **how)()
+        stepper(twin, rows, sgd=True, **how)()
         changes.append(torch.nn.utils.parameters_to_vector(twin.parameters()).cpu() - start)
     assert (changes[1] - changes[0]).norm() < (
         1e-3 if options["precision"] == "fp32" else 0.05
@@ -89,12 +83,7 @@ def test_the_three_scripts(cli, tiny):
     build = (
         "--generator",
         tiny / "generator",
-        "--scale",
-        0.0001,
-        "--per-variant",
-        20,
-        "--save-every",
-        2,
+        *"--scale 0.0001 --per-variant 20 --save-every 2".split(),
     )
     cli(
         "train",
@@ -102,24 +91,9 @@ def test_the_three_scripts(cli, tiny):
         *build,
         "--model",
         tiny / "discriminator",
-        "--max-steps",
-        3,
-        "--out",
-        "rtd",
+        *"--max-steps 3 --out rtd".split(),
     )
-    cli(
-        "finetune",
-        *common,
-        "--model",
-        "rtd",
-        "--task",
-        "rte",
-        "--max-steps",
-        3,
-        "--compile",
-        "--out",
-        "nli",
-    )
+    cli("finetune", *common, *"--model rtd --task rte --max-steps 3 --compile --out nli".split())
     losses = [
         cli("evaluate", "--model", "nli", "--device", on)["sets"]["rte-dev"]["loss"]
         for on in (DEVICE, "cpu")

@@ -1,33 +1,44 @@
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 from electra_min import load_model
+from electra_min.checkpoint.backbone import Pretrained
 from electra_min.checkpoint.models import public_tensors, save_model
-from electra_min.checkpoint.run import Run
 from electra_min.model.heads import Classifier, Discriminator, Generator
-from electra_min.settings import Settings
+from electra_min.rtd.joint import Joint
 from electra_min.training.batching import Rows, shuffled_batches
-from electra_min.training.devices import Hardware, choose_hardware
-from electra_min.training.fast import speed_up
-from electra_min.training.loop import fit, train_step
-from electra_min.training.objectives import Classification, Detection, Joint
+from electra_min.training.config import TrainingConfig
+from electra_min.training.devices import Hardware
+from electra_min.training.loop import Trainer, fit
+from electra_min.training.objectives import Classification, Detection
 from electra_min.training.optimizer import make_optimizer
-from electra_min.training.workers import Workers
+from electra_min.training.run import Run
 
 CPU = torch.device("cpu")
 
 
+class Unsaved(Pretrained):
+    vocabulary_hash = "none"
+
+    def weights_hash(self, model):
+        return "none"
+
+    def save(self, model, folder):
+        pass
+
+
 def train(objective, rows, folder, **options):
-    settings = Settings(
-        **{"device": "cpu", "precision": "fp32", "batch_size": 8, "lr": 1e-2} | options
-    )
-    run = Run(folder, asdict(settings))
-    fit(objective, rows, dict, settings, choose_hardware(settings), run)
+    options = {"device": "cpu", "precision": "fp32", "batch_size": 8, "lr": 1e-2, **options}
+    run = Run(TrainingConfig(out=folder, **options))
+    run.add_model(Unsaved(), objective.model)
+    run.begin(rows, files={}, truncated={})
+    fit(objective, rows, dict, run)
     return [json.loads(line) for line in run.metrics_path.read_text().splitlines()]
 
 
@@ -54,7 +65,6 @@ def test_ten_steps_give_the_losses_of_a_plain_transformers_loop(
         "clip": 0.1,
         "micro_batch_tokens": 40,
     }
-    speed_up(model, Settings(plain=plain), choose_hardware(Settings(device="cpu")))
     logged = train(objective(model), rows, tmp_path / "run", plain=plain, **options)
 
     groups = [{"params": [], "weight_decay": 0.1}, {"params": [], "weight_decay": 0}]
@@ -83,11 +93,13 @@ def update(config, rows, precision="fp32", tokens=1000, clip=0.0, scale=1024.0):
     torch.manual_seed(0)
     objective = Detection(Discriminator(config))
     before = torch.nn.utils.parameters_to_vector(objective.parameters()).detach()
-    scaler = torch.amp.GradScaler("cpu", init_scale=scale, enabled=precision == "fp16")
-    optimizer = torch.optim.SGD(objective.parameters(), lr=1.0)
-    workers = Workers(objective, rows, Hardware(CPU, precision, tokens))
-    train_step(workers, np.arange(len(rows)), optimizer, scaler, clip)
-    return torch.nn.utils.parameters_to_vector(objective.parameters()).detach() - before, scaler
+    hardware = Hardware(CPU, precision, tokens)
+    trainer = Trainer(objective, rows, TrainingConfig(out=Path(), clip=clip), hardware)
+    trainer.scaler = torch.amp.GradScaler("cpu", init_scale=scale, enabled=precision == "fp16")
+    trainer.optimizer = torch.optim.SGD(objective.parameters(), lr=1.0)
+    trainer.step(np.arange(len(rows)))
+    after = torch.nn.utils.parameters_to_vector(objective.parameters()).detach()
+    return after - before, trainer.scaler
 
 
 def test_the_gradient_does_not_depend_on_how_the_batch_is_cut(config, rows):
@@ -126,7 +138,9 @@ def test_an_epoch_holds_each_row_once_in_a_new_order():
 
 def test_layer_wise_decay(config):
     model = Classifier(config)
-    groups = make_optimizer(Classification(model), Settings(lr=1.0, layer_decay=0.5)).param_groups
+    groups = make_optimizer(
+        Classification(model), TrainingConfig(out=Path(), lr=1.0, layer_decay=0.5)
+    ).param_groups
     found = {
         parameter: (group["peak_lr"], group["weight_decay"])
         for group in groups

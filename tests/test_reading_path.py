@@ -1,0 +1,148 @@
+"""The README's reading path is the whole path, and an edit to it takes effect."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min.model.encoder import Block
+
+ROOT = Path(__file__).parents[1]
+SECTION = (ROOT / "README.md").read_text("utf-8").split("## Reading the code")[1].split("\n## ")[0]
+STEPS = "\n".join(re.findall(r"(?m)^(?:\d+\. |    ?).*", SECTION))
+PATH = set(re.findall(r"\]\(([\w/]+\.py)\)", STEPS))
+
+# These decide nothing that the model learns.
+PLUMBING = {
+    "files and checkpoints": "data_prep/sources/ electra_min/checkpoint/",
+    "flags": "electra_min/commands/ electra_min/flags.py",
+    "scores": "electra_min/evaluation/",
+    "caches": """electra_min/rtd/cache.py electra_min/rtd/data_cache.py
+        electra_min/rtd/token_cache.py""",
+    "the run folder": """electra_min/training/run.py electra_min/training/record.py
+        electra_min/training/state.py electra_min/training/stopping.py""",
+    "devices": """electra_min/training/devices.py electra_min/training/cpu.py
+        electra_min/training/inference.py electra_min/processes.py""",
+    "messages": """data_prep/console.py electra_min/output.py electra_min/training/meter.py
+        electra_min/training/truncation.py""",
+}
+
+# This runs a script, and writes down the files whose functions it called, in any thread.
+TRACED = """
+import json, runpy, sys, threading
+
+script = runpy.run_path(sys.argv[1])
+files = set()
+
+def note(frame, event, _):
+    if event == "call":
+        files.add(frame.f_code.co_filename)
+
+threading.setprofile(note)
+sys.setprofile(note)
+assert script["COMMAND"].execute(sys.argv[2:]) == 0
+sys.setprofile(None)
+json.dump({"files": list(files), "modules": list(sys.modules)}, open("trace.json", "w"))
+"""
+
+
+@pytest.fixture
+def pretraining(tiny):
+    """The default flags, but for tiny models and little data."""
+    models = ["--model", tiny / "discriminator", "--generator", tiny / "generator"]
+    sizes = "--scale 0.0001 --per-variant 10 --max-steps 2".split()
+    return [*models, "--data-dir", SAMPLE_DIR, *sizes, "--out", "run"]
+
+
+def python(*words, root):
+    environment = {**os.environ, "PYTHONPATH": str(root)}
+    return subprocess.check_output([sys.executable, *map(str, words)], env=environment)
+
+
+@pytest.mark.parametrize("script", ["train.py", "finetune.py"])
+def test_every_file_that_runs_is_on_the_path_or_is_plumbing(cli, tiny, pretraining, script):
+    tuning = ["--model", tiny / "discriminator", "--data-dir", SAMPLE_DIR, "--out", "run"]
+    flags = pretraining if script == "train.py" else [*tuning, "--task", "rte", "--max-steps", 2]
+    python("-c", TRACED, ROOT / script, *flags, root=ROOT)
+    trace = json.loads(Path("trace.json").read_text())
+    ours = {*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")}
+    ran = {path.relative_to(ROOT).as_posix() for path in ours & set(map(Path, trace["files"]))}
+    plumbing = tuple(" ".join(PLUMBING.values()).split())
+    assert {script, "electra_min/model/encoder.py", "electra_min/training/loop.py"} <= ran
+    assert {file for file in ran - PATH if not file.startswith(plumbing)} == set()
+    beyond = re.compile(r"electra_min\.(affirmative|experiments|porting)|transformers")
+    assert list(filter(beyond.match, trace["modules"])) == []
+
+
+def test_the_path_is_as_long_as_the_readme_says():
+    lines = {file: (ROOT / file).read_bytes().count(b"\n") for file in PATH}
+    stated = int(re.search(r"about ([\d,]+) lines", SECTION)[1].replace(",", ""))
+    assert abs(sum(lines.values()) - stated) <= 100 and stated <= 2200
+    assert lines["train.py"] <= 120 and lines["finetune.py"] <= 120
+
+
+def test_a_window_of_attention_changes_the_output_under_default_flags(cli, tiny, monkeypatch):
+    """Rows of 64 tokens and more, with padding, in training and in scoring."""
+    rows = [f"{'the dog is in a house ' * (11 + n)},no {n},{n % 2}\n" for n in range(6)]
+    Path("long.csv").write_text("premise,hypothesis,label\n" + "".join(rows))
+    flags = ["--model", tiny / "discriminator", *"--train long.csv --dev long.csv".split()]
+
+    def outputs(out):
+        cli("finetune", *flags, "--max-steps", 1, "--out", out)
+        first_step = json.loads(Path(out, "metrics.jsonl").read_text().splitlines()[0])
+        return first_step["loss"], cli("evaluate", "--model", "before")["sets"]["long.csv"]["loss"]
+
+    before = outputs("before")
+    assert outputs("again") == before
+    forward = Block.forward
+
+    def windowed(self, x, visible, packing):
+        positions = torch.arange(visible.shape[-1])
+        is_near = (positions[:, None] - positions).abs() <= 8
+        return forward(self, x, visible & is_near, packing)
+
+    monkeypatch.setattr(Block, "forward", windowed)
+    training_loss, scoring_loss = outputs("after")
+    assert training_loss != before[0] and scoring_loss != before[1]
+
+
+def train_with_edit(file, old, new, flags):
+    """Run train.py from a copy of the source in which one place is edited."""
+    for package in ("data_prep", "electra_min"):
+        shutil.copytree(ROOT / package, Path("copy", package))
+    path = Path("copy", file)
+    source = path.read_text("utf-8")
+    assert source.count(old) == 1
+    path.write_text(source.replace(old, new), "utf-8")
+    script = shutil.copy(ROOT / "train.py", "copy")
+    return json.loads(python(script, *flags, "--json", root=Path("copy").absolute()))
+
+
+def test_a_new_lama_variant_takes_one_place(cli, pretraining):
+    last = '        "standard-1": truth,\n'
+    added = '        "negated-5": join(truth, join(truth, negation)),\n'
+    flags = [*pretraining, "--variants", "negated-5,standard-1"]
+    result = train_with_edit("data_prep/expanded_lama.py", last, last + added, flags)
+    assert result["counts"]["negated-5"] == result["wanted"]["negated-5"] == 10
+    assert "negated-1" not in result["counts"]
+
+
+def test_a_second_loss_takes_one_place_and_is_logged_by_its_name(cli, pretraining):
+    one = 'return {"rtd": rtd_loss(logits, batch["replaced"], batch["mask"])}'
+    two = one[:-1] + ', "size": (logits * batch["mask"]).square().sum()}'
+    train_with_edit("electra_min/training/objectives.py", one, two, pretraining)
+    cli("train", *pretraining, "--out", "unedited")
+    logs = [Path(out, "metrics.jsonl").read_text().splitlines() for out in ("run", "unedited")]
+    edited, unedited = ([json.loads(line) for line in log[:2]] for log in logs)
+    assert list(edited[0]["losses"]) == ["rtd", "size"] and edited[0]["losses"]["size"] > 0
+    assert edited[0]["loss"] == pytest.approx(sum(edited[0]["losses"].values()))
+    # The first step's RTD loss is the same, and then the new loss has moved the weights.
+    assert edited[0]["losses"]["rtd"] == unedited[0]["loss"]
+    assert edited[1]["losses"]["rtd"] != unedited[1]["loss"]
