@@ -1,1 +1,1 @@
-"""The paper's study as a list of commands, and the report on what they give."""
+"""The papers' studies as lists of commands, and the report on their results. See pipeline.py."""

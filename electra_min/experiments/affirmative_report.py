@@ -1,268 +1,232 @@
-"""The report's part on affirmative interpretations: its tables, and a sentence for each of the poster's claims."""
+"""What the report holds of the affirmative study: its tables, and an answer for each claim."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from itertools import product
 
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative import judge
 from electra_min.affirmative.interpretations import METHODS
 from electra_min.evaluation.consistency import NEEDED
-from electra_min.experiments import published
-from electra_min.experiments.affirmative_results import Compared
-from electra_min.experiments.affirmative_study import T5_HB, AffirmativeStudy
-from electra_min.experiments.claims import Claim, verdict
-from electra_min.experiments.report import Report, Section
-from electra_min.experiments.results import Scores, Share
-from electra_min.experiments.tables import Cell, Table, share
-from electra_min.tasks.table import TASKS
+from electra_min.experiments.affirmative_study import ALONE, T5_HB, methods_for
+from electra_min.experiments.report import PUBLISHED, Claim, Report, Section, Share, Table, shares
+from electra_min.experiments.results import (
+    DEV,
+    NEGATED,
+    WITH_CUE,
+    WITHOUT_CUE,
+    StudyResults,
+    TrialResults,
+)
+from electra_min.experiments.rtd_study import BASE
+from electra_min.experiments.runner import Json
 
-QUALITY = {
-    "with_cue": "With a cue",
-    "with_plain_cue": 'With one like "not"',
-    "meaning_kept": "Meaning kept",
-}
-NAMES = {"condaqa": "CondaQA", "commonsenseqa": "CommonsenseQA", "wic": "WiC", "stsb": "STS-B"}
+QUALITY = ("with_cue", "with_plain_cue", "meaning_kept")
+PARTS = {DEV: "all", WITH_CUE: "with negation", WITHOUT_CUE: "without negation"}
+MEASURE_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "spearman": "Spearman"}
 
 
-def make_affirmative_report(study: AffirmativeStudy, records: Mapping[str, Any]) -> Report:
-    compared = {each.task: Compared(each, records) for each in study.comparisons}
-    condaqa = [compared[task] for task in compared if task == "condaqa"]
-    together = [compared[task] for task in compared if task in NLI_TASKS]
-    others = [each for each in compared.values() if each not in (*condaqa, *together)]
-    afin = records[f"score-{T5_HB}"]["result"]
-    generators = [_afin(afin), _examples(afin), *([_outputs(study, records)] if condaqa else [])]
+def make_report(study: StudyResults) -> Report:
+    afin = study.outputs[f"score-{T5_HB}"]
+    interpretations = [_afin_scores(afin), _afin_examples(afin)]
+    claims = list(_t5_claims(afin))
+    reading = []
+    with_rtd = []
+    if "condaqa" in study.trials:
+        interpretations.append(_condaqa_interpretations(study))
+        reading.append(_condaqa(study.trials["condaqa"]))
+    for task, results in study.trials.items():
+        if task in NLI_TASKS:
+            with_rtd.append(_with_rtd(results))
+            claims.append(_with_rtd_claim(results))
+        else:
+            reading.append(_reading(results))
+            claims.append(_reading_claim(results))
     sections = [
-        Section("Interpretations", "", generators),
-        Section(
-            "Reading with interpretations",
-            "",
-            [*map(_condaqa, condaqa), *map(_by_part, (*condaqa, *others))],
-        ),
-        Section(
-            "RTD and interpretations together",
-            "Neither paper tries this.",
-            [*map(_together, together)],
-        ),
+        Section("Interpretations", "", interpretations),
+        Section("Reading with interpretations", "", reading),
+        Section("RTD and interpretations together", "Neither paper tries this.", with_rtd),
     ]
-    claims = [
-        *_generator_claims(afin),
-        *map(_reading_claim, (*condaqa, *others)),
-        *map(_together_claim, together),
-    ]
-    about = list(_about(study, records, [*condaqa, *others]))
-    return Report(
-        "Affirmative interpretations",
-        about,
-        claims,
-        [section for section in sections if section.tables],
-    )
+    headlines = [interpretations[0], *reading, *with_rtd]
+    return Report("Affirmative interpretations", list(_about(study)), claims, sections, headlines)
 
 
-def _name(task: str) -> str:
-    return NAMES.get(task, task.upper())
-
-
-def _about(
-    study: AffirmativeStudy, records: Mapping[str, Any], reading: list[Compared]
-) -> Iterator[str]:
-    prompt = f' with the prompt "{study.prompt}"' if study.prompt else ""
-    used = any(method != "hb" for task in study.tasks for method in study.methods(task))
-    paraphraser = f"; the paraphraser is {study.paraphraser}{prompt}" if used else ""
+def _about(study: StudyResults) -> Iterator[str]:
+    config = study.config
+    paraphraser = ""
+    sizes = []
+    for task, results in study.trials.items():
+        if set(methods_for(task, config)) != {"hb"}:
+            paraphraser = f"; the paraphraser is {config.paraphraser}"
+        if task not in NLI_TASKS:
+            sizes.append(f"{results.title} {results.training(ALONE)['rows']:,}")
+    if paraphraser and config.prompt:
+        paraphraser += f' with the prompt "{config.prompt}"'
+    seeds = ", ".join(map(str, config.seeds or [0]))
     yield (
-        f"Interpretations, in the preset {study.rtd.preset_name}: T5-HB is {study.t5}, trained on "
-        f"{records[T5_HB]['result']['rows']:,} pairs of {study.preset.corpus}{paraphraser}. "
-        f"Seeds: {', '.join(map(str, study.seeds))}; T5-HB was trained once."
+        f"Interpretations, in the preset {config.preset}: T5-HB is {config.t5}, trained on "
+        f"{study.outputs[T5_HB]['rows']:,} pairs of {config.recipe.t5_corpus}{paraphraser}. "
+        f"Seeds: {seeds}; T5-HB was trained once."
     )
-    if reading:
-        sizes = "; ".join(f"{_name(each.task)} {each.trained['rows']:,}" for each in reading)
-        yield f"Reader: {study.reader}; the poster's figures are RoBERTa-large's. Its training rows: {sizes}."
-
-
-def _afin(result: Scores) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            name if number else "T5-HB",
-            scores["sentences"],
-            *(share(scores[key]) for key in ("chrf", *QUALITY)),
-        ]
-        for number, (name, scores) in enumerate(result["interpreters"].items())
-    ]
-    note = judge.verdict(result["judge"]) if result["judge"] else ""
-    return Table(
-        "T5-HB on AFIN's test set", ["Output", "Sentences", "chrF", *QUALITY.values()], rows, note
-    )
-
-
-def _examples(result: Scores) -> Table:
-    rows: list[list[Cell]] = [
-        [row["sentence"], row["outputs"][0], row["reference"]] for row in result["examples"]
-    ]
-    return Table("Its outputs, picked at random", ["Sentence", "T5-HB", "Reference"], rows)
-
-
-def _outputs(study: AffirmativeStudy, records: Mapping[str, Any]) -> Table:
-    rows: list[list[Cell]] = []
-    for method in study.methods("condaqa"):
-        result, posters = records[f"affirm-{method}"]["result"], published.INTERPRETATIONS[method]
-        ours = [share(result["scores"][key]) for key in QUALITY]
-        rows.append(
-            [METHODS[method].title, result["scores"]["sentences"], *ours, *map(Share, posters)]
+    if sizes:
+        yield (
+            f"Reader: {config.reader}; the poster's figures are RoBERTa-large's. "
+            f"Its training rows: {'; '.join(sizes)}."
         )
-    note = "The poster's figures are its authors' own reading. " + (
-        judge.verdict(result["judge"]) if result["judge"] else ""
-    )
-    columns = [
-        "Method",
-        "Sentences",
-        *QUALITY.values(),
-        "Poster: with negation",
-        "Poster: meaning kept",
-    ]
-    return Table("On the negated sentences of CondaQA's dev set", columns, rows, note.strip())
 
 
-def _condaqa(some: Compared) -> Table:
-    first = some.scores(some.titles[0])[0]
-    floors = [share(first["majority_consistencies"][name]) for name in NEEDED]
-    rows: list[list[Cell]] = [
-        ["Always the commonest label", None, some.majority(), None, None, None, *floors]
-    ]
-    for title in some.titles:
-        accuracy, consistency = map(Share, published.CONDAQA[title])
-        ours = (
-            some.mean(title, "accuracy"),
-            some.gain(title, "accuracy"),
-            some.mean(title, "balanced_accuracy"),
+def _about_judge(output: Json) -> str:
+    return judge.verdict(judge.Control(**output["judge"])) if output["judge"] else ""
+
+
+def _afin_scores(afin: Json) -> Table:
+    table = Table.named("afin")
+    for name, scores in afin["interpreters"].items():
+        table.add(name, scores["sentences"], *shares(scores, "chrf", *QUALITY))
+    table.rows[0][0] = "T5-HB"  # The output names it by its folder.
+    table.note = _about_judge(afin)
+    return table
+
+
+def _afin_examples(afin: Json) -> Table:
+    table = Table.named("afin_examples")
+    for example in afin["examples"]:
+        table.add(example["sentence"], example["outputs"][0], example["reference"])
+    return table
+
+
+def _condaqa_interpretations(study: StudyResults) -> Table:
+    table = Table.named("condaqa_interpretations")
+    for method in methods_for("condaqa", study.config):
+        output = study.outputs[f"affirm-{method}"]
+        ours = shares(output["scores"], *QUALITY)
+        poster = shares(PUBLISHED["interpretations"][method], "with_negation", "meaning_kept")
+        table.add(METHODS[method].title, output["scores"]["sentences"], *ours, *poster)
+    table.note = f"{table.note} {_about_judge(output)}".strip()
+    return table
+
+
+def _condaqa(results: TrialResults) -> Table:
+    table = Table.named("condaqa")
+    first = results.first(DEV)
+    floors = shares(first["majority_consistencies"], *NEEDED)
+    table.add("Always the commonest label", None, results.majority(DEV), None, None, None, *floors)
+    for arm in results.arms:
+        poster = PUBLISHED["condaqa"][arm.name]
+        table.add(
+            arm.title,
+            Share(poster["accuracy"]),
+            results.mean(arm, DEV),
+            results.gain(arm, ALONE, DEV, "accuracy"),
+            results.mean(arm, DEV, "balanced_accuracy"),
+            Share(poster["consistency"]),
+            *[results.mean(arm, DEV, consistency) for consistency in NEEDED],
         )
-        rows.append(
-            [title, accuracy, *ours, consistency, *(some.mean(title, name) for name in NEEDED)]
-        )
-    columns = ["Input", "Accuracy: poster", "Accuracy", "Gain", "Balanced", "Consistency: paper"]
-    columns += [name.split("_")[0].title() for name in NEEDED]
-    note = f"{some.sets[0]}: {first['rows']:,} rows, and {first['groups']} whole groups. The poster's are of the test set."
-    return Table("CondaQA, beside the poster", columns, rows, note)
-
-
-def _measure(task: str) -> tuple[str, str]:
-    return ("macro_f1", "macro-F1") if TASKS[task].labels else ("spearman", "Spearman")
-
-
-def _by_part(some: Compared) -> Table:
-    (measure, called), beside = (
-        _measure(some.task),
-        "accuracy" if TASKS[some.task].labels else "pearson",
+    table.note = (
+        f"{results.set_names[DEV]}: {first['rows']:,} rows, and {first['groups']} whole groups. "
+        "The poster's are of the test set."
     )
-    rows: list[list[Cell]] = []
-    for part in some.parts:
-        for title in some.titles:
-            scores = [some.mean(title, name, 0, part) for name in (beside, measure)]
-            size = some.scores(title, 0, part)[0]["rows"]
-            rows.append(
-                [
-                    part,
-                    title,
-                    size,
-                    some.majority(0, part),
-                    *scores,
-                    some.gain(title, measure, 0, part),
-                ]
+    return table
+
+
+def _reading(results: TrialResults) -> Table:
+    """The scores on all the rows, on those with a negation, and on the rest."""
+    kind = "classification" if results.labels else "regression"
+    beside, measure = ("accuracy", "macro_f1") if results.labels else ("pearson", "spearman")
+    table = Table.named(kind, results.title)
+    for part, arm in product(PARTS, results.arms):
+        if (arm, part) in results.answers:
+            table.add(
+                PARTS[part],
+                arm.title,
+                results.first(part)["rows"],
+                results.majority(part),
+                results.mean(arm, part, beside),
+                results.mean(arm, part, measure),
+                results.gain(arm, ALONE, part, measure),
             )
-    columns = [
-        "Rows",
-        "Input",
-        "Count",
-        "Majority",
-        beside.title(),
-        called[0].upper() + called[1:],
-        "Its gain",
-    ]
-    return Table(_name(some.task), columns, rows, _cut(some, 0))
+    table.note = _about_truncation(results, DEV)
+    return table
 
 
-def _cut(some: Compared, place: int) -> str:
+def _about_truncation(results: TrialResults, part: str) -> str:
     """Interpretations take room from the passage."""
-    counts = {title: some.scores(title, place)[0]["truncated"]["rows"] for title in some.titles}
+    counts = {}
+    for arm in results.arms:
+        counts[arm.title] = results.scores(arm, part)[0]["truncated"]["rows"]
+    if not any(counts.values()):
+        return ""
     listed = "; ".join(f"{title} {count:,}" for title, count in counts.items())
-    return (
-        f"Rows of {some.sets[place]} that were cut to fit: {listed}."
-        if any(counts.values())
-        else ""
-    )
+    return f"Rows of {results.set_names[part]} that were cut to fit: {listed}."
 
 
-def _together(some: Compared) -> Table:
-    rows: list[list[Cell]] = []
-    for title in some.titles:
-        negated = [some.mean(title, name, 1) for name in ("accuracy", "balanced_accuracy", "mcc")]
-        gains = [some.gain(title, name, 1) for name in ("balanced_accuracy", "auc")]
-        rows.append(
-            [
-                title,
-                some.mean(title, "accuracy"),
-                some.majority(),
-                negated[0],
-                some.majority(1),
-                *negated[1:],
-                *gains,
-            ]
+def _with_rtd(results: TrialResults) -> Table:
+    table = Table.named("with_rtd", f"{results.title}, with interpretations")
+    for arm in results.arms:
+        table.add(
+            arm.title,
+            results.mean(arm, DEV),
+            results.majority(DEV),
+            results.mean(arm, NEGATED),
+            results.majority(NEGATED),
+            results.mean(arm, NEGATED, "balanced_accuracy"),
+            results.mean(arm, NEGATED, "mcc"),
+            results.gain(arm, BASE, NEGATED, "balanced_accuracy"),
+            results.gain(arm, BASE, NEGATED, "auc"),
         )
-    columns = [
-        "Model",
-        "Dev",
-        "Dev: majority",
-        *(f"Negated: {name}" for name in ("accuracy", "majority", "balanced", "MCC")),
-    ]
-    sizes = " and ".join(f"{some.scores('Base', place)[0]['rows']:,}" for place in (0, 1))
-    note = f"Encoder: {some.trained['model']}, fine-tuned on {some.trained['rows']:,} rows. Scored on {sizes} rows."
-    columns += ["Gain: balanced", "Gain: AUC"]
-    return Table(
-        f"{_name(some.task)}, with interpretations",
-        columns,
-        rows,
-        f"{note} {_cut(some, 1)}".strip(),
-    )
+    training = results.training(BASE)
+    table.note = (
+        f"Encoder: {training['model']}, fine-tuned on {training['rows']:,} rows. Scored on "
+        f"{results.first(DEV)['rows']:,} and {results.first(NEGATED)['rows']:,} rows. "
+        f"{_about_truncation(results, NEGATED)}"
+    ).strip()
+    return table
 
 
-def _generator_claims(result: Scores) -> Iterator[Claim]:
-    model, copied, deleted = [*result["interpreters"].values()][:3]
-    chrf, cues = (
-        [Share(scores[key]) for scores in (model, copied, deleted)] for key in ("chrf", "with_cue")
-    )
+def _t5_claims(afin: Json) -> Iterator[Claim]:
+    t5, copying, deleting, references = afin["interpreters"].values()
+    chrf = [Share(scores["chrf"]) for scores in (t5, copying, deleting)]
+    with_cue = [Share(scores["with_cue"]) for scores in (t5, copying, deleting)]
     yield Claim(
         'Is T5-HB better than copying, or than deleting "not"?',
-        f"Its chrF is {chrf[0]}, against {chrf[1]} and {chrf[2]}; {cues[0]}% of its outputs have a cue, against "
-        f"{cues[1]}% and {cues[2]}%.",
+        f"Its chrF is {chrf[0]}, against {chrf[1]} and {chrf[2]}; {with_cue[0]}% of its outputs "
+        f"have a cue, against {with_cue[1]}% and {with_cue[2]}%.",
     )
-    if result["judge"]:
-        references = Share(result["interpreters"]["the references"]["meaning_kept"])
-        kept = f"In {Share(model['meaning_kept'])}% of its outputs, and in {references}% of the references."
-        yield Claim("Does it keep the meaning?", f"{kept} {judge.verdict(result['judge'])}")
+    if afin["judge"]:
+        yield Claim(
+            "Does it keep the meaning?",
+            f"In {Share(t5['meaning_kept'])}% of its outputs, and in "
+            f"{Share(references['meaning_kept'])}% of the references. {_about_judge(afin)}",
+        )
 
 
-def _reading_claim(some: Compared) -> Claim:
-    measure, called = ("accuracy", "accuracy") if some.task == "condaqa" else _measure(some.task)
-    changes = (
-        f"{title[2:]} by {verdict(some.gain(title, measure), some.seeds)}"
-        for title in some.titles[1:]
-    )
-    floor = f"the majority rate, {some.majority()}" if some.majority() else "a correlation of 0"
-    doubt = (
-        ""
-        if any(map(some.above_chance, some.titles))
-        else f"No run is clearly above {floor}, so this shows little. "
-    )
-    alone = f"Alone, the reader's {called} is {some.mean(some.titles[0], measure)}"
+def _reading_claim(results: TrialResults) -> Claim:
+    floor = f"the majority rate, {results.majority(DEV)}"
+    measure = "macro_f1"
+    if results.trial.task == "condaqa":
+        measure = "accuracy"
+    elif not results.labels:
+        floor = "a correlation of 0"
+        measure = "spearman"
+    doubt = ""
+    if not any(results.above_chance(arm, DEV) for arm in results.arms):
+        doubt = f"No run is clearly above {floor}, so this shows little. "
+    changes = []
+    for arm in results.arms[1:]:
+        changes.append(f"{METHODS[arm.name].title} by {results.verdict(arm, ALONE, DEV, measure)}")
     return Claim(
-        f"Do interpretations help on {_name(some.task)}?",
-        f"{doubt}{alone}. They move it: {'; '.join(changes)}.",
+        f"Do interpretations help on {results.title}?",
+        f"{doubt}Alone, the reader's {MEASURE_NAMES[measure]} is "
+        f"{results.mean(ALONE, DEV, measure)}. They move it: {'; '.join(changes)}.",
     )
 
 
-def _together_claim(some: Compared) -> Claim:
-    changes = (
-        f"{title} over {over} by {verdict(some.gain(title, 'balanced_accuracy', 1, over=over), some.seeds)}"
-        for title in some.titles[2:]
-        for over in [title.partition(" + ")[0]]
+def _with_rtd_claim(results: TrialResults) -> Claim:
+    changes = []
+    for arm in results.arms:
+        for over in arm.rivals:
+            change = results.verdict(arm, over, NEGATED, "balanced_accuracy")
+            changes.append(f"{arm.title} over {over.title} by {change}")
+    return Claim(
+        f"Do interpretations help on Negated {results.title}, with RTD or without?",
+        f"Balanced accuracy moves: {'; '.join(changes)}.",
     )
-    question = f"Do interpretations help on Negated {_name(some.task)}, with RTD or without?"
-    return Claim(question, f"Balanced accuracy moves: {'; '.join(changes)}.")

@@ -1,162 +1,92 @@
-"""The study of affirmative interpretations as a list of steps, and of those together with RTD pretraining."""
+"""The study of Rezaei and Blanco's poster, and then its interpretations together with RTD."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Sequence
 
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative.interpretations import METHODS
-from electra_min.experiments.presets import AFFIRMATIVE_PRESETS, AffirmativePreset, Flags
-from electra_min.experiments.study import TAGGER, Step, Study
-from electra_min.tasks.table import TASKS, is_for_t5
+from electra_min.experiments.config import STUDY_TASKS, StudyConfig
+from electra_min.experiments.presets import FlagValues
+from electra_min.experiments.rtd_study import (
+    BASE,
+    LAMA,
+    MNLI,
+    RTE,
+    SNLI,
+    add_pretraining,
+    add_tuning,
+)
+from electra_min.experiments.study import Arm, Step, Study, Trial
 
 T5_HB = "t5-hb"
-READING_TASKS = [name for name in TASKS if name not in NLI_TASKS and not is_for_t5(name)]
+ALONE = Arm("alone", "Alone")
+POSTER_METHODS = ("first", "cg", "hb")
+TITLES = {"condaqa": "CondaQA", "commonsenseqa": "CommonsenseQA", "wic": "WiC", "stsb": "STS-B"}
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """The runs of one task that are scored side by side. The first has no interpretations."""
+def methods_for(task: str, config: StudyConfig) -> Sequence[str]:
+    if config.methods:
+        return [method for method in POSTER_METHODS if method in config.methods]
+    if task in NLI_TASKS:
+        return config.recipe.nli_methods
+    if task == "condaqa":  # Of the poster's tables, only this one has S_CG.
+        return POSTER_METHODS
+    return ("cg", "hb")
 
-    task: str
-    runs: dict[str, list[Step]]  # by title, one for each seed
-    scorings: list[Step]  # one for each seed
+
+def plan(config: StudyConfig) -> Study:
+    study = Study(config)
+    recipe = config.recipe
+    flags = {"model": config.t5, "task": recipe.t5_corpus, **recipe.t5_tuning}
+    t5_hb = study.add_run(T5_HB, flags, [recipe.t5_corpus, "afin"])
+    flags = {"model": t5_hb.flags["out"], "test": True, "judge": config.judge}
+    study.add(Step(f"score-{T5_HB}", "evaluate", flags, "afin", ["afin"]))
+
+    if "condaqa" in config.tasks:
+        for method in methods_for("condaqa", config):
+            flags = {"task": "condaqa", "max_rows": recipe.judged_rows, "judge": config.judge}
+            flags.update(_affirm_flags(method, config))
+            study.add(Step(f"affirm-{method}", "affirm", flags, "condaqa", ["condaqa"]))
+    for task in STUDY_TASKS:
+        if task in config.tasks and task not in NLI_TASKS:
+            _add_reading(study, task)
+    for trial in (RTE, MNLI, SNLI):
+        if trial.task in config.tasks:
+            _add_with_rtd(study, trial)
+    return study
 
 
-@dataclass(frozen=True)
-class AffirmativeStudy:
-    rtd: Study  # it has the folder, the settings and the seeds, and the runs that the two studies share
-    tasks: Sequence[str]
-    paraphraser: str
-    judge: str
-    prompt: str | None = None
-    chosen_reader: str | None = None
-    chosen_t5: str | None = None
-    chosen_methods: Sequence[str] = ()
+def _affirm_flags(method: str, config: StudyConfig) -> FlagValues:
+    if method == "hb":
+        return {"affirm": method, "affirm_model": config.run_folder(T5_HB)}
+    return {"affirm": method, "affirm_model": config.paraphraser, "affirm_prompt": config.prompt}
 
-    @property
-    def preset(self) -> AffirmativePreset:
-        return AFFIRMATIVE_PRESETS[self.rtd.preset_name]
 
-    @property
-    def reader(self) -> str:
-        return self.chosen_reader or self.preset.reader or self.rtd.settings.model
+def _add_reading(study: Study, task: str) -> None:
+    """The reader alone, and with each method's interpretations (the poster's Tables 1 and 2)."""
+    config = study.config
+    trial = Trial(task, TITLES.get(task, task.upper()), task)
+    scoring = {"test": task == "condaqa" and config.recipe.condaqa_test}
+    reading = {"model": config.reader, "task": task, **config.recipe.reader_tuning}
+    for seed in config.seeds or [0]:
+        runs = {ALONE: study.add_run(f"{task}-alone-{seed}", {**reading, "seed": seed}, [task])}
+        for method in methods_for(task, config):
+            arm = Arm(method, f"+ {METHODS[method].title}")
+            flags = {**reading, **_affirm_flags(method, config), "seed": seed}
+            runs[arm] = study.add_run(f"{task}-{method}-{seed}", flags, [task])
+        study.add_scoring(f"score-affirm-{task}-{seed}", trial, runs, scoring, [task])
 
-    @property
-    def t5(self) -> str:
-        return self.chosen_t5 or self.preset.t5
 
-    @property
-    def seeds(self) -> Sequence[int]:
-        return self.rtd.chosen_seeds or (0,)
-
-    def methods(self, task: str) -> Sequence[str]:
-        """Of the poster's tables, only CondaQA's has S_CG."""
-        posters = ("first", "cg", "hb")
-        usual = (
-            self.preset.together
-            if task in NLI_TASKS
-            else posters
-            if task == "condaqa"
-            else posters[1:]
-        )
-        return [method for method in posters if method in self.chosen_methods] or usual
-
-    @cached_property
-    def comparisons(self) -> list[Comparison]:
-        reading = [self._reading(task) for task in READING_TASKS if task in self.tasks]
-        return reading + [self._together(task) for task in NLI_TASKS if task in self.tasks]
-
-    def steps(self) -> list[Step]:
-        """In an order in which each finds what it needs."""
-        return list({step.name: step for step in self._steps()}.values())
-
-    def _steps(self) -> Iterator[Step]:
-        corpus, t5_hb = self.preset.corpus, self.rtd.folder(T5_HB)
-        flags = {"model": self.t5, "task": corpus} | self.preset.t5_tuning
-        yield replace(self.rtd.run(T5_HB, "finetune", flags), sources=(corpus, "afin"))
-        yield Step(
-            f"score-{T5_HB}",
-            "evaluate",
-            {"model": t5_hb, "test": True, "judge": self.judge},
-            [t5_hb],
-            ["afin"],
-        )
-        for method in self.methods("condaqa") if "condaqa" in self.tasks else ():
-            flags = {
-                "task": "condaqa",
-                "max_rows": self.preset.judged,
-                "judge": self.judge,
-            } | self._affirm(method)
-            yield Step(f"affirm-{method}", "affirm", flags, [t5_hb] * (method == "hb"), ["condaqa"])
-        for comparison in self.comparisons:
-            if comparison.task in NLI_TASKS:
-                yield from (
-                    self._shared[name] for name in [TAGGER] * self.rtd.preset.tagged + ["lama"]
-                )
-            for number, scoring in enumerate(comparison.scorings):
-                yield from (runs[number] for runs in comparison.runs.values())
-                yield scoring
-
-    @cached_property
-    def _shared(self) -> dict[str, Step]:
-        study = replace(self.rtd, tasks=tuple(NLI_TASKS), chosen_seeds=self.seeds)
-        return {step.name: step for step in study.steps()}
-
-    def _affirm(self, method: str | None) -> Flags:
-        if method in (None, "hb"):
-            return {"affirm": method, "affirm_model": self.rtd.folder(T5_HB) if method else None}
-        return {"affirm": method, "affirm_model": self.paraphraser, "affirm_prompt": self.prompt}
-
-    def _reading(self, task: str) -> Comparison:
-        """The poster's Tables 1 and 2."""
-        runs = {}
-        for method in (None, *self.methods(task)):
-            flags = {"model": self.reader, "task": task} | self.preset.tuning
-            steps = (
-                self.rtd.run(
-                    f"{task}-{method or 'alone'}-{seed}",
-                    "finetune",
-                    flags | self._affirm(method) | {"seed": seed},
-                )
-                for seed in self.seeds
-            )
-            runs[f"+ {METHODS[method].title}" if method else "Alone"] = [
-                replace(s, sources=[task]) for s in steps
-            ]
-        return self._compared(
-            task, runs, {"test": (self.preset.test and task == "condaqa") or None}
-        )
-
-    def _together(self, task: str) -> Comparison:
-        """Base and +LAMA are the RTD study's own runs; the others differ from them in the interpretations alone."""
-        runs = {}
-        for method in (None, *self.methods(task)):
-            for arm, title in (("base", "Base"), ("lama", "+LAMA")):
-                steps = [self._shared[f"{arm}-{task}-{seed}"] for seed in self.seeds]
-                if method:
-                    title, own = (
-                        f"{title} + {METHODS[method].title}",
-                        {"curves": None} | self._affirm(method),
-                    )
-                    steps = [
-                        self.rtd.run(f"{s.name}-{method}", "finetune", s.flags | own) for s in steps
-                    ]
-                runs[title] = steps
-        return self._compared(task, runs, {"dev_rows": self.preset.together_dev_rows})
-
-    def _compared(self, task: str, runs: dict[str, list[Step]], flags: Flags) -> Comparison:
-        scorings = []
-        for number, seed in enumerate(self.seeds):
-            name, folders = (
-                f"score-affirm-{task}-{seed}",
-                [steps[number].flags["out"] for steps in runs.values()],
-            )
-            own: Flags = {
-                "model": folders,
-                "predictions": Path(self.rtd.out, "predictions", f"{name}.jsonl"),
-            }
-            sources = [task, "negated-nli"] if task in NLI_TASKS else [task]
-            scorings.append(Step(name, "evaluate", own | flags, folders, sources))
-        return Comparison(task, runs, scorings)
+def _add_with_rtd(study: Study, trial: Trial) -> None:
+    """The RTD study's own runs of Base and +LAMA, and the same runs with interpretations."""
+    config = study.config
+    add_pretraining(study, LAMA, {})
+    scoring = {"dev_rows": config.recipe.nli_dev_rows}
+    sources = [trial.task, "negated-nli"]
+    for seed in config.seeds or [0]:
+        runs = {arm: add_tuning(study, arm, trial, seed) for arm in (BASE, LAMA)}
+        for method in methods_for(trial.task, config):
+            for plain in (BASE, LAMA):
+                arm = Arm(method, f"{plain.title} + {METHODS[method].title}", rivals=(plain,))
+                flags = {**runs[plain].flags, "curves": None, **_affirm_flags(method, config)}
+                runs[arm] = study.add_run(f"{runs[plain].name}-{method}", flags)
+        study.add_scoring(f"score-affirm-{trial.task}-{seed}", trial, runs, scoring, sources)

@@ -1,8 +1,9 @@
 """The share of each corpus that has a negation cue, by the lexicon and by the tagger."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from data_prep.negation.cues import count_cues
 from data_prep.negation.sentences import split_sentences
@@ -12,45 +13,49 @@ from data_prep.sources.corpora import Document, read_articles, read_books
 from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
 from electra_min.rtd.cue_tagger import CueTagger
 
-SAMPLE = 2000  # texts of each corpus that the tagger reads
+SAMPLE = 2000  # The tagger reads this many texts of each corpus.
 
 
-def cue_shares(data_dir: Path, tagger: CueTagger) -> dict[str, dict[str, Any]]:
+@dataclass(frozen=True)
+class CueShare:
+    size: int
+    lexicon: float
+    tagger: float
+
+
+def cue_shares(data_dir: Path, tagger: CueTagger) -> dict[str, CueShare]:
+    articles = read_articles(locate("wikipedia", data_dir))
+    books = read_books(locate("books", data_dir))
     shares = {
-        "Wikipedia sentences": _shares(
-            _sentences(read_articles(locate("wikipedia", data_dir))), tagger
-        ),
-        "Book sentences": _shares(_sentences(read_books(locate("books", data_dir))), tagger),
+        "Wikipedia sentences": _cue_share(_sentences(articles), tagger),
+        "Book sentences": _cue_share(_sentences(books), tagger),
     }
     for task in NLI_TASKS:
         pairs = read_pairs(train_path(task, data_dir)).pairs
-        shares[f"{task.upper()} pairs"] = _shares(
-            (f"{pair.premise} {pair.hypothesis}" for pair in pairs), tagger
-        )
-        halves = (text for pair in pairs for text in (pair.premise, pair.hypothesis))
-        shares[f"{task.upper()} sentences"] = _shares(halves, tagger)
+        texts = [(pair.premise, pair.hypothesis) for pair in pairs]
+        shares[f"{task.upper()} pairs"] = _cue_share(map(" ".join, texts), tagger)
+        shares[f"{task.upper()} sentences"] = _cue_share(chain.from_iterable(texts), tagger)
     return shares
 
 
 def _sentences(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
-        joined = ""
-        for line in document.paragraphs:  # a book's lines may be wrapped within a sentence
-            *whole, joined = split_sentences(f"{joined} {line}")
-            if joined.rstrip("\"'”’)").endswith((".", "!", "?")):
-                whole, joined = [*whole, joined], ""
-            yield from whole
-        yield from split_sentences(joined)
+        unfinished = ""  # A book's lines may be wrapped within a sentence.
+        for line in document.paragraphs:
+            *sentences, unfinished = split_sentences(f"{unfinished} {line}")
+            yield from sentences
+            if unfinished.rstrip("\"'”’)").endswith((".", "!", "?")):
+                yield unfinished
+                unfinished = ""
+        yield from split_sentences(unfinished)
 
 
-def _shares(texts: Iterable[str], tagger: CueTagger) -> dict[str, Any]:
-    sample, size, with_cue = Reservoir[str](SAMPLE, 0), 0, 0
+def _cue_share(texts: Iterable[str], tagger: CueTagger) -> CueShare:
+    sample = Reservoir[str](SAMPLE, seed=0)
+    size = 0
+    with_cue = 0
     for size, text in enumerate(texts, 1):
         with_cue += count_cues(text) > 0
         sample.offer(str(size), text)
-    tagged = sum(count > 0 for count in tagger.count(sample))
-    return {
-        "size": size,
-        "lexicon": with_cue / max(size, 1),
-        "tagger": tagged / max(len(sample), 1),
-    }
+    tagged = sum(cues > 0 for cues in tagger.count(sample))
+    return CueShare(size, with_cue / max(size, 1), tagged / max(len(sample), 1))

@@ -1,189 +1,134 @@
-"""`--dry-run`: each step's time, from a few trial steps on this device; the disk space; and what is lacking."""
+"""--dry-run: each step's command with a rough time, the disk space, and what is lacking.
 
-import time
+Work is counted in floating-point operations: training takes six for each weight and token.
+"""
+
+import timeit
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
-import numpy as np
 import torch
+import torch.nn.functional as F
 
-from data_prep.background import STRATA
+from data_prep.background import BOOK_BLOCKS, WIKIPEDIA_BLOCKS
 from data_prep.console import InputError
 from data_prep.expanded_lama import VARIANTS
+from data_prep.sources.catalog import DOWNLOAD_MB, find_source
 from electra_min.checkpoint import hub
-from electra_min.checkpoint.configs import read_config
-from electra_min.checkpoint.vocabulary import load_tokenizer
-from electra_min.experiments.presets import NLI_ROWS
-from electra_min.experiments.runner import command_line, kept
-from electra_min.experiments.study import Step, Study
-from electra_min.experiments.supply import Supply
+from electra_min.checkpoint.configs import read_stated, typed_values
+from electra_min.experiments.affirmative_study import T5_HB
+from electra_min.experiments.config import StudyConfig
+from electra_min.experiments.runner import command_line, kept_record
+from electra_min.experiments.study import Step
+from electra_min.experiments.supply import SIZES, Shortfall, find_shortfalls
 from electra_min.model.config import Config
-from electra_min.model.heads import Discriminator
-from electra_min.rtd.generator_pass import FREQUENCY
-from electra_min.settings import Settings
-from electra_min.tasks.negate import TEXT_SHARE
-from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
-from electra_min.training.batching import Rows
-from electra_min.training.devices import Hardware, builder_hardware, choose_hardware
-from electra_min.training.fast import speed_up
-from electra_min.training.inference import predict
-from electra_min.training.loop import train_step
-from electra_min.training.objectives import Detection
-from electra_min.training.optimizer import make_optimizer
-from electra_min.training.workers import choose_workers
+from electra_min.training.devices import choose_hardware
 
-ROW_TOKENS = {
-    "rte": 68,
-    "mnli": 39,
-    "snli": 27,
-    "expanded-lama": 17,
-    "expanded-nli": 55,
-    "cd-sco": 21,
-}  # means
-DEV_ROWS = {"rte": 277, "mnli": 9815, "snli": 9842}
-NEGATED_ROWS, CD_SCO_ROWS = 1050, 3644
-START_SECONDS = 5  # to load, tokenize, resample and save
-BYTES_A_TOKEN = 12  # of pretraining data: its text, its samples and its ids
+START_SECONDS = 5  # Each step takes this long to load, tokenize and save.
+EFFICIENCY = 0.4  # A whole step reaches about this share of a large matrix product's speed.
+BYTES_A_WEIGHT = 7  # A run takes about this much of the disk, with its embeddings.
+BACKGROUND_TOKENS = 128 * (BOOK_BLOCKS + WIKIPEDIA_BLOCKS)
+# Writing one interpretation is as much work as training the T5 on this many tokens. A_CG has five
+# beams, and S_CG takes its candidates from A_CG's cache.
+WRITING_TOKENS = {"hb": 35, "cg": 175, "first": 0}
+T5_NAMES = {
+    "d_model": "hidden_size",
+    "d_ff": "intermediate_size",
+    "num_layers": "num_hidden_layers",
+}
 
 
-def dry_run(study: Study) -> dict[str, Any]:
-    settings, problems = study.settings, list[str]()
-    model = shape_of(settings.model, problems)
-    supply = Supply(study, _token_counter(settings, problems))
-    training, scoring = rates(model, settings, choose_hardware(settings))
-    sampling = float("inf")
-    if settings.generator != FREQUENCY:
-        sampling = rates(
-            shape_of(settings.generator, problems),
-            settings,
-            builder_hardware(settings.device),
-            False,
-        )[1]
-
-    weights = 4 * sum(parameter.numel() for parameter in _discriminator(model).parameters())
-    steps: list[dict[str, Any]] = []
-    space = 3.0 * weights  # the state of the one run that is under way
-    for step in study.steps():
-        trained, scored = _tokens(step, supply)
-        seconds = START_SECONDS + trained / training + scored / scoring
-        if step.flags.get("data") == "background":  # it samples for the other data sets too
-            seconds += trained / sampling + study.preset.tagged * supply.wikipedia_tokens / scoring
-        done = kept(study, step) is not None
-        space += (
-            0
-            if done
-            else weights * ("out" in step.flags)
-            + BYTES_A_TOKEN * trained * (step.command == "train")
-        )
-        steps.append(
-            {
-                "name": step.name,
-                "command": command_line(study, step),
-                "seconds": round(seconds),
-                "kept": done,
-            }
-        )
-    return {
-        "steps": steps,
-        "seconds": sum(step["seconds"] for step in steps if not step["kept"]),
-        "disk_mb": round(space / 1e6),
-        "downloads_mb": supply.downloads,
-        "shortfalls": supply.shortfalls,
-        "problems": problems,
-    }
+@dataclass(frozen=True)
+class PlannedStep:
+    name: str
+    command: str
+    seconds: int
+    kept: bool
 
 
-def shape_of(name: str, problems: list[str]) -> Config:
+@dataclass(frozen=True)
+class Plan:
+    steps: list[PlannedStep]
+    seconds: int
+    disk_mb: int
+    downloads_mb: dict[str, int]
+    shortfalls: dict[str, Shortfall]
+    problems: list[str]
+
+
+def estimate(steps: list[Step], config: StudyConfig) -> Plan:
+    problems: list[str] = []
+
+    @cache
+    def weights(model: str | Path) -> int:
+        if isinstance(model, Path):  # This is one of the study's own runs.
+            return weights(config.t5 if model.name == T5_HB else config.model)
+        return _count_weights(model, problems)
+
+    speed = EFFICIENCY * _operations_a_second(config)
+    planned = []
+    seconds_left = 0
+    disk_bytes = 0
+    downloads_mb = {}
+    for step in steps:
+        is_kept = bool(kept_record(step, config))
+        seconds = round(START_SECONDS + _operations(step, weights) / speed)
+        planned.append(PlannedStep(step.name, command_line(step, config), seconds, is_kept))
+        if is_kept:
+            continue
+        seconds_left += seconds
+        if "out" in step.flags:
+            disk_bytes += BYTES_A_WEIGHT * weights(step.flags["model"])
+        for source in step.sources:
+            if source in DOWNLOAD_MB and not find_source(source, config.sources):
+                downloads_mb[source] = DOWNLOAD_MB[source]
+    shortfalls = find_shortfalls(steps, config, problems)
+    return Plan(planned, seconds_left, round(disk_bytes / 1e6), downloads_mb, shortfalls, problems)
+
+
+def _operations(step: Step, weights: Callable[[str | Path], int]) -> float:
+    """Every source is taken to have all the rows that the step wants."""
+    flags = step.flags
+    size = SIZES[step.task]
+    rows = flags.get("per_variant", 0) * len(VARIANTS) or size.train
+    passes = flags.get("epochs", 5 if step.command == "finetune" else 1)
+    if "out" not in flags:
+        rows = flags.get("dev_rows") or size.scored
+        passes = 1 / 3  # Scoring needs no backward pass.
+    rows = min(rows, flags.get("max_rows") or rows)
+    tokens = passes * rows * size.tokens + flags.get("scale", 0) * BACKGROUND_TOKENS
+
+    operations = 0.0
+    for run in step.scored.values() or [step]:
+        if "model" in run.flags:
+            operations += tokens * weights(run.flags["model"])
+        if "affirm" in run.flags:
+            written = rows * size.negated * WRITING_TOKENS[run.flags["affirm"]]
+            operations += written * weights(run.flags["affirm_model"])
+    return 6 * operations
+
+
+def _count_weights(name: str, problems: list[str]) -> int:
+    """The weights that a token is multiplied by. In a T5, the encoder's stand for them."""
     try:
-        return read_config(hub.resolve(name, ("config.json",)))
+        path = hub.resolve(name, ("config.json",))
+        stated = {T5_NAMES.get(key, key): value for key, value in read_stated(path).items()}
+        shape = Config(**typed_values(Config, stated, path))
     except InputError as error:
         problems.append(
-            f"{name} cannot be loaded ({error.__cause__ or error}). The estimate is for ELECTRA-Small's shape."
+            f"{name} cannot be loaded ({error.__cause__ or error}). "
+            "The estimate is for ELECTRA-Small's shape."
         )
-        return Config()
+        shape = Config()
+    width = shape.hidden_size
+    return shape.num_hidden_layers * width * (4 * width + 2 * shape.intermediate_size)
 
 
-def _token_counter(settings: Settings, problems: list[str]) -> Callable[[str], int]:
-    try:
-        tokenizer = load_tokenizer(
-            settings.model if settings.generator == FREQUENCY else settings.generator
-        )
-        if isinstance(tokenizer, WordPiece):
-            return tokenizer.count
-    except InputError:
-        pass
-    problems.append(
-        "Without the generator's WordPiece vocabulary, a word counts as one token: there are more blocks."
-    )
-    return WordPiece(SPECIAL_TOKENS).count
-
-
-def _discriminator(config: Config) -> Discriminator:
-    return Discriminator(replace(config, labels=()))
-
-
-def rates(
-    config: Config, settings: Settings, hardware: Hardware, trains: bool = True
-) -> tuple[float, float]:
-    """Tokens a second in training and in scoring, on random weights of this shape."""
-    model, size = _discriminator(config), 1024 if hardware.device.type != "cpu" else 32
-    speed_up(model, settings, hardware)
-    rows = Rows.of({"ids": [2] * 64, "replaced": [0] * 64} for _ in range(size))
-    objective = Detection(model)
-    workers, optimizer = (
-        choose_workers(objective, rows, hardware),
-        make_optimizer(objective, settings),
-    )
-    scaler = torch.amp.GradScaler(hardware.device.type, enabled=False)
-
-    def rate(work: Callable[[], object]) -> float:
-        seconds = []
-        for _ in range(3):
-            started = time.perf_counter()
-            work()
-            seconds.append(time.perf_counter() - started)
-        return int(rows.lengths.sum()) / min(seconds)
-
-    def train() -> float:
-        return sum(
-            float(train_step(workers, part, optimizer, scaler, 1.0))
-            for part in np.arange(size).reshape(-1, 32)
-        )
-
-    return rate(train) if trains else 0.0, rate(lambda: predict(model, rows, hardware))
-
-
-def _tokens(step: Step, supply: Supply) -> tuple[float, float]:
-    """How many the step trains on, and how many it scores."""
-    flags, found = step.flags, supply.found
-    if step.command == "train":
-        if (data := flags["data"]) == "cd-sco":
-            return flags["epochs"] * CD_SCO_ROWS * ROW_TOKENS[data], 0
-        own = NLI_ROWS if data == "expanded-nli" else 0
-        if data == "expanded-lama":
-            facts = min(flags["per_variant"], found[f"{flags.get('facts', 'lama')} facts"])
-            own = facts * (
-                flags["variants"].count(",") + 1 if "variants" in flags else len(VARIANTS)
-            )
-        tokens = 128 * sum(found[name] for name in ("books", *STRATA)) + own * ROW_TOKENS.get(
-            data, 0
-        )
-        return tokens, 0.02 * tokens
-    task = next((task for task in DEV_ROWS if f"-{task}-" in step.name), None)
-    if not task:
-        return 0, 0
-    dev, length = (
-        flags.get("dev_rows", DEV_ROWS[task]),
-        ROW_TOKENS[task] * (2 / 3 if "-drop-" in step.name else 1),
-    )
-    if step.command == "evaluate":
-        return 0, len(step.runs) * (dev + NEGATED_ROWS) * length
-    epochs, rows = flags.get("epochs", 5), min(found[task], flags.get("max_rows", found[task]))
-    rows += int(TEXT_SHARE * rows) if flags["negate"] else 0
-    points = (
-        rows / flags.get("batch_size", Settings.batch_size) // flags["curves"]
-        if flags["curves"]
-        else 0
-    )
-    return epochs * rows * length, (epochs * dev + points * (dev + NEGATED_ROWS)) * length
+def _operations_a_second(config: StudyConfig) -> float:
+    hardware = choose_hardware(config)
+    matrix = torch.ones(1024, 1024, device=hardware.device)
+    with hardware.autocast():  # Reading the sum waits for a GPU to finish.
+        times = timeit.repeat(lambda: F.linear(matrix, matrix).sum().item(), number=1)
+    return 2 * 1024**3 / min(times)

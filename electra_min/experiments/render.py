@@ -1,121 +1,118 @@
-"""Write the report as one HTML page, as Markdown and as JSON. Text from the data stays text in each."""
+"""Write the report as one HTML page, as Markdown and as JSON. Text from the data stays text."""
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from functools import partial
 from html import escape
 from pathlib import Path
+from string import Template
 
 from data_prep.console import printable
 from data_prep.sources.files import write_json, write_text
-from electra_min.experiments.report import Report
-from electra_min.experiments.tables import Cell, Table
+from electra_min.experiments.report import Cell, Report, Table
 
-STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 80rem; margin: 2rem auto;
-       padding: 0 1rem; overflow-wrap: break-word }
-h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc }
-h3 { margin: 1.5rem 0 .3rem; font-size: 1rem }
-nav a { margin-right: 1rem; display: inline-block }
-dt { font-weight: 600; margin-top: .6rem }
-dd { margin-left: 1.5rem }
-img { max-width: 100% }
-.wide { overflow-x: auto }
-.note { color: #555; font-size: .875rem; margin: .3rem 0 }
-table { border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .55rem; text-align: left; vertical-align: top; border-bottom: 1px solid #e3e3e3 }
-th { vertical-align: bottom; border-bottom: 2px solid #999 }
-.number { text-align: right }
-td.number, .short td:first-child { white-space: nowrap }
-"""
-POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+PAGE = Path(__file__).with_name("page.html")
+# Brackets alone make no link, so an interval stays easy to read. A bare address would make one.
+MARKDOWN_SYNTAX = re.compile(r"[\\`*_<>|&~$@]|(?<=\])\(|:(?=//)|(?<=www)\.")
 
 
-def write_report(report: Report, folder: Path, mark: str) -> dict[str, str]:
-    """Returns the files by kind. `mark` ends each one's name."""
-    files = {kind: folder / f"report{mark}.{kind}" for kind in ("html", "md", "json")}
-    write_text(files["html"], "\n".join(_html(report)) + "\n")
-    write_text(files["md"], "\n\n".join(_markdown(report)) + "\n")
-    plain = asdict(report) | {"claims": [claim._asdict() for claim in report.claims]}
+def write_report(report: Report, folder: Path, ending: str) -> dict[str, Path]:
+    """Returns the files by kind. Each one's name has this `ending`."""
+    files = {kind: folder / f"report{ending}.{kind}" for kind in ("html", "md", "json")}
+    write_text(files["html"], _html(report))
+    write_text(files["md"], _markdown(report))
+    plain = asdict(report)
+    del plain["headlines"]
     for section in plain["sections"]:
+        paths = []
         for name, svg in section["figures"].items():
-            write_text(folder / "figures" / f"{name}.svg", svg)
-        section["figures"] = [f"figures/{name}.svg" for name in section["figures"]]
+            paths.append(f"figures/{name}.svg")
+            write_text(folder / paths[-1], svg)
+        section["figures"] = paths
     write_json(files["json"], plain)
-    return {kind: str(path) for kind, path in files.items()}
+    return files
 
 
 def shown(cell: Cell) -> str:
-    if isinstance(cell, int | float):
-        return f"{cell:,}" if isinstance(cell, int) else f"{cell:.3f}"
-    return "" if cell is None else printable(str(cell))
+    if cell is None:
+        return ""
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    if isinstance(cell, float):
+        return f"{cell:.3f}"
+    return printable(str(cell))
 
 
-def _numeric(table: Table) -> list[bool]:
-    return [
-        not any(isinstance(cell, str) for cell in column)
-        for column in zip(*table.rows, strict=True)
-    ]
+def _column_styles(table: Table, for_text: str, for_numbers: str) -> list[str]:
+    columns = zip(*table.rows, strict=True)
+    return [for_text if str in map(type, column) else for_numbers for column in columns]
 
 
-def _html(report: Report) -> Iterator[str]:
-    def tag(name: str, text: Cell, attributes: str = "") -> str:
-        return (
-            f"<{name}{attributes}>{escape(shown(text))}</{name}>"
-            if text != "" or name in ("th", "td")
-            else ""
-        )
+def _tag(name: str, text: Cell, attributes: str = "") -> str:
+    if name == "p" and not text:
+        return ""
+    return f"<{name}{attributes}>{escape(shown(text))}</{name}>"
 
-    yield '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">'
-    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
-    yield f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
-    yield f"{tag('title', report.title)}\n<style>{STYLE}</style>\n{tag('h1', report.title)}"
-    yield f"<ul>{''.join(tag('li', line) for line in report.about)}</ul>"
-    links = (
-        tag("a", section.title, f' href="#s{number}"')
-        for number, section in enumerate(report.sections)
-    )
-    yield f"<nav>{''.join(links)}</nav>\n<h2>Claims</h2>\n<dl>"
-    yield from (tag("dt", question) + tag("dd", answer) for question, answer in report.claims)
-    yield "</dl>"
+
+def _html(report: Report) -> str:
+    claims = ""
+    for claim in report.claims:
+        claims += _tag("dt", claim.question) + _tag("dd", claim.answer) + "\n"
+    links = ""
+    sections = ""
     for number, section in enumerate(report.sections):
-        yield tag("h2", section.title, f' id="s{number}"') + tag("p", section.text)
+        links += _tag("a", section.title, f' href="#s{number}"')
+        sections += _tag("h2", section.title, f' id="s{number}"') + _tag("p", section.text) + "\n"
         for name, svg in section.figures.items():
-            yield f'<img alt="{name}" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
-        for table in section.tables:
-            classes = [' class="number"' * numeric for numeric in _numeric(table)]
-            short = " short" * all(
-                len(shown(row[0])) < 45 for row in table.rows
-            )  # names, which should not wrap
-            yield tag("h3", table.title) + f'<div class="wide{short}"><table>'
-            yield f"<tr>{''.join(tag('th', c, kind) for c, kind in zip(table.columns, classes, strict=True))}</tr>"
-            for row in table.rows:
-                yield f"<tr>{''.join(tag('td', cell, kind) for cell, kind in zip(row, classes, strict=True))}</tr>"
-            yield "</table></div>" + tag("p", table.note, ' class="note"')
-    yield "</html>"
+            encoded = base64.b64encode(svg.encode()).decode()
+            sections += f'<img alt="{name}" src="data:image/svg+xml;base64,{encoded}">\n'
+        sections += "".join(map(_html_table, section.tables))
+    about = "".join(_tag("li", line) for line in report.about)
+    page = Template(PAGE.read_text(encoding="utf-8"))
+    return page.substitute(
+        title=escape(report.title), about=about, links=links, claims=claims, sections=sections
+    )
 
 
-def _markdown(report: Report) -> Iterator[str]:
-    def text(cell: Cell) -> str:
-        # Brackets alone make no link, so an interval stays easy to read. A bare address would make one.
-        return re.sub(
-            r"[\\`*_<>|&~$@]|(?<=\])\(|:(?=//)|(?<=www)\.",
-            r"\\\g<0>",
-            " ".join(shown(cell).split()),
-        )
+def _html_table(table: Table) -> str:
+    styles = _column_styles(table, "", ' class="number"')
 
-    yield f"# {report.title}"
-    yield "\n".join(f"- {text(line)}" for line in report.about)
-    yield "## Claims"
-    yield "\n".join(f"- **{text(question)}** {text(answer)}" for question, answer in report.claims)
+    def html_row(tag: str, cells: Sequence[Cell]) -> str:
+        return "<tr>" + "".join(map(partial(_tag, tag), cells, styles)) + "</tr>\n"
+
+    classes = "wide"
+    if all(len(shown(row[0])) < 45 for row in table.rows):  # Names should not wrap.
+        classes += " short"
+    html = _tag("h3", table.title) + f'<div class="{classes}"><table>\n'
+    html += html_row("th", table.columns)
+    for row in table.rows:
+        html += html_row("td", row)
+    return html + "</table></div>" + _tag("p", table.note, ' class="note"') + "\n"
+
+
+def _escaped(cell: Cell) -> str:
+    one_line = " ".join(shown(cell).split())
+    return MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line)
+
+
+def _markdown(report: Report) -> str:
+    about = [f"- {_escaped(line)}" for line in report.about]
+    claims = [
+        f"- **{_escaped(claim.question)}** {_escaped(claim.answer)}" for claim in report.claims
+    ]
+    blocks = [f"# {report.title}", "\n".join(about), "## Claims", "\n".join(claims)]
     for section in report.sections:
-        yield from filter(None, (f"## {section.title}", section.text))
-        yield from (f"![{name}](figures/{name}.svg)" for name in section.figures)
+        blocks += [f"## {section.title}", section.text]
+        blocks += [f"![{name}](figures/{name}.svg)" for name in section.figures]
         for table in section.tables:
-            rule = ["--:" if numeric else "---" for numeric in _numeric(table)]
-            rows = (map(text, table.columns), rule, *(map(text, row) for row in table.rows))
-            yield f"### {table.title}"
-            yield from filter(
-                None, ("\n".join(f"| {' | '.join(row)} |" for row in rows), table.note)
-            )
+            rule = _column_styles(table, "---", "--:")
+            rows = [_markdown_row(table.columns), _markdown_row(rule)]
+            rows += map(_markdown_row, table.rows)
+            blocks += [f"### {table.title}", "\n".join(rows), table.note]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _markdown_row(cells: Iterable[Cell]) -> str:
+    return "| " + " | ".join(map(_escaped, cells)) + " |"

@@ -1,35 +1,106 @@
-"""What the report holds, in order."""
+"""What a report is made of, and the rule by which it calls a difference clear."""
 
-import importlib.util
-from collections.abc import Iterator, Sequence
+import math
+import statistics
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from data_prep.background import BOOK_BLOCKS, WIKIPEDIA_BLOCKS
-from electra_min.checkpoint.run import read_record
-from electra_min.experiments import tables
-from electra_min.experiments.claims import Claim, claims
-from electra_min.experiments.results import DEV, NEGATED, Results, Scores
-from electra_min.experiments.study import BASE, CONTROL, NEGATING, tuning_name
-from electra_min.settings import ELECTRA_DISCRIMINATOR
+from data_prep.sources.reading import read_json
+from electra_min.output import Measures
 
-NO_PLOTS = "The figures need matplotlib: run `pip install matplotlib`, then this command again. No step is repeated."
-READING = (
-    "Scores are times 100, and means over fine-tuning seeds, with their sd after ±. Each pretraining ran once. In "
-    "brackets stands a 95% interval from resampling the set by triplets, passages or rows, which says nothing of "
-    "other seeds. No interval is widened for the number of comparisons."
+PUBLISHED = read_json(Path(__file__).with_name("published.json"))  # These are the papers' figures.
+HEADINGS = read_json(Path(__file__).with_name("tables.json"))
+# This is Student's t at 97.5%, from one degree of freedom up.
+STUDENT = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26)
+HOW_TO_READ = (
+    "Scores are times 100, and means over fine-tuning seeds, with their sd after ±. Each "
+    "pretraining ran once. In brackets stands a 95% interval from resampling the set by triplets, "
+    "passages or rows, which says nothing of other seeds. No interval is widened for the number "
+    "of comparisons."
 )
-SHIFT = (
-    "Paired differences on the negated sets, as means over seeds. Without the shift, the second model has "
-    "its threshold moved until it gives each label just as often: a gain that vanishes then needed no pretraining."
-)
+
+
+@dataclass(frozen=True)
+class Share:
+    """A score or a difference of scores, which is shown times 100."""
+
+    value: float
+    sd: float | None = None  # It is over seeds.
+    interval: list[float] | None = None  # It holds 95% of the set's resamples.
+    p: float | None = None  # Only a difference has one.
+
+    @staticmethod
+    def over_seeds(values: list[float]) -> "Share":
+        sd = statistics.stdev(values) if len(values) > 1 else None
+        return Share(statistics.mean(values), sd)
+
+    def __str__(self) -> str:
+        style = ".1f" if self.p is None else "+.1f"
+        text = f"{100 * self.value:{style}}"
+        if self.sd is not None:
+            text += f" ± {100 * self.sd:.1f}"
+        if self.interval:
+            low, high = self.interval
+            text += f" [{100 * low:{style}}, {100 * high:{style}}]"
+        return text
+
+
+def share(value: float | None, interval: list[float] | None = None) -> Share | None:
+    return None if value is None else Share(value, interval=interval)
+
+
+def shares(scores: Measures, *names: str) -> list[Share | None]:
+    return [share(scores[name]) for name in names]
+
+
+def verdict(gain: Share | None, seeds: int) -> str:
+    """A difference is clear if neither another draw of the set nor other seeds would undo it."""
+    if gain is None or gain.interval is None:
+        return "not defined on this set"
+    low, high = gain.interval
+    if low <= 0 <= high:
+        return f"{gain}, which is within the noise of the set"
+    direction = "rise" if gain.value > 0 else "fall"
+    if gain.sd is None:
+        return f"{gain}, a {direction} in the one seed that ran"
+    degrees_of_freedom = min(seeds - 1, len(STUDENT))
+    margin = STUDENT[degrees_of_freedom - 1] * gain.sd / math.sqrt(seeds)
+    if abs(gain.value) <= margin:
+        return f"{gain}, which is within the spread of {seeds} seeds"
+    return f"{gain}, a clear {direction}"
+
+
+Cell = str | int | float | Share | None
+
+
+@dataclass
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[Cell]] = field(default_factory=list)
+    note: str = ""
+
+    @staticmethod
+    def named(name: str, title: str = "") -> "Table":
+        """An empty table, with the columns, and any title and note, that tables.json gives it."""
+        return Table(**{"title": title, **HEADINGS[name]})
+
+    def add(self, *cells: Cell) -> None:
+        self.rows.append(list(cells))
+
+
+@dataclass(frozen=True)
+class Claim:
+    question: str
+    answer: str
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     text: str
-    tables: list[tables.Table]
-    figures: dict[str, str] = field(default_factory=dict)  # SVG by name
+    tables: list[Table]
+    figures: dict[str, str] = field(default_factory=dict)  # Each is an SVG under its name.
 
 
 @dataclass(frozen=True)
@@ -38,101 +109,21 @@ class Report:
     about: list[str]
     claims: list[Claim]
     sections: list[Section]
+    headlines: list[Table]  # These tables of the sections are also shown in the terminal.
 
 
-def make_report(results: Results) -> Report:
-    trials, mnli, mark = results.study.trials, results.trials.get("mnli"), results.study.mark
-    plots, overview, curves = importlib.util.find_spec("matplotlib") is not None, {}, {}
-    if plots:
-        from electra_min.experiments import figures
-
-        overview = {f"negated-scores{mark}": figures.scores(results)}
-        curves = {
-            f"loss-{t.name}{mark}": figures.curves(results, t)
-            for t in trials
-            if results.curve(BASE, t, DEV)
-        }
-    scores = "The paper's Tables 6 and 7." + ("" if plots else f" {NO_PLOTS}")
-    epoch = "Within the first epoch (the paper's Figures 1 to 3)." if plots else NO_PLOTS
-    places = [tables.by_cue(results, trial) for trial in trials if not trial.neutral]
-    sections = [
-        Section("Scores", scores, [tables.headline(results, t) for t in trials], overview),
-        Section("Gains", SHIFT, [tables.gains(results, trial) for trial in trials]),
-        Section("Loss curves", epoch, [tables.lowest_losses(results)], curves),
-        Section(
-            "Where the cue is", "", [tables.table_15(results, mnli), *places] if mnli else places
-        ),
-        Section(
-            "Every run",
-            "",
-            [tables.audit(results, trial, kind) for trial in trials for kind in (NEGATED, DEV)],
-        ),
-        Section("Overlaps", "", [tables.overlaps(results)]),
-        Section(
-            "Pretraining and cues",
-            "",
-            [make(results) for make in (tables.pretraining, tables.tagger, tables.cue_shares)],
-        ),
-        Section("Misjudged rows", "", [tables.misjudged(results, mnli)] if mnli else []),
-    ]
-    filled = [section for section in sections if any(table.rows for table in section.tables)]
-    return Report(
-        "Replaced token detection for negation",
-        list(_about(results)),
-        list(claims(results)),
-        filled,
-    )
-
-
-def joined(reports: Sequence[Report]) -> Report:
-    """One report of one study or of both."""
-    return Report(
-        reports[0].title + ", and affirmative interpretations" * (len(reports) - 1),
-        [*(line for report in reports for line in report.about), READING],
-        [claim for report in reports for claim in report.claims],
-        [section for report in reports for section in report.sections],
-    )
-
-
-def _sizes(runs: dict[str, Scores]) -> str:
-    return "; ".join(
-        f"{title} {result['rows']:,} in {result['steps']:,} steps" for title, result in runs.items()
-    )
-
-
-def _about(results: Results) -> Iterator[str]:
-    study, settings = results.study, results.study.settings
-    other = (
-        ""
-        if settings.model == ELECTRA_DISCRIMINATOR
-        else " The paper's figures are ELECTRA-Small's; ours are not."
-    )
-    yield f"Model: {settings.model}. Generator: {settings.generator}.{other}"
-    runs = [step.flags["out"] for step in study.steps() if "out" in step.flags]
-    precisions = " and ".join(sorted({read_record(run)["precision"] for run in runs}))
-    toy = (
-        " This preset only checks the set-up: its scores mean nothing."
-        if study.preset_name == "small"
-        else ""
-    )
-    pretrained = {arm.title: results.result(arm.name) for arm in study.arms[1:]}
-    share = sum(pretrained[CONTROL.title]["counts"].values()) / (BOOK_BLOCKS + WIKIPEDIA_BLOCKS)
-    yield f"Preset: {study.preset_name}, with {share:.2%} of the paper's background, in {precisions}.{toy}"
-    if study.mark:
-        yield f"{study.arms[-1].title} has only the variants {', '.join(study.variants)}."
-    yield f"Pretraining rows: {_sizes(pretrained)}. +background is the control, with the background text alone."
-    tuned = {t.title: results.result(tuning_name(BASE, t, study.seeds(t)[0])) for t in study.trials}
-    yield f"Fine-tuning rows: {_sizes(tuned)}."
-    if negating := [t for t in study.trials if NEGATING in study.arms_in(t)]:
-        tuned = {
-            t.title: results.result(tuning_name(NEGATING, t, study.seeds(t)[0])) for t in negating
-        }
-        yield f"{NEGATING.title} goes on from Base, and so trains for longer. Its second stage has {_sizes(tuned)}."
-    short = {
-        f"{source} {found:,} of {wanted:,}": None
-        for result in pretrained.values()
-        for source, wanted in result["wanted"].items()
-        if (found := result["counts"].get(source, 0)) < wanted
-    }
-    if short:
-        yield f"The sources ran short: {'; '.join(short)}."
+def joined(reports: list[Report]) -> Report:
+    """One report of one study or of both, without any section that has nothing to show."""
+    title = reports[0].title
+    if len(reports) > 1:
+        title += ", and affirmative interpretations"
+    whole = Report(title, [], [], [], [])
+    for report in reports:
+        whole.about.extend(report.about)
+        whole.claims.extend(report.claims)
+        whole.headlines.extend(report.headlines)
+        for section in report.sections:
+            if any(table.rows for table in section.tables):
+                whole.sections.append(section)
+    whole.about.append(HOW_TO_READ)
+    return whole

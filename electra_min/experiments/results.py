@@ -1,136 +1,148 @@
-"""What a study's steps left behind, by model, trial and seed."""
+"""What a study's steps left behind, by trial, model and seed."""
 
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from data_prep.sources.pairs import NLI_TASKS
 from data_prep.sources.reading import read_json_rows
-from electra_min.evaluation.audit import Answers, Estimates, compare_seeds, gains
-from electra_min.experiments.study import Arm, Study, Trial, tuning_name
-from electra_min.tasks.items import SPAN
+from electra_min.evaluation.audit import Answers, Gains, gains, gains_without_shift
+from electra_min.experiments.report import Share, share, verdict
+from electra_min.experiments.runner import Json
+from electra_min.experiments.study import Arm, Step, Study, Trial
+from electra_min.tasks.table import TASKS
+from electra_min.training.encoding import NO_LABEL
 
-Scores = dict[str, Any]
-DEV, NEGATED = "dev", "negated"
-
-
-@dataclass(frozen=True)
-class Share:
-    """A score or a difference of scores, shown times 100."""
-
-    value: float
-    sd: float | None = None  # over seeds
-    interval: list[float] | None = None  # 95%, over resamples of the set
-    p: float | None = None  # only a difference has one
-
-    @staticmethod
-    def over_seeds(values: list[float]) -> "Share":
-        return Share(statistics.mean(values), statistics.stdev(values) if values[1:] else None)
-
-    def __str__(self) -> str:
-        sign = "" if self.p is None else "+"
-        parts = [
-            f"{100 * self.value:{sign}.1f}",
-            "" if self.sd is None else f"± {100 * self.sd:.1f}",
-        ]
-        parts += (
-            [f"[{100 * self.interval[0]:{sign}.1f}, {100 * self.interval[1]:{sign}.1f}]"]
-            if self.interval
-            else []
-        )
-        return " ".join(filter(None, parts))
+# A `part` names the rows that a score is taken over.
+DEV = "dev"
+NEGATED = "negated"
+WITH_CUE = "with_negation"  # These two divide the dev set.
+WITHOUT_CUE = "without_negation"
+# These divide the negated set, by which of a pair's sentences is negated.
+PLACES = {"negated_premise": "premise", "negated_hypothesis": "hypothesis", "both_negated": "both"}
 
 
-class Results:
-    def __init__(
-        self, study: Study, records: dict[str, Any], cue_shares: dict[str, Scores]
-    ) -> None:
-        self.study, self.records, self.cue_shares = study, records, cue_shares
-        self.trials = {trial.name: trial for trial in study.trials}
-        self._answers: dict[tuple[Arm, Trial, str], list[Answers]] = defaultdict(list)
-        self._gains: dict[tuple[Arm, Arm, Trial, str], Scores] = {}
-        for trial in study.trials:
-            for seed in study.seeds(trial):
-                for (arm, kind), rows in self.predictions(trial, seed).items():
-                    self._answers[arm, trial, kind].append(
-                        answers_from(rows, NLI_TASKS[trial.task].labels)
-                    )
+class TrialResults:
+    """How each arm did on one trial."""
 
-    def result(self, step: str) -> Scores:
-        return dict(self.records[step]["result"])
+    def __init__(self, trial: Trial, scorings: list[Step], outputs: dict[str, Json]) -> None:
+        self.trial = trial
+        self.title = trial.title
+        self.labels = TASKS[trial.task].labels
+        self.scorings = scorings
+        self.outputs = outputs
+        self.arms = list(scorings[0].scored)
+        self.seeds = [scoring.scored[self.arms[0]].flags["seed"] for scoring in scorings]
+        sets = outputs[scorings[0].name]["sets"]
+        self.set_names = dict(zip((DEV, NEGATED), sets, strict=False))
+        self._gains: dict[object, Gains] = {}
+        self.answers = defaultdict(list)  # An arm has one on each part for each seed.
+        for scoring in scorings:
+            for key, rows in self.predictions(scoring).items():
+                self.answers[key].append(_answers_from(rows, self.labels))
 
-    def scores(self, arm: Arm, trial: Trial, kind: str) -> list[Scores]:
-        """What `evaluate.py` said, for each seed."""
-        results = (
-            self.result(self.study.scoring_name(trial, seed)) for seed in self.study.seeds(trial)
-        )
-        models = (
-            [result, *result["compared"]][self.study.arms_in(trial).index(arm)]
-            for result in results
-        )
-        return [model["sets"][_set_name(trial, kind)] for model in models]
-
-    def mean(self, arm: Arm, trial: Trial, kind: str, measure: str) -> Share:
-        return Share.over_seeds([scores[measure] for scores in self.scores(arm, trial, kind)])
-
-    def majority(self, trial: Trial, kind: str) -> Share:
-        return Share(self.scores(self.study.arms[0], trial, kind)[0]["majority"])
-
-    def gain(
-        self, arm: Arm, over: Arm, trial: Trial, kind: str, measure: str, shifted: bool = False
-    ) -> Share | None:
-        """The mean over seeds of a paired difference. With `shifted`, what is left of it without the label shift."""
-        if (key := (arm, over, trial, kind)) not in self._gains:
-            pairs = list(
-                zip(self._answers[over, trial, kind], self._answers[arm, trial, kind], strict=True)
-            )
-            self._gains[key] = compare_seeds(pairs) if kind == NEGATED else {"gain": gains(pairs)}
-        found = self._gains[key]["gain_without_shift" if shifted else "gain"][measure]
-        return Share(**found) if found else None
-
-    def predictions(self, trial: Trial, seed: int) -> dict[tuple[Arm, str], list[Scores]]:
-        arms = {tuning_name(arm, trial, seed): arm for arm in self.study.arms_in(trial)}
+    def predictions(self, scoring: Step) -> dict[tuple[Arm, str], list[Json]]:
+        """The rows of one seed's file of predictions, by arm and part."""
+        arms = {run.name: arm for arm, run in scoring.scored.items()}
         rows = defaultdict(list)
-        for _, row in read_json_rows(self.study.predictions(trial, seed)):
-            rows[
-                arms[Path(row["model"]).name],
-                DEV if row["set"] == _set_name(trial, DEV) else NEGATED,
-            ].append(row)
+        for _, row in read_json_rows(scoring.flags["predictions"]):
+            arm = arms[Path(row["model"]).name]
+            if row["set"] == self.set_names[DEV]:
+                rows[arm, DEV].append(row)
+                rows[arm, WITH_CUE if row["has_cue"] else WITHOUT_CUE].append(row)
+            else:
+                rows[arm, NEGATED].append(row)
         return rows
 
-    def curve(self, arm: Arm, trial: Trial, kind: str) -> dict[int, float]:
-        """The loss by step, as a mean over seeds. Without neutral rows, one seed's epoch can be a step shorter."""
-        losses, seeds = defaultdict(list), self.study.seeds(trial)
-        for seed in seeds:
-            for _, row in read_json_rows(
-                self.study.folder(tuning_name(arm, trial, seed)) / "metrics.jsonl"
-            ):
+    def training(self, arm: Arm) -> Json:
+        """What finetune.py reported, for the first seed."""
+        return self.outputs[self.scorings[0].scored[arm].name]
+
+    def scores(self, arm: Arm, part: str) -> list[Json]:
+        """What evaluate.py reported, for each seed."""
+        if part in (WITH_CUE, WITHOUT_CUE):
+            return [scores[part] for scores in self.scores(arm, DEV)]
+        if part in PLACES:
+            return [scores["by_cue"][part] for scores in self.scores(arm, NEGATED)]
+        by_seed = []
+        for scoring in self.scorings:
+            output = self.outputs[scoring.name]
+            models = [output, *output["compared"]]
+            by_seed.append(models[self.arms.index(arm)]["sets"][self.set_names[part]])
+        return by_seed
+
+    def first(self, part: str) -> Json:
+        """The first arm's scores in the first seed, for the figures that all runs have alike."""
+        return self.scores(self.arms[0], part)[0]
+
+    def majority(self, part: str) -> Share | None:
+        return share(self.first(part).get("majority"))
+
+    def mean(self, arm: Arm, part: str, measure: str = "accuracy") -> Share | None:
+        values = [scores[measure] for scores in self.scores(arm, part)]
+        return None if None in values else Share.over_seeds(values)
+
+    def above_chance(self, arm: Arm, part: str) -> bool:
+        """Whether each seed's whole interval is above the majority rate, or a correlation of 0."""
+        measure = "accuracy" if self.labels else "spearman"
+        for scores in self.scores(arm, part):
+            if scores["intervals"][measure][0] <= scores.get("majority", 0):
+                return False
+        return True
+
+    def gain(
+        self, arm: Arm, over: Arm, part: str, measure: str, without_shift: bool = False
+    ) -> Share | None:
+        """The mean over seeds of a paired difference."""
+        if arm == over:
+            return None
+        key = (arm, over, part, without_shift)
+        if key not in self._gains:
+            runs = list(zip(self.answers[over, part], self.answers[arm, part], strict=True))
+            self._gains[key] = gains_without_shift(runs) if without_shift else gains(runs)
+        gain = self._gains[key][measure]
+        return Share(**vars(gain)) if gain else None
+
+    def verdict(
+        self, arm: Arm, over: Arm, part: str, measure: str, without_shift: bool = False
+    ) -> str:
+        return verdict(self.gain(arm, over, part, measure, without_shift), len(self.seeds))
+
+    def curve(self, arm: Arm, part: str) -> dict[int, float]:
+        """The loss by step, as a mean over seeds. It is empty if the runs logged no curves."""
+        losses = defaultdict(list)
+        for scoring in self.scorings:
+            for _, row in read_json_rows(scoring.scored[arm].flags["out"] / "metrics.jsonl"):
                 if "curve" in row:
-                    losses[row["step"]].append(row["curve"][kind]["loss"])
-        return {
-            step: statistics.mean(values)
-            for step, values in losses.items()
-            if len(values) == len(seeds)
-        }
+                    losses[row["step"]].append(row["curve"][part]["loss"])
+        curve = {}
+        for step, by_seed in losses.items():
+            if len(by_seed) == len(self.seeds):  # Without neutral, a seed can have a step fewer.
+                curve[step] = statistics.mean(by_seed)
+        return curve
 
 
-def _set_name(trial: Trial, kind: str) -> str:
-    return f"{trial.task}-dev" if kind == DEV else f"negated-{trial.task}"
+def _answers_from(rows: list[Json], labels: tuple[str, ...]) -> Answers:
+    """With no `labels`, the rows are a regression's."""
+    gold: list[float] = []
+    outputs = []
+    for row in rows:
+        if labels:
+            gold.append(labels.index(row["label"]) if row["label"] in labels else NO_LABEL)
+            outputs.append([row["probabilities"][label] for label in labels])
+        else:
+            gold.append(float(row["label"]))
+            outputs.append([row["predicted"]])
+    logits = np.log(np.maximum(outputs, 1e-300)) if labels else np.array(outputs)
+    return Answers(np.array(gold), logits, np.array([row["unit"] for row in rows]))
 
 
-def answers_from(rows: list[Scores], labels: tuple[str, ...]) -> Answers:
-    """From the rows of a file of predictions. With no `labels`, they are a regression's."""
-    units = np.array([row["unit"] for row in rows])
-    if not labels:
-        return Estimates(
-            np.array([float(row["label"]) for row in rows]),
-            np.array([[row["predicted"]] for row in rows]),
-            units,
-        )
-    chances = np.array([[row["probabilities"][label] for label in labels] for row in rows])
-    gold = [labels.index(row["label"]) if row["label"] in labels else SPAN for row in rows]
-    return Answers(np.array(gold), np.log(chances.clip(1e-300)), units)
+class StudyResults:
+    def __init__(self, study: Study, outputs: dict[str, Json]) -> None:
+        self.steps = study.steps
+        self.config = study.config
+        self.outputs = outputs  # Each step's result is here under the step's name.
+        self.trials = {}
+        for trial, scorings in study.scorings.items():
+            self.trials[trial.name] = TrialResults(trial, scorings, outputs)

@@ -1,18 +1,15 @@
-"""The RTD study as a list of steps, each a command line of `train.py`, `finetune.py` or `evaluate.py`."""
+"""A study's parts: the models to compare, the trials to compare them on, and the steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
 
-from data_prep.expanded_lama import VARIANTS
-from data_prep.sources import cd_sco
+from data_prep.sources.catalog import PAPER_SOURCES
 from data_prep.sources.pairs import NLI_TASKS
-from electra_min.experiments.presets import NLI_ROWS, PRESETS, Flags, Preset
-from electra_min.settings import Settings, dashed
+from electra_min.experiments.config import StudyConfig
+from electra_min.experiments.presets import FlagValues
 
-TAGGER = "cue-tagger"
+LABELLER_FLAGS = {f"{task}_labeller": task for task in NLI_TASKS}
+MODEL_FLAGS = ("model", "generator", *LABELLER_FLAGS, "affirm_model", "judge")
 
 
 @dataclass(frozen=True)
@@ -21,18 +18,14 @@ class Arm:
 
     name: str
     title: str
-    paper: str = ""  # its name in the paper's tables, if it is there
-    data: Flags = field(default_factory=dict, compare=False)  # how it is pretrained; Base is not
-    rivals: tuple["Arm", ...] = ()  # what it is set against, besides Base and the control
+    paper_title: str = ""  # The paper's tables have it under this title, if they have it.
+    data: FlagValues = field(default_factory=dict, compare=False)  # These flags pretrain it.
+    rivals: tuple["Arm", ...] = ()  # It is set against these too, and not only against the first.
 
 
-BASE = Arm("base", "Base", "Base")
-CONTROL = Arm("background", "+background", data={"data": "background"})
-NEGATING = Arm("negate", "+negated forms")  # Base, fine-tuned again with --negate
-
-
-class Trial(NamedTuple):
-    """What every model is fine-tuned and scored on."""
+@dataclass(frozen=True)
+class Trial:
+    """What the arms are fine-tuned and scored on."""
 
     name: str
     title: str
@@ -40,169 +33,59 @@ class Trial(NamedTuple):
     neutral: str | None = None
 
 
-TRIALS = (
-    Trial("rte", "RTE", "rte"),
-    Trial("mnli", "MNLI", "mnli"),
-    Trial("snli", "SNLI", "snli"),
-    Trial("mnli-copy", "MNLI without neutral, by the paper's rule", "mnli", "copy"),
-    Trial("mnli-drop", "MNLI with neutral dropped", "mnli", "drop"),
-)
-
-
 @dataclass(frozen=True)
 class Step:
+    """One command line. A flag's value is a `Path` only if it lies in the study's folder."""
+
     name: str
     command: str
-    flags: Flags
-    runs: Sequence[Path] = ()  # the run folders that it reads
-    sources: Sequence[str] = ()  # the data that it reads, unless that is the RTD paper's
+    flags: FlagValues  # Their order counts in the key under which the step's result is kept.
+    task: str  # It is the task, or the pretraining data, that the step works through.
+    sources: Sequence[str] = tuple(PAPER_SOURCES)  # The step runs again if one of these changes.
+    # An `evaluate` step scores these steps' runs side by side. The first is the baseline.
+    scored: dict[Arm, "Step"] = field(default_factory=dict)
 
     @property
-    def words(self) -> list[str]:
-        words = []
-        for name, given in self.flags.items():
-            for value in given if isinstance(given, list) else [] if given is None else [given]:
-                words += [dashed(name)] if value is True else [dashed(name), str(value)]
-        return words
+    def outside_models(self) -> dict[str, str]:
+        """The models that the step reads and the study does not train, by flag."""
+        models = {}
+        for flag in MODEL_FLAGS:
+            if isinstance(self.flags.get(flag), str):
+                models[flag] = self.flags[flag]
+        return models
 
 
-@dataclass(frozen=True)
 class Study:
-    preset_name: str
-    out: Path
-    settings: Settings
-    tasks: Sequence[str] = tuple(NLI_TASKS)
-    chosen_seeds: Sequence[int] = ()
-    variants: Sequence[str] = VARIANTS
-    chosen_labellers: Flags = field(default_factory=dict)
+    def __init__(self, config: StudyConfig) -> None:
+        self.config = config
+        self.steps: dict[str, Step] = {}  # Each comes after those that it needs.
+        self.scorings: dict[Trial, list[Step]] = {}  # A trial has one for each seed.
 
-    @property
-    def preset(self) -> Preset:
-        return PRESETS[self.preset_name]
+    def add(self, step: Step) -> Step:
+        """A step that is added twice runs once."""
+        return self.steps.setdefault(step.name, step)
 
-    @property
-    def trials(self) -> list[Trial]:
-        return [trial for trial in TRIALS if trial.task in self.tasks]
+    def add_run(self, name: str, flags: FlagValues, sources: Sequence[str] = PAPER_SOURCES) -> Step:
+        """Add a step that fine-tunes on a task, or pretrains on data, into a run folder."""
+        flags = {**flags, "out": self.config.run_folder(name), "resume": True}
+        if "task" in flags:
+            return self.add(Step(name, "finetune", flags, flags["task"], sources))
+        return self.add(Step(name, "train", flags, flags["data"], sources))
 
-    def seeds(self, trial: Trial) -> Sequence[int]:
-        """Fine-tuning's. The paper repeats RTE alone, whose small training set makes it the noisiest."""
-        return self.chosen_seeds or ((0, 1, 2) if trial.task == "rte" else (0,))
-
-    @property
-    def mark(self) -> str:
-        """An ablation has names of its own, so that it can share a folder, and its other runs, with the whole study."""
-        return (
-            ""
-            if len(self.variants) == len(VARIANTS)
-            else "-" + "".join(v[0] + v[-1] for v in self.variants)
-        )
-
-    @cached_property
-    def arms(self) -> list[Arm]:
-        data = {"data": "expanded-lama", "per_variant": self.preset.per_variant}
-        lama = Arm("lama", "+LAMA", "+LAMA", data)
-        if self.mark:
-            part = Arm(
-                f"lama{self.mark}",
-                f"+LAMA{self.mark}",
-                "",
-                data | {"variants": ",".join(self.variants)},
-                (lama,),
-            )
-            return [BASE, CONTROL, lama, part]
-        nli, cut = (
-            Arm("nli", "+NLI", "+NLI", {"data": "expanded-nli"}),
-            round(NLI_ROWS / len(VARIANTS)),
-        )
-        confounds = [
-            Arm("prose", "+LAMA (prose)", "+LAMA", data | {"facts": "wikipedia"}, (lama,)),
-            Arm(
-                "cut",
-                "+LAMA (cut)",
-                "",
-                data | {"per_variant": min(cut, self.preset.per_variant)},
-                (nli, lama),
-            ),
-        ]
-        return [BASE, CONTROL, nli, lama, *(confounds if self.preset.confounds else ())]
-
-    def arms_in(self, trial: Trial) -> list[Arm]:
-        """`arms`, which differ in their pretraining, and on the three whole tasks the recipe that needs none."""
-        return self.arms if trial.neutral or self.mark else [*self.arms, NEGATING]
-
-    def scoring_name(self, trial: Trial, seed: int) -> str:
-        return f"score-{trial.name}-{seed}{self.mark}"
-
-    def folder(self, name: str) -> Path:
-        return self.out / "runs" / name
-
-    def predictions(self, trial: Trial, seed: int) -> Path:
-        return self.out / "predictions" / f"{self.scoring_name(trial, seed)}.jsonl"
-
-    def steps(self) -> list[Step]:
-        """In an order in which each finds what it needs."""
-        steps = {step.name: step for step in self._steps()}  # a labeller's run is named twice
-        return list(steps.values())
-
-    def _steps(self) -> Iterator[Step]:
-        yield self.run(
-            TAGGER,
-            "train",
-            {"model": self.settings.model, "data": cd_sco.NAME} | self.preset.tagger,
-        )
-        yield Step(
-            f"score-{TAGGER}", "evaluate", {"model": self.folder(TAGGER)}, [self.folder(TAGGER)]
-        )
-        labellers: Flags = self.preset.labellers | self.chosen_labellers
-        for trial in TRIALS[1:3]:  # RTE's affirmative pairs are all in its training set
-            if trial.task not in labellers and not self.mark:
-                yield (step := self._tuning(BASE, trial, 0))
-                labellers[trial.task] = step.flags["out"]
-        for arm in self.arms[1:]:
-            flags: Flags = {"model": self.settings.model, "generator": self.settings.generator}
-            flags |= {
-                "scale": self.preset.scale,
-                "cue_tagger": self.folder(TAGGER) if self.preset.tagged else None,
-            }
-            flags |= {
-                f"{task}_labeller": name for task, name in labellers.items() if arm.name == "nli"
-            }
-            yield self.run(arm.name, "train", arm.data | flags | self.preset.pretraining)
-        for trial in self.trials:
-            for seed in self.seeds(trial):
-                yield from (
-                    tunings := [self._tuning(arm, trial, seed) for arm in self.arms_in(trial)]
-                )
-                runs = [step.flags["out"] for step in tunings]
-                once = (
-                    seed == self.seeds(trial)[0] and not trial.neutral
-                ) or None  # it reads all the training data
-                flags = {
-                    "model": runs,
-                    "overlaps": once,
-                    "predictions": self.predictions(trial, seed),
-                }
-                flags |= self.preset.neutral_scoring if trial.neutral else {}
-                yield Step(self.scoring_name(trial, seed), "evaluate", flags, runs)
-
-    def _tuning(self, arm: Arm, trial: Trial, seed: int) -> Step:
-        flags: Flags = {
-            "model": self.folder(arm.name) if arm.data else self.settings.model,
-            "task": trial.task,
+    def add_scoring(
+        self,
+        name: str,
+        trial: Trial,
+        runs: dict[Arm, Step],
+        flags: FlagValues,
+        sources: Sequence[str] = PAPER_SOURCES,
+    ) -> None:
+        """Add a step that scores one seed's runs, and keeps each row's prediction."""
+        flags = {
+            "model": [run.flags["out"] for run in runs.values()],
+            "overlaps": False,
+            "predictions": self.config.out / "predictions" / f"{name}.jsonl",
+            **flags,
         }
-        if arm == NEGATING:  # Base's own run is the first stage
-            flags["model"] = self.folder(tuning_name(BASE, trial, seed))
-        curves = None if trial.task == "rte" or arm == NEGATING else self.preset.curves
-        flags |= {"neutral": trial.neutral, "curves": curves, "negate": arm == NEGATING or None}
-        flags |= self.preset.tuning[trial.task] | (
-            self.preset.neutral_tuning if trial.neutral else {}
-        )
-        return self.run(tuning_name(arm, trial, seed), "finetune", flags | {"seed": seed})
-
-    def run(self, name: str, command: str, flags: Flags) -> Step:
-        runs = [value for name, value in flags.items() if isinstance(value, Path) and name != "out"]
-        return Step(name, command, flags | {"out": self.folder(name), "resume": True}, runs)
-
-
-def tuning_name(arm: Arm, trial: Trial, seed: int) -> str:
-    return f"{arm.name}-{trial.name}-{seed}"
+        step = self.add(Step(name, "evaluate", flags, trial.task, sources, runs))
+        self.scorings.setdefault(trial, []).append(step)

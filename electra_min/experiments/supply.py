@@ -1,98 +1,112 @@
-"""How much of the data that a study wants is there, counted without downloading any of it."""
+"""How much of the data that the steps want is there, counted without downloading any of it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from itertools import islice
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
 
-from data_prep.background import STRATA, cut_blocks, wanted_blocks
+from data_prep.background import STRATA, CountTokens, cut_blocks, wanted_blocks
+from data_prep.console import InputError
 from data_prep.expanded_lama import wikipedia_facts
 from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import find_source
-from data_prep.sources.corpora import read_articles, read_books
-from data_prep.sources.files import files_under
+from data_prep.sources.corpora import Document, read_articles, read_books
 from data_prep.sources.lama import read_lama
-from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
-from electra_min.experiments.study import Study
+from data_prep.sources.reading import read_json
+from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.checkpoint.vocabulary import load_tokenizer
+from electra_min.experiments.config import StudyConfig
+from electra_min.experiments.study import Step
+from electra_min.tasks.table import TASKS
+from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
-TRAINING_ROWS = {"rte": 2490, "mnli": 392_702, "snli": 549_367}
-DOWNLOAD_MB = {
-    "rte": 1,
-    "mnli": 227,
-    "snli": 95,
-    "negated-nli": 1,
-    "lama": 75,
-    "wikipedia": 400,
-    "books": 78,
-    "cd-sco": 4,
-}
-DOWNLOADED_BOOK_BLOCKS = 147_000
+DOWNLOADED_BOOK_BLOCKS = 147_000  # The download has fewer than the paper used.
 
 
-class Supply:
-    """`found` is the rows that each source has, up to the number `wanted`. A download is taken to be whole."""
+@dataclass(frozen=True)
+class Size:
+    """Rough figures for a data set. The defaults stand in for a task that sizes.json lacks."""
 
-    def __init__(self, study: Study, count_tokens: Callable[[str], int]) -> None:
-        folders = {name: find_source(name, study.settings.sources) for name in DOWNLOAD_MB}
-        self.downloads = {name: DOWNLOAD_MB[name] for name, folder in folders.items() if not folder}
-        files = files_under(folders["wikipedia"]) if folders["wikipedia"] else []
-        stored = sum(path.stat().st_size * (3 if path.suffix == ".gz" else 1) for path in files)
-        self.wikipedia_tokens = (stored or DOWNLOAD_MB["wikipedia"] * 1e6) / 5  # roughly
-        facts = {
-            f"{arm.data.get('facts', 'lama')} facts"
-            for arm in study.arms
-            if "per_variant" in arm.data
-        }
-        self.wanted = wanted_blocks(study.preset.scale) | dict.fromkeys(
-            sorted(facts), study.preset.per_variant
+    train: int = 10_000  # These are the training rows,
+    scored: int = 1000  # and these the rows of the dev set and the negated set together.
+    tokens: int = 50  # A row has this many tokens,
+    negated: float = 0.2  # and this many negated sentences that no other row has.
+
+
+SIZES: dict[str, Size] = defaultdict(Size)
+for _name, _figures in read_json(Path(__file__).with_name("sizes.json")).items():
+    SIZES[_name] = Size(**_figures)
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    found: int
+    wanted: int
+
+
+def find_shortfalls(
+    steps: list[Step], config: StudyConfig, problems: list[str]
+) -> dict[str, Shortfall]:
+    """The first step that draws on a source is the one that wants the most of it."""
+    wanted: dict[str, int] = {}
+    for step in steps:
+        flags = step.flags
+        if "scale" in flags:
+            wanted.update(wanted_blocks(flags["scale"]))
+        if "per_variant" in flags:
+            wanted.setdefault(f"{flags.get('facts', 'lama')} facts", flags["per_variant"])
+        if step.command == "finetune":
+            whole = SIZES[step.task].train
+            wanted.setdefault(step.task, min(flags.get("max_rows", whole), whole))
+
+    count_tokens = _token_counter(config, problems)
+    shortfalls = {}
+    for name, size in wanted.items():
+        found = sum(1 for _ in islice(_rows(name, config.sources, count_tokens), size))
+        if found < size:
+            shortfalls[name] = Shortfall(found, size)
+    return shortfalls
+
+
+def _token_counter(config: StudyConfig, problems: list[str]) -> CountTokens:
+    """A block of the background is measured in the generator's tokens."""
+    with suppress(InputError):
+        tokenizer = load_tokenizer(
+            config.model if config.generator == FREQUENCY else config.generator
         )
-        self.wanted |= {
-            task: study.preset.tuning[task].get("max_rows", TRAINING_ROWS[task])
-            for task in NLI_TASKS
-        }
-        self.found = self.wanted | {"books": min(self.wanted["books"], DOWNLOADED_BOOK_BLOCKS)}
+        if isinstance(tokenizer, WordPiece):
+            return tokenizer.count
+    problems.append(
+        "Without the generator's WordPiece vocabulary, a word counts as one token, so the "
+        "sources hold more blocks than are counted here."
+    )
+    return WordPiece(SPECIAL_TOKENS).count
 
-        if books := folders["books"]:
-            self._count(
-                "books",
-                (block for book in read_books(books) for block in cut_blocks(book, count_tokens)),
-            )
-        if wikipedia := folders["wikipedia"]:
-            self._count_strata(
-                block
-                for text in read_articles(wikipedia)
-                for block in cut_blocks(text, count_tokens)
-            )
-            if "wikipedia facts" in facts:
-                self._count("wikipedia facts", wikipedia_facts(read_articles(wikipedia), Counter()))
-        if lama := folders["lama"]:
-            self._count(
-                "lama facts", {fact.affirmative.text for fact in read_lama(lama, Counter())}
-            )
-        for task in NLI_TASKS:
-            if folders[task]:
-                self._count(
-                    task,
-                    read_pairs(
-                        train_path(task, study.settings.sources), NLI_TASKS[task].labels
-                    ).pairs,
-                )
 
-    def _count(self, source: str, rows: Iterable[Any]) -> None:
-        self.found[source] = sum(1 for _ in islice(rows, self.wanted[source]))
+def _rows(name: str, data_dir: Path, count_tokens: CountTokens) -> Iterable[object]:
+    """The rows of this name. A source that has yet to be downloaded is taken to be whole."""
+    if name in TASKS and find_source(name, data_dir):
+        return TASKS[name].read_split("train", data_dir).pairs
 
-    def _count_strata(self, blocks: Iterable[str]) -> None:
-        counts: Counter[str] = Counter()
-        for block in blocks:
-            counts[STRATA[min(count_cues(block), 2)]] += 1
-            if all(counts[name] >= self.wanted[name] for name in STRATA):
-                break
-        self.found |= {name: min(counts[name], self.wanted[name]) for name in STRATA}
+    lama = find_source("lama", data_dir)
+    if lama and name == "lama facts":
+        return {fact.affirmative.text for fact in read_lama(lama, Counter())}
 
-    @property
-    def shortfalls(self) -> dict[str, dict[str, int]]:
-        return {
-            name: {"found": n, "wanted": self.wanted[name]}
-            for name, n in self.found.items()
-            if n < self.wanted[name]
-        }
+    wikipedia = find_source("wikipedia", data_dir)
+    if wikipedia and name == "wikipedia facts":
+        return wikipedia_facts(read_articles(wikipedia), Counter())
+    if wikipedia and name in STRATA:
+        blocks = _blocks(read_articles(wikipedia), count_tokens)
+        return (block for block in blocks if STRATA[min(count_cues(block), 2)] == name)
+
+    if name != "books":
+        return count()
+    books = find_source("books", data_dir)
+    return _blocks(read_books(books), count_tokens) if books else range(DOWNLOADED_BOOK_BLOCKS)
+
+
+def _blocks(documents: Iterable[Document], count_tokens: CountTokens) -> Iterator[str]:
+    for document in documents:
+        yield from cut_blocks(document, count_tokens)

@@ -72,7 +72,7 @@ def test_the_report_has_the_scores_that_evaluate_gives(cli, study):
     aucs = [[scores["auc"] for scores in some] for some in (base, lama)]
     spreads = [{"mean": statistics.mean(values), "sd": statistics.stdev(values)} for values in aucs]
     assert [group["sets"]["negated-rte"]["auc"] for group in result["seeds"]] == spreads
-    assert "and 2 more of other seeds" in load_command("evaluate").show(result)
+    assert "and 2 more of other seeds" in cli.shown
     rows = table(out, "Scores", "RTE")
     assert list(rows) == [
         "Base",
@@ -120,7 +120,6 @@ def test_the_page_stands_alone_names_the_model_and_keeps_text_as_text(study):
     assert r"\<script\>alert(1)\</script\> a\|b [x]\(http\://y)" in markdown
     assert page.count("<table>") == markdown.count("\n### ") > 20
     assert page.count("<img") == (5 if importlib.util.find_spec("matplotlib") else 0)
-    assert result["claims"][-1]["question"] in load_command("reproduce").show(result)
 
 
 def test_only_what_is_missing_runs_again_and_no_figure_needs_to_be_drawn(cli, study, monkeypatch):
@@ -134,10 +133,9 @@ def test_only_what_is_missing_runs_again_and_no_figure_needs_to_be_drawn(cli, st
     shutil.rmtree(out / "runs" / "nli-snli-0")
     (out / "predictions" / "score-rte-1.jsonl").unlink()
     assert cli(*words)["claims"] == first["claims"]
-    assert ran(cli) == [
-        "score-rte-1",
-        "nli-snli-0",
-    ]  # it comes out the same, so its scores still hold
+    # The run comes out the same again, so its scores still hold.
+    assert ran(cli) == ["score-rte-1", "nli-snli-0"]
+    assert first["claims"][-1]["question"] in cli.shown
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "pip install matplotlib" in page and "<table>" in page and "<img" not in page
     for path, content in saved.items():
@@ -146,7 +144,8 @@ def test_only_what_is_missing_runs_again_and_no_figure_needs_to_be_drawn(cli, st
 
 def test_a_study_made_another_way_is_not_taken_for_this_one(cli, study, tiny):
     words, _, _ = study
-    assert "its model has changed" in cli(*words, "--model", tiny / "generator", fails=True)
+    message = cli(*words, "--model", tiny / "generator", fails=True)
+    assert "its model has changed" in message and "Remove that folder" in message
     assert "its data has changed" in cli(*words, "--generator", "frequency", fails=True)
 
 
@@ -188,7 +187,7 @@ def test_a_dry_run_writes_nothing_and_lists_commands_that_parse(cli, tiny, prese
         made |= {args.out} if name != "evaluate" else set()
         assert read <= made
     assert len(made) == 1 + 5 + (3 + 4 * 7 if preset == "cpu" else 5 + 6 * 7)
-    assert "# Short of data: books" in load_command("reproduce").show(plan)
+    assert "# Short of data: books" in cli.shown
 
 
 def test_a_dry_run_needs_no_model_and_no_data(cli, local_hub):
@@ -204,6 +203,9 @@ def test_bad_flags_are_found_before_any_step(cli, local_hub):
         "reproduce", "--preset", "cpu", "--out", "mine", fails=True
     )
     assert "different numbers" in cli("reproduce", "--preset", "cpu", "--seeds", 1, 1, fails=True)
+    assert "--study affirmative" in cli(
+        "reproduce", "--preset", "cpu", "--tasks", "wic", fails=True
+    )
     assert "could not be fetched" in cli("reproduce", "--preset", "cpu", fails=True)
     assert not Path("runs").exists()
 
@@ -229,6 +231,7 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
         "lama-snli-0-hb",
         "score-affirm-snli-0",
     ]
+    assert "No run is clearly above the majority rate" in cli.shown
     questions = [claim["question"] for claim in result["claims"]]
     assert (
         "Do interpretations help on STS-B?" in questions
@@ -251,7 +254,6 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
         together["+LAMA"]["Negated: accuracy"]
         == table(out, "Scores", "SNLI")["+LAMA"]["Negated: ours"]
     )
-    assert "No run is clearly above the majority rate" in load_command("reproduce").show(result)
 
     # Asking for a part of one study leaves all that is finished of the other, or says why not.
     fewer = [claim["question"] for claim in cli(*words, *own, "--tasks", "stsb")["claims"]]
@@ -284,14 +286,25 @@ def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, pr
         "frequency",
     )
     plan = cli(
-        "reproduce", "--preset", preset, "--study", "affirmative", *models, "--data-dir", SAMPLE_DIR, "--dry-run",
-        "--precision", "fp16",
-    )  # fmt: skip
+        "reproduce",
+        "--preset",
+        preset,
+        "--study",
+        "affirmative",
+        *models,
+        "--data-dir",
+        SAMPLE_DIR,
+        "--dry-run",
+        "--precision",
+        "fp16",
+    )
     made = set()
     for step in plan["steps"]:
         _, name, *words = shlex.split(step["command"])
         args = load_command(name).parser().parse_args(words)
-        assert (args.precision == "fp16") != (name == "affirm" or step["name"] == "t5-hb")
+        assert (getattr(args, "precision", None) == "fp16") != (
+            name == "affirm" or step["name"] == "t5-hb"
+        )
         made |= {args.out} if name in ("train", "finetune") else set()
         assert {
             Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))

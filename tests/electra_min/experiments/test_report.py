@@ -1,7 +1,6 @@
 import pytest
 
-from electra_min.experiments.claims import STUDENT, verdict
-from electra_min.experiments.results import Share
+from electra_min.experiments.report import STUDENT, Share, verdict
 
 
 @pytest.mark.parametrize(
