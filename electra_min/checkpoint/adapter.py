@@ -1,5 +1,6 @@
 """Any encoder of the `transformers` library as a `Backbone`. docs/porting.md walks through it."""
 
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +23,7 @@ RTD_HEAD = ("replaced",)  # The RTD head is a token classifier with this one out
 def from_pretrained(auto_class: Any, name: str, **options: Any) -> Any:
     try:
         return auto_class.from_pretrained(name, trust_remote_code=False, **options)
-    except (ValueError, RuntimeError, ImportError) as error:
+    except Exception as error:  # A damaged or unknown file can raise nearly anything.
         raise InputError(f"transformers cannot load {name}: {error}") from error
 
 
@@ -122,4 +123,4 @@ class Adapter(Backbone):
             self.tokenizer.wrapped.save_pretrained(scratch)
             for path in Path(scratch).iterdir():  # Each file is replaced whole or not at all.
                 with atomic_path(folder / path.name) as temporary:
-                    temporary.write_bytes(path.read_bytes())
+                    shutil.copyfile(path, temporary)

@@ -1,4 +1,4 @@
-"""Find the `Backbone` for a model's name: our own encoder if it has the layout, else the adapter."""
+"""The `Backbone` for a model's name: our own encoder if it has the layout, else the adapter."""
 
 import importlib.util
 import os

@@ -1,60 +1,42 @@
-"""What `train.py`, `finetune.py` and `evaluate.py` do, for a port. `flags` are theirs, as in lr=1e-4 for --lr."""
+"""Run the three scripts on a port. The `flags` are theirs, as in lr=1e-4 for --lr."""
 
-import tempfile
-from dataclasses import fields, replace
+from dataclasses import fields
 from os import PathLike
-from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast
 
 import torch
 
 from data_prep.console import InputError
-from data_prep.sources.negated_nli import SPLITS
-from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS
-from electra_min.checkpoint.run import FIRST_STAGE
-from electra_min.evaluation.candidate import score_set
-from electra_min.evaluation.predictions import prediction_rows
-from electra_min.evaluation.scoring import score_detection, score_pairs
-from electra_min.porting.port import Detector, PairClassifier, Port, PortTokenizer
-from electra_min.porting.run import PortRun
-from electra_min.rtd.build import rtd_file
-from electra_min.rtd.generator_pass import FREQUENCY
-from electra_min.rtd.token_cache import token_file
-from electra_min.settings import Settings
-from electra_min.tasks.items import ItemEncoder
-from electra_min.tasks.negate import forms_for, tested_sentences
-from electra_min.tasks.sets import capped, probe_set, scoring_sets, training_sets
-from electra_min.training.devices import choose_hardware
-from electra_min.training.encoding import RowEncoder, say_truncated
-from electra_min.training.inference import predict
-from electra_min.training.loop import Scores
-from electra_min.training.objectives import Classification, Detection
+from electra_min import processes
+from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.evaluation.config import EvaluateConfig
+from electra_min.flags import C
+from electra_min.output import to_json
+from electra_min.porting.backbone import PortBackbone
+from electra_min.porting.port import PairClassifier, Port
+from electra_min.rtd.config import PretrainConfig
+from electra_min.script_loader import load_script
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.training.config import TrainingConfig
+from electra_min.training.run import CannotResumeError
 
 File = str | PathLike[str]
+# All three functions take these flags, so that one dictionary of them can serve an experiment.
+SHARED_FLAGS = {entry.name for entry in fields(PretrainConfig)}
+SHARED_FLAGS -= {"model", "out", "plain", "compile", "joint"}
 
 
-def pretrain(port: Port, out: File, **flags: Any) -> Scores:
+def pretrain(port: Port, out: File, **flags: Any) -> dict[str, Any]:
     """Train the port itself by RTD. Returns the scores on the held-out rows."""
-    settings = _settings(port, flags)
-    if settings.generator == FREQUENCY:
+    backbone = PortBackbone(port)
+    config = _config(PretrainConfig, flags, model=backbone.name, out=out)
+    if config.generator == FREQUENCY:
         raise InputError(
-            "A port has no WordPieces to draw by frequency. Name a generator, or give an RTD file as data."
+            "A port has no WordPieces to draw by frequency. Name a generator, or give an RTD file "
+            "as data."
         )
-    run = PortRun(Path(out).expanduser(), settings)
-    torch.manual_seed(settings.seed)
-    model, path = Detector(port), rtd_file(settings)
-    # Not in the cache: nothing tells us when the port's tokenizer changes.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        data = token_file(path, PortTokenizer(port), replace(settings, cache_dir=Path(scratch)))
-        say_truncated(settings.data, data.truncated, settings.max_length)
-
-        def score() -> Scores:
-            return score_detection(
-                predict(model, data.held_out, run.hardware), data.held_out, data.sources, data.rates
-            )
-
-        return Scores(run.train(Detection(model), data.train, score, {"data": path})["evaluation"])
+    return dict(_train("train", config, backbone)["evaluation"])
 
 
 def finetune(
@@ -70,36 +52,23 @@ def finetune(
     **flags: Any,
 ) -> PairClassifier:
     """Train the port itself under a fresh head, on a task of NLI or on your own pair files."""
-    settings, files = _settings(port, {"epochs": 5} | flags), (_path(train), _path(dev))
-    folder = Path(out).expanduser()
-    own = {"task": _nli(task), "max_rows": max_rows, "columns": columns, "labels": labels}
-    run = PortRun(folder, settings, **own, negate=negate or None)
-    pairs, dev_pairs, names = training_sets(
-        task, *files, settings.sources, PairReader(columns, labels)
+    backbone = PortBackbone(port)
+    config = _config(
+        FinetuneConfig,
+        flags,
+        model=backbone.name,
+        out=out,
+        task=task,
+        train=train,
+        dev=dev,
+        max_rows=max_rows,
+        columns=columns,
+        labels=labels,
+        negate=negate,
     )
-    pairs = capped(pairs, max_rows, settings.seed)
-    stages = [(PortRun(folder / FIRST_STAGE, settings, **own) if negate else run, pairs.pairs)]
-    if negate:
-        spared = tested_sentences(settings.sources, fetch=bool(task))
-        stages.append((run, pairs.pairs + forms_for(pairs, names, None, spared, settings.seed)))
-    torch.manual_seed(settings.seed)
-    model = PairClassifier(port, names, settings.max_length)
-    encoder = RowEncoder(model.tokenizer, settings.max_length)
-    dev_rows = encoder.pairs(dev_pairs.pairs, names)
-    encoder.report("dev")
-
-    def score() -> Scores:
-        return {"dev": score_pairs(predict(model, dev_rows, run.hardware), dev_rows)}
-
-    for stage, trained in stages:
-        rows = encoder.pairs(trained, names)
-        encoder.report("train")
-        stage.train(
-            Classification(model),
-            rows,
-            score,
-            {"training file": pairs.path, "dev file": dev_pairs.path},
-        )
+    _train("finetune", config, backbone)
+    model = cast(PairClassifier, backbone.model)
+    model.max_length = config.max_length
     return model
 
 
@@ -112,65 +81,52 @@ def evaluate(
     columns: str | None = None,
     labels: str | None = None,
     **flags: Any,
-) -> Scores:
-    """The "sets" of `evaluate.py --json`, for what `finetune` returned. A file with no labels gets "predictions"."""
-    settings = _settings(model, {"max_length": model.max_length} | flags)
-    if bool(_nli(task)) == bool(file) or split not in SPLITS:
-        raise InputError(f"Give either a task or a file. A split is one of {', '.join(SPLITS)}.")
-    if task and sorted(wanted := NLI_TASKS[task].labels) != sorted(model.labels):
-        raise InputError(
-            f"The model's labels are {', '.join(model.labels)}, but {task}'s are {', '.join(wanted)}."
-        )
-    sets = scoring_sets(
-        task,
-        model.labels,
-        split,
-        settings.sources,
-        file=_path(file),
-        reader=PairReader(columns, labels),
+) -> dict[str, Any]:
+    """The "sets" of `evaluate.py --json`. A file without labels has its "predictions" there."""
+    backbone = PortBackbone(model.tokenizer.port)
+    backbone.model = model
+    backbone.labels = model.labels
+    flags.setdefault("max_length", model.max_length)
+    config = _config(
+        EvaluateConfig,
+        flags,
+        models=[backbone.name],
+        task=task,
+        file=file,
+        split=split,
+        probes=probes,
+        columns=columns,
+        labels=labels,
     )
-    sets |= {"negation-probes": probe_set(model.labels)} if probes else {}
-    hardware, encoder, scores = (
-        choose_hardware(settings),
-        ItemEncoder(model.tokenizer, settings.max_length),
-        {},
-    )
-    for name, some in sets.items():
-        rows = encoder.pairs(some.pairs, model.labels)
-        logits = predict(model.to(hardware.device), rows, hardware)
-        answers, found = score_set(some, rows, logits, model.labels)
-        scores[name] = found | {"truncated": encoder.report(name)}
-        if not some.labelled:
-            rows_out = prediction_rows(
-                type(model.port).__name__, name, some.pairs, answers, model.labels
-            )
-            scores[name]["predictions"] = list(rows_out)
-    return scores
+    result = to_json(load_script("evaluate").main(config, backbone.load))
+    sets = dict(result["sets"])
+    if "predictions" in result:  # Of all the sets, only a user's file can lack labels.
+        sets[result["predictions"][0]["set"]]["predictions"] = result["predictions"]
+    return sets
 
 
-def _settings(module: object, flags: dict[str, Any]) -> Settings:
-    """Always plain: the fast paths know only our own encoder."""
-    kinds = {
-        flag.name: flag.type
-        for flag in fields(Settings)
-        if flag.name not in ("model", "plain", "compile")
-    }
-    if unknown := sorted(set(flags) - set(kinds)):
+def _config(kind: type[C], flags: dict[str, Any], **arguments: Any) -> C:
+    """It is always plain, since a user's module may not be safe to copy into worker threads."""
+    processes.require_one("A port")
+    unknown = sorted(flags.keys() - SHARED_FLAGS)
+    if unknown:
         raise InputError(f"A port takes no flag {', '.join(unknown)}.")
-    flags = flags | {
-        name: str(value)
-        for name, value in flags.items()
-        if isinstance(value, PathLike | torch.device)
-    }
-    flags |= {name: _path(value) for name, value in flags.items() if Path in get_args(kinds[name])}
-    return Settings(**flags, model=type(module).__name__, plain=True)
-
-
-def _path(file: File | None) -> Path | None:
-    return None if file is None else Path(file).expanduser()
-
-
-def _nli(task: str | None) -> str | None:
+    task = arguments.get("task")
     if task and task not in NLI_TASKS:
         raise InputError(f"A port's task is one of {', '.join(NLI_TASKS)}, not {task}.")
-    return task
+    for name, value in flags.items():
+        arguments[name] = str(value) if isinstance(value, PathLike | torch.device) else value
+    return kind.from_flags({**arguments, "plain": True})
+
+
+def _train(script: str, config: TrainingConfig, backbone: PortBackbone) -> Any:
+    try:
+        result = load_script(script).main(config, backbone.load)
+    except CannotResumeError as error:
+        raise InputError(
+            f"{error} Resuming needs the run's own flags and data, and the port made anew as it "
+            "was then: if any of its weights are random, after the same torch.manual_seed."
+        ) from error
+    # A run that had finished before took no step just now, so its weights are only in its folder.
+    backbone.load(str(config.out.absolute())).model.eval()
+    return to_json(result)

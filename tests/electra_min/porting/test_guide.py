@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import contextmanager
 from functools import partial
 from itertools import permutations
 from pathlib import Path
@@ -15,12 +16,13 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer, porting
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.porting.port import Detector, PortTokenizer
-from electra_min.settings import Settings
+from electra_min.tasks.negate import CONTRAST_HASH
 from electra_min.training import loop
+from electra_min.training.config import TrainingConfig
 from electra_min.training.optimizer import make_optimizer
 
 GUIDE = (Path(__file__).parents[3] / "docs" / "porting.md").read_text(encoding="utf-8")
-RENAMING, PORTED, DEBERTA, EXPERIMENT = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
+PORTED, DEBERTA, EXPERIMENT, RENAMING = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 DISTILBERT = "distilbert/distilbert-base-uncased"
 SHAPE = {
     "hidden_size": 32,
@@ -29,6 +31,7 @@ SHAPE = {
     "num_attention_heads": 4,
 }
 QUICK = {"data_dir": SAMPLE_DIR, "device": "cpu", "precision": "fp32"}
+RESUMABLE = {**QUICK, "max_steps": 4, "save_every": 2, "lr": 1e-3, "resume": True}
 
 
 def test_distilbert_in_forty_lines(served, transformers, tmp_path, monkeypatch):
@@ -50,7 +53,9 @@ def ports(transformers, tokenizer, tmp_path_factory):
     """Functions that each make a new port."""
     from tokenizers import Tokenizer, models, pre_tokenizers
 
-    guide, folder, size = {}, tmp_path_factory.mktemp("ports"), len(tokenizer.pieces)
+    folder = tmp_path_factory.mktemp("ports")
+    size = len(tokenizer.pieces)
+    guide = {}
     exec(PORTED + DEBERTA, guide)
     torch.manual_seed(0)
     config = transformers.ConvBertConfig(vocab_size=size, embedding_size=16, **SHAPE)
@@ -75,46 +80,48 @@ def ports(transformers, tokenizer, tmp_path_factory):
         "position_buckets": 16,
         "norm_rel_ebd": "layer_norm",
         "share_att_key": True,
+        "pos_att_type": "p2c|c2p",
+        "position_biased_input": False,
+        "type_vocab_size": 0,
     }
-    v3 |= {"pos_att_type": "p2c|c2p", "position_biased_input": False, "type_vocab_size": 0}
     config = transformers.DebertaV2Config(vocab_size=len(pieces), **SHAPE, **v3)
     transformers.DebertaV2Model(config).save_pretrained(folder / "deberta")
     weights = folder / "deberta" / "model.safetensors"
-    head = {
-        f"mask_predictions.{key}": t for key, t in guide["DebertaHead"](config).state_dict().items()
-    }
-    save_file(
-        {key: t.clone() for key, t in load_file(weights).items()} | head, weights, {"format": "pt"}
-    )
+    tensors = {key: tensor.clone() for key, tensor in load_file(weights).items()}
+    tensors.update(guide["DebertaHead"](config).state_dict(prefix="mask_predictions."))
+    save_file(tensors, weights, {"format": "pt"})
     return {
-        name: partial(guide[kind], folder / name)
-        for name, kind in (("convbert", "Ported"), ("deberta", "Deberta"))
+        "convbert": partial(guide["Ported"], folder / "convbert"),
+        "deberta": partial(guide["Deberta"], folder / "deberta"),
     }
 
 
 @pytest.fixture
 def data(cli, tiny):
     models = ("--model", tiny / "discriminator", "--generator", tiny / "generator")
-    cli(
-        "prepare",
-        *models,
-        "--data-dir",
-        SAMPLE_DIR,
-        "--scale",
-        0,
-        "--per-variant",
-        40,
-        "--out",
-        "lama.jsonl",
-    )
+    sizes = ("--scale", 0, "--per-variant", 40)
+    cli("prepare", *models, *sizes, "--data-dir", SAMPLE_DIR, "--out", "lama.jsonl")
     return "lama.jsonl"
 
 
 def same(first, second):
-    return all(
-        torch.equal(a, b)
-        for a, b in zip(first.state_dict().values(), second.state_dict().values(), strict=True)
-    )
+    pairs = zip(first.state_dict().values(), second.state_dict().values(), strict=True)
+    return all(torch.equal(*pair) for pair in pairs)
+
+
+@contextmanager
+def crash_before_step_four(run):
+    """Training fails there, once this run's record has been written."""
+    schedule = loop.schedule
+
+    def failing(steps_done, *rest):
+        if steps_done == 3 and Path(run, "run.json").exists():
+            raise ZeroDivisionError
+        return schedule(steps_done, *rest)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(loop, "schedule", failing)
+        yield
 
 
 def test_the_experiment(ports, data, monkeypatch, capsys):
@@ -130,10 +137,8 @@ def test_the_experiment(ports, data, monkeypatch, capsys):
 @pytest.mark.parametrize("name", ["convbert", "deberta"])
 def test_a_port_learns_detection_and_then_pairs(ports, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    port, texts = (
-        ports[name](),
-        [" ".join(words) for words in permutations(("the", "man", "is", "not", "in"))],
-    )
+    port = ports[name]()
+    texts = [" ".join(words) for words in permutations(("the", "man", "is", "not", "in"))]
     rows = [{"text": text, "replaced": [re.search("not", text).span()]} for text in texts]
     Path("own.jsonl").write_text("\n".join(map(json.dumps, rows)))
     scores = porting.pretrain(
@@ -149,47 +154,74 @@ def test_a_port_learns_detection_and_then_pairs(ports, name, tmp_path, monkeypat
 
 
 def test_a_pretrained_head_is_kept_and_a_missing_one_is_made(ports):
-    deberta, convbert = ports["deberta"](), ports["convbert"]()
-    saved = load_file(Path(deberta.model.name_or_path, "model.safetensors"))[
-        "mask_predictions.dense.weight"
-    ]
-    assert torch.equal(Detector(deberta).port.rtd_head.dense.weight, saved)
+    deberta = ports["deberta"]()
+    saved = load_file(Path(deberta.model.name_or_path, "model.safetensors"))
+    kept = Detector(deberta).port.rtd_head.dense.weight
+    assert torch.equal(kept, saved["mask_predictions.dense.weight"])
+
+    convbert = ports["convbert"]()
     ids = torch.tensor([PortTokenizer(convbert).encode("the man").ids])
-    assert Detector(convbert).eval()(ids, ids >= 0).sigmoid().mean().item() == pytest.approx(
-        0.07, abs=0.01
-    )
+    probabilities = Detector(convbert).eval()(ids, ids >= 0).sigmoid()
+    assert probabilities.mean().item() == pytest.approx(0.07, abs=0.01)
 
 
 def test_the_frame_is_that_of_transformers(ports):
-    port, texts = ports["convbert"](), ("The man is not here.", "No one came")
-    ours, theirs = PortTokenizer(port).encode(*texts), port.tokenizer(*texts)
+    port = ports["convbert"]()
+    texts = ("The man is not here.", "No one came")
+    ours = PortTokenizer(port).encode(*texts)
+    theirs = port.tokenizer(*texts)
     assert (ours.ids, ours.segments) == (theirs["input_ids"], theirs["token_type_ids"])
 
 
 def test_layer_decay_finds_the_layers(ports):
-    groups = make_optimizer(
-        Detector(ports["deberta"]()), Settings(lr=1, layer_decay=0.5)
-    ).param_groups
+    config = TrainingConfig(out=Path("unused"), lr=1, layer_decay=0.5)
+    groups = make_optimizer(Detector(ports["deberta"]()), config).param_groups
     assert {group["peak_lr"] for group in groups} == {1, 0.5, 0.25, 0.125}
 
 
-def test_a_stopped_run_goes_on_and_a_finished_one_is_loaded(ports, data, monkeypatch):
-    make, flags = (
-        ports["convbert"],
-        QUICK | {"data": data, "max_steps": 4, "save_every": 2, "lr": 1e-3, "resume": True},
-    )
-    porting.pretrain(whole := make(), "whole", **flags)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(
-            loop, "schedule", lambda step, *_, real=loop.schedule: real(step, *_) + 0 / (step - 3)
-        )
-        porting.pretrain(stopped := make(), "broken", **flags)
-    with pytest.raises(InputError, match="its model has changed"):
-        porting.pretrain(stopped, "broken", **flags)
+def test_a_stopped_run_goes_on_and_a_finished_one_is_loaded(ports, data):
+    make = ports["convbert"]
+    pretrain = partial(porting.pretrain, data=data, **RESUMABLE)
+    whole = make()
+    scores = pretrain(whole, "whole")
+    stopped = make()
+    with crash_before_step_four("broken"):
+        pretrain(stopped, "broken")
+    with pytest.raises(InputError, match=r"its model has changed.*the port made anew"):
+        pretrain(stopped, "broken")
     for _ in ("resumed", "loaded"):
-        porting.pretrain(again := make(), "broken", **flags)
+        again = make()
+        assert pretrain(again, "broken") == scores
         assert same(again, whole)
+        assert not again.training
     assert json.loads(Path("broken/run.json").read_text())["result"]["steps"] == 4
+
+
+@pytest.mark.parametrize("stage", ["broken/first-stage", "broken"])
+def test_either_stage_of_negate_goes_on(ports, stage, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    make = ports["convbert"]
+    finetune = partial(porting.finetune, task="rte", negate=True, batch_size=8, **RESUMABLE)
+    whole = finetune(make(), "whole")
+    with crash_before_step_four(stage):
+        finetune(make(), "broken")
+    assert same(finetune(make(), "broken"), whole)
+
+    # The record of an older port's run has no hash of the contrast pairs.
+    record = json.loads(Path("broken/run.json").read_text())
+    del record["inputs"][CONTRAST_HASH]
+    Path("broken/run.json").write_text(json.dumps(record))
+    assert same(finetune(make(), "broken"), whole)
+
+
+def test_the_saved_heads_keep_their_names_and_only_the_port_loads_them(ports, data, cli):
+    port = ports["convbert"]()
+    porting.pretrain(port, "rtd", data=data, max_steps=1, **QUICK)
+    porting.finetune(port, "rte", task="rte", max_steps=1, **QUICK)
+    names = load_file("rte/model.safetensors").keys()
+    layers = {name.rpartition(".")[0] for name in names if not name.startswith("port.model.")}
+    assert layers == {"port.rtd_head.1", "port.rtd_head.4", "head.1", "head.4"}
+    assert "only that Port's own class" in cli("evaluate", "--model", "rte", fails=True)
 
 
 def test_faults_are_named(ports, data):
@@ -215,18 +247,19 @@ def test_faults_are_named(ports, data):
     [
         ("forward", lambda states: states.transpose(0, 1), r"\(B, T, hidden_size\)"),
         ("forward", lambda states: (states,), "gave a tuple"),
-        ("tokenize", lambda found: list(zip(*found, strict=True)), "two lists"),
+        ("tokenize", lambda tokens: list(zip(*tokens, strict=True)), "two lists"),
         (
             "tokenize",
-            lambda found: (found[0], [(n, n + 1) for n in range(len(found[0]))]),
+            lambda tokens: (tokens[0], [(n, n + 1) for n in range(len(tokens[0]))]),
             "spans of characters",
         ),
-        ("tokenize", lambda found: (found[0], [(0, 0)] * len(found[0])), "spans of characters"),
+        ("tokenize", lambda tokens: (tokens[0], [(0, 0)] * len(tokens[0])), "spans of characters"),
     ],
 )
 def test_a_slip_that_would_train_in_silence_is_named(ports, data, member, slip, cause):
     port = ports["convbert"]()
-    setattr(port, member, lambda *given, real=getattr(port, member): slip(real(*given)))  # noqa: B008
+    correct = getattr(port, member)
+    setattr(port, member, lambda *given: slip(correct(*given)))
     with pytest.raises(InputError, match=cause):
         porting.pretrain(port, "x", data=data, max_steps=1, **QUICK)
 
@@ -246,9 +279,8 @@ def test_a_port_takes_numbered_labels_negated_forms_and_a_file_without_labels(
     )
     assert json.loads(Path("own/run.json").read_text())["result"]["steps"] > 1
     assert json.loads(Path("own/first-stage/run.json").read_text())["result"]["steps"] == 1
-    found = porting.evaluate(model, file="own.tsv", columns="a,b", **QUICK)["own.tsv"][
-        "predictions"
-    ]
-    assert len(found) == 8 and {row["predicted"] for row in found} <= {"entailment", "other"}
+    sets = porting.evaluate(model, file="own.tsv", columns="a,b", **QUICK)
+    predicted = [row["predicted"] for row in sets["own.tsv"]["predictions"]]
+    assert len(predicted) == 8 and set(predicted) <= {"entailment", "other"}
     with pytest.raises(InputError, match="--precision must be one of"):
         porting.evaluate(model, file="own.tsv", precision="float32")
