@@ -42,9 +42,9 @@ def cached_data(recipe: Recipe, config: DataConfig) -> Path:
         for source in part.sources:
             files += files_under(source) if source.is_dir() else [source]
     manifest.sources_sha256 = sha256(*files)
-    # A file's name decides its format and its rows' groups, and its size tells where it ends.
-    listing = [(file.name, file.stat().st_size) for file in files]
-    key = [code_hash("electra_min.rtd.build"), listing]
+    if config.corpus:
+        manifest.settings["corpus"] = _listing_hash(files_under(config.corpus))
+    key = [code_hash("electra_min.rtd.build"), _listing_hash(files)]
     if recipe.generator:
         manifest.seed = config.seed
         manifest.generator = dict(recipe.generator.files.hashes)
@@ -60,6 +60,11 @@ def cached_data(recipe: Recipe, config: DataConfig) -> Path:
         manifest.generator["name"] = config.generator
     write_json(manifest_path(path), to_json(manifest))
     return path
+
+
+def _listing_hash(files: list[Path]) -> str:
+    """A file's name decides its format and its rows' groups, and its size tells where it ends."""
+    return fingerprint([(file.name, file.stat().st_size) for file in files])
 
 
 def cached_examples(recipe: Recipe, config: DataConfig, tally: Tally) -> Iterator[Example]:

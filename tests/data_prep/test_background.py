@@ -8,27 +8,20 @@ from data_prep.sources.corpora import Document, read_articles
 
 def documents(count, cue_rate, seed):
     rng = random.Random(seed)
-    words = [
-        ["not" if rng.random() < cue_rate else f"w{rng.random()}" for _ in range(1300)]
-        for _ in range(count)
-    ]
-    return [
-        Document(str(n), [" ".join(some[:500]), " ".join(some[500:])])
-        for n, some in enumerate(words)
-    ]
+    made = []
+    for number in range(count):
+        words = ["not" if rng.random() < cue_rate else f"w{rng.random()}" for _ in range(1300)]
+        made.append(Document(str(number), [" ".join(words[:500]), " ".join(words[500:])]))
+    return made
+
+
+def corrupt(texts, total):
+    return [[(0, 1, "x")] for _ in texts]
 
 
 def build(books, articles, scale, seed=0):
     tally = Tally()
-    rows = build_background(
-        books,
-        articles,
-        lambda _: 1,
-        lambda texts, _: [[(0, 1, "x")] for _ in texts],
-        scale,
-        seed,
-        tally,
-    )
+    rows = build_background(books, articles, lambda word: 1, corrupt, scale, seed, tally)
     return list(rows), tally
 
 
@@ -46,10 +39,8 @@ def test_the_papers_sizes_scale_and_wikipedia_comes_in_thirds():
         "wikipedia-several-cues": 48,
     }
     for row in rows[175:]:
-        assert (
-            row.source.split("-")[1]
-            == ("no", "one", "several")[min(row.text.split().count("not"), 2)]
-        )
+        cues = min(row.text.split().count("not"), 2)
+        assert row.source.split("-")[1] == ("no", "one", "several")[cues]
     assert all(row.samples == ((0, 1, "x"),) for row in rows)
 
 
@@ -61,16 +52,15 @@ def test_a_short_source_gives_what_it_has_and_never_a_block_twice():
 
 def test_the_seed_alone_decides_the_sample():
     books = documents(10, 0, 1)
-    assert (
-        build(books, [], 0.0001)[0]
-        == build(books[::-1], [], 0.0001)[0]
-        != build(books, [], 0.0001, seed=1)[0]
-    )
+    rows, _ = build(books, [], 0.0001)
+    assert build(books[::-1], [], 0.0001)[0] == rows
+    assert build(books, [], 0.0001, seed=1)[0] != rows
 
 
 def test_articles_lose_their_titles_and_markup(tmp_path):
-    text = '<doc id="7" title="Owl">\nOwl\n\nOwls &amp; bats.<br>\n</dl>\n</doc>\n<doc id="8">\nBat\n\n1 < 2\n</doc>\n'
-    (tmp_path / "wiki_00").write_text(text)
+    owl = '<doc id="7" title="Owl">\nOwl\n\nOwls &amp; bats.<br>\n</dl>\n</doc>\n'
+    bat = '<doc id="8">\nBat\n\n1 < 2\n</doc>\n'
+    (tmp_path / "wiki_00").write_text(owl + bat)
     (tmp_path / "wiki_01").write_text("Plain text.\n")
     (tmp_path / ".DS_Store").write_bytes(b"\0\0")
     expected = [

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from data_prep import InputError
-from data_prep.examples import Example, read_examples, read_manifest, write_examples
+from data_prep.examples import Example
+from data_prep.sources.rtd_files import read_examples, read_manifest, write_examples
 
 
 def test_rows_survive_a_file_even_with_a_line_separator_in_them(tmp_path):

@@ -4,17 +4,24 @@ from collections import Counter
 import pytest
 
 from data_prep import InputError
-from data_prep.examples import Tally
-from data_prep.expanded_lama import VARIANTS, build_expanded_lama, each_alone, wikipedia_facts
+from data_prep.expanded_lama import (
+    VARIANTS,
+    build_expanded_lama,
+    choose_facts,
+    group_by_fact,
+    wikipedia_facts,
+)
 from data_prep.negation.fact import Fact, Statement
 from data_prep.sources.corpora import Document
 
 
+def corrupt(texts, total):
+    return [[(0, 3, "a")] for _ in texts]
+
+
 def build(facts, size, seed=0):
-    rows = build_expanded_lama(
-        each_alone(facts), lambda texts, _: [[(0, 3, "a")] for _ in texts], size, seed, Tally()
-    )
-    return list(rows)
+    chosen = choose_facts(group_by_fact(facts), size, seed, Counter())
+    return list(build_expanded_lama(chosen, corrupt, seed))
 
 
 def fact(name):
@@ -27,10 +34,8 @@ def fact(name):
 def test_the_seven_variants_of_tables_2_to_5():
     rest = "of the river Brahmaputra are{} shared by China, India, and Bangladesh."
     true, false = f"The waters {rest.format('')}", f"The waters {rest.format(' not')}"
-    rows = {
-        row.source: row.marked()
-        for row in build([Fact(Statement(true, (4, 10)), Statement(false, (4, 10)))], 1)
-    }
+    waters = Fact(Statement(true, (4, 10)), Statement(false, (4, 10)))
+    rows = {row.source: row.marked() for row in build([waters], 1)}
     false = false.replace("waters", "[[waters]]")
 
     def joined(first, second):
@@ -50,9 +55,8 @@ def test_either_sentence_comes_first_and_a_facts_rows_share_a_group():
     rows = build([fact(f"River{n}") for n in range(500)], 400)
     assert Counter(row.source for row in rows) == dict.fromkeys(VARIANTS, 400)
     assert set(Counter(row.group for row in rows).values()) == {7}
-    assert (
-        160 < sum(row.marked().startswith("[[") for row in rows if row.source == "negated-1") < 240
-    )
+    joined = [row.marked() for row in rows if row.source == "negated-1"]
+    assert 160 < sum(text.startswith("[[") for text in joined) < 240
 
 
 def test_the_random_word_is_never_the_answer():
@@ -68,12 +72,9 @@ def test_too_few_facts_are_never_repeated_and_none_is_an_error():
 
 def test_a_wikipedia_fact_is_held_out_with_its_article():
     dropped = Counter()
-    [(found, group)] = wikipedia_facts(
-        [Document("7", ["The canal carries coal. Is it long?"])], dropped
-    )
-    assert (found.negated.text, found.negated.word, group) == (
-        "The canal does not carry coal.",
-        "coal",
-        "wikipedia:7",
-    )
+    article = Document("7", ["The canal carries coal. Is it long?"])
+    [(canal, group)] = wikipedia_facts([article], dropped)
+    assert canal.negated.text == "The canal does not carry coal."
+    assert canal.negated.word == "coal"
+    assert group == "wikipedia:7"
     assert dropped.total() == 1

@@ -36,52 +36,50 @@ def marked(rows):
         (RAIN, "cne", [["drizzling"], []]),  # Tables 8 and 9
         (  # Tables 10 and 11
             (
-                *(
-                    "This little girl is riding her bike.",
-                    "This little girl is not riding her bike.",
-                ),
-                *(
-                    "A young girl rides her bike in the grass.",
-                    "A young girl does not ride her bike in the grass.",
-                ),
+                "This little girl is riding her bike.",
+                "This little girl is not riding her bike.",
+                "A young girl rides her bike in the grass.",
+                "A young girl does not ride her bike in the grass.",
             ),
             "cne",
             [["rides"], []],
         ),
         (  # Tables 12 and 13
             (
-                *(
-                    "A swimmer doing the breaststroke in a pool.",
-                    "A swimmer is not doing the breaststroke in a pool.",
-                ),
-                *("A swimmer uses the pool.", "A swimmer does not use the pool."),
+                "A swimmer doing the breaststroke in a pool.",
+                "A swimmer is not doing the breaststroke in a pool.",
+                "A swimmer uses the pool.",
+                "A swimmer does not use the pool.",
             ),
             "nce",
             [["doing"], []],
         ),
         (  # Table 14
             (
-                *("A little girl sitting in a seat.", "A little girl is not sitting in a seat."),
-                *("She is standing on the seat.", "She is not standing on the seat."),
+                "A little girl sitting in a seat.",
+                "A little girl is not sitting in a seat.",
+                "She is standing on the seat.",
+                "She is not standing on the seat.",
             ),
             "nen",
             [[]],
         ),
         (  # the last of Appendix A has no entailed row
             (
-                *("A child is looking out of a door.", "A child is not looking out of a door."),
-                *("The door is open.", "The door is not open."),
+                "A child is looking out of a door.",
+                "A child is not looking out of a door.",
+                "The door is open.",
+                "The door is not open.",
             ),
             "ncn",
             [],
         ),
         (  # section 3.2
             (
-                *(
-                    "Subia was nominated by President Bush.",
-                    "Subia was not nominated by President Bush.",
-                ),
-                *("Subia was Bush's first nominee.", "Subia was not Bush's first nominee."),
+                "Subia was nominated by President Bush.",
+                "Subia was not nominated by President Bush.",
+                "Subia was Bush's first nominee.",
+                "Subia was not Bush's first nominee.",
             ),
             "cne",
             [["Bush's"], []],
@@ -105,9 +103,8 @@ def test_an_affirmative_pair_takes_its_gold_label(label, replaced, dropped):
     train = [Pair("it is raining .", "It is drizzling", LABELS[label])] if label else []
     rows, tally = build(triplet(*RAIN, "nne"), train)
     assert marked(row for row in rows if row.source == "affirmative-snli") == replaced
-    assert set(tally.dropped) - {"negated-snli: neutral"} == (
-        {f"affirmative-snli: {dropped}"} if dropped else set()
-    )
+    reasons = {f"affirmative-snli: {dropped}"} if dropped else set()
+    assert set(tally.dropped) - {"negated-snli: neutral"} == reasons
 
 
 def test_the_comparison_is_a_seeded_choice_among_the_entailed_rows():
@@ -132,17 +129,13 @@ def test_a_row_that_is_also_held_out_is_dropped():
 )
 def test_the_real_split(shared_data, task, count, unused, held_out_labels):
     triplets = read_triplets(task, shared_data)
-    rows = build_expanded_nli(
-        task, triplets, read_pairs(train_path(task, shared_data)).pairs, 0, Tally()
-    )
+    train = read_pairs(train_path(task, shared_data)).pairs
+    rows = build_expanded_nli(task, triplets, train, 0, Tally())
     held_out = split_rows(triplets, "held-out")
     assert sum(row.source == f"negated-{task}" for row in rows) == count
     assert Counter(row.label for row in held_out) == held_out_labels
-    assert [len(split_rows(triplets, split)) for split in ("selection", "unused", "all")] == [
-        450,
-        unused,
-        1500,
-    ]
+    sizes = [len(split_rows(triplets, split)) for split in ("selection", "unused", "all")]
+    assert sizes == [450, unused, 1500]
 
     connectors = "|".join(connector.capitalize() for connector in PREMISE_FIRST)
     premise_first = sum(bool(re.search(rf"[.!?]\W* ({connectors})\b", row.text)) for row in rows)
@@ -165,6 +158,5 @@ def test_the_premise_grouped_split_shares_no_premise_with_pretraining(shared_dat
     triplets = read_triplets("snli", shared_data)
     grouped = split_rows(triplets, "premise-grouped")
     assert 1 - len(grouped) / 1050 == pytest.approx(0.37, abs=0.015)
-    assert not {row.premise for row in grouped} & {
-        row.premise for row in split_rows(triplets, "selection")
-    }
+    pretrained = {row.premise for row in split_rows(triplets, "selection")}
+    assert pretrained.isdisjoint(row.premise for row in grouped)

@@ -3,18 +3,18 @@ import tracemalloc
 
 import pytest
 
-from data_prep.sampling import Reservoir, rank
+from data_prep.sampling import Reservoir, stable_hash
 
 
 @pytest.mark.parametrize("size", [0, 1, 7, 100, 10**12])
-def test_a_reservoir_holds_the_highest_ranking_keys_once_each(size):
-    rng, reservoir = random.Random(size), Reservoir(size, 3)
+def test_a_reservoir_holds_the_highest_hashing_keys_once_each(size):
+    rng = random.Random(size)
+    reservoir = Reservoir(size, 3)
     keys = [f"é\0\u2028{rng.randrange(400)}" for _ in range(1000)]
     for number, key in enumerate(keys):
         reservoir.offer(key, (key, number))
-    expected = [
-        [key, keys.index(key)] for key in sorted(set(keys), key=lambda key: -rank(3, key))[:size]
-    ]
+    highest_first = sorted(set(keys), key=lambda key: -stable_hash(3, key))
+    expected = [[key, keys.index(key)] for key in highest_first[:size]]
     assert list(reservoir) == list(reservoir) == expected and len(reservoir) == len(expected)
 
 
@@ -23,6 +23,7 @@ def test_a_reservoir_keeps_its_items_out_of_pythons_memory():
     tracemalloc.start()
     for number in range(5000):
         reservoir.offer(str(number), f"{number:1000}")
-    size, (_, peak) = sum(map(len, reservoir)), tracemalloc.get_traced_memory()
+    size = sum(map(len, reservoir))
+    _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < size / 20

@@ -10,7 +10,7 @@ from data_prep import InputError
 from data_prep.sources import reading
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
-from electra_min.tasks.table import read_split
+from electra_min.tasks.table import TASKS
 
 HEADER = ["premise", "hypothesis", "label"]
 ROWS = [
@@ -63,26 +63,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, form):
 @pytest.mark.parametrize("seed", range(60))
 def test_any_text_survives_a_spreadsheet_or_json(tmp_path, seed):
     rng = random.Random(seed)
-    parts = [
-        "not",
-        "é",
-        "£5",
-        " ",
-        " ",
-        '"',
-        '""',
-        "'",
-        ",",
-        ";",
-        "|",
-        "\t",
-        "\n",
-        "\\",
-        "{",
-        "[",
-        "=",
-        "NA",
-    ]
+    parts = ["not", "£5", '""', "NA", *"é  \"',;|\t\n\\{[="]
     texts = ("".join(rng.choices(parts, k=rng.randint(1, 6))).strip() or "x" for _ in range(12))
     rows = [
         {"premise": a, "hypothesis": b, "label": "yes", "note": c}
@@ -102,10 +83,8 @@ def test_any_text_survives_a_spreadsheet_or_json(tmp_path, seed):
 
 def test_two_stray_quotation_marks_do_not_join_their_rows(tmp_path):
     content = 'premise\thypothesis\tlabel\n"We left\tH\tyes\nand came back"\tH\tno\n'
-    assert [pair.premise for pair in read(tmp_path, content).pairs] == [
-        '"We left',
-        'and came back"',
-    ]
+    premises = [pair.premise for pair in read(tmp_path, content).pairs]
+    assert premises == ['"We left', 'and came back"']
 
 
 @pytest.mark.parametrize(
@@ -168,9 +147,8 @@ def test_the_first_line_is_found_without_reading_the_rest(tmp_path):
 
 
 def test_a_quoted_header_may_hold_the_delimiter(tmp_path):
-    assert read(tmp_path, '"id, source",premise,hypothesis,label,rater\n1,P,H,yes,ann').pairs == [
-        Pair("P", "H", "yes")
-    ]
+    content = '"id, source",premise,hypothesis,label,rater\n1,P,H,yes,ann'
+    assert read(tmp_path, content).pairs == [Pair("P", "H", "yes")]
 
 
 def test_a_line_separator_does_not_end_a_row(tmp_path):
@@ -227,9 +205,9 @@ def test_the_official_formats(shared_data):
     samples = shared_data / "format-samples"
     for path in [*samples.glob("mnli/*"), *samples.glob("snli/*")]:
         file = read_pairs(path, NLI_TASKS["mnli"].labels)
-        assert len(file.pairs) + file.unlabelled == len(path.read_bytes().splitlines()) - (
-            path.suffix != ".jsonl"
-        )
+        header_lines = 0 if path.suffix == ".jsonl" else 1
+        rows = len(path.read_bytes().splitlines()) - header_lines
+        assert len(file.pairs) + file.unlabelled == rows
     as_json, as_text = (
         read_pairs(samples / f"mnli/multinli_1.0_dev_matched.{kind}") for kind in ("jsonl", "txt")
     )
@@ -237,11 +215,8 @@ def test_the_official_formats(shared_data):
 
 
 def test_the_real_sets_have_their_known_sizes(shared_data):
-    assert [len(read_split(task, "dev", shared_data).pairs) for task in NLI_TASKS] == [
-        277,
-        9815,
-        9842,
-    ]
+    sizes = [len(TASKS[task].read_split("dev", shared_data).pairs) for task in NLI_TASKS]
+    assert sizes == [277, 9815, 9842]
     assert len(read_pairs(train_path("rte", shared_data)).pairs) == 2490
 
 

@@ -10,19 +10,17 @@ from electra_min.checkpoint import hub
 def test_a_download_lands_in_the_usual_cache_and_is_reused(local_hub, tiny, tmp_path, monkeypatch):
     local_hub.publish("org/name", tiny / "discriminator")
     monkeypatch.setenv("HF_TOKEN", "secret")
-    load_model("org/name"), load_tokenizer("org/name")
+    load_model("org/name")
+    load_tokenizer("org/name")
     assert local_hub.requests[0] == ("/org/name/resolve/main/config.json", "Bearer secret")
     local_hub.requests.clear()
     path = hub.resolve("org/name", hub.WEIGHTS)
-    assert (
-        path
-        == tmp_path / "hub" / "models--org--name" / "snapshots" / ("a" * 40) / "model.safetensors"
-    )
+    snapshot = tmp_path / "hub" / "models--org--name" / "snapshots" / ("a" * 40)
+    assert path == snapshot / "model.safetensors"
     assert load_tokenizer("org/name").lowercase and not local_hub.requests
     reference = pytest.importorskip("huggingface_hub")
-    assert reference.try_to_load_from_cache(
-        "org/name", path.name, cache_dir=tmp_path / "hub"
-    ) == str(path)
+    cached = reference.try_to_load_from_cache("org/name", path.name, cache_dir=tmp_path / "hub")
+    assert cached == str(path)
 
 
 def test_of_several_snapshots_main_is_used_even_offline(local_hub, tiny, tmp_path, monkeypatch):
@@ -69,9 +67,8 @@ def test_a_server_that_states_no_commit_changes_no_ref(local_hub, tiny, tmp_path
 
 def test_weights_with_a_wrong_checksum_are_not_kept(local_hub, tiny, tmp_path):
     local_hub.publish("org/name", tiny / "discriminator")
-    local_hub.routes[
-        local_hub.routes["/org/name/resolve/main/model.safetensors"][1]["Location"]
-    ] = b"evil"
+    _, headers, _ = local_hub.routes["/org/name/resolve/main/model.safetensors"]
+    local_hub.routes[headers["Location"]] = b"evil"
     with pytest.raises(InputError, match="checksum"):
         load_model("org/name")
     assert not list(tmp_path.rglob("*safetensors*"))

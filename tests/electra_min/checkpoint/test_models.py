@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,9 +24,8 @@ def edited(tiny, tmp_path):
         folder = Path(shutil.copytree(tiny / kind, tmp_path / kind))
         tensors = load_file(tiny / kind / "model.safetensors")
         save_file(change(tensors) or tensors, folder / "model.safetensors")
-        (folder / "config.json").write_text(
-            json.dumps(json.loads((folder / "config.json").read_text()) | config)
-        )
+        stated = json.loads((folder / "config.json").read_text())
+        (folder / "config.json").write_text(json.dumps({**stated, **config}))
         return folder
 
     return edited
@@ -77,8 +77,6 @@ def test_keys_may_lack_their_prefix(tiny, edited):
             {},
             "lacks the tensor discriminator",
         ),
-        (lambda t: None, {"model_type": "gpt2"}, "model_type is 'gpt2'"),
-        (lambda t: None, {"hidden_act": "relu"}, "hidden_act is 'relu'"),
         (lambda t: None, {"hidden_size": "32"}, "hidden_size is '32'"),
         (lambda t: None, {"num_attention_heads": 5}, "not a multiple"),
     ],
@@ -88,25 +86,30 @@ def test_a_wrong_checkpoint_is_an_error(edited, change, config, cause):
         load_model(edited(change, **config))
 
 
+@pytest.mark.parametrize(("key", "value"), [("model_type", "gpt2"), ("hidden_act", "relu")])
+def test_another_layout_is_refused_and_the_error_names_the_extra(edited, monkeypatch, key, value):
+    folder = edited(**{key: value})
+    with pytest.raises(InputError, match=f"{key} is '{value}'"):
+        Checkpoint(folder)
+    monkeypatch.setitem(sys.modules, "transformers", None)  # It now seems not to be installed.
+    with pytest.raises(InputError, match=f"{key} is '{value}'.*`transformers` extra"):
+        load_model(folder)
+
+
 def test_unused_tensors_and_fresh_heads_are_announced(edited, capsys):
     Checkpoint(edited(num_hidden_layers=1)).classifier(["a", "b"])
-    said = capsys.readouterr().err
-    assert (
-        "left unused: discriminator_predictions.dense.bias" in said
-        and QUERY.removeprefix("electra.") in said
-    )
-    assert "head starts fresh" in said
+    notes = capsys.readouterr().err
+    assert "left unused: discriminator_predictions.dense.bias" in notes
+    assert QUERY.removeprefix("electra.") in notes
+    assert "head starts fresh" in notes
 
 
 def test_a_projection_that_the_layout_has_no_use_for_is_announced(tiny_config, tmp_path, capsys):
     save_model(Discriminator(replace(tiny_config, embedding_size=32)), tmp_path)
-    tensors = {
-        key: value.clone() for key, value in load_file(tmp_path / "model.safetensors").items()
-    }
-    save_file(
-        tensors | {"electra.embeddings_project.weight": torch.ones(32, 32)},
-        tmp_path / "model.safetensors",
-    )
+    path = tmp_path / "model.safetensors"
+    tensors = {key: value.clone() for key, value in load_file(path).items()}
+    tensors["electra.embeddings_project.weight"] = torch.ones(32, 32)
+    save_file(tensors, path)
     assert isinstance(load_model(tmp_path).encoder.embeddings.project, torch.nn.Identity)
     assert "left unused: embeddings_project.weight" in capsys.readouterr().err
 

@@ -51,7 +51,11 @@ def test_train_with_its_defaults_at_electras_shape(cli, local_hub, tmp_path, tok
         for path, _ in local_hub.requests
         if path.startswith(f"/{ELECTRA_DISCRIMINATOR}")
     ]
-    assert list(dict.fromkeys(asked))[:3] == ["config.json", "model.safetensors", "pytorch_model.bin"]
+    assert list(dict.fromkeys(asked))[:3] == [
+        "config.json",
+        "model.safetensors",
+        "pytorch_model.bin",
+    ]
     assert Path("run/model.safetensors").stat().st_size > 4 * 13_549_057
 
 

@@ -1,18 +1,16 @@
-from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
+from data_prep.sources.pairs import Pair, read_pairs, train_path
 from electra_min.evaluation.overlaps import in_pairs, in_texts
-from electra_min.tasks.sets import ScoringSet, scoring_sets
+from electra_min.evaluation.sets import Case, ScoringSet, negated_set
 
-ROWS = [
-    ("Owls do not hunt mice.", "Owls hunt."),
-    ("Bats sleep by day.", "Bats sleep."),
-    ("No.", "Yes."),
-]
-ORIGINALS = [
-    ("Owls hunt mice.", "Owls hunt."),
-    ("Cats purr.", "Cats rest."),
-    ("Cats purr.", "Cats rest."),
-]
-SETS = {"set": ScoringSet([Pair(*row, "x") for row in ROWS], range(3), originals=ORIGINALS)}
+OWLS = ("Owls hunt mice.", "Owls hunt.")
+CATS = ("Cats purr.", "Cats rest.")
+SCORED = ScoringSet(
+    [
+        Case(Pair("Owls do not hunt mice.", "Owls hunt.", "x"), 0, original=OWLS),
+        Case(Pair("Bats sleep by day.", "Bats sleep.", "x"), 1, original=CATS),
+        Case(Pair("No.", "Yes.", "x"), 2, original=CATS),
+    ]
+)
 
 
 def test_pairs_match_whatever_their_case_and_punctuation():
@@ -21,9 +19,8 @@ def test_pairs_match_whatever_their_case_and_punctuation():
         Pair("no", "yes", "y"),
         Pair("Bats sleep by day.", "a", "y"),
     ]
-    assert in_pairs(trained, SETS) == {
-        "set": {"same_pair": 1, "same_premise": 2, "edit_of_a_pair": 1}
-    }
+    counts = in_pairs(trained).count(SCORED)
+    assert counts == {"same_pair": 1, "same_premise": 2, "edit_of_a_pair": 1}
 
 
 def test_a_pair_is_met_in_a_text_that_holds_both_of_its_sentences():
@@ -33,16 +30,10 @@ def test_a_pair_is_met_in_a_text_that_holds_both_of_its_sentences():
         "Nobody says yes",
         "Cats rest; cats purr",
     ]
-    assert in_texts(texts, SETS) == {
-        "set": {"same_pair": 1, "same_premise": 1, "edit_of_a_pair": 2}
-    }
+    counts = in_texts(texts, [SCORED]).count(SCORED)
+    assert counts == {"same_pair": 1, "same_premise": 1, "edit_of_a_pair": 2}
 
 
 def test_every_negated_rte_row_is_an_edit_of_a_training_pair(shared_data):
-    sets = scoring_sets("rte", NLI_TASKS["rte"].labels, "all", shared_data)
-    assert (
-        in_pairs(read_pairs(train_path("rte", shared_data)).pairs, sets)["negated-rte"][
-            "edit_of_a_pair"
-        ]
-        == 1500
-    )
+    met = in_pairs(read_pairs(train_path("rte", shared_data)).pairs)
+    assert met.count(negated_set("rte", "all", shared_data))["edit_of_a_pair"] == 1500

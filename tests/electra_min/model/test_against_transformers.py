@@ -32,6 +32,8 @@ HEADS = {
     "ForMaskedLM": Generator,
     "ForSequenceClassification": Classifier,
 }
+# These are real ELECTRA-Base weights, under a classification head that has one output.
+RANKER = "cross-encoder/ms-marco-electra-base"
 
 
 def assert_close(ours, theirs):
@@ -52,9 +54,8 @@ def test_outputs_and_gradients(transformers, tmp_path, layout, head):
     config = getattr(transformers, f"{family}Config")(**sizes, num_labels=3)
     reference = getattr(transformers, family + head)(config).eval()
     with torch.no_grad():
-        for parameter in (
-            reference.parameters()
-        ):  # fresh biases and norms are all 0 or 1, which would hide a mix-up
+        # Fresh biases and norms are all 0 or 1, which would hide a mix-up.
+        for parameter in reference.parameters():
             parameter += 0.02 * torch.randn_like(parameter)
     reference.save_pretrained(tmp_path)
     model = load_model(tmp_path)
@@ -68,20 +69,19 @@ def test_outputs_and_gradients(transformers, tmp_path, layout, head):
         ours, theirs = model(ids, mask, segments, chosen=mask), theirs[mask]
     else:
         ours = model(ids, mask, segments)
+    if head == "ForPreTraining":  # Our logits at padding mean nothing, as no work is done there.
+        ours, theirs = ours * mask, theirs * mask
     assert_close(ours, theirs)
 
     targets = torch.randint(ours.shape[1], (len(ours),))
     for logits in (ours, theirs):
         F.cross_entropy(logits, targets).backward()
-    gradients = public_tensors(
-        model, {name: parameter.grad for name, parameter in model.named_parameters()}
-    )
+    by_our_names = {name: parameter.grad for name, parameter in model.named_parameters()}
+    gradients = public_tensors(model, by_our_names)
     expected = {name: parameter.grad for name, parameter in reference.named_parameters()}
     assert_close(gradients, expected)
-    for (
-        name,
-        gradient,
-    ) in expected.items():  # many are far below 1e-4, so hold them to their own size too
+    # Many gradients are far below 1e-4, so each is held to its own size too.
+    for name, gradient in expected.items():
         assert (gradients[name] - gradient).norm() <= 1e-3 * gradient.norm() + 1e-6, name
 
 
@@ -103,33 +103,49 @@ def test_electra_smalls_parameter_counts():
         "FacebookAI/roberta-base",
         "google/electra-small-discriminator",
         "google/electra-small-generator",
+        pytest.param(RANKER, marks=pytest.mark.slow),
     ],
 )
 @torch.no_grad()
 def test_real_weights(transformers, served, name):
     folder = served(name)
     tokenizer = load_tokenizer(folder)
-    encoding = tokenizer.encode(
-        f"Berlin is not the capital of {tokenizer.pieces[tokenizer.mask_id]}.", "Owls hunt."
-    )
-    ids, segments, model = (
-        torch.tensor([encoding.ids]),
-        torch.tensor([encoding.segments]),
-        load_model(folder),
-    )
-    theirs = transformers.AutoModel.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
-    assert_close(model.encoder(ids, None, segments), theirs.last_hidden_state)
+    text = f"Berlin is not the capital of {tokenizer.pieces[tokenizer.mask_id]}."
+    encoding = tokenizer.encode(text, "Owls hunt.")
+    ids = torch.tensor([encoding.ids])
+    segments = torch.tensor([encoding.segments])
+    model = load_model(folder)
+
+    def reference(kind):
+        return kind.from_pretrained(folder)(input_ids=ids, token_type_ids=segments)
+
+    states = reference(transformers.AutoModel).last_hidden_state
+    assert_close(model.encoder(ids, None, segments), states)
     if isinstance(model, Generator):
-        theirs = transformers.AutoModelForMaskedLM.from_pretrained(folder)(
-            input_ids=ids, token_type_ids=segments
-        )
+        logits = reference(transformers.AutoModelForMaskedLM).logits
         chosen = ids == tokenizer.mask_id
-        assert_close(model(ids, None, segments, chosen=chosen), theirs.logits[chosen])
-    elif Checkpoint(folder).has(Discriminator):
-        theirs = transformers.ElectraForPreTraining.from_pretrained(folder)(
-            input_ids=ids, token_type_ids=segments
-        )
-        assert_close(model(ids, None, segments), theirs.logits)
+        assert_close(model(ids, None, segments, chosen=chosen), logits[chosen])
+    elif Checkpoint(folder).has_rtd_head:
+        logits = reference(transformers.ElectraForPreTraining).logits
+        assert_close(model(ids, None, segments), logits)
+
+
+@pytest.mark.slow
+@torch.no_grad()
+def test_a_real_electra_classification_head_on_a_padded_batch(transformers, served):
+    folder = served(RANKER)
+    questions = ["What do owls hunt?"] * 2
+    passages = ["Owls hunt mice and other small animals at night.", "Berlin is a city."]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    inputs = tokenizer(questions, passages, padding=True, return_tensors="pt")
+    reference = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+
+    checkpoint = Checkpoint(folder)
+    assert checkpoint.labels == ()  # The commands give a head that ranks no labels, and replace it.
+    model = checkpoint.build_classifier(("relevance",), fresh_head=False).eval()
+    logits = model(inputs["input_ids"], inputs["attention_mask"], inputs["token_type_ids"])
+    assert_close(logits, reference(**inputs).logits)
+    assert logits[0] > logits[1]
 
 
 @torch.no_grad()

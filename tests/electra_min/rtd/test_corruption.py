@@ -1,6 +1,6 @@
 """Masking, sampling, the frozen generator's pass, and how its samples become ids again."""
 
-from itertools import compress
+from itertools import chain, compress
 from unittest import mock
 
 import pytest
@@ -10,12 +10,12 @@ from data_prep import InputError
 from data_prep.examples import Example
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import Pair, read_pairs
-from electra_min.rtd import generator_pass
-from electra_min.rtd.generator_pass import FrozenGenerator
-from electra_min.settings import Settings
+from electra_min.checkpoint.generator import GeneratorFiles
+from electra_min.flags import MachineConfig
+from electra_min.rtd.generator import FrozenGenerator
+from electra_min.rtd.masking import banned_ids, mask_tokens, sample_tokens
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 from electra_min.training.encoding import RowEncoder, maskable
-from electra_min.training.masking import banned_ids, mask_tokens, sample_tokens
 
 TEXTS = [pair.premise for pair in read_pairs(SAMPLE_DIR / "rte" / "train.tsv").pairs[:40]]
 
@@ -42,7 +42,8 @@ def test_half_precision_logits_with_one_clear_winner():
     none = torch.zeros(1000, dtype=torch.bool)
     assert (sample_tokens(logits, none) == 7).all()
 
-    logits, draws = torch.randn(500, 1000).half(), []
+    logits = torch.randn(500, 1000).half()
+    draws = []
     for typed in (logits, logits.float()):
         torch.manual_seed(0)
         with mock.patch.object(torch, "multinomial", wraps=torch.multinomial) as multinomial:
@@ -51,9 +52,9 @@ def test_half_precision_logits_with_one_clear_winner():
     assert torch.equal(*draws)
 
 
-def frozen(tiny, cache, **options):
-    names = {"model": str(tiny / "discriminator"), "generator": str(tiny / "generator")}
-    return FrozenGenerator(Settings(**names | options, cache_dir=cache, device="cpu"))
+def frozen(tiny, cache, generator=None, seed=0):
+    files = GeneratorFiles(generator or str(tiny / "generator"), str(tiny / "discriminator"))
+    return FrozenGenerator(files, seed, MachineConfig(cache_dir=cache, device="cpu"))
 
 
 def corrupt(generator, texts):
@@ -61,8 +62,9 @@ def corrupt(generator, texts):
 
 
 def test_an_interrupted_pass_resumes_to_the_same_samples(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(generator_pass, "CHUNK", 10)
-    whole, calls = corrupt(frozen(tiny, tmp_path / "whole"), TEXTS), []
+    monkeypatch.setattr("electra_min.rtd.generator.CHUNK", 10)
+    whole = corrupt(frozen(tiny, tmp_path / "whole"), TEXTS)
+    calls = []
 
     def count_and_stop_once(*_):
         calls.append(1)
@@ -81,21 +83,17 @@ def test_an_interrupted_pass_resumes_to_the_same_samples(tiny, tmp_path, monkeyp
 def test_frequency_draws_the_texts_own_words_and_a_lucky_draw_is_original(tiny, tmp_path):
     generator = frozen(tiny, tmp_path, generator="frequency")
     assert corrupt(generator, ["the the the"] * 5) == [[]] * 5
-    pieces = [
-        piece for drawn in corrupt(generator, ["the the the of"] * 250) for _, _, piece in drawn
-    ]
-    assert (
-        set(pieces) == {"the", "of"} and 70 < len(pieces) < 120
-    )  # 2 x 3/4 x 1/4 of 250 draws differ
+    samples = corrupt(generator, ["the the the of"] * 250)
+    pieces = [piece for _, _, piece in chain(*samples)]
+    assert set(pieces) == {"the", "of"}
+    assert 70 < len(pieces) < 120  # Of 250 draws, 2 x 3/4 x 1/4 differ from the original.
 
 
 def test_the_model_sees_exactly_the_sampled_ids(tiny, tokenizer, tmp_path):
     for text, samples in zip(TEXTS, corrupt(frozen(tiny, tmp_path), TEXTS), strict=True):
         row = RowEncoder(tokenizer, 128).example(Example(text, "x", samples=tuple(samples)), True)
-        clean, drawn = (
-            tokenizer.encode(text),
-            {(a, b): tokenizer.ids[piece] for a, b, piece in samples},
-        )
+        clean = tokenizer.encode(text)
+        drawn = {(start, end): tokenizer.ids[piece] for start, end, piece in samples}
         assert row["ids"] == list(map(drawn.get, clean.offsets, clean.ids))
         assert sum(row["replaced"]) == len(samples) > 0
 

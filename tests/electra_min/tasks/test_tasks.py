@@ -12,7 +12,7 @@ from data_prep.sources.condaqa import counterpart
 from data_prep.sources.items import negated_sentences
 from electra_min.evaluation.consistency import consistencies
 from electra_min.evaluation.metrics import classification_scores, regression_scores
-from electra_min.tasks.table import TASKS, read_split
+from electra_min.tasks.table import TASKS
 
 
 def test_the_four_consistencies_on_a_case_worked_by_hand():
@@ -23,11 +23,9 @@ def test_the_four_consistencies_on_a_case_worked_by_hand():
         ("p2", "q2"): [0, 1, 1, 1],  # for none, as the original is wrong
         ("p3", "q1"): [1, 1, 1],  # not a whole group
     }
-    rows = [
-        ((*group, edit), right)
-        for group, some in answers.items()
-        for edit, right in enumerate(some)
-    ]
+    rows = []
+    for (passage, question), marks in answers.items():
+        rows += [((passage, question, edit), right) for edit, right in enumerate(marks)]
     assert consistencies(*zip(*reversed(rows), strict=True)) == {
         "groups": 4,
         "consistency": 1 / 4,
@@ -40,24 +38,21 @@ def test_the_four_consistencies_on_a_case_worked_by_hand():
 
 def test_a_span_answer_is_wrong_in_the_accuracy_and_no_class_of_its_own():
     scores = classification_scores(np.array([0, 0, 1, -1, -1]), np.array([0, 1, 1, 0, 1]))
-    assert (
-        scores["rows"],
-        scores["accuracy"],
-        scores["majority"],
-        scores["balanced_accuracy"],
-    ) == (5, 0.4, 0.4, 0.75)
+    assert scores["rows"] == 5
+    assert scores["accuracy"] == scores["majority"] == 0.4
+    assert scores["balanced_accuracy"] == 0.75
 
 
 def test_correlations_equal_scipys_with_ties():
-    stats, rng = pytest.importorskip("scipy.stats"), np.random.default_rng(0)
+    stats = pytest.importorskip("scipy.stats")
+    rng = np.random.default_rng(0)
     gold = rng.integers(6, size=50).astype(float)
     predicted = (gold + rng.normal(size=50)).round()
     scores = regression_scores(gold, predicted)
     assert scores["pearson"] == pytest.approx(stats.pearsonr(gold, predicted)[0])
     assert scores["spearman"] == pytest.approx(stats.spearmanr(gold, predicted)[0])
-    assert regression_scores(gold, np.full(50, gold.mean()))["mse"] == pytest.approx(
-        scores["mse_of_mean"]
-    )
+    of_the_mean = regression_scores(gold, np.full(50, gold.mean()))
+    assert of_the_mean["mse"] == pytest.approx(scores["mse_of_mean"])
 
 
 @pytest.mark.parametrize(
@@ -73,47 +68,37 @@ def test_correlations_equal_scipys_with_ties():
     ],
 )
 def test_every_real_row_is_read(shared_data, task, sizes):
-    assert (
-        tuple(len(read_split(task, split, shared_data).pairs) for split in ("train", "dev"))
-        == sizes
-    )
+    train = TASKS[task].read_split("train", shared_data)
+    dev = TASKS[task].read_split("dev", shared_data)
+    assert (len(train.pairs), len(dev.pairs)) == sizes
 
 
 def test_condaqa_dev_has_196_whole_groups_and_each_focus_is_in_its_own_passage(shared_data):
-    items = read_split("condaqa", "dev", shared_data).pairs
+    items = TASKS["condaqa"].read_split("dev", shared_data).pairs
     assert consistencies([item.edit for item in items], [True] * len(items))["groups"] == 196
     assert all(item.focus[0] in item.premise for item in items)
 
 
 def test_the_negated_sentence_is_found_in_an_edited_passage():
-    original, sentence = (
-        "The gate was old. The gate was not open. No one came.",
-        "The gate was not open.",
-    )
+    sentence = "The gate was not open."
+    original = f"The gate was old. {sentence} No one came."
+    edited = "The gate was old. Entry was impossible. No one came."
     assert counterpart(sentence, original, original) == sentence
-    assert (
-        counterpart(sentence, original, "The gate was old. Entry was impossible. No one came.")
-        == "Entry was impossible."
-    )
-    first, *_, affirmative = read_split("condaqa", "dev", SAMPLE_DIR).pairs[:4]
-    assert (
-        negated_sentences(first) == ["The road was not dry."]
-        and negated_sentences(affirmative) == []
-    )
+    assert counterpart(sentence, original, edited) == "Entry was impossible."
+    first, *_, affirmative = TASKS["condaqa"].read_split("dev", SAMPLE_DIR).pairs[:4]
+    assert negated_sentences(first) == ["The road was not dry."]
+    assert negated_sentences(affirmative) == []
 
 
 @pytest.mark.parametrize("index", [5, 4, "5", 5.0])
 def test_wsc_stars_the_pronoun_that_is_meant(tmp_path, index):
     target = {"span1_text": "Tom", "span2_text": " him\xa0", "span2_index": index}
-    (path := tmp_path / "f").write_text(
-        json.dumps({"text": "I saw him and paid him.", "target": target, "label": 1})
-    )
-    item = TASKS["wsc"].read(path).pairs[0]
-    assert (item.premise, item.hypothesis, item.label) == (
-        "I saw him and paid *him*.",
-        "Does *him* refer to Tom?",
-        "true",
-    )
+    path = tmp_path / "wsc.jsonl"
+    path.write_text(json.dumps({"text": "I saw him and paid him.", "target": target, "label": 1}))
+    [item] = TASKS["wsc"].read(path).pairs
+    assert item.premise == "I saw him and paid *him*."
+    assert item.hypothesis == "Does *him* refer to Tom?"
+    assert item.label == "true"
 
 
 def test_afin_is_spelled_as_ordinary_text():
@@ -136,7 +121,7 @@ def test_afin_is_spelled_as_ordinary_text():
     ],
 )
 def test_a_bad_row_is_named(tmp_path, task, old, new, cause):
-    text = read_split(task, "dev", SAMPLE_DIR).path.read_text(encoding="utf-8")
+    text = TASKS[task].read_split("dev", SAMPLE_DIR).path.read_text(encoding="utf-8")
     (tmp_path / "bad").write_text(text.replace(old, new), encoding="utf-8")
     with pytest.raises(InputError, match=cause):
         TASKS[task].read(tmp_path / "bad")

@@ -20,31 +20,10 @@ def both(served, transformers):
 
 def test_generated_unicode(assert_same, both):
     rng = random.Random(0)
-    blocks = [
-        (0, 0x250),
-        (0x300, 0x530),
-        (0x2000, 0x2190),
-        (0x3000, 0x3100),
-        (0x4E00, 0x4F00),
-        (0x1F600, 0x1F640),
-    ]
-    parts = [
-        " ",
-        " ",
-        "  ",
-        "a",
-        "The",
-        "ing",
-        "'s",
-        "n't",
-        "'LL",
-        "e\u0301",
-        "<mask>",
-        "</s>",
-        "12",
-        "\n",
-        "\x1f",
-    ]
+    blocks = [(0, 0x250), (0x300, 0x530), (0x2000, 0x2190), (0x3000, 0x3100)]
+    blocks += [(0x4E00, 0x4F00), (0x1F600, 0x1F640)]
+    parts = [" ", " ", "  ", "a", "The", "ing", "'s", "n't", "'LL", "e\u0301"]
+    parts += ["<mask>", "</s>", "12", "\n", "\x1f"]
 
     def part():
         return rng.choice(parts) if rng.random() < 0.6 else chr(rng.randrange(*rng.choice(blocks)))
@@ -90,32 +69,11 @@ def test_a_merge_that_the_vocabulary_lacks_is_refused(byte_pairs, tmp_path):
 def test_roberta_is_pretrained_fine_tuned_and_read_by_transformers(
     cli, tiny, tiny_roberta, transformers
 ):
-    build = ("--data-dir", SAMPLE_DIR, "--scale", 0.0001, "--per-variant", 10, "--max-steps", 2)
-    assert "WordPieces" in cli(
-        "train",
-        "--model",
-        tiny_roberta,
-        "--generator",
-        "frequency",
-        *build,
-        "--out",
-        "x",
-        fails=True,
-    )
-    cli("train", "--model", tiny_roberta, "--generator", tiny / "generator", *build, "--out", "rtd")
-    cli(
-        "finetune",
-        "--model",
-        "rtd",
-        "--task",
-        "rte",
-        "--data-dir",
-        SAMPLE_DIR,
-        "--max-steps",
-        2,
-        "--out",
-        "rte",
-    )
+    short = ["--data-dir", SAMPLE_DIR, "--max-steps", 2]
+    train = ["train", "--model", tiny_roberta, *short, "--scale", 0.0001, "--per-variant", 10]
+    assert "WordPieces" in cli(*train, "--generator", "frequency", "--out", "x", fails=True)
+    cli(*train, "--generator", tiny / "generator", "--out", "rtd")
+    cli("finetune", "--model", "rtd", "--task", "rte", *short, "--out", "rte")
     cli("evaluate", "--model", "rte", "--precision", "fp32", "--predictions", "p.jsonl")
     with open("p.jsonl", encoding="utf-8") as file:
         row = json.loads(file.readline())

@@ -20,7 +20,14 @@ def uncased(served):
     return load_tokenizer(served("google-bert/bert-base-uncased", hub.VOCABULARY))
 
 
-@pytest.fixture(params=["google-bert/bert-base-uncased", "google-bert/bert-base-cased"])
+MODELS = [
+    "google-bert/bert-base-uncased",
+    "google-bert/bert-base-cased",
+    pytest.param("cross-encoder/ms-marco-electra-base", marks=pytest.mark.slow),
+]
+
+
+@pytest.fixture(params=MODELS)
 def both(request, served, transformers):
     folder = served(request.param, hub.VOCABULARY)
     return load_tokenizer(folder), transformers.AutoTokenizer.from_pretrained(folder)
@@ -28,31 +35,11 @@ def both(request, served, transformers):
 
 def test_generated_unicode(assert_same, both):
     rng = random.Random(0)
-    blocks = [
-        (0, 0x250),
-        (0x300, 0x530),
-        (0x590, 0x1200),
-        (0x1E00, 0x2200),
-        (0x2E00, 0x3100),
-        (0x4E00, 0x4F00),
-    ]
+    blocks = [(0, 0x250), (0x300, 0x530), (0x590, 0x1200), (0x1E00, 0x2200)]
+    blocks += [(0x2E00, 0x3100), (0x4E00, 0x4F00)]
     blocks += [(0xAC00, 0xAD00), (0xF900, 0xFFFF + 1), (0x10000, 0x30000), (0xE000, 0xE010)]
-    parts = [
-        " ",
-        " ",
-        "a",
-        "The",
-        "ing",
-        "İ",
-        "ΟΔΟΣ",
-        "e\u0301",
-        "\u00ad",
-        "[MASK]",
-        "[mask]",
-        "x" * 50,
-        "'",
-        "\n",
-    ]
+    parts = [" ", " ", "a", "The", "ing", "İ", "ΟΔΟΣ", "e\u0301", "\u00ad"]
+    parts += ["[MASK]", "[mask]", "x" * 50, "'", "\n"]
 
     def part():
         return rng.choice(parts) if rng.random() < 0.5 else chr(rng.randrange(*rng.choice(blocks)))
@@ -105,24 +92,15 @@ def test_a_special_token_is_never_split(uncased):
 
 def test_unicode_punctuation_splits_words(tokenizer):
     text = "the–the is’t"
-    assert [text[a:b] for a, b in tokenizer.encode(text).offsets[1:-1]] == [
-        "the",
-        "–",
-        "the",
-        "is",
-        "’",
-        "t",
-    ]
+    words = [text[start:end] for start, end in tokenizer.encode(text).offsets[1:-1]]
+    assert words == ["the", "–", "the", "is", "’", "t"]
 
 
 def test_accents_go_but_offsets_point_into_the_original(tokenizer):
     text = "Dvor\u030ca\u0301k met Ivanić"
     encoding = tokenizer.encode(text)
-    assert (
-        encoding.ids
-        == tokenizer.encode("dvorak met ivanic").ids
-        == tokenizer.encode("Dvořák met Ivanić").ids
-    )
+    assert encoding.ids == tokenizer.encode("dvorak met ivanic").ids
+    assert encoding.ids == tokenizer.encode("Dvořák met Ivanić").ids
     assert "".join(text[a:b] for a, b in encoding.offsets) == "DvorakmetIvanić"
 
 
@@ -142,16 +120,14 @@ def test_vocab_txt_and_tokenizer_json_agree(assert_same, both, tmp_path, transfo
     reference.save_pretrained(tmp_path / "full")
     (tmp_path / "json").mkdir()
     shutil.copy(tmp_path / "full" / "tokenizer.json", tmp_path / "json")
-    assert {vocabulary_hash(load_tokenizer(tmp_path / name)) for name in ("txt", "json")} == {
-        vocabulary_hash(ours)
-    }
-    assert_same(
-        (ours, transformers.AutoTokenizer.from_pretrained(tmp_path / "txt")),
-        ["Dvořák isn’t 東京 [MASK]"],
-    )
+    for name in ("txt", "json"):
+        assert vocabulary_hash(load_tokenizer(tmp_path / name)) == vocabulary_hash(ours)
+    reloaded = transformers.AutoTokenizer.from_pretrained(tmp_path / "txt")
+    assert_same((ours, reloaded), ["Dvořák isn’t 東京 [MASK]"])
 
 
-def test_another_kind_of_tokenizer_is_refused(tmp_path):
+def test_another_kind_of_tokenizer_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)  # It now seems not to be installed.
     (tmp_path / "vocab.txt").write_text("<s>\n</s>\n")
     with pytest.raises(InputError, match=r"lacks \[PAD\]"):
         load_tokenizer(tmp_path)
