@@ -103,10 +103,10 @@ def test_a_window_of_attention_changes_the_output_under_default_flags(cli, tiny,
     assert outputs("again") == before
     forward = Block.forward
 
-    def windowed(self, x, visible, packing):
+    def windowed(self, x, visible, *others):
         positions = torch.arange(visible.shape[-1])
         is_near = (positions[:, None] - positions).abs() <= 8
-        return forward(self, x, visible & is_near, packing)
+        return forward(self, x, visible & is_near, *others)
 
     monkeypatch.setattr(Block, "forward", windowed)
     training_loss, scoring_loss = outputs("after")

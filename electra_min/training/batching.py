@@ -80,10 +80,15 @@ class Rows:
             yield remaining[:count]
             remaining = remaining[count:]
 
-    def deal(self, indices: Array, hands: int) -> list[Array]:
-        """Deal a batch out like cards, so that each worker gets about as many tokens."""
-        ordered = self.longest_first(indices)
-        return [ordered[hand::hands] for hand in range(hands)]
+    def share_out(self, indices: Array, workers: int) -> list[Array]:
+        """Divide a batch so that each worker gets about as many tokens."""
+        shares: list[list[int]] = [[] for _ in range(workers)]
+        tokens = np.zeros(workers)
+        for index in self.longest_first(indices):
+            lightest = tokens.argmin()
+            shares[lightest].append(index)
+            tokens[lightest] += self.lengths[index]
+        return [np.array(share, dtype=int) for share in shares]
 
 
 def shuffled_batches(rows: int, batch_size: int, seed: int) -> Iterator[Array]:

@@ -8,7 +8,7 @@ import platform
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -86,10 +86,14 @@ def attention(
     return attended.to(result_type)
 
 
-def onednn_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if input.shape[:-1].numel() < 64:  # So few rows are not worth compiling a kernel for.
-        return F.linear(input, weight, bias)
-    return F.linear(input.contiguous().to_mkldnn(), weight, bias).to_dense()
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, onednn: bool) -> Tensor:
+    """`F.linear`. For a few rows it is not worth compiling a kernel, so those use plain fp32."""
+    if input.shape[:-1].numel() < 64:
+        with torch.autocast("cpu", enabled=False):
+            return F.linear(input.float(), weight, bias)
+    if onednn:
+        return F.linear(input.contiguous().to_mkldnn(), weight, bias).to_dense()
+    return F.linear(input, weight, bias)
 
 
 class FastKernels(TorchFunctionMode):
@@ -99,9 +103,8 @@ class FastKernels(TorchFunctionMode):
         self.kernels: dict[object, Callable[..., Tensor]] = {
             F.dropout: dropout,
             F.scaled_dot_product_attention: attention,
+            F.linear: partial(linear, onednn=onednn),
         }
-        if onednn:
-            self.kernels[F.linear] = onednn_linear
 
     def __torch_function__(
         self, func: Any, types: Iterable[type], args: Any = (), kwargs: Any = None
@@ -124,18 +127,22 @@ def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(2, initializer=limit_threads)
 
 
-class WorkerThreads:
-    """Each thread has a replica of the objective: the very same weights, but its own gradients."""
+def _replica_of(objective: nn.Module) -> nn.Module:
+    """A copy that has the very same weights in memory, but gradients of its own."""
+    shared = {}  # `deepcopy` takes these parameters in the place of copies.
+    for parameter in objective.parameters():
+        shared[id(parameter)] = nn.Parameter(parameter.detach(), parameter.requires_grad)
+    replica = copy.deepcopy(objective, shared)
+    for module in replica.modules():
+        if isinstance(module, nn.Embedding):
+            module.sparse = True  # Otherwise each micro-batch fills a gradient for every word.
+    return replica.train()
 
+
+class WorkerThreads:
     def __init__(self, objective: nn.Module) -> None:
         self.objective = objective
-        self.replicas = []
-        for _ in range(2):
-            # `deepcopy` takes these parameters in the place of copies.
-            shared = {}
-            for parameter in objective.parameters():
-                shared[id(parameter)] = nn.Parameter(parameter.detach(), parameter.requires_grad)
-            self.replicas.append(copy.deepcopy(objective, shared).train())
+        self.replicas = [_replica_of(objective), _replica_of(objective)]
 
     def run(
         self,
@@ -155,9 +162,11 @@ class WorkerThreads:
         for replica in self.replicas:
             pairs = zip(self.objective.parameters(), replica.parameters(), strict=True)
             for parameter, replicated in pairs:
+                if replicated.grad is None:
+                    continue
                 if parameter.grad is None:
-                    parameter.grad = replicated.grad
-                elif replicated.grad is not None:
+                    parameter.grad = replicated.grad.to_dense()
+                else:
                     parameter.grad += replicated.grad
             replica.zero_grad()
         return {name: first[name] + second[name] for name in first}

@@ -16,17 +16,24 @@ from electra_min.training.objectives import Objective
 def predict(objective: Objective, rows: Rows, hardware: Hardware) -> list[Tensor]:
     """Each row's logits, in the order of the rows. Logits for tokens keep their padding."""
 
-    @torch.inference_mode()
-    def forward(indices: Array) -> Array:
+    @torch.no_grad()
+    def forward(group: list[Array]) -> list[tuple[Array, Array]]:
+        outputs = []
         with hardware.autocast():
-            logits = objective.logits(hardware.to_device(rows.batch(indices)))
-        return logits.cpu().numpy()
+            for indices in group:
+                logits = objective.logits(hardware.to_device(rows.batch(indices)))
+                outputs.append((indices, logits.cpu().numpy()))
+        return outputs
 
     objective.eval()
     share = np.arange(processes.rank(), len(rows), processes.world_size())
     micro_batches = list(rows.micro_batches(share, hardware.micro_batch_tokens))
-    outputs = hardware.map(forward, micro_batches)
-    results = list(zip(tracked("score", micro_batches), outputs, strict=True))
+    # Autocast converts the weights once for each group, and not once for each micro-batch.
+    count = min(len(micro_batches), 2 + len(micro_batches) // 16 * 2)
+    groups = [micro_batches[n::count] for n in range(count)]
+    results = []
+    for _, outputs in zip(tracked("score", groups), hardware.map(forward, groups), strict=True):
+        results += outputs
     by_row: dict[int, Tensor] = {}
     for indices, output in chain(*processes.gather(results)):
         if not np.isfinite(output).all():

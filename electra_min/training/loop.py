@@ -49,10 +49,11 @@ class Trainer:
         counts = self.objective.counts(self.rows.batch(indices))
         if self.threads:
             # On a CPU, two threads each call `accumulate`, with a replica and half of the batch.
-            losses = self.threads.run(self.accumulate, self.rows.deal(indices, 2), counts)
+            halves = self.rows.share_out(indices, 2)
+            losses = self.threads.run(self.accumulate, halves, counts)
         else:
             # Under torchrun each process takes a share of the batch. Otherwise this is all of it.
-            share = self.rows.deal(indices, world_size())[rank()]
+            share = self.rows.share_out(indices, world_size())[rank()]
             losses = self.accumulate(self.ddp or self.objective, share, counts)
 
         self.scaler.unscale_(self.optimizer)  # The clip must see the gradient's true size.
