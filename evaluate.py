@@ -7,8 +7,6 @@ python evaluate.py --model runs/base-rte --model runs/lama-rte
 fine-tuned with. --max-length and the --affirm flags default to each model's own.
 """
 
-from functools import partial
-
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
 from electra_min.commands.audit_tables import show_evaluation
@@ -24,7 +22,7 @@ from electra_min.evaluation.predictions import Prediction, predictions_for, writ
 from electra_min.evaluation.scores import ModelScores, score_set
 from electra_min.evaluation.seeds import over_seeds
 from electra_min.evaluation.sets import read_scoring_sets
-from electra_min.processes import on_first
+from electra_min.processes import on_rank_zero
 from electra_min.training.devices import choose_hardware
 
 
@@ -42,7 +40,7 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
     results: list[ModelScores] = []
     predictions: list[Prediction] = []
     first_answers: dict[str, Answers] = {}
-    for candidate, interpreter in zip(candidates, interpreters, strict=True):
+    for candidate, interpreter in zip(candidates, interpreters):
         result = ModelScores(candidate.name, interpreter.kind if interpreter else None, sets={})
         for name, scoring_set in sets.items():
             if interpreter:
@@ -57,13 +55,13 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
                     result.model, name, scoring_set, answers, task.labels
                 )
         if config.overlaps:
-            overlaps = on_first(partial(count_overlaps, candidate.record, sets))
+            overlaps = on_rank_zero(count_overlaps, candidate.record, sets)
             for name, counts in overlaps.items():
                 result.sets[name].overlaps = counts
         results.append(result)
 
     if config.predictions:
-        on_first(partial(write_predictions, config.predictions, predictions))
+        on_rank_zero(write_predictions, config.predictions, predictions)
         predictions = []
     return Evaluation(
         first=results[0],

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from data_prep.negation.fact import Span
 
+Counts = dict[str, int]  # How many there are of each name.
+Dropped = Counter[str]  # How many rows were left out, by reason.
 # A sample is one draw of the generator: the start and end of a token of the text, and the entry of
 # the vocabulary, or "piece", that takes its place.
 Sample = tuple[int, int, str]
@@ -62,6 +64,6 @@ class Example:
 class Tally:
     """The counts that are reported beside the rows of a data set."""
 
-    wanted: dict[str, int] = field(default_factory=dict)  # Rows asked for, by source.
-    dropped: Counter[str] = field(default_factory=Counter)  # Rows left out, by reason.
-    model_labelled: dict[str, int] = field(default_factory=dict)  # Pairs, by task.
+    wanted: Counts = field(default_factory=dict)  # Rows asked for, by source.
+    dropped: Dropped = field(default_factory=Counter)
+    model_labelled: Counts = field(default_factory=dict)  # Pairs, by task.

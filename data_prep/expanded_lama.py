@@ -1,13 +1,12 @@
 """Expanded LAMA: seven variants of each fact, four "negated" and three "standard" (section 3.3)."""
 
 import random
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.examples import Corrupt, Example
+from data_prep.examples import Corrupt, Dropped, Example
 from data_prep.negation.connectors import Labelled, connect
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact, Statement
@@ -52,7 +51,9 @@ VARIANTS = (*variants(Fact(_EMPTY, _EMPTY), "", random.Random()), GENERATOR_VARI
 
 def chosen_variants(flag: str | None) -> list[str]:
     """The variants that --variants names, in the paper's order."""
-    names = VARIANTS if flag is None else "".join(flag.lower().split()).split(",")
+    if flag is None:
+        return list(VARIANTS)
+    names = flag.lower().replace(" ", "").split(",")
     for name in names:
         if name not in VARIANTS:
             raise InputError(f"--variants has {name!r}. Choose from {','.join(VARIANTS)}.")
@@ -64,7 +65,7 @@ def group_by_fact(facts: Iterable[Fact]) -> Iterator[GroupedFact]:
         yield fact, f"fact:{fingerprint(fact.affirmative.text)[:12]}"
 
 
-def wikipedia_facts(articles: Iterable[Document], dropped: Counter[str]) -> Iterator[GroupedFact]:
+def wikipedia_facts(articles: Iterable[Document], dropped: Dropped) -> Iterator[GroupedFact]:
     """Sentences negated by rule. Each is grouped with its article, as the background is."""
     for article in articles:
         for paragraph in article.paragraphs:
@@ -77,7 +78,7 @@ def wikipedia_facts(articles: Iterable[Document], dropped: Counter[str]) -> Iter
 
 
 def choose_facts(
-    facts: Iterable[GroupedFact], size: int, seed: int, dropped: Counter[str]
+    facts: Iterable[GroupedFact], size: int, seed: int, dropped: Dropped
 ) -> list[GroupedFact]:
     """`size` different facts at random, or all that there are."""
     reservoir = Reservoir[Any](size, seed)  # It stores JSON, so each fact goes in as plain tuples.

@@ -10,10 +10,10 @@ from data_prep.examples import Example, Tally
 from data_prep.negation.alignment import LOOKAHEAD, replaced_spans
 from data_prep.negation.connectors import connect
 from data_prep.sources.negated_nli import Triplet, split_triplets
-from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, Pair, matching_key
+from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, Key, Pair, Texts, matching_key
 
 # To the builder, an NLI model is a function from premises and hypotheses to their labels.
-Labeller = Callable[[Sequence[tuple[str, str]]], Sequence[str]]
+Labeller = Callable[[Sequence[Texts]], Sequence[str]]
 
 
 def build_expanded_nli(
@@ -28,9 +28,9 @@ def build_expanded_nli(
     """The rows that one task gives, from the triplets that are not held out for testing."""
     rng = random.Random(f"{seed} {task}")
     for_training, held_out = split_triplets(triplets)  # The first 30% that have an entailed pair.
-    tested: set[tuple[str, ...]] = set()
+    tested: set[Key] = set()
     for triplet in held_out:
-        tested.update(matching_key(pair.premise, pair.hypothesis) for pair in triplet)
+        tested.update(pair.key for pair in triplet)
     labels = _affirmative_labels(task, for_training, train, labeller, tally)
 
     aligned = []
@@ -44,7 +44,7 @@ def build_expanded_nli(
                 tally.dropped[f"{source}: no gold label"] += 1
             elif pair.label == NEUTRAL:
                 tally.dropped[f"{source}: neutral"] += 1
-            elif matching_key(pair.premise, pair.hypothesis) in tested:
+            elif pair.key in tested:
                 tally.dropped[f"{source}: equals a held-out row"] += 1
             else:
                 # An entailed pair reads as true text, so the words in which another pair differs
@@ -57,7 +57,7 @@ def build_expanded_nli(
     orders = [number % 2 == 0 for number in range(len(aligned))]  # Half put the premise first.
     rng.shuffle(orders)
     examples = []
-    for (premise, hypothesis, source, group), premise_first in zip(aligned, orders, strict=True):
+    for (premise, hypothesis, source, group), premise_first in zip(aligned, orders):
         if premise_first:
             text, replaced = connect(premise, hypothesis, premise_first, rng)
         else:
@@ -72,12 +72,12 @@ def _affirmative_labels(
     train: Iterable[Pair],
     labeller: Labeller | None,
     tally: Tally,
-) -> dict[tuple[str, ...], str]:
+) -> dict[Key, str]:
     """Each affirmative pair's gold label in the task's `train` set, or else the model's label."""
     missing = {matching_key(*triplet.affirmative): triplet.affirmative for triplet in triplets}
     labels = {}
     for pair in train:
-        key = matching_key(pair.premise, pair.hypothesis)
+        key = pair.key
         if key in missing:
             labels[key] = pair.label
     for key in labels:

@@ -1,7 +1,6 @@
 """A user's own corpus, in the place of the books and Wikipedia, and as a source of facts."""
 
 from bisect import bisect
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
@@ -14,7 +13,7 @@ from data_prep.background import (
     wanted_blocks,
 )
 from data_prep.console import InputError
-from data_prep.examples import Corrupt, Example, Tally
+from data_prep.examples import Corrupt, Dropped, Example, Tally
 from data_prep.expanded_lama import UNSURE, GroupedFact
 from data_prep.negation.rule import negate
 from data_prep.negation.sentences import split_sentences
@@ -56,7 +55,7 @@ def build_corpus(
 
 
 def corpus_facts(
-    documents: Iterable[Document], count_tokens: CountTokens, dropped: Counter[str]
+    documents: Iterable[Document], count_tokens: CountTokens, dropped: Dropped
 ) -> Iterator[GroupedFact]:
     """Sentences negated by rule. Each is grouped with the passage in which it begins.
 

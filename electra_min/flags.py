@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -10,6 +9,7 @@ from typing import Any, TypeVar, get_args
 from data_prep.console import InputError
 
 C = TypeVar("C", bound="Flags")
+FlagValues = dict[str, Any]  # {"batch_size": 32} stands for --batch-size 32.
 
 PARAPHRASER = "humarin/chatgpt_paraphraser_on_T5_base"
 AFFIRM_METHODS = ("hb", "cg", "first")
@@ -32,7 +32,7 @@ class Flags:
     """The base of every config. It refuses a value that the flag does not allow."""
 
     @classmethod
-    def from_flags(cls: type[C], given: Mapping[str, Any]) -> C:
+    def from_flags(cls: type[C], given: FlagValues) -> C:
         """A config with these values. Other names are passed over, and None means the default."""
         values = {}
         for entry in fields(cls):

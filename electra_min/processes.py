@@ -11,13 +11,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from contextvars import ContextVar
 from datetime import timedelta
-from typing import Any, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import torch
 import torch.distributed as dist
 
 from data_prep.console import InputError
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 PATIENCE = timedelta(days=7)  # The others wait while the first builds data, which can take a day.
@@ -61,7 +62,7 @@ def gather(value: T) -> list[T]:
 
 
 @contextmanager
-def first_goes_first() -> Iterator[None]:
+def rank_zero_first() -> Iterator[None]:
     """The others run this block after the first process, and so find what it downloaded.
 
     If the first process fails, they all raise its error. Inside the block, each works alone.
@@ -82,11 +83,11 @@ def first_goes_first() -> Iterator[None]:
         raise failure
 
 
-def on_first(work: Callable[[], T]) -> T:
+def on_rank_zero(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Do the work in the first process alone, and give all the processes its result."""
     is_first = rank() == 0
-    with first_goes_first():
-        result = work() if is_first else None
+    with rank_zero_first():
+        result = work(*args, **kwargs) if is_first else None
     return cast(T, gather(result)[0])
 
 
@@ -97,6 +98,6 @@ def require_same(what: str, value: object) -> None:
         )
 
 
-def require_one(command: str) -> None:
+def require_one_process(command: str) -> None:
     if world_size() > 1:
         raise InputError(f"{command} runs in one process. Start it without torchrun.")

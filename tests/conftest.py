@@ -197,9 +197,9 @@ def cli(capsys, tmp_path, monkeypatch):
     run_unwatched = Command.run
 
     def run_and_show(command, given):
-        result, show = run_unwatched(command, given)
-        run.shown = show(result)
-        return result, show
+        result, lines = run_unwatched(command, given)
+        run.shown = "\n".join(lines)
+        return result, []
 
     monkeypatch.setattr(Command, "run", run_and_show)
 

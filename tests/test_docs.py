@@ -71,6 +71,7 @@ def test_the_commands_run(page, cli, local_hub, tiny, tiny_t5, tiny_roberta, tin
         ELECTRA_DISCRIMINATOR,
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         "FacebookAI/roberta-large",
+        "answerdotai/ModernBERT-base",  # test_adapter.py runs these commands on its own layout.
     )
     models = dict.fromkeys(discriminators, tiny_long)
     models |= dict.fromkeys(

@@ -16,7 +16,7 @@ def align_labels(words: Sequence[str], comparison: Sequence[str], k: int = LOOKA
     words = list(map(str.lower, words))
     comparison = list(map(str.lower, comparison))
     if len(words) == len(comparison):
-        return [int(word != other) for word, other in zip(words, comparison, strict=True)]
+        return [int(word != other) for word, other in zip(words, comparison)]
 
     # Walk through both. Where they differ, look up to k words ahead in the longer one.
     is_longer = len(words) > len(comparison)
@@ -45,7 +45,7 @@ def replaced_spans(text: str, comparison: str, k: int = LOOKAHEAD) -> tuple[Span
     """The spans of the words that are labelled 1, without the punctuation at their edges."""
     labels = align_labels(text.split(), comparison.split(), k)
     spans = []
-    for word, label in zip(re.finditer(r"\S+", text), labels, strict=True):
+    for word, label in zip(re.finditer(r"\S+", text), labels):
         letters = _WITHOUT_OUTER_PUNCTUATION.search(text, word.start(), word.end())
         if label and letters:
             spans.append(letters.span())

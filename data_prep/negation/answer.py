@@ -32,22 +32,22 @@ def find_answer(words: list[Word], subject: list[Word], verb: Word) -> Word | No
     head of the subject. If that is a pronoun, it is the head of the first phrase with an article.
     """
     word = verb.after
-    while word not in WORDS["complement_ends"]:
+    while word not in WORDS.complement_ends:
         if word in DETERMINERS:
             return _head(word, verb)
         # Prepositions and the rest of the verb phrase are stepped over: "began to build a wall".
         if word not in FUNCTION_WORDS and not _is_modifier(word):
-            may_be_infinitive = word.islower() and word_before(word) in WORDS["before_infinitive"]
+            may_be_infinitive = word.islower() and word_before(word) in WORDS.before_infinitive
             if not may_be_infinitive and word not in SELDOM_NOUNS:
                 return _head(word, verb)
             if not may_be_infinitive or word not in BASES:
                 return None  # The word is as likely a verb as a noun.
         word = word.after
 
-    if len(subject) > 1 or subject[0] not in WORDS["empty_subjects"]:
+    if len(subject) > 1 or subject[0] not in WORDS.empty_subjects:
         return _head(subject[0], verb)
     for word in words:
-        if word in WORDS["articles"]:
+        if word in WORDS.articles:
             return _head(word, verb)
     return None
 
@@ -57,16 +57,16 @@ def _is_modifier(word: str) -> bool:
 
 
 def _is_adjective(word: str) -> bool:
-    return word.lower() in WORDS["adjectives_and_numbers"] or bool(_ADJECTIVE_ENDING.search(word))
+    return word.lower() in WORDS.adjectives_and_numbers or bool(_ADJECTIVE_ENDING.search(word))
 
 
 def _head(start: Word, verb: Word) -> Word | None:
     """The last word of the noun or adjective phrase at `start`, if it makes a good answer."""
     word = start
-    while word in WORDS["noun_phrase_fillers"] or is_adverb(word):
+    while word in WORDS.noun_phrase_fillers or is_adverb(word):
         word = word.after
     head = None
-    while word not in WORDS["noun_phrase_ends"] and word is not verb:
+    while word not in WORDS.noun_phrase_ends and word is not verb:
         if head and _is_modifier(word) and not _is_adjective(head):
             # A modifier after a noun ends the phrase, unless the phrase may go on through it:
             # "a body governing trade" and "a world governing body" look alike.
@@ -79,9 +79,9 @@ def _head(start: Word, verb: Word) -> Word | None:
         word = word.after
     if head is None:
         return None
-    if word == "of" and head.lower() in WORDS["quantities"]:
+    if word == "of" and head.lower() in WORDS.quantities:
         return _head(word.after, verb)  # The answer in "one of the rivers" is "rivers".
-    if not _PLAIN_WORD_OR_YEAR.fullmatch(head) or head in WORDS["poor_answers"]:
+    if not _PLAIN_WORD_OR_YEAR.fullmatch(head) or head in WORDS.poor_answers:
         return None
     if _is_modifier(head) or is_participle(head.lower()) or _is_doubtful_head(head, start):
         return None
@@ -93,7 +93,7 @@ def _is_doubtful_head(word: Word, start: Word) -> bool:
     before = word.before
     after = word.after
     has_determiner = start in DETERMINERS
-    if _is_adjective(word) and (has_determiner or after in WORDS["after_doubtful_adjective"]):
+    if _is_adjective(word) and (has_determiner or after in WORDS.after_doubtful_adjective):
         return True  # An example is "large" in "a large and busy port".
     if after in CONJUNCTIONS or (after == "," and has_determiner):
         conjunct = after.after

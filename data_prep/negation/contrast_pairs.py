@@ -13,7 +13,7 @@ from data_prep.negation import edits
 from data_prep.negation.lexicon import WORDS
 from data_prep.negation.verbs import Verb, find_verbs
 from data_prep.sampling import stable_hash
-from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, Pair, matching_key
+from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, Pair
 
 MAX_CHARACTERS = 250  # In a longer text the edits err more often, and training costs more.
 ASIDE_SHARE = 0.3
@@ -55,7 +55,7 @@ def negated_forms(pairs: Sequence[Pair], spared: set[str], seed: int) -> list[Pa
     """
 
     def is_allowed(pair: Pair) -> bool:
-        return spared.isdisjoint(matching_key(pair.premise, pair.hypothesis))
+        return spared.isdisjoint(pair.key)
 
     sources = []
     for pair in pairs:
@@ -122,8 +122,8 @@ def _from_pair(pair: Pair, verb: Verb, other_sentence: str, rng: Random) -> Iter
 
 def _one_word_apart(premise: str, hypothesis: str) -> bool:
     """Whether each sentence has at most one word that the other lacks, apart from articles."""
-    first = set(re.findall(r"\w+", premise.lower())) - WORDS["articles"]
-    second = set(re.findall(r"\w+", hypothesis.lower())) - WORDS["articles"]
+    first = set(re.findall(r"\w+", premise.lower())) - WORDS.articles
+    second = set(re.findall(r"\w+", hypothesis.lower())) - WORDS.articles
     return len(first - second) <= 1 and len(second - first) <= 1
 
 
@@ -183,7 +183,7 @@ def _labels_at(premise: str, verb: Verb, claim: str, relation: Relation) -> Rela
 def _stems(text: str) -> set[str]:
     """The first four letters of every content word, so that "slices" matches "slicing"."""
     words = re.findall(r"\w{3,}", text.lower())
-    return {word[:4] for word in words if word not in WORDS["stop_words"]}
+    return {word[:4] for word in words if word not in WORDS.stop_words}
 
 
 def _from_sentence(text: str, verb: Verb, rng: Random) -> list[Pair]:

@@ -13,6 +13,7 @@ from data_prep.negation.relatives import AFFIXED, HYPERNYM, HYPONYMS
 from data_prep.negation.rule import negate
 from data_prep.negation.verbs import Verb, find_verbs
 from data_prep.negation.word_lists import as_mapping, read_lists
+from data_prep.sources.pairs import Texts
 
 PHRASES = read_lists("phrases.txt")
 
@@ -23,7 +24,7 @@ _OUTSIDE_CUE = re.compile(rf"\b(?ai:{'|'.join(_AFFIRMED)})\b(?![,.-] ?\w| but\b)
 _CONTRACTIBLE = r"\b(is|are|was|were|do|does|did|has|have|had|could|would|should) not\b"
 _QUANTIFIER = r"(?i)((some|every)\w*|several|many|few|most|all|each|only)\b"
 _INDEFINITE = r"(?:an?|some|several|many)\b(?! (?:lot|few|little|bit|couple|of)\b)"
-_ONE_PERSON = rf"(?i)((the|a) (\w+ )?)?({'|'.join(WORDS['persons'])}) $"
+_ONE_PERSON = rf"(?i)((the|a) (\w+ )?)?({'|'.join(WORDS.persons)}) $"
 _SHORT_SUBJECT = r"(?i)(an?|the|two|three|some) (\w+ ){1,3}"
 
 
@@ -41,7 +42,7 @@ def negate_any(sentence: str) -> str:
     fact = negate(tidied)
     if fact:
         return fact.negated.text
-    return "It is not true that " + uncapitalize(sentence, "common_openers")
+    return "It is not true that " + uncapitalize(sentence, WORDS.common_openers)
 
 
 def flip(text: str, verb: Verb) -> str:
@@ -90,7 +91,7 @@ def _flip_gives_opposite(text: str, verb: Verb) -> bool:
 
 def deny(text: str, rng: Random) -> str:
     """Put a phrase such as "It is false that" before the text."""
-    return rng.choice(PHRASES["denials"]) + " " + uncapitalize(text, "not_names")
+    return rng.choice(PHRASES["denials"]) + " " + uncapitalize(text, WORDS.not_names)
 
 
 def plain_opposite(text: str, rng: Random) -> str:
@@ -188,7 +189,7 @@ def contrary(text: str, verb: Verb, rng: Random) -> str | None:
     return rng.choice(options)
 
 
-def narrow_and_wide(text: str, verb: Verb, rng: Random) -> tuple[str, str] | None:
+def narrow_and_wide(text: str, verb: Verb, rng: Random) -> Texts | None:
     """The text and an edit of one word in the verb's scope. The first entails the second.
 
     "He fed a cow" entails "He fed an animal", and "He fed a big cow" entails "He fed a cow".
@@ -206,7 +207,7 @@ def narrow_and_wide(text: str, verb: Verb, rng: Random) -> tuple[str, str] | Non
             if word in HYPONYMS:
                 narrower = _join(before, rng.choice(HYPONYMS[word]) + after)
                 options.append((narrower, text))
-        elif word in WORDS["adjectives"] and before.endswith((" a ", " an ")):
+        elif word in WORDS.adjectives and before.endswith((" a ", " an ")):
             wider = _join(before, after.lstrip())
             options.append((text, wider))
     if verb.is_negated or not options:
@@ -220,11 +221,11 @@ def _join(before: str, after: str) -> str:
     return re.sub(r"\ban? $", article, before) + after
 
 
-def plain_and_affixed(text: str, verb: Verb, rng: Random) -> tuple[str, str] | None:
+def plain_and_affixed(text: str, verb: Verb, rng: Random) -> Texts | None:
     """Two contraries about the text's subject: "The plan was safe" and "The plan was unsafe"."""
     subject, written, _ = _split_at(text, verb)
     is_definite = re.match(r"(?i)(the|he|she|they|this|these)\b", text)
-    if not is_definite or written not in WORDS["copulas"]:
+    if not is_definite or written not in WORDS.copulas:
         return None
     adjective = rng.choice(list(AFFIXED))
     return f"{subject}{written} {adjective}.", f"{subject}{written} {AFFIXED[adjective]}."
@@ -249,7 +250,7 @@ def with_aside(text: str, unrelated: str, rng: Random) -> str | None:
 
     first, second = rng.sample([text, opposite(unrelated, rng)], 2)
     first = first.rstrip(" .!")
-    second = uncapitalize(second, "not_names")
+    second = uncapitalize(second, WORDS.not_names)
     conjunction = rng.choice(PHRASES["clause_joins"])
     return f"{first}, {conjunction} {second}"
 

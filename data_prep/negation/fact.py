@@ -16,7 +16,8 @@ class Statement:
 
     def with_answer(self, word: str) -> "Statement":
         start, end = self.answer
-        return Statement(self.text[:start] + word + self.text[end:], (start, start + len(word)))
+        text = self.text[:start] + word + self.text[end:]
+        return Statement(text, (start, start + len(word)))
 
 
 @dataclass(frozen=True)

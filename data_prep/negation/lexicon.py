@@ -1,17 +1,21 @@
 """Guess a word's part of speech, from the lists in `words/classes.txt` and from its ending."""
 
 import re
+from collections.abc import Container
+from types import SimpleNamespace
 
 from data_prep.negation.tokens import Word
 from data_prep.negation.word_lists import as_mapping, read_lists
 
-WORDS = {name: frozenset(words) for name, words in read_lists("classes.txt").items()}
+WORDS = SimpleNamespace()  # It has each list as a set, under the list's name.
+for _name, _words in read_lists("classes.txt").items():
+    setattr(WORDS, _name, frozenset(_words))
 
-AUXILIARIES = WORDS["auxiliaries"]
-CONJUNCTIONS = WORDS["conjunctions"]
-DETERMINERS = WORDS["determiners"]
-FUNCTION_WORDS = WORDS["function_words"]
-PRONOUNS = WORDS["pronouns"]
+AUXILIARIES = WORDS.auxiliaries
+CONJUNCTIONS = WORDS.conjunctions
+DETERMINERS = WORDS.determiners
+FUNCTION_WORDS = WORDS.function_words
+PRONOUNS = WORDS.pronouns
 
 
 def _inflect(base: str, ending: str) -> str:
@@ -23,8 +27,8 @@ def _inflect(base: str, ending: str) -> str:
 
 
 # PAST and THIRD_PERSON map an inflected verb to its base: "went" and "goes" to "go".
-PAST = {_inflect(base, "ed"): base for base in WORDS["regular_verbs"]}
-PAST.update(as_mapping(WORDS["irregular_pasts"]))
+PAST = {_inflect(base, "ed"): base for base in WORDS.regular_verbs}
+PAST.update(as_mapping(WORDS.irregular_pasts))
 # "Lied" is not in PAST, because "did not lie" would be read as the other verb "lie".
 BASES = {*PAST.values(), "lie"}
 THIRD_PERSON = {_inflect(base, "s"): base for base in BASES}
@@ -32,31 +36,31 @@ THIRD_PERSON = {_inflect(base, "s"): base for base in BASES}
 PAST.update(had="have", did="do", forgot="forget")
 THIRD_PERSON.update(has="have", does="do")
 
-SELDOM_NOUNS = BASES - WORDS["noun_verbs"]
+SELDOM_NOUNS = BASES - WORDS.noun_verbs
 
 
 def is_adverb(word: str) -> bool:
     if word.islower() and word.endswith("ly"):
-        return word not in WORDS["not_adverbs"]
-    return word in WORDS["adverbs"]
+        return word not in WORDS.not_adverbs
+    return word in WORDS.adverbs
 
 
 def is_regular_past(word: str) -> bool:
     """True of "walked" and "agreed", and false of "speed" and "hundred"."""
     if word.endswith("eed"):
         return word in PAST
-    return word.endswith("ed") and word.islower() and word not in WORDS["not_inflected"]
+    return word.endswith("ed") and word.islower() and word not in WORDS.not_inflected
 
 
 def is_participle(word: str) -> bool:
     """Whether the word may be a past participle, such as "walked", "built" or "rebuilt"."""
-    irregular = WORDS["irregular_participles"]
+    irregular = WORDS.irregular_participles
     return word in irregular or word.removeprefix("re") in irregular or is_regular_past(word)
 
 
 def is_gerund(word: str) -> bool:
     """Whether the word is a verb's form in -ing."""
-    return word.endswith("ing") and word.islower() and word not in WORDS["not_inflected"]
+    return word.endswith("ing") and word.islower() and word not in WORDS.not_inflected
 
 
 def is_present_verb(word: Word) -> bool:
@@ -67,7 +71,7 @@ def is_present_verb(word: Word) -> bool:
 
 
 def may_be_plural(word: str) -> bool:
-    return word in WORDS["irregular_plurals"] or bool(re.search(r"[^sui]s$", word))
+    return word in WORDS.irregular_plurals or bool(re.search(r"[^sui]s$", word))
 
 
 def word_before(word: Word) -> Word:
@@ -81,14 +85,14 @@ def word_before(word: Word) -> Word:
 def word_after(word: Word) -> Word:
     """The nearest later word that is not an adverb: from "has" in "has just left", "left"."""
     word = word.after
-    while is_adverb(word) or word in WORDS["after_auxiliary"]:
+    while is_adverb(word) or word in WORDS.after_auxiliary:
         word = word.after
     return word
 
 
-def uncapitalize(text: str, common_words: str) -> str:
-    """Lowercase the first word if it is in the list `common_words`. Any other may be a name."""
+def uncapitalize(text: str, common_words: Container[str]) -> str:
+    """Lowercase the first word if it is among the `common_words`. Any other may be a name."""
     first_word = re.split(r"\W", text)[0]
-    if first_word.lower() in WORDS[common_words]:
+    if first_word.lower() in common_words:
         return first_word.lower() + text.removeprefix(first_word)
     return text

@@ -73,10 +73,10 @@ def _is_plain_statement(sentence: str, words: list[Word]) -> bool:
         return False
     if not sentence.lstrip('"“')[0].isupper():
         return False
-    subordinators = [word for word in words[1:] if word in WORDS["subordinators"]]
+    subordinators = [word for word in words[1:] if word in WORDS.subordinators]
     if words[-1] != "." or len(subordinators) > 1:
         return False
-    if any(word.lower() in WORDS["odd_words"] for word in words):
+    if any(word.lower() in WORDS.odd_words for word in words):
         return False
     return not count_cues(sentence) and not _UNUSABLE.search(sentence)
 
@@ -91,4 +91,4 @@ def _simplify(sentence: str) -> str:
     text = re.sub(r"\([^()]*\)", lambda aside: " " * len(aside[0]), text)
     text = re.sub(r"(?<=\w)([–/.](?=\w)|,(?=\d{3})|%|(?<=s)['’](?!\w))|[$£€](?=\w)", "_", text)
     # From here on, a capital marks a name.
-    return uncapitalize(text, "sentence_openers")
+    return uncapitalize(text, WORDS.sentence_openers)

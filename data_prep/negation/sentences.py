@@ -34,7 +34,7 @@ def split_sentences(paragraph: str) -> list[str]:
 def _ends_in_abbreviation(text: str) -> bool:
     last_word = re.split(r"""[\s("“\[-]""", text)[-1]
     letters = last_word.removesuffix(".")
-    return letters in WORDS["abbreviations"] or bool(_INITIALS.fullmatch(letters))
+    return letters in WORDS.abbreviations or bool(_INITIALS.fullmatch(letters))
 
 
 def _open_brackets(text: str) -> int:

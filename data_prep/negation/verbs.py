@@ -26,7 +26,7 @@ from data_prep.negation.lexicon import (
 from data_prep.negation.tokens import Word, split_words
 from data_prep.negation.word_lists import as_mapping
 
-_FUSED_NEGATIVES = as_mapping(WORDS["fused_negatives"])
+_FUSED_NEGATIVES = as_mapping(WORDS.fused_negatives)
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def find_verbs(text: str, eager: bool = False) -> list[Verb]:
     sentence_has_main = False
     for word in split_words(text, lowercase=True):
         before = word_before(word)
-        opens_side_clause = word in WORDS["side_clause_openers"]
+        opens_side_clause = word in WORDS.side_clause_openers
         # At the start of a sentence, "that" is a subject and opens no clause.
-        if word in WORDS["clause_ends"] or (opens_side_clause and before != "."):
+        if word in WORDS.clause_ends or (opens_side_clause and before != "."):
             in_side_clause = opens_side_clause
             clause_has_verb = False
             if word in ".!?":
@@ -79,7 +79,7 @@ def find_verbs(text: str, eager: bool = False) -> list[Verb]:
             # After a side clause's verb, the clause around it goes on and still needs a verb.
             clause_has_verb = not in_side_clause
             in_side_clause = False
-        elif is_gerund(word) and not in_side_clause and before not in WORDS["before_no_participle"]:
+        elif is_gerund(word) and not in_side_clause and before not in WORDS.before_no_participle:
             flipped = f"not {word.written}"
             participles.append(Verb(word.start, word.end, _scope_end(word), flipped, is_main=True))
 
@@ -89,7 +89,7 @@ def find_verbs(text: str, eager: bool = False) -> list[Verb]:
 
 
 def _scope_end(word: Word) -> int:
-    while word not in WORDS["clause_ends"]:
+    while word not in WORDS.clause_ends:
         word = word.after
     return word.start
 
@@ -105,7 +105,7 @@ def _flipped(word: Word, clause_has_verb: bool, is_sure: bool) -> str:
         return _FUSED_NEGATIVES.get(word, written[:-3])
 
     is_contracted = re.fullmatch(r"(he|she|it|that|there)'s|\w+'(re|m|ve|ll)", word)
-    may_end_subject = re.match(r'[\w,)"”]', before) and before not in WORDS["before_no_finite_verb"]
+    may_end_subject = re.match(r'[\w,)"”]', before) and before not in WORDS.before_no_finite_verb
     if not (may_end_subject or is_sure or is_contracted):
         return ""
     if is_contracted or _is_auxiliary(word):
@@ -114,7 +114,7 @@ def _flipped(word: Word, clause_has_verb: bool, is_sure: bool) -> str:
         return "cannot" if word == "can" else f"{written} not"
 
     # A second verb in a clause needs a subject of its own, and a capital marks a name.
-    needs_verb = is_sure or not clause_has_verb or before in WORDS["subjects"]
+    needs_verb = is_sure or not clause_has_verb or before in WORDS.subjects
     if needs_verb and written.islower():
         return _with_do_support(word, is_sure)
     return ""
@@ -126,9 +126,9 @@ def _is_auxiliary(word: Word) -> bool:
         return False
     if word.after == "not":
         return True
-    if word in WORDS["have"]:
+    if word in WORDS.have:
         return is_participle(word_after(word))
-    if word in WORDS["do"]:
+    if word in WORDS.do:
         return word_after(word) in BASES
     return word.written != "May"
 
@@ -139,10 +139,10 @@ def _with_do_support(word: Word, is_sure: bool) -> str:
     after = word_after(word)
     if not is_sure and (after == "of" or after in AUXILIARIES):
         return ""  # The word is a noun: "the town plans of", "the town plans are".
-    follows_subject = before in WORDS["subjects"]
+    follows_subject = before in WORDS.subjects
     is_likely = is_sure or follows_subject or word in AUXILIARIES or after in DETERMINERS
 
-    may_be_passive = after == "by" or before == "," or word in WORDS["often_passive"]
+    may_be_passive = after == "by" or before == "," or word in WORDS.often_passive
     if word in PAST and (is_likely or not may_be_passive):
         return f"did not {PAST[word]}"
 
@@ -151,14 +151,14 @@ def _with_do_support(word: Word, is_sure: bool) -> str:
         return f"does not {THIRD_PERSON[word]}"
 
     # After a person, a word in -s is taken for a verb that the lists lack: "A man munches".
-    if before in WORDS["persons"] and re.fullmatch(r"\w+[^hisux]s", word):
+    if before in WORDS.persons and re.fullmatch(r"\w+[^hisux]s", word):
         base = re.sub(r"(?<=..)ies$", "y", word)
         base = re.sub(r"(ch|sh|ss|x)es$|s$", r"\1", base)
         return f"does not {base}"
 
     # The present tense would be "she puts", so "she put" is the past.
     if before in ("he", "she", "it"):
-        return f"did not {word}" if word in WORDS["unchanged_pasts"] else ""
+        return f"did not {word}" if word in WORDS.unchanged_pasts else ""
 
     follows_plural = may_be_plural(before) and "'" not in before
     is_base = word in BASES or word in AUXILIARIES

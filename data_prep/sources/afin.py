@@ -26,7 +26,7 @@ def read_afin(path: Path) -> PairFile:
     """Each sentence becomes a premise, and its interpretation becomes the hypothesis."""
     rows = []
     for _, (sentence, interpretation) in filled_rows(path, COLUMNS["afin"]):
-        rows.append(Pair(untokenized(sentence), untokenized(interpretation), ""))
+        rows.append(Pair(untokenized(sentence), untokenized(interpretation)))
     return file_of(path, rows)
 
 

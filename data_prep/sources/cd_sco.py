@@ -11,7 +11,6 @@ from pathlib import Path
 
 from data_prep.console import InputError
 from data_prep.negation.fact import Span
-from data_prep.sources.catalog import locate, require_file
 from data_prep.sources.reading import read_lines
 
 NAME = "cd-sco"
@@ -29,12 +28,6 @@ class Sentence:
     text: str
     words: list[Span]
     cues: list[Span]  # A span is a whole word, even where the cue is an affix or n't.
-
-
-def cd_sco_path(split: str, data_dir: Path) -> Path:
-    """`split` is "training" or "dev"."""
-    folder = locate(NAME, data_dir)
-    return require_file(folder, f"SEM-2012-SharedTask-CD-SCO-{split}-09032012", split)
 
 
 def read_cues(path: Path) -> list[Sentence]:

@@ -9,7 +9,6 @@ from data_prep.sources.pairs import PairFile, label_name, matching_key
 from data_prep.sources.tables import COLUMNS
 
 LABELS = ("yes", "no", "don't_know")  # Any other answer is a span of the passage.
-EDITS = ("original", "paraphrase", "scope", "affirmative")
 
 
 def read_condaqa(path: Path) -> PairFile:

@@ -1,6 +1,6 @@
 """A row of any task, as the model reads it: a passage, a question and perhaps more."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +53,8 @@ def plain_text(value: object) -> str:
     return str(value).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
-def file_of(path: Path, items: Sequence[Pair]) -> PairFile:
-    if not items:
+def file_of(path: Path, rows: Iterable[Pair]) -> PairFile:
+    pairs = list(rows)
+    if not pairs:
         raise InputError(f"{path} has no rows.")
-    return PairFile(path, list(items))
+    return PairFile(path, pairs)

@@ -4,40 +4,33 @@ The rows of wiki20k (Hosseini et al. 2021) have nearly the same form, and are re
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import InputError
+from data_prep.examples import Dropped
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact, Statement
 from data_prep.sources.catalog import find_file, require_file
-from data_prep.sources.reading import read_json_rows
+from data_prep.sources.reading import Json, read_json, read_json_rows
 
 MASK = "[MASK]"
-# In a template, [X] is the subject and [Y] is the answer.
-GOOGLE_RE_TEMPLATES = {
-    "place_of_birth_test": ("[X] was born in [Y] .", "[X] was not born in [Y] ."),
-    "date_of_birth_test": ("[X] (born [Y]).", "[X] (not born [Y])."),
-    "place_of_death_test": ("[X] died in [Y] .", "[X] did not die in [Y] ."),
-}
+# The "templates" are Google-RE's, which LAMA keeps in its code. [X] is the subject, and [Y] is the
+# answer. A negation "may_remove" and "may_add" some words. Two forms of one verb begin with the
+# same letter, except for the "irregular_verbs".
+LAMA = read_json(Path(__file__).with_name("lama.json"))
 
 WORD = re.compile(r"[\w'’]+")
 SENTENCE_END = re.compile(r"[.!?]\W*\s")
-NEGATION_MAY_REMOVE = {"a", "an", "some", "used", "to"}
-NEGATION_MAY_ADD = {"do", "does", "did", "a", "an", "any"}
-# Two forms of one verb begin with the same letter, except for these.
-IRREGULAR_VERBS = {"went": "go", "ate": "eat"}
 
 
-def read_lama(folder: Path, dropped: Counter[str]) -> Iterator[Fact]:
+def read_lama(folder: Path, dropped: Dropped) -> Iterator[Fact]:
     """T-REx and Google-RE through their templates, then the negated rows of ConceptNet and SQuAD.
 
     `dropped` counts what is left out, by reason.
     """
     relations = require_file(folder, "relations")
-    templates = dict(GOOGLE_RE_TEMPLATES)
+    templates = dict(LAMA["templates"])
     for line, row in read_json_rows(relations):
         name, template = _texts(row, ["relation", "template"], relations, line)
         templates[name] = (template, row.get("template_negated") or "")
@@ -62,7 +55,7 @@ def read_lama(folder: Path, dropped: Counter[str]) -> Iterator[Fact]:
             yield from read_fact_rows(path, dropped)
 
 
-def read_fact_rows(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
+def read_fact_rows(path: Path, dropped: Dropped) -> Iterator[Fact]:
     """Read rows whose negation is under `negated`, or follows the affirmative in one string."""
     for line, row in read_json_rows(path):
         masked, answer = _texts(row, ["masked_sentences", "obj_label"], path, line)
@@ -77,7 +70,7 @@ def read_fact_rows(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
             dropped["row without a negation"] += 1
 
 
-def _texts(row: dict[str, Any], keys: list[str], path: Path, line: int) -> Iterator[str]:
+def _texts(row: Json, keys: list[str], path: Path, line: int) -> Iterator[str]:
     """The text under each key. Where LAMA has a list of texts, the first one is used."""
     for key in keys:
         value = row.get(key)
@@ -112,9 +105,9 @@ def is_negation(affirmative: str, negated: str) -> bool:
     """Whether `negated` adds a cue, and changes nothing else but the form of one verb."""
     before = set(WORD.findall(affirmative.lower()))
     after = set(WORD.findall(negated.lower()))
-    removed = before - after - NEGATION_MAY_REMOVE
-    added = after - before - NEGATION_MAY_ADD
-    old_initials = [IRREGULAR_VERBS.get(word, word)[0] for word in removed]
+    removed = before.difference(after, LAMA["may_remove"])
+    added = after.difference(before, LAMA["may_add"])
+    old_initials = [LAMA["irregular_verbs"].get(word, word)[0] for word in removed]
     new_initials = [word[0] for word in added if not count_cues(word)]
     if len(removed) > 1 or new_initials not in ([], old_initials):
         return False
@@ -125,7 +118,7 @@ def masked_fact(
     affirmative: str,
     negated: str,
     answer: str,
-    dropped: Counter[str],
+    dropped: Dropped,
     negates: Callable[[str, str], bool] = is_negation,
 ) -> Iterator[Fact]:
     """Yield the fact that two masked sentences make, or count in `dropped` why they make none."""

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from data_prep.console import InputError
 from data_prep.sources.catalog import locate, require_file
-from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Pair, matching_key, read_pairs
+from data_prep.sources.pairs import (
+    ENTAILMENT,
+    NEUTRAL,
+    NLI_TASKS,
+    Pair,
+    Texts,
+    matching_key,
+    read_pairs,
+)
 from data_prep.sources.reading import known_windows_1252
 
 SELECTION_SHARE = 0.3  # 150 of the 500 triplets
@@ -19,7 +27,7 @@ class Triplet(NamedTuple):
     both_negated: Pair
 
     @property
-    def affirmative(self) -> tuple[str, str]:
+    def affirmative(self) -> Texts:
         """The premise and the hypothesis from which all three rows were made."""
         return self.negated_hypothesis.premise, self.negated_premise.hypothesis
 
@@ -31,7 +39,7 @@ def negated_path(task: str, data_dir: Path) -> Path:
 def read_triplets(task: str, data_dir: Path) -> list[Triplet]:
     path = negated_path(task, data_dir)
     known_windows_1252.add(path)  # The authors published these files in that encoding.
-    file = read_pairs(path, NLI_TASKS[task].labels)
+    file = read_pairs(path, NLI_TASKS[task])
     rows = file.pairs
     if len(rows) % 3 or file.unlabelled:
         raise InputError(

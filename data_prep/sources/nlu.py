@@ -13,7 +13,6 @@ from data_prep.sources.tables import COLUMNS
 
 LETTERS = ("a", "b", "c", "d", "e")
 TRUTH = ("false", "true")
-QNLI_LABELS = TWO_WAY
 TOP_SCORE = 5
 
 
@@ -37,7 +36,7 @@ def read_commonsenseqa(path: Path) -> PairFile:
 
 
 def read_qnli(path: Path) -> PairFile:
-    file = read_pairs(path, QNLI_LABELS, COLUMNS["qnli"])
+    file = read_pairs(path, TWO_WAY, COLUMNS["qnli"])
     items = [Item(pair.premise, pair.hypothesis, pair.label) for pair in file.pairs]
     return replace(file, pairs=list(items))
 

@@ -1,11 +1,11 @@
 """Read a user's own facts, which take the place of LAMA's (docs/formats.md)."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from data_prep.console import InputError
+from data_prep.examples import Dropped
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact
 from data_prep.sources.items import filled_rows
@@ -14,7 +14,7 @@ from data_prep.sources.reading import read_json_rows
 from data_prep.sources.tables import COLUMNS, is_json
 
 
-def read_facts(path: Path, dropped: Counter[str]) -> Iterator[Fact]:
+def read_facts(path: Path, dropped: Dropped) -> Iterator[Fact]:
     """Read rows in LAMA's form, or a table of sentences, their negations and their answers."""
     if is_json(path):
         _, first_row = next(read_json_rows(path), (0, {}))

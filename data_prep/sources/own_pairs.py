@@ -32,7 +32,7 @@ class PairReader:
                     "--columns names the columns of the premise, the hypothesis and any label, "
                     "as in --columns a,b,c."
                 )
-            for column, name in zip(self.columns, names, strict=False):
+            for column, name in zip(self.columns, names):
                 self.columns[column] = [name]
         self.label_names = {} if labels is None else _parse_labels(labels)
 
@@ -52,7 +52,7 @@ class PairReader:
         """Read the pairs and ignore their labels."""
         pairs = []
         for line, row in self._rows(path):
-            pair = Pair(row["premise"], row["hypothesis"], "")
+            pair = Pair(row["premise"], row["hypothesis"])
             if not (pair.premise and pair.hypothesis):
                 raise InputError(f"{path}, line {line}: the premise or the hypothesis is empty.")
             pairs.append(pair)

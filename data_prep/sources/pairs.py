@@ -8,8 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from data_prep.console import InputError, say
-from data_prep.sources.catalog import locate, require_file
 from data_prep.sources.tables import COLUMNS, Columns, read_table
+
+Labels = tuple[str, ...]  # These are a task's labels, or a model's, in the order of its outputs.
+Texts = tuple[str, str]  # These are a premise and a hypothesis.
+Key = tuple[str, ...]  # `matching_key` makes one.
 
 ENTAILMENT = "entailment"
 NEUTRAL = "neutral"
@@ -17,31 +20,18 @@ CONTRADICTION = "contradiction"
 THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
 TWO_WAY = (ENTAILMENT, "not_entailment")
 NO_GOLD_LABEL = "-"
-
-
-@dataclass(frozen=True)
-class NliTask:
-    """A task's labels, and the names that its training and development files may have."""
-
-    labels: tuple[str, ...]
-    train: tuple[str, ...]
-    dev: tuple[str, ...]
-
-
-NLI_TASKS = {
-    "rte": NliTask(TWO_WAY, ("train",), ("dev",)),
-    "mnli": NliTask(
-        THREE_WAY, ("train", "multinli_1.0_train"), ("dev_matched", "multinli_1.0_dev_matched")
-    ),
-    "snli": NliTask(THREE_WAY, ("train", "snli_1.0_train"), ("dev", "snli_1.0_dev")),
-}
+NLI_TASKS = {"rte": TWO_WAY, "mnli": THREE_WAY, "snli": THREE_WAY}
 
 
 @dataclass(frozen=True, slots=True)
 class Pair:
     premise: str
     hypothesis: str
-    label: str
+    label: str = ""
+
+    @property
+    def key(self) -> Key:
+        return matching_key(self.premise, self.hypothesis)
 
 
 @dataclass(frozen=True)
@@ -75,7 +65,7 @@ def three_way_names(labels: Sequence[str]) -> dict[str, str]:
     return {}
 
 
-def matching_key(*texts: str) -> tuple[str, ...]:
+def matching_key(*texts: str) -> Key:
     """A key that is equal for texts that differ only in case, spacing and punctuation."""
     return tuple(re.sub(r"\W+", "", text.lower()) for text in texts)
 
@@ -114,7 +104,3 @@ def read_pairs(
     if unlabelled:
         say(f"{path}: skipped {unlabelled} of {len(pairs) + unlabelled} rows, which are labelled -")
     return PairFile(path, pairs, unlabelled)
-
-
-def train_path(task: str, data_dir: Path) -> Path:
-    return require_file(locate(task, data_dir), *NLI_TASKS[task].train)

@@ -5,11 +5,13 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError, say
+
+Json = dict[str, Any]  # This is a JSON object, as it is read or written.
 
 # These limits are far above real use. docs/formats.md lists them.
 LONGEST_LINE = 256 << 20  # bytes; a JSON array may be a single line
@@ -51,12 +53,14 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
+def filled(lines: Iterable[str]) -> Iterator[str]:
+    """The lines that are not blank, without the spaces around them."""
+    return filter(None, map(str.strip, lines))
+
+
 def first_line(path: Path) -> str:
     """The first line that is not blank. Only the start of the file is read."""
-    for line in read_lines(path):
-        if line.strip():
-            return line.strip()
-    return ""
+    return next(filled(read_lines(path)), "")
 
 
 def _decoded_lines(path: Path) -> Iterator[str]:
@@ -138,14 +142,14 @@ def _as_text(content: io.BufferedReader, path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(content, "utf-8-sig", "surrogateescape")
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> Json:
     value = _parse_json("\n".join(read_lines(path)), path)
     if not isinstance(value, dict):
         raise InputError(f"{path} must hold one JSON object.")
     return value
 
 
-def read_json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_json_rows(path: Path) -> Iterator[tuple[int, Json]]:
     """Each object of a JSON Lines file with its line number, or of a JSON array with its place."""
     start = first_line(path)
     if start == "{":

@@ -1,6 +1,5 @@
 """An RTD file, with an `Example` on each line, and the manifest beside it (docs/formats.md)."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
@@ -8,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError
-from data_prep.examples import Example, Tally
-from data_prep.sources.files import atomic_path
-from data_prep.sources.reading import read_json, read_json_rows
+from data_prep.examples import Counts, Example, Tally
+from data_prep.sources.files import write_json_rows
+from data_prep.sources.reading import Json, read_json, read_json_rows
 
 FORMAT_VERSION = 1
 
@@ -26,7 +25,7 @@ class Manifest(Tally):
     seed: int | None = None
     settings: dict[str, object] = field(default_factory=dict)
     generator: dict[str, str] = field(default_factory=dict)  # Its name, and its hashes.
-    counts: dict[str, int] = field(default_factory=dict)  # Rows, by source.
+    counts: Counts = field(default_factory=dict)  # Rows, by source.
 
 
 def manifest_path(path: Path) -> Path:
@@ -48,22 +47,20 @@ def read_manifest(path: Path) -> Manifest:
     return manifest
 
 
-def write_examples(path: Path, examples: Iterable[Example]) -> dict[str, int]:
+def write_examples(path: Path, examples: Iterable[Example]) -> Counts:
     """Write an RTD file, and count its rows by source."""
     counts: Counter[str] = Counter()
-    with (
-        atomic_path(path) as temporary,
-        temporary.open("w", encoding="utf-8", newline="\n") as file,
-    ):
-        for example in examples:
-            row: dict[str, object] = {"text": example.text}
-            if example.samples is None:
-                row["replaced"] = example.replaced
-            else:
-                row["samples"] = example.samples
-            row.update(source=example.source, group=example.group)
-            print(json.dumps(row, ensure_ascii=False), file=file)
-            counts[example.source] += 1
+
+    def as_row(example: Example) -> Json:
+        counts[example.source] += 1
+        row: Json = {"text": example.text}
+        if example.samples is None:
+            row["replaced"] = example.replaced
+        else:
+            row["samples"] = example.samples
+        return {**row, "source": example.source, "group": example.group}
+
+    write_json_rows(path, map(as_row, examples))
     return counts
 
 
@@ -76,7 +73,7 @@ def read_examples(path: Path) -> Iterator[Example]:
         yield example
 
 
-def _parse_example(row: dict[str, Any]) -> Example:
+def _parse_example(row: Json) -> Example:
     text = row.get("text")
     replaced = row.get("replaced")
     samples = row.get("samples")

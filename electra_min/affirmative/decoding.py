@@ -16,6 +16,7 @@ from torch import Tensor
 from electra_min.affirmative.t5 import END, PAD, T5, Cache
 
 Target = list[int]
+Outputs = list[list[Target]]  # Each source has a target for each beam.
 
 
 @dataclass(frozen=True)
@@ -29,19 +30,14 @@ class Search:
     repetition: float = 1.0  # This factor worsens the score of a token that the target already has.
     no_repeat: int = 0  # No n-gram of this many tokens may come twice.
 
-    def __post_init__(self) -> None:
-        if min(self.new_tokens, self.beams, self.groups) < 1 or self.beams % self.groups:
-            raise ValueError("a search needs a token or more, and beams that divide into groups")
-        if self.diversity < 0 or self.repetition <= 0 or self.no_repeat < 0:
-            raise ValueError("diversity and no_repeat must be 0 or more, and repetition above 0")
-
 
 @torch.no_grad()  # In inference mode, autocast would convert the weights again at every step.
-def generate(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[Target]]:
+def generate(model: T5, ids: Tensor, mask: Tensor, search: Search) -> Outputs:
     """Each source's `search.beams` targets, best first. One that is not cut short ends with END."""
-    if search.beams == 1:
-        return _greedy(model, ids, mask, search)
-    return _beam_search(model, ids, mask, search)
+    cache = model.encode(ids, mask, search.beams)
+    targets = ids.new_full((len(ids) * search.beams, 1), PAD)  # (N, T)
+    decode = _greedy if search.beams == 1 else _beam_search
+    return decode(model, cache, targets, search)
 
 
 def _next_logits(model: T5, targets: Tensor, cache: Cache) -> Tensor:
@@ -64,10 +60,8 @@ def _penalize(scores: Tensor, targets: Tensor, search: Search) -> None:
         scores.scatter_add_(1, ngrams[..., -1], bans)
 
 
-def _greedy(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[Target]]:
-    cache = model.encode(ids, mask)
-    sources = torch.arange(len(ids), device=ids.device)
-    targets = ids.new_full((len(ids), 1), PAD)
+def _greedy(model: T5, cache: Cache, targets: Tensor, search: Search) -> Outputs:
+    sources = torch.arange(len(targets), device=targets.device)
     finished: dict[int, Target] = {}
     while len(sources):
         is_last = targets.shape[1] == search.new_tokens
@@ -78,12 +72,12 @@ def _greedy(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[T
 
         ends = (tokens == END) | is_last
         ended_targets = targets[ends, 1:].tolist()
-        finished.update(zip(sources[ends].tolist(), ended_targets, strict=True))
+        finished.update(zip(sources[ends].tolist(), ended_targets))
         going_on = torch.where(~ends)[0]
         cache.keep(going_on, going_on)
         sources = sources[going_on]
         targets = targets[going_on]
-    return [[finished[source]] for source in range(len(ids))]
+    return [[finished[source]] for source in sorted(finished)]
 
 
 @dataclass(frozen=True)
@@ -123,14 +117,13 @@ def _best_first(beams: Iterable[Finished]) -> list[Finished]:
     return sorted(beams, key=attrgetter("mean_score"), reverse=True)
 
 
-def _beam_search(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[list[Target]]:
+def _beam_search(model: T5, cache: Cache, targets: Tensor, search: Search) -> Outputs:
     size = search.beams // search.groups  # K
-    cache = model.encode(ids, mask, search.beams)
-    sources = list(range(len(ids)))
-    targets = ids.new_full((len(ids) * search.beams, 1), PAD)  # (B * G * K, T)
+    count = len(cache.source_bias)  # B
+    sources = list(range(count))
     # A group keeps its K best finished beams. `worst` is the score of the Kth, once there is one.
     finished: dict[tuple[int, int], list[Finished]] = defaultdict(list)
-    worst = torch.full((len(ids), search.groups), -torch.inf, device=ids.device)
+    worst = torch.full((count, search.groups), -torch.inf, device=targets.device)
     done = torch.zeros_like(worst, dtype=torch.bool)
     sums = worst[..., None].repeat(1, 1, size)
     sums[..., 0] = 0  # A group's beams start out the same, so only the first one counts.
@@ -168,7 +161,7 @@ def _beam_search(model: T5, ids: Tensor, mask: Tensor, search: Search) -> list[l
         sources = [sources[row] for row in going_on.tolist()]
 
     results = []
-    for source in range(len(ids)):
+    for source in range(count):
         groups = [finished[source, group] for group in range(search.groups)]
         results.append([beam.target for beam in _best_first(chain(*groups))])
     return results

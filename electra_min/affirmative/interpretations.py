@@ -20,7 +20,7 @@ from electra_min.affirmative.decoding import Search, generate
 from electra_min.affirmative.runner import FrozenT5
 from electra_min.affirmative.t5 import T5
 from electra_min.flags import PARAPHRASER, AffirmFlags, MachineConfig
-from electra_min.processes import first_goes_first, on_first
+from electra_min.processes import on_rank_zero, rank_zero_first
 from electra_min.training.config import TrainingConfig
 from electra_min.training.record import RunRecord, read_record
 
@@ -76,14 +76,14 @@ class Interpreter:
         record = method == "hb" and read_record(self.name)
         if record:  # A T5-HB reads as many tokens as it did in training.
             self.method = replace(self.method, max_length=record.config(TrainingConfig).max_length)
-        with first_goes_first():
+        with rank_zero_first():
             self.t5 = FrozenT5(self.name, config)
         self.identity = fingerprint([self.t5.identity, method, self.method.prompt])
 
     def __call__(self, sentences: Sequence[str]) -> list[str]:
         """Each sentence's interpretation."""
         interpretations = []
-        for outputs in on_first(lambda: self._outputs(sentences)):
+        for outputs in on_rank_zero(self._outputs, sentences):
             candidates = [text.removeprefix(TARGET_PREFIX).strip() for text in outputs]
             interpretations.append(choose(candidates, avoid_cues=self.kind == "cg"))
         return interpretations
@@ -111,7 +111,7 @@ class Interpreter:
         say(f"{self.method.title}: {count:,} of {len(pairs):,} rows have a negated sentence")
 
         results = []
-        for pair, sentences in zip(pairs, negated, strict=True):
+        for pair, sentences in zip(pairs, negated):
             interpretations = tuple(rewritten[text] for text in sentences if rewritten[text])
             if interpretations:
                 item = pair if isinstance(pair, Item) else Item(**asdict(pair))

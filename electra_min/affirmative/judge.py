@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from data_prep.negation.wider_cues import without_not
+from data_prep.sources.pairs import Texts
 from electra_min.affirmative.runner import FrozenT5
 from electra_min.affirmative.t5 import PAD, T5
 from electra_min.flags import MachineConfig
@@ -33,7 +34,7 @@ class Judge:
     def __init__(self, name: str, config: MachineConfig) -> None:
         self.t5 = FrozenT5(name, config)
 
-    def entails(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    def entails(self, pairs: Sequence[Texts]) -> list[bool]:
         """For each pair, whether the answer is likelier to start with "yes" than with "no"."""
         yes = self.t5.tokenizer.encode("yes").ids[-2]  # The last id is END.
         no = self.t5.tokenizer.encode("no").ids[-2]

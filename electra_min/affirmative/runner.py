@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from torch import Tensor
 
-from data_prep.console import InputError, say, tracked
+from data_prep.console import InputError, say
 from data_prep.sources.files import files_under, fingerprint, sha256, write_json
 from data_prep.sources.reading import read_json
 from electra_min.affirmative import decoding
@@ -33,7 +32,7 @@ class FrozenT5:
         checkpoint = T5Checkpoint(name)
         self.name = name
         self.tokenizer = checkpoint.tokenizer
-        weights_hash = sha256(hub.resolve(name, hub.WEIGHTS))
+        weights_hash = sha256(hub.resolve(name))
         self.identity = fingerprint([weights_hash, checkpoint.vocabulary_hash])
         self.cache = config.cache / "t5"
         self.hardware = _hardware(config)
@@ -66,10 +65,10 @@ class FrozenT5:
         # Each beam has keys and values of its own, so the beams share a large micro-batch's tokens.
         tokens = self.hardware.micro_batch_tokens
         tokens = max(tokens // beams, min(tokens, CPU_TOKENS))
-        micro_batches = list(rows.micro_batches(np.arange(len(rows)), tokens))
+        micro_batches = list(rows.micro_batches(rows.indices, tokens))
         model = self.model  # It is loaded here, and not by each worker thread.
 
-        def answer(indices: Array) -> dict[str, Any]:
+        def answer(indices: Array) -> None:
             batch = self.hardware.to_device(rows.batch(indices))
             with self.hardware.autocast():
                 outputs = work(model, batch["ids"], batch["mask"])
@@ -77,13 +76,9 @@ class FrozenT5:
             answers = dict(zip(asked, outputs, strict=True))
             # Each micro-batch is saved at once, so an interruption loses only those under way.
             write_json(folder / f"{fingerprint(asked)[:32]}.json", answers)
-            return answers
+            known.update(answers)
 
-        # A lone micro-batch runs in the main thread, which has all the cores.
-        mapper = self.hardware.map if len(micro_batches) > 1 else map
-        results = mapper(answer, micro_batches)
-        for _ in tracked(title, micro_batches):
-            known.update(next(results))
+        self.hardware.run_all(title, answer, micro_batches)
         return [known[text] for text in texts]
 
     def _encode(self, title: str, texts: list[str], max_length: int) -> Rows:

@@ -6,6 +6,7 @@ Each source has the same number of targets: one in training, and one for each be
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -115,15 +116,16 @@ class Block(nn.Module):
         self.config = config
         hidden = config.d_model
         inner = config.num_heads * config.d_kv
-        self.attention_norm = nn.RMSNorm(hidden, config.layer_norm_epsilon)
+        norm = partial(nn.RMSNorm, hidden, config.layer_norm_epsilon)
+        self.attention_norm = norm()
         self.qkv = Dense(hidden, 3 * inner)
         self.attention_out = Dense(inner, hidden)
         if decoder:
-            self.cross_norm = nn.RMSNorm(hidden, config.layer_norm_epsilon)
+            self.cross_norm = norm()
             self.cross_q = Dense(hidden, inner)
             self.cross_kv = Dense(hidden, 2 * inner)
             self.cross_out = Dense(inner, hidden)
-        self.feed_norm = nn.RMSNorm(hidden, config.layer_norm_epsilon)
+        self.feed_norm = norm()
         self.up = Dense(hidden, 2 * config.d_ff if config.is_gated else config.d_ff)
         self.down = Dense(config.d_ff, hidden)
         self.dropout = nn.Dropout(config.dropout_rate)

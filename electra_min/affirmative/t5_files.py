@@ -1,6 +1,5 @@
 """Load and save a T5, under the names that `transformers` gives its tensors."""
 
-import os
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -10,46 +9,21 @@ from torch import nn
 
 from data_prep.console import InputError
 from data_prep.sources.files import fingerprint, write_json
+from data_prep.sources.reading import read_json
 from electra_min.affirmative import spiece_files
 from electra_min.affirmative.t5 import END, PAD, T5, T5Config
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import Pretrained
 from electra_min.checkpoint.configs import read_stated, typed_values
+from electra_min.checkpoint.hub import ModelName
 from electra_min.checkpoint.tensors import fill, read_tensors, split_parameters, write_tensors
 
 PRETRAINING_LENGTH = 512  # Relative positions set no hard limit.
 FIXED = {"pad_token_id": PAD, "decoder_start_token_id": PAD, "eos_token_id": END}
 
-OUTSIDE_BLOCKS = {
-    "embeddings": "shared",
-    "head": "lm_head",
-    "encoder.norm": "encoder.final_layer_norm",
-    "decoder.norm": "decoder.final_layer_norm",
-    "encoder.positions.table": "encoder.block.0.layer.0.SelfAttention.relative_attention_bias",
-    "decoder.positions.table": "decoder.block.0.layer.0.SelfAttention.relative_attention_bias",
-}
-# Where a part of our block has several names, their tensors are stacked in this order.
-IN_BLOCKS = {
-    "attention_norm": ["0.layer_norm"],
-    "qkv": ["0.SelfAttention.q", "0.SelfAttention.k", "0.SelfAttention.v"],
-    "attention_out": ["0.SelfAttention.o"],
-    "cross_norm": ["1.layer_norm"],
-    "cross_q": ["1.EncDecAttention.q"],
-    "cross_kv": ["1.EncDecAttention.k", "1.EncDecAttention.v"],
-    "cross_out": ["1.EncDecAttention.o"],
-    "feed_norm": ["{feed}.layer_norm"],
-    "up": ["{feed}.DenseReluDense.wi"],
-    "gated up": ["{feed}.DenseReluDense.wi_0", "{feed}.DenseReluDense.wi_1"],
-    "down": ["{feed}.DenseReluDense.wo"],
-}
+# This table is like checkpoint/keys.json. A file has the "embeddings" under any of three names.
+NAMES = read_json(Path(__file__).with_name("t5_keys.json"))
 FEED_FORWARD_LAYER = {"encoder": 1, "decoder": 2}
-# A file may have the embeddings under any of these names.
-EMBEDDINGS = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
-REDUNDANT = (
-    *EMBEDDINGS,
-    "lm_head.weight",
-    "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight",
-)
 
 
 class T5Checkpoint(Pretrained):
@@ -57,7 +31,7 @@ class T5Checkpoint(Pretrained):
 
     def __init__(self, name: str) -> None:
         self.name = name
-        config = read_t5_config(hub.resolve(name, ("config.json",)))
+        config = read_t5_config(hub.resolve(name, hub.CONFIG))
         self.tokenizer = spiece_files.load(hub.resolve(name, hub.VOCABULARY))
         pieces = len(self.tokenizer.pieces)
         if pieces > config.vocab_size:
@@ -76,12 +50,12 @@ class T5Checkpoint(Pretrained):
 def public_names(config: T5Config, parameter: str) -> list[str]:
     """The names of the public tensors that make up one of our parameters."""
     module = parameter.removesuffix(".weight")
-    if module in OUTSIDE_BLOCKS:
-        return [f"{OUTSIDE_BLOCKS[module]}.weight"]
+    if module in NAMES["outside_blocks"]:
+        return [f"{NAMES['outside_blocks'][module]}.weight"]
     stack, _, number, part = module.split(".")
     if part == "up" and config.is_gated:
         part = "gated up"
-    names = [name.format(feed=FEED_FORWARD_LAYER[stack]) for name in IN_BLOCKS[part]]
+    names = [name.format(feed=FEED_FORWARD_LAYER[stack]) for name in NAMES["in_blocks"][part]]
     return [f"{stack}.block.{number}.layer.{name}.weight" for name in names]
 
 
@@ -106,12 +80,12 @@ def read_t5_config(path: Path) -> T5Config:
     return config
 
 
-def load_t5(name: str | os.PathLike[str]) -> T5:
-    read_t5_config(hub.resolve(name, ("config.json",)))  # Refuse it before the large download.
-    path = hub.resolve(name, hub.WEIGHTS)
+def load_t5(name: ModelName) -> T5:
+    read_t5_config(hub.resolve(name, hub.CONFIG))  # Refuse it before the large download.
+    path = hub.resolve(name)
     config = read_t5_config(path.with_name("config.json"))
     tensors = read_tensors(path)
-    copies = [tensors[key] for key in EMBEDDINGS if key in tensors]
+    copies = [tensors[key] for key in NAMES["embeddings"] if key in tensors]
     if copies:
         embeddings = copies[0]
         tensors["shared.weight"] = embeddings
@@ -121,7 +95,7 @@ def load_t5(name: str | os.PathLike[str]) -> T5:
     with torch.device("meta"):  # Random weights would take seconds to draw.
         model = T5(config)
     model.to_empty(device="cpu")
-    fill(model, partial(public_names, config), tensors, path, REDUNDANT)
+    fill(model, partial(public_names, config), tensors, path, NAMES["redundant"])
     return model.eval()
 
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 
 from data_prep.console import say, tracked
+from data_prep.examples import Counts
 from data_prep.sources.pairs import Pair
 from electra_min.affirmative.interpretations import METHODS, TARGET_PREFIX, prompted
 from electra_min.affirmative.runner import CPU_TOKENS
 from electra_min.affirmative.t5 import PAD, T5
 from electra_min.affirmative.t5_files import T5Checkpoint, load_t5
-from electra_min.processes import first_goes_first
+from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import TaskData
 from electra_min.tasks.objectives import separate
 from electra_min.tokenizers.base import Tokenizer
@@ -56,7 +56,7 @@ class Rewriting(Objective):
         logits = self.model.logits(states[scored])  # This large product leaves out the padding.
         return {"target": F.cross_entropy(logits.float(), target[scored], reduction="sum")}
 
-    def counts(self, batch: Batch) -> dict[str, int]:
+    def counts(self, batch: Batch) -> Counts:
         return {"target": int(batch["is_target"].sum())}
 
 
@@ -81,11 +81,10 @@ def score_rewriting(objective: Rewriting, rows: Rows, hardware: Hardware) -> Sco
     objective.eval()
     total = 0.0
     with hardware.autocast():
-        for indices in rows.micro_batches(np.arange(len(rows)), hardware.micro_batch_tokens):
+        for indices in rows.micro_batches(rows.indices, hardware.micro_batch_tokens):
             batch = hardware.to_device(objective.prepare(rows.batch(indices)))
             total += float(objective(batch)["target"])
     loss = total / int(rows.per_token["is_target"].sum())
-    say(f"dev: loss {loss:.3f}")
     return {"dev": {"rows": len(rows), "loss": loss}}
 
 
@@ -96,7 +95,7 @@ def train_t5_hb(data: TaskData, run: Run) -> RunResult:
     if run.hardware.device.type == "cpu" and not config.micro_batch_tokens:
         run.hardware = replace(run.hardware, micro_batch_tokens=CPU_TOKENS)
 
-    with first_goes_first():
+    with rank_zero_first():
         checkpoint = T5Checkpoint(config.model)
         model = load_t5(config.model)
     objective = Rewriting(model)

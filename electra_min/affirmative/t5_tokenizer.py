@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from sentencepiece import SentencePieceProcessor
 
-from data_prep.negation.fact import Span
-from electra_min.tokenizers.base import Tokenizer
+from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 SPECIAL_TOKENS = ("<pad>", "</s>", "<unk>")  # These have the ids 0, 1 and 2.
 # In T5's pretraining, a sentinel stands for a masked span. They come last, counting down.
@@ -26,13 +25,13 @@ class SentencePiece(Tokenizer):
         self.tokenizer_json = tokenizer_json
         self._processor = SentencePieceProcessor(model_proto=model)
         self._size = self._processor.get_piece_size()
-        self.pieces = [*map(self._processor.id_to_piece, range(self._size)), *SENTINELS]
-        self.ids = {piece: number for number, piece in enumerate(self.pieces)}
+        pieces = map(self._processor.id_to_piece, range(self._size))
+        self.set_vocabulary([*pieces, *SENTINELS], ())
         self.special_ids = [0, 1, 2]
         self.sep_id = 1
         self.mask_id = self.ids["<extra_id_0>"]
 
-    def tokenize(self, text: str) -> tuple[list[int], list[Span]]:
+    def tokenize(self, text: str) -> Tokenized:
         """Each token's id and its span in the text, which includes the spaces before it."""
         ids = []
         spans = []

@@ -11,11 +11,11 @@ import transformers
 from torch import Tensor, nn
 
 from data_prep.console import InputError
-from data_prep.negation.fact import Span
 from data_prep.sources.files import atomic_path, fingerprint
+from data_prep.sources.pairs import Labels
 from electra_min.checkpoint.backbone import Backbone, usable_labels
 from electra_min.model.heads import FRESH_RTD_BIAS
-from electra_min.tokenizers.base import Tokenizer
+from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 RTD_HEAD = ("replaced",)  # The RTD head is a token classifier with this one output.
 
@@ -42,7 +42,7 @@ class AdaptedTokenizer(Tokenizer):
         self.openings = (ids[:1], ids[2:-1])
         self.pair_segment = empty.get("token_type_ids", [[0]])[0][-1]
 
-    def tokenize(self, text: str) -> tuple[list[int], list[Span]]:
+    def tokenize(self, text: str) -> Tokenized:
         encoded = self.wrapped(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )
@@ -94,10 +94,10 @@ class Adapter(Backbone):
             nn.init.constant_(model.wrapped.classifier.bias, FRESH_RTD_BIAS)
         return model
 
-    def build_classifier(self, labels: tuple[str, ...], fresh_head: bool) -> nn.Module:
+    def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
         return self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
 
-    def _build(self, auto_class: Any, labels: tuple[str, ...], fresh_head: bool) -> AdaptedModel:
+    def _build(self, auto_class: Any, labels: Labels, fresh_head: bool) -> AdaptedModel:
         # For a fresh head we load only the encoder, or an old head of the same shape would be kept.
         loader = transformers.AutoModel if fresh_head else auto_class
         model, report = from_pretrained(

@@ -8,7 +8,7 @@ from torch import nn
 
 from data_prep.console import InputError, say
 from data_prep.sources.files import sha256
-from data_prep.sources.pairs import label_name
+from data_prep.sources.pairs import Labels, label_name
 from electra_min.checkpoint import hub
 from electra_min.tokenizers.base import Tokenizer
 
@@ -29,7 +29,7 @@ class Pretrained(ABC):
 
     def weights_hash(self, model: nn.Module) -> str:
         """The hash of the weights that `model` starts from."""
-        return sha256(hub.resolve(self.name, hub.WEIGHTS))
+        return sha256(hub.resolve(self.name))
 
     @abstractmethod
     def save(self, model: nn.Module, folder: Path) -> None:
@@ -41,7 +41,7 @@ class Backbone(Pretrained):
 
     tokenizer: Tokenizer
     longest: int  # The most tokens that a row can have.
-    labels: tuple[str, ...] = ()  # The outputs of its trained classification head, if it has one.
+    labels: Labels = ()  # The outputs of its trained classification head, if it has one.
     has_rtd_head = False
 
     @abstractmethod
@@ -49,7 +49,7 @@ class Backbone(Pretrained):
         """A model that gives (B, T) logits. Its head is fresh unless `has_rtd_head`."""
 
     @abstractmethod
-    def build_classifier(self, labels: tuple[str, ...], fresh_head: bool) -> nn.Module:
+    def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
         """A model that gives (B, labels) logits."""
 
     def discriminator(self) -> nn.Module:
@@ -57,7 +57,7 @@ class Backbone(Pretrained):
             say(f"{self.name}: the discriminator's head starts fresh")
         return self.build_discriminator().eval()
 
-    def label_order(self, labels: Sequence[str]) -> tuple[str, ...]:
+    def label_order(self, labels: Sequence[str]) -> Labels:
         """The outputs of `classifier(labels)`. A trained head for these labels keeps its order."""
         return self.labels if sorted(labels) == sorted(self.labels) else tuple(labels)
 
@@ -84,7 +84,7 @@ class Backbone(Pretrained):
 Loader = Callable[[str], Backbone]
 
 
-def usable_labels(names: Sequence[str]) -> tuple[str, ...]:
+def usable_labels(names: Sequence[str]) -> Labels:
     """A saved head's labels, as we spell them. A head that ranks, with one output, has none."""
     labels = tuple(map(label_name, names))
     return labels if len(labels) > 1 or labels in (CHOICE_HEAD, SIMILARITY_HEAD) else ()

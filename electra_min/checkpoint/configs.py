@@ -1,12 +1,10 @@
 """`config.json` to `Config`, and back."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.reading import read_json
+from data_prep.sources.reading import Json, read_json
 from electra_min.model.config import Config
 
 # This is what our encoder computes. A model that asks for anything else would give wrong numbers.
@@ -20,12 +18,12 @@ class UnknownLayoutError(InputError):
     """The model or its tokenizer is of a kind that our own code lacks."""
 
 
-def read_stated(path: Path) -> dict[str, Any]:
+def read_stated(path: Path) -> Json:
     """The values of a `config.json` that are not null."""
     return {key: value for key, value in read_json(path).items() if value is not None}
 
 
-def typed_values(kind: type, stated: Mapping[str, Any], path: Path) -> dict[str, Any]:
+def typed_values(kind: type, stated: Json, path: Path) -> Json:
     """Those of the stated values that are fields of this dataclass."""
     values = {}
     for field in fields(kind):
@@ -71,7 +69,7 @@ def read_config(path: Path) -> Config:
     return config
 
 
-def public_config(config: Config, architecture: str) -> dict[str, Any]:
+def public_config(config: Config, architecture: str) -> Json:
     public = asdict(config)
     public["architectures"] = [config.model_type.title() + architecture]
     public["hidden_act"] = "gelu"

@@ -26,7 +26,7 @@ class GeneratorFiles:
                 f"Samples are WordPieces, and {owner} has none. Name a BERT or ELECTRA --generator."
             )
         self.tokenizer = tokenizer
-        weights = FREQUENCY if name == FREQUENCY else sha256(hub.resolve(name, hub.WEIGHTS))
+        weights = FREQUENCY if name == FREQUENCY else sha256(hub.resolve(name))
         self.hashes = {"weights_sha256": weights, "vocabulary_sha256": vocabulary_hash(tokenizer)}
 
     def load(self, max_length: int) -> Generator:

@@ -5,6 +5,7 @@ In that cache, a model's files are in `snapshots/COMMIT/`, and `refs/main` holds
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from data_prep.console import InputError, say
@@ -12,7 +13,10 @@ from data_prep.sources.download import DownloadError, Headers, download, request
 from data_prep.sources.files import write_text
 from data_prep.sources.reading import first_line
 
+ModelName = str | os.PathLike[str]  # This is a name on the hub, or a folder.
+
 # Each tuple holds alternatives, and the best is first.
+CONFIG = ("config.json",)
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
 
@@ -25,7 +29,7 @@ def cache_root() -> Path:
     return Path(os.getenv("HF_HUB_CACHE") or home / "hub").expanduser()
 
 
-def resolve(name: str | os.PathLike[str], files: tuple[str, ...]) -> Path:
+def resolve(name: ModelName, files: Sequence[str] = WEIGHTS) -> Path:
     """The path of one of `files`, from a folder or the hub. The model's config lies beside it."""
     folder = Path(name).expanduser()
     name = os.fspath(name)
@@ -52,7 +56,7 @@ def resolve(name: str | os.PathLike[str], files: tuple[str, ...]) -> Path:
         ) from error
 
 
-def _cached(repository: Path, files: tuple[str, ...]) -> Path | None:
+def _cached(repository: Path, files: Sequence[str]) -> Path | None:
     commits = [NO_COMMIT]
     ref = repository / "refs/main"
     if ref.is_file():
@@ -66,7 +70,7 @@ def _cached(repository: Path, files: tuple[str, ...]) -> Path | None:
     return None
 
 
-def _fetch(name: str, repository: Path, files: tuple[str, ...]) -> Path:
+def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
     if os.getenv("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
         raise DownloadError(f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set")
     endpoint = os.getenv("HF_ENDPOINT") or "https://huggingface.co"

@@ -1,74 +1,35 @@
-"""The names of our parameters, and their names in the public checkpoints."""
+"""The names of our parameters, and their names in the public checkpoints.
+
+keys.json has the table. Where a module of ours has several names, their tensors are stacked in that
+order. `transformers` has no RTD head for RoBERTa, so it loads such a run as the bare encoder.
+"""
 
 import re
+from pathlib import Path
+from typing import Any
 
-from electra_min.model.heads import Classifier, Discriminator, Generator, Model
+from data_prep.sources.reading import read_json
+from electra_min.model.heads import Model
 
-EMBEDDINGS = {
-    "word": "embeddings.word_embeddings",
-    "position": "embeddings.position_embeddings",
-    "segment": "embeddings.token_type_embeddings",
-    "norm": "embeddings.LayerNorm",
-    "project": "embeddings_project",
-}
-BLOCK = {  # Where there are several, they are stacked in this order.
-    "qkv": "attention.self.query attention.self.key attention.self.value",
-    "attention_out": "attention.output.dense",
-    "attention_norm": "attention.output.LayerNorm",
-    "up": "intermediate.dense",
-    "down": "output.dense",
-    "output_norm": "output.LayerNorm",
-}
-RTD_HEAD = {
-    "dense": "discriminator_predictions.dense",
-    "out": "discriminator_predictions.dense_prediction",
-}
-CLASSIFIER_HEAD = {"dense": "classifier.dense", "out": "classifier.out_proj"}
-HEADS: dict[tuple[type[Model], str], dict[str, str]] = {
-    (Discriminator, "electra"): RTD_HEAD,
-    (Discriminator, "roberta"): RTD_HEAD,  # `transformers` lacks it, and loads the bare encoder.
-    (Generator, "electra"): {
-        "dense": "generator_predictions.dense",
-        "norm": "generator_predictions.LayerNorm",
-        "vocabulary_bias": "generator_lm_head.bias",
-    },
-    (Generator, "bert"): {
-        "dense": "cls.predictions.transform.dense",
-        "norm": "cls.predictions.transform.LayerNorm",
-        "vocabulary_bias": "cls.predictions.bias",
-    },
-    (Generator, "roberta"): {
-        "dense": "lm_head.dense",
-        "norm": "lm_head.layer_norm",
-        "vocabulary_bias": "lm_head.bias",
-    },
-    (Classifier, "electra"): CLASSIFIER_HEAD,
-    (Classifier, "roberta"): CLASSIFIER_HEAD,
-    (Classifier, "bert"): {"dense": "pooler.dense", "out": "classifier"},
-}
-ARCHITECTURES = {
-    Discriminator: "ForPreTraining",
-    Generator: "ForMaskedLM",
-    Classifier: "ForSequenceClassification",
-}
+NAMES = read_json(Path(__file__).with_name("keys.json"))
 # A generator's output layer, which must equal its word embeddings, has one of these names.
-TIED = ("generator_lm_head.weight", "cls.predictions.decoder.weight", "lm_head.decoder.weight")
-REDUNDANT = (
-    "embeddings.position_ids",
-    "embeddings.token_type_ids",
-    "cls.predictions.decoder.bias",
-    "lm_head.decoder.bias",
-)
+TIED = NAMES["tied"]
+REDUNDANT = NAMES["redundant"] + TIED
+
+
+def head_names(kind: type[Model], model_type: str) -> Any:
+    """Each layer of a head, with its public name. It is empty if the layout has no such head."""
+    return NAMES.get(f"{model_type} {kind.__name__}", {})
 
 
 def public_names(model: Model, parameter: str) -> list[str]:
     """The public tensors that make up one of ours, without a prefix such as `electra.`."""
-    head = HEADS[type(model), model.config.model_type]
+    head = head_names(type(model), model.config.model_type)
     match parameter.split("."):
         case ["encoder", "embeddings", module, kind]:
-            return [f"{EMBEDDINGS[module]}.{kind}"]
+            return [f"{NAMES['embeddings'][module]}.{kind}"]
         case ["encoder", "blocks", number, module, kind]:
-            return [f"encoder.layer.{number}.{name}.{kind}" for name in BLOCK[module].split()]
+            return [f"encoder.layer.{number}.{name}.{kind}" for name in NAMES["block"][module]]
         case ["head", module, kind]:
             return [f"{head[module]}.{kind}"]
         case _:

@@ -6,19 +6,20 @@ import os
 from data_prep.console import InputError, say
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.configs import UnknownLayoutError
+from electra_min.checkpoint.hub import ModelName
 from electra_min.checkpoint.models import Checkpoint
-from electra_min.processes import first_goes_first
+from electra_min.processes import rank_zero_first
 
 
 def load_backbone(name: str) -> Backbone:
-    with first_goes_first():
+    with rank_zero_first():
         try:
             return Checkpoint(name).with_tokenizer()
         except UnknownLayoutError as error:
             return load_adapter(name, error)
 
 
-def load_adapter(name: str | os.PathLike[str], cause: UnknownLayoutError) -> Backbone:
+def load_adapter(name: ModelName, cause: UnknownLayoutError) -> Backbone:
     if not importlib.util.find_spec("transformers"):
         raise InputError(
             f"{cause} Other encoders need the `transformers` extra: in the project's folder, run "

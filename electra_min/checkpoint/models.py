@@ -7,23 +7,31 @@ from pathlib import Path
 from typing import TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from data_prep.console import InputError
 from data_prep.sources.files import write_json
+from data_prep.sources.pairs import Labels
 from electra_min.checkpoint import hub, keys, vocabulary
 from electra_min.checkpoint.backbone import Backbone, usable_labels
 from electra_min.checkpoint.configs import public_config, read_config
-from electra_min.checkpoint.tensors import fill, read_tensors, split_parameters, write_tensors
+from electra_min.checkpoint.hub import ModelName
+from electra_min.checkpoint.tensors import (
+    Tensors,
+    fill,
+    read_tensors,
+    split_parameters,
+    write_tensors,
+)
 from electra_min.model.heads import Classifier, Discriminator, Generator, Model
 
 M = TypeVar("M", bound=Model)
 
 
 class Checkpoint(Backbone):
-    def __init__(self, name: str | os.PathLike[str]) -> None:
+    def __init__(self, name: ModelName) -> None:
         self.name = os.fspath(name)
-        self.path = hub.resolve(name, hub.WEIGHTS)
+        self.path = hub.resolve(name)
         config_path = self.path.with_name("config.json")
         if self.path.with_name("run.json").exists() and not config_path.exists():
             raise InputError(
@@ -37,7 +45,7 @@ class Checkpoint(Backbone):
             self.labels = usable_labels(self.config.labels)
 
     @cached_property
-    def tensors(self) -> dict[str, Tensor]:
+    def tensors(self) -> Tensors:
         return {keys.normalized(key): tensor for key, tensor in read_tensors(self.path).items()}
 
     def with_tokenizer(self) -> "Checkpoint":
@@ -56,14 +64,14 @@ class Checkpoint(Backbone):
         return vocabulary.vocabulary_hash(self.tokenizer)
 
     def _has_head(self, kind: type[Model]) -> bool:
-        head = keys.HEADS.get((kind, self.config.model_type), {})
+        head = keys.head_names(kind, self.config.model_type)
         last_layer = head.get("out") or head.get("dense")
         return f"{last_layer}.weight" in self.tensors
 
     def build_discriminator(self) -> Discriminator:
         return self._build(Discriminator, (), fresh_head=not self.has_rtd_head)
 
-    def build_classifier(self, labels: tuple[str, ...], fresh_head: bool) -> Classifier:
+    def build_classifier(self, labels: Labels, fresh_head: bool) -> Classifier:
         tokenizer = getattr(self, "tokenizer", None)
         if tokenizer and tokenizer.pair_segment >= self.config.type_vocab_size:
             raise InputError(
@@ -91,7 +99,7 @@ class Checkpoint(Backbone):
             return self.generator()
         return super().saved_model()
 
-    def _build(self, kind: type[M], labels: tuple[str, ...], fresh_head: bool) -> M:
+    def _build(self, kind: type[M], labels: Labels, fresh_head: bool) -> M:
         config = replace(self.config, labels=labels)
         if fresh_head and config.model_type == "bert":
             # BERT has no RTD head. As an ELECTRA, it gets the same classifier with RTD or without.
@@ -103,7 +111,7 @@ class Checkpoint(Backbone):
                 return []
             return keys.public_names(model, parameter)
 
-        fill(model, public_names, self.tensors, self.path, keys.REDUNDANT + keys.TIED)
+        fill(model, public_names, self.tensors, self.path, keys.REDUNDANT)
         del self.tensors  # This frees their memory. They are read again if they are needed.
         return model
 
@@ -113,14 +121,14 @@ class Checkpoint(Backbone):
         save_model(model, folder)
 
 
-def public_tensors(model: Model, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def public_tensors(model: Model, tensors: Tensors) -> Tensors:
     """The model's parameters, or their gradients, under their names in `transformers`."""
     parts = split_parameters(tensors, partial(keys.public_names, model))
     return {keys.prefixed(key, model.config.model_type): part for key, part in parts.items()}
 
 
 def save_model(model: Model, folder: Path) -> None:
-    architecture = keys.ARCHITECTURES[type(model)]
+    architecture = keys.NAMES["architectures"][type(model).__name__]
     if isinstance(model, Discriminator) and model.config.model_type == "roberta":
         architecture = "Model"
     write_json(folder / "config.json", public_config(model.config, architecture))

@@ -1,7 +1,7 @@
 """Files of named tensors, and how our parameters are made of theirs."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,12 @@ from torch import Tensor, nn
 from data_prep.console import InputError, say
 from data_prep.sources.files import atomic_path
 
+Tensors = dict[str, Tensor]
 # Given one of our parameters' names, this lists the public tensors that are stacked to make it.
 PublicNames = Callable[[str], list[str]]
 
 
-def read_tensors(path: Path) -> dict[str, Tensor]:
+def read_tensors(path: Path) -> Tensors:
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
@@ -33,9 +34,7 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
     return tensors
 
 
-def write_tensors(
-    path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, str] = {"format": "pt"}
-) -> None:
+def write_tensors(path: Path, tensors: Tensors, **metadata: str) -> None:
     copies = {}  # safetensors refuses tensors that share memory or are not contiguous.
     for name, tensor in tensors.items():
         copies[name] = tensor.detach().to("cpu", copy=True).contiguous()
@@ -43,7 +42,7 @@ def write_tensors(
         temporary.touch()
         usual_mode = temporary.stat().st_mode
         try:
-            save_file(copies, temporary, dict(metadata))
+            save_file(copies, temporary, {"format": "pt", **metadata})
         except SafetensorError as error:
             raise InputError(f"Cannot write {path}: {error}") from error
         temporary.chmod(usual_mode)  # safetensors leaves its file readable by the owner alone.
@@ -62,7 +61,7 @@ def hash_tensors(tensors: Iterable[Any]) -> str:
 def fill(
     model: nn.Module,
     public_names: PublicNames,
-    tensors: Mapping[str, Tensor],
+    tensors: Tensors,
     path: Path,
     redundant: Collection[str],
 ) -> None:
@@ -82,7 +81,7 @@ def fill(
         say(f"{path}: left unused: {', '.join(sorted(unused))}")
 
 
-def split_parameters(tensors: Mapping[str, Tensor], public_names: PublicNames) -> dict[str, Tensor]:
+def split_parameters(tensors: Tensors, public_names: PublicNames) -> Tensors:
     """Views of our parameters, or of their gradients, as `transformers` names and splits them."""
     parts = {}
     for name, tensor in tensors.items():

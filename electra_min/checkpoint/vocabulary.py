@@ -1,22 +1,21 @@
 """The files of our two tokenizers: BERT's WordPiece, and RoBERTa's byte-level BPE."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import InputError
 from data_prep.sources.files import fingerprint, write_json, write_text
-from data_prep.sources.reading import read_json, read_lines
+from data_prep.sources.reading import Json, filled, read_json, read_lines
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import UnknownLayoutError
+from electra_min.checkpoint.hub import ModelName
 from electra_min.tokenizers import bpe, wordpiece
 from electra_min.tokenizers.base import Tokenizer
 from electra_min.tokenizers.bpe import BytePairs
 from electra_min.tokenizers.wordpiece import WordPiece
 
 
-def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
+def load_tokenizer(name: ModelName) -> Tokenizer:
     path = hub.resolve(name, hub.VOCABULARY)
     if path.name == "vocab.txt":
         pieces = [line.rstrip(" \t") for line in read_lines(path)]
@@ -24,16 +23,14 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
             pieces.pop()
         return _wordpiece(path, pieces, {})
     if path.name == "vocab.json":
-        merges = []
-        for line in read_lines(path.with_name("merges.txt")):
-            if line.strip() and not line.startswith("#version"):
-                merges.append(line.strip(" \t"))
+        lines = filled(read_lines(path.with_name("merges.txt")))
+        merges = [line for line in lines if not line.startswith("#version")]
         return _byte_pairs(path, read_json(path), merges)
     stated = read_json(path) if path.name == "tokenizer.json" else {}
     return _from_tokenizer_json(path, stated)
 
 
-def _from_tokenizer_json(path: Path, stated: dict[str, Any]) -> Tokenizer:
+def _from_tokenizer_json(path: Path, stated: Json) -> Tokenizer:
     model = stated.get("model") or {}
     normalizer = stated.get("normalizer") or {}
     splitter = stated.get("pre_tokenizer") or {}
@@ -74,7 +71,7 @@ def _require(path: Path, needed: Iterable[str], pieces: Iterable[str], kind: str
         raise InputError(f"{path} is not a {kind} vocabulary: it lacks {', '.join(missing[:5])}.")
 
 
-def _wordpiece(path: Path, pieces: list[str], options: dict[str, Any]) -> WordPiece:
+def _wordpiece(path: Path, pieces: list[str], options: Json) -> WordPiece:
     _require(path, wordpiece.SPECIAL_TOKENS, pieces, "BERT or ELECTRA")
     options_path = path.with_name("tokenizer_config.json")
     if options_path.is_file():
@@ -96,7 +93,8 @@ def _byte_pairs(path: Path, ids: dict[str, int], merges: Iterable[str | list[str
         if len(pair) != 2:
             raise InputError(f"{path}: each of its merges must be two pieces.")
         pairs.append((pair[0], pair[1]))
-    _require(path, [*bpe.SPECIAL_TOKENS, *bpe.BYTES.values(), *map("".join, pairs)], ids, "RoBERTa")
+    needed = [*bpe.SPECIAL_TOKENS, *bpe.BYTES.values(), *map("".join, pairs)]
+    _require(path, needed, ids, "RoBERTa")
     return BytePairs(_in_order(ids), pairs)
 
 

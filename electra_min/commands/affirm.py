@@ -6,18 +6,17 @@ electra-min affirm --method hb --model runs/t5-hb --file sentences.txt --out aff
 Every output is cached, so after a stop the same command goes on where it was.
 """
 
-import json
 import random
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from data_prep.console import InputError
-from data_prep.sources.files import write_text
+from data_prep.sources.files import write_json_rows
 from data_prep.sources.items import filled_rows, negated_in, negated_sentences
-from data_prep.sources.reading import first_line, read_lines
+from data_prep.sources.reading import filled, first_line, read_lines
 from data_prep.sources.tables import is_json
-from electra_min import processes
 from electra_min.affirmative.interpretations import METHODS, Interpreter
 from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import describe
@@ -25,6 +24,7 @@ from electra_min.affirmative.runner import refuse_fp16
 from electra_min.commands.command import Command
 from electra_min.flags import PARAPHRASER, JudgeFlags, MachineConfig, flag
 from electra_min.output import Measures, table, to_json
+from electra_min.processes import require_one_process
 from electra_min.tasks.table import T5_TASKS, TASKS
 
 
@@ -84,7 +84,7 @@ class Affirmed:
 
 
 def main(config: AffirmConfig) -> Affirmed:
-    processes.require_one("affirm")
+    require_one_process("affirm")
     refuse_fp16(config)
     if config.out:
         _check_out(config.out, config.file)
@@ -95,9 +95,7 @@ def main(config: AffirmConfig) -> Affirmed:
     sentences = negated_in(texts)
     outputs = interpreter(sentences)
     kept = judge.keeps_meaning(sentences, outputs) if judge else [None] * len(sentences)
-    rewritten = {}
-    for n, sentence in enumerate(sentences):
-        rewritten[sentence] = Rewritten(sentence, outputs[n], kept[n])
+    rewritten = dict(zip(sentences, map(Rewritten, sentences, outputs, kept)))
     rows = []
     for text in texts:
         rows.append(TextRow(text, [rewritten[sentence] for sentence in negated_in([text])]))
@@ -107,8 +105,7 @@ def main(config: AffirmConfig) -> Affirmed:
     result = Affirmed(interpreter.method.title, interpreter.name, len(texts), scores, control, rows)
     if not config.out:
         return result
-    lines = [json.dumps(row, ensure_ascii=False) + "\n" for row in to_json(rows)]
-    write_text(config.out, "".join(lines))
+    write_json_rows(config.out, to_json(rows))
     return replace(result, rows=None, out=config.out)
 
 
@@ -130,8 +127,7 @@ def _read_texts(config: AffirmConfig) -> list[str]:
         rows = filled_rows(config.file, {"sentence": ("sentence", "text")})
         texts = [cells[0] for _, cells in rows]
     else:
-        lines = read_lines(config.file) if config.file else config.text
-        texts = [line.strip() for line in lines if line.strip()]
+        texts = list(filled(read_lines(config.file) if config.file else config.text))
     if not texts:
         raise InputError(f"{config.file or config.task or 'The input'} has no text to rewrite.")
     count = min(config.max_rows or len(texts), len(texts))
@@ -140,8 +136,7 @@ def _read_texts(config: AffirmConfig) -> list[str]:
 
 
 def _is_table(path: Path) -> bool:
-    suffixes = list(map(str.lower, path.suffixes))
-    return is_json(path) or ".csv" in suffixes or ".tsv" in suffixes
+    return is_json(path) or bool(re.search(r"(?i)\.[ct]sv(\.|$)", path.name))
 
 
 def _sentences_of_task(task: str, data_dir: Path) -> list[str]:
@@ -152,21 +147,19 @@ def _sentences_of_task(task: str, data_dir: Path) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
-def show(result: Affirmed) -> str:
-    lines = []
+def show(result: Affirmed) -> Iterator[str]:
     if result.out:
-        lines += [f"Wrote {result.texts:,} rows to {result.out}", ""]
+        yield f"Wrote {result.texts:,} rows to {result.out}\n"
     for row in result.rows or []:
-        lines.append(row.text)
+        yield row.text
         for rewritten in row.interpretations:
-            lines.append(f"  -> {rewritten.interpretation or '(the model said nothing)'}")
+            yield f"  -> {rewritten.interpretation or '(the model said nothing)'}"
         if not row.interpretations:
-            lines.append("  -> (no cue, so it is left as it is)")
-        lines.append("")
-    lines.append(table({result.method: result.scores}, result.model))
+            yield "  -> (no cue, so it is left as it is)"
+        yield ""
+    yield table({result.method: result.scores}, result.model)
     if result.judge:
-        lines += ["", verdict(result.judge)]
-    return "\n".join(lines)
+        yield f"\n{verdict(result.judge)}"
 
 
 COMMAND = Command(__doc__, AffirmConfig, main, show, without=("plain", "compile"))

@@ -14,33 +14,32 @@ from electra_min.output import Measures, aligned, cell
 Cells = Iterator[tuple[str, str]]  # Each row's title, and one model's figure in that row.
 
 
-def show_evaluation(result: Evaluation) -> str:
+def show_evaluation(result: Evaluation) -> Iterator[str]:
     models = [result.first, *result.compared]
-    lines = []
     if result.predictions:
-        lines += [_prediction(row, len(models) > 1) for row in result.predictions]
-        lines.append("")
+        for row in result.predictions:
+            name = f"{row.model}  " if result.compared else ""
+            yield name + _prediction(row)
+        yield ""
     for name in result.first.sets:
-        lines.append(_set_table(name, models) + "\n")
+        yield _set_table(name, models) + "\n"
     for group in result.seeds:
-        lines.append(_seed_table(group) + "\n")
+        yield _seed_table(group) + "\n"
     if any(scores.intervals for scores in result.first.sets.values()):
         if result.split:
-            lines.append(f"The negated set's split: {result.split}.")
+            yield f"The negated set's split: {result.split}."
         if result.neutral != "keep":
-            lines.append(f"Scored with --neutral {result.neutral}.")
-        lines.append(
+            yield f"Scored with --neutral {result.neutral}."
+        yield (
             "In brackets: 95% intervals, by a bootstrap over triplets or rows. They leave out the "
             "spread over seeds."
         )
-    return "\n".join(lines)
 
 
-def _prediction(row: Prediction, name_the_model: bool) -> str:
+def _prediction(row: Prediction) -> str:
     assert row.probabilities
     pair = " ".join(f"{row.pair['premise']} => {row.pair['hypothesis']}".split())
-    line = f"{row.predicted} ({row.probabilities[str(row.predicted)]:.0%})  {pair}"
-    return f"{row.model}  {line}" if name_the_model else line
+    return f"{row.predicted} ({row.probabilities[str(row.predicted)]:.0%})  {pair}"
 
 
 def _seed_table(group: SeedGroup) -> str:
@@ -60,7 +59,7 @@ def _set_table(name: str, models: list[ModelScores]) -> str:
     if any(model.affirm for model in models):
         rows.append(["--affirm", *(model.affirm or "none" for model in models)])
     all_scores = [model.sets[name] for model in models]
-    for cells in zip(*map(_score_cells, all_scores), strict=True):
+    for cells in zip(*map(_score_cells, all_scores)):
         title, _ = cells[0]
         rows.append([title, *(text for _, text in cells)])
     # A model may lack some of the remaining rows: the first has no gain over itself.

@@ -1,12 +1,14 @@
 """A command: its flags become a config, and its result, or one message, goes to the terminal."""
 
 import argparse
+import inspect
 import io
 import json
+import re
 import signal
 import sqlite3
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import MISSING, Field, dataclass, fields
 from typing import Any, Generic, TypeVar, get_args
 
@@ -14,15 +16,16 @@ import torch
 
 from data_prep.console import InputError, printable, say
 from electra_min import processes
-from electra_min.flags import C, dashed
+from electra_min.flags import C, FlagValues, dashed
 from electra_min.output import to_json
+from electra_min.processes import rank
 from electra_min.training.stopping import Stopped, on_signal, stop_at_once
 
 R = TypeVar("R")
 
 
 class Styled(str):
-    """Output with terminal colours, whose maker has passed the users' text through `printable`."""
+    """A line with terminal colours. It must hold no text of the user's."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Command(Generic[C, R]):
     description: str | None
     config: type[C]  # Each of its fields is a flag.
     main: Callable[[C], R]
-    show: Callable[[R], str]
+    show: Callable[[R], Iterable[str]]  # It gives the lines to print without --json.
     without: Sequence[str] = ()  # These fields keep their defaults, and have no flag.
     # If the flags call for another program, such as the one that trains a T5, this gives it.
     route: Callable[[C], "Command[C, Any] | None"] = lambda config: None
@@ -45,18 +48,19 @@ class Command(Generic[C, R]):
         )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
         # A config's own fields come last, and they matter most to the user.
-        owners = [vars(kind).get("__annotations__", {}) for kind in self.config.__mro__]
         entries = {entry.name: entry for entry in fields(self.config)}
-        for name in dict.fromkeys(name for owner in owners for name in owner):
-            if name not in self.without:
-                _add_flag(parser, entries[name])
+        for kind in self.config.__mro__:
+            for name in inspect.get_annotations(kind):
+                if name in entries and name not in self.without:
+                    _add_flag(parser, entries.pop(name))
         return parser
 
-    def run(self, given: dict[str, Any]) -> tuple[Any, Callable[[Any], str]]:
-        """The result for these parsed flags, and the function that shows it."""
+    def run(self, given: FlagValues) -> tuple[Any, Iterable[str]]:
+        """The result for these parsed flags, and the lines that show it."""
         config = self.config.from_flags(given)
         command = self.route(config) or self
-        return command.main(config), command.show
+        result = command.main(config)
+        return result, command.show(result)
 
     def execute(self, words: Sequence[str] | None = None, prog: str | None = None) -> int:
         """Parse the flags, run, and print the result. Returns the exit status."""
@@ -68,8 +72,8 @@ class Command(Generic[C, R]):
                 say(f"{flag} takes one path, so only the last is read")
         try:
             with on_signal(stop_at_once), processes.joined():
-                result, show = self.run(given)
-                is_first = processes.rank() == 0
+                result, lines = self.run(given)
+                is_first = rank() == 0
         except (InputError, OSError) as error:
             say(f"error: {error}")
             return 2
@@ -87,14 +91,14 @@ class Command(Generic[C, R]):
         except KeyboardInterrupt as stop:
             again = "the same command" + " with --resume" * self._has_flag("resume")
             say(f"Stopped. Finished downloads, samples and checkpoints are kept for {again}.")
-            return 128 + (stop.number if isinstance(stop, Stopped) else signal.SIGINT)
+            return 128 + (stop.args[0] if isinstance(stop, Stopped) else signal.SIGINT)
 
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A Windows pipe cannot encode every character.
             sys.stdout.reconfigure(errors="backslashreplace")
         if is_first:
-            text = json.dumps(to_json(result)) if "json" in given else show(result)
-            print(text if isinstance(text, Styled) else printable(text))
+            for line in [json.dumps(to_json(result))] if "json" in given else lines:
+                print(line if isinstance(line, Styled) else printable(line))
         return 0
 
     def _has_flag(self, name: str) -> bool:
@@ -118,6 +122,6 @@ def _add_flag(parser: argparse.ArgumentParser, entry: "Field[Any]") -> None:
 
 def _is_out_of_memory(error: Exception) -> bool:
     """On a CPU and on MPS torch raises a plain RuntimeError, so only its text can tell."""
-    signs = ("DefaultCPUAllocator", "out of memory", "bad_alloc")
-    is_plain = any(sign in str(error) for sign in signs)
-    return is_plain or isinstance(error, MemoryError | torch.OutOfMemoryError)
+    if re.search("DefaultCPUAllocator|out of memory|bad_alloc", str(error)):
+        return True
+    return isinstance(error, MemoryError | torch.OutOfMemoryError)

@@ -1,11 +1,12 @@
 """Build, pretrain, fine-tune and evaluate on the embedded toy sample."""
 
+import re
 import shlex
 import textwrap
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -13,8 +14,7 @@ from data_prep.console import InputError, say
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.download import DownloadError
 from data_prep.sources.files import files_under
-from data_prep.sources.reading import read_lines
-from electra_min import processes
+from data_prep.sources.reading import Json, read_lines
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.checkpoint.models import save_model
@@ -25,6 +25,7 @@ from electra_min.flags import COMPUTING, flag
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator
 from electra_min.output import table
+from electra_min.processes import require_one_process
 from electra_min.rtd.config import ELECTRA_GENERATOR
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 from electra_min.training.config import ELECTRA_DISCRIMINATOR, ModelConfig
@@ -59,14 +60,14 @@ class Demo:
 
 
 def main(config: DemoConfig) -> Demo:
-    processes.require_one("demo")
+    require_one_process("demo")
     out = config.out or _first_free_folder()
     if out.is_dir() and files_under(out):
         raise InputError(f"{out} is not empty. Choose another --out.")
     model, generator, ran = _choose_models(out, config.seed)
     say(ran)
 
-    def step(name: str, *words: object) -> dict[str, Any]:
+    def step(name: str, *words: object) -> Json:
         line = list(map(str, [*words, "--device", config.device]))
         say(f"\n$ electra-min {name} {shlex.join(line)}")
         return run_command(name, line)
@@ -107,7 +108,7 @@ def _first_free_folder() -> Path:
 def _is_available(name: str) -> bool:
     try:
         hub.resolve(name, hub.VOCABULARY)
-        hub.resolve(name, hub.WEIGHTS)
+        hub.resolve(name)
     except DownloadError as error:
         say(f"{name} cannot be downloaded: {error.__cause__}")
         return False
@@ -133,12 +134,10 @@ def _choose_models(out: Path, seed: int) -> tuple[str, str, str]:
 
 def _make_tiny_model(folder: Path, seed: int) -> None:
     """Random weights, over a vocabulary of the sample's words and of single letters."""
-    splitter = WordPiece(SPECIAL_TOKENS)  # It knows no word, so each word becomes one [UNK].
     words: Counter[str] = Counter()
     for path in files_under(SAMPLE_DIR):
-        for line in map(str.lower, read_lines(path)):
-            _, spans = splitter.tokenize(line)
-            words.update(line[start:end] for start, end in spans)
+        for line in read_lines(path):
+            words.update(re.findall(r"[^\W_]+|\S", line.lower()))
     letters = sorted(set("".join(words)))
     pieces = [*SPECIAL_TOKENS, *letters, *(f"##{letter}" for letter in letters)]
     pieces += [word for word, _ in words.most_common() if len(word) > 1]
@@ -148,16 +147,16 @@ def _make_tiny_model(folder: Path, seed: int) -> None:
     save_tokenizer(WordPiece(pieces), folder, config.max_position_embeddings)
 
 
-def show(result: Demo) -> str:
-    lines = ["\nBuilt examples, with their replaced words in [[double brackets]]:"]
+def show(result: Demo) -> Iterator[str]:
+    yield "\nBuilt examples, with their replaced words in [[double brackets]]:"
     for source, text in result.examples.items():
-        lines.append(f"  {source}: {textwrap.shorten(text, 200)}")
+        yield f"  {source}: {textwrap.shorten(text, 200)}"
     rows = {}
     for name, scores in result.sets.items():
         rows[name] = {measure: scores[measure] for measure in SCORES}
-    lines += ["\nAfter RTD pretraining and fine-tuning on RTE:", table(rows, "set")]
-    lines += [f"\n{result.ran}", result.note, f"The runs are in {result.out}."]
-    return "\n".join(lines)
+    yield "\nAfter RTD pretraining and fine-tuning on RTE:"
+    yield table(rows, "set")
+    yield f"\n{result.ran}\n{result.note}\nThe runs are in {result.out}."
 
 
 COMMAND = Command(__doc__, DemoConfig, main, show, without=(*COMPUTING, "model", "data_dir"))

@@ -4,17 +4,17 @@ electra-min fetch                  # --model, --generator and the RTD paper's da
 electra-min fetch rte negated-nli google/flan-t5-small
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.sources.catalog import ARCHIVES, FOLDERS, PAPER_SOURCES, locate
-from electra_min import processes
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.commands.command import Command
 from electra_min.flags import COMPUTING, flag
+from electra_min.processes import require_one_process
 from electra_min.rtd.config import GeneratorConfig
 
 SOURCES = sorted([*ARCHIVES, *FOLDERS])
@@ -40,7 +40,7 @@ class Fetched:
 
 def main(config: FetchConfig) -> Fetched:
     """One that fails does not keep the others from being fetched."""
-    processes.require_one("fetch")
+    require_one_process("fetch")
     found = {}
     failed = []
     for name in dict.fromkeys(config.names or [config.model, config.generator, *PAPER_SOURCES]):
@@ -48,7 +48,7 @@ def main(config: FetchConfig) -> Fetched:
             if name.lower() in SOURCES:
                 found[name] = locate(name.lower(), config.sources)
             elif name != FREQUENCY:
-                found[name] = hub.resolve(name, hub.WEIGHTS).parent
+                found[name] = hub.resolve(name).parent
                 hub.resolve(name, hub.VOCABULARY)
         except InputError as error:
             say(str(error))
@@ -60,13 +60,13 @@ def main(config: FetchConfig) -> Fetched:
     return Fetched(found, hub.cache_root(), config.sources)
 
 
-def show(result: Fetched) -> str:
-    lines = [f"{name}: {path}" for name, path in result.found.items()]
-    lines.append(
+def show(result: Fetched) -> Iterator[str]:
+    for name, path in result.found.items():
+        yield f"{name}: {path}"
+    yield (
         f"\nThese now need no network. For another machine, copy {result.models} and "
         f"{result.sources}, and name them there by HF_HUB_CACHE and --data-dir."
     )
-    return "\n".join(lines)
 
 
 COMMAND = Command(__doc__, FetchConfig, main, show, without=(*COMPUTING, "device", "seed"))

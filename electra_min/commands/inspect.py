@@ -18,8 +18,7 @@ from data_prep.console import InputError
 from data_prep.negation.edits import negate_any
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair
-from data_prep.sources.reading import read_lines
-from electra_min import processes
+from data_prep.sources.reading import filled, read_lines
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.load import load_backbone
 from electra_min.commands.checks import check_pair_flags
@@ -28,10 +27,10 @@ from electra_min.commands.inspect_view import Answer, InspectedPair, Inspection,
 from electra_min.commands.routes import interpreter_for
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import COMPUTING, AffirmFlags, flag
+from electra_min.processes import require_one_process
 from electra_min.tasks.items import item_tokens
 from electra_min.training.batching import Row, Rows
 from electra_min.training.devices import choose_hardware
-from electra_min.training.encoding import RowEncoder
 from electra_min.training.inference import predict
 from electra_min.training.objectives import Classification, Detection, Objective
 from electra_min.training.record import read_record
@@ -48,7 +47,7 @@ class InspectConfig(ModelsConfig):
 
 
 def main(config: InspectConfig) -> Inspection:
-    processes.require_one("inspect")
+    require_one_process("inspect")
     if bool(config.file) == bool(config.text) or not all(map(str.strip, config.text)):
         raise InputError("Give either some text, in quotes, or --file.")
     backbones = list(map(_load, config.models))
@@ -85,12 +84,6 @@ def _load(name: str) -> Backbone:
     return backbone
 
 
-def _encoder(backbone: Backbone, config: InspectConfig) -> RowEncoder:
-    max_length = config.length_for(read_record(backbone.name))
-    backbone.check_length(max_length)
-    return RowEncoder(backbone.tokenizer, max_length)
-
-
 def _logits(objective: Objective, rows: list[Row], config: InspectConfig) -> list[Tensor]:
     hardware = choose_hardware(replace(config, precision="fp32", plain=True))
     hardware.place(objective)
@@ -100,7 +93,7 @@ def _logits(objective: Objective, rows: list[Row], config: InspectConfig) -> lis
 def _read_sentences(config: InspectConfig) -> list[Sentence]:
     texts = config.text
     if config.file:
-        texts = [line.strip() for line in read_lines(config.file) if line.strip()]
+        texts = list(filled(read_lines(config.file)))
     if not texts:
         raise InputError(f"{config.file} has no text.")
     return [Sentence(text, WORD.findall(text), replaced=[]) for text in texts]
@@ -110,12 +103,12 @@ def _add_probabilities(
     sentences: list[Sentence], backbone: Backbone, config: InspectConfig
 ) -> None:
     """A word's probability of being replaced is the highest of its tokens'."""
-    encoder = _encoder(backbone, config)
+    encoder = config.row_encoder(backbone)
     encodings = [encoder.encode(sentence.text) for sentence in sentences]
     rows: list[Row] = [{"ids": encoding.ids} for encoding in encodings]
     outputs = _logits(Detection(backbone.discriminator()), rows, config)
-    for sentence, encoding, logits in zip(sentences, encodings, outputs, strict=True):
-        tokens = list(zip(encoding.offsets, logits.sigmoid().tolist(), strict=False))
+    for sentence, encoding, logits in zip(sentences, encodings, outputs):
+        tokens = list(zip(encoding.offsets, logits.sigmoid().tolist()))
         by_word = []
         for word in WORD.finditer(sentence.text):
             in_word = [p for (start, end), p in tokens if start < word.end() and word.start() < end]
@@ -128,7 +121,7 @@ def _read_pairs(config: InspectConfig) -> list[InspectedPair]:
     if config.file:
         given = PairReader(config.columns, None).texts(config.file)
     elif len(config.text) == 2:
-        given = [Pair(config.text[0], config.text[1], label="")]
+        given = [Pair(config.text[0], config.text[1])]
     else:
         raise InputError(
             "A fine-tuned model needs two texts, a premise and a hypothesis, not "
@@ -148,19 +141,19 @@ def _read_pairs(config: InspectConfig) -> list[InspectedPair]:
 
 
 def _add_answers(inspected: list[InspectedPair], backbone: Backbone, config: InspectConfig) -> None:
-    pairs = [Pair(pair.premise, pair.hypothesis, label="") for pair in inspected]
+    pairs = [Pair(pair.premise, pair.hypothesis) for pair in inspected]
     interpreter = interpreter_for(AffirmFlags(), config, read_record(backbone.name))
     if interpreter:  # A run reads its input as it was trained to.
         pairs = interpreter.add_to(pairs)
-    encoder = _encoder(backbone, config)
+    encoder = config.row_encoder(backbone)
     rows: list[Row] = []
     were_cut = []
     for pair in pairs:
         rows.append(item_tokens(pair, encoder))
         were_cut.append(encoder.truncated.pop("rows", 0) > 0)
     outputs = _logits(Classification(backbone.classifier()), rows, config)
-    for row, logits, was_cut in zip(inspected, outputs, were_cut, strict=True):
-        probabilities = dict(zip(backbone.labels, logits.softmax(-1).tolist(), strict=True))
+    for row, logits, was_cut in zip(inspected, outputs, were_cut):
+        probabilities = dict(zip(backbone.labels, logits.softmax(-1).tolist()))
         row.answers.append(Answer(backbone.labels[logits.argmax()], probabilities, was_cut))
 
 

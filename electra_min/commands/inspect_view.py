@@ -10,7 +10,7 @@ from data_prep.console import printable
 from electra_min.commands.command import Styled
 
 SHADES = (231, 224, 217, 210, 203)  # Among a terminal's 256 colours, these go from white to red.
-MARGIN = 3  # A line of figures begins with its model's number, as in "1: ".
+MARGIN = "   "  # A line of figures begins with its model's number, as in "1: ".
 
 
 @dataclass(frozen=True)
@@ -43,46 +43,36 @@ class Inspection:
     pairs: list[InspectedPair] | None = None
 
 
-def show(result: Inspection) -> str:
-    lines = [f"{number}: {printable(name)}" for number, name in enumerate(result.models, 1)]
+def show(result: Inspection) -> Iterator[str]:
+    for number, name in enumerate(result.models, 1):
+        yield f"{number}: {name}"
     for pair in result.pairs or ():
-        lines += map(printable, _pair_lines(pair))
+        yield f"\n{pair.form.replace('_', ' ')}:\n  P: {pair.premise}\n  H: {pair.hypothesis}"
+        for number, answer in enumerate(pair.answers, 1):
+            chances = ", ".join(f"{label} {p:.2f}" for label, p in answer.probabilities.items())
+            note = "; cut to --max-length" if answer.truncated else ""
+            yield f"  {number}: {answer.predicted} ({chances}){note}"
     if result.sentences:
-        lines.append("Under each word, its chance of being replaced, in per cent.")
+        yield "Under each word, its chance of being replaced, in per cent."
         for sentence in result.sentences:
-            lines += _sentence_lines(sentence)
-    return Styled("\n".join(lines))
-
-
-def _pair_lines(pair: InspectedPair) -> Iterator[str]:
-    yield f"\n{pair.form.replace('_', ' ')}:\n  P: {pair.premise}\n  H: {pair.hypothesis}"
-    for number, answer in enumerate(pair.answers, 1):
-        chances = ", ".join(f"{label} {p:.2f}" for label, p in answer.probabilities.items())
-        note = "; cut to --max-length" if answer.truncated else ""
-        yield f"  {number}: {answer.predicted} ({chances}){note}"
+            yield from _sentence_lines(sentence)
 
 
 def _sentence_lines(sentence: Sentence) -> Iterator[str]:
     """The words, wrapped to the terminal, with a line of figures for each model below them."""
     words = [printable(word).center(3) for word in sentence.words]
-    for line in _wrap(words):
-        yield "\n" + " " * MARGIN + " ".join(words[n] for n in line)
+    room = shutil.get_terminal_size().columns - len(MARGIN)
+    start = 0
+    while start < len(words):
+        end = start + 1
+        while end < len(words) and len(" ".join(words[start : end + 1])) <= room:
+            end += 1
+        line = words[start:end]
+        yield f"\n{MARGIN}" + " ".join(line)
         for number, chances in enumerate(sentence.replaced, 1):
-            yield f"{number}: " + " ".join(_figure(chances[n], len(words[n])) for n in line)
-
-
-def _wrap(words: list[str]) -> Iterator[list[int]]:
-    """The numbers of the words on each line."""
-    line: list[int] = []
-    width = MARGIN
-    for number, word in enumerate(words):
-        if line and width + len(word) > shutil.get_terminal_size().columns:
-            yield line
-            line = []
-            width = MARGIN
-        line.append(number)
-        width += len(word) + 1
-    yield line
+            figures = map(_figure, chances[start:end], map(len, line))
+            yield Styled(f"{number}: " + " ".join(figures))
+        start = end
 
 
 def _figure(chance: float | None, width: int) -> str:

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
+from data_prep.sources.reading import Json
 from electra_min import __version__
 from electra_min.commands.command import Command
 from electra_min.output import to_json
@@ -32,7 +33,7 @@ def load_command(name: str) -> Command[Any, Any]:
     return command
 
 
-def run_command(name: str, words: Sequence[object]) -> dict[str, Any]:
+def run_command(name: str, words: Sequence[object]) -> Json:
     """Run a command line in this process. Returns what it would print with --json."""
     command = load_command(name)
     given = command.parser().parse_args(list(map(str, words)))

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,11 @@ from data_prep.console import InputError
 from data_prep.sampling import Reservoir
 from data_prep.sources.files import atomic_path, sha256
 from data_prep.sources.rtd_files import Manifest, manifest_path, read_examples, read_manifest
-from electra_min import processes
 from electra_min.commands.checks import check_data_flags
 from electra_min.commands.command import Command
 from electra_min.flags import COMPUTING, flag
 from electra_min.output import inline
+from electra_min.processes import require_one_process
 from electra_min.rtd.build import build_rtd_data
 from electra_min.rtd.config import DataConfig
 
@@ -32,7 +33,7 @@ class Prepared:
 
 
 def main(config: PrepareConfig) -> Prepared:
-    processes.require_one("prepare")
+    require_one_process("prepare")
     out = config.out
     if out and (out.is_dir() or out.suffix == ".gz"):
         raise InputError(f"--out {out} must name a plain JSON Lines file, such as data.jsonl.")
@@ -61,12 +62,12 @@ def _copy(path: Path, out: Path) -> None:
                 shutil.copyfile(source, temporary)
 
 
-def show(result: Prepared) -> str:
-    lines = [f"{result.file}: replaced words are in [[double brackets]]"]
+def show(result: Prepared) -> Iterator[str]:
+    yield f"{result.file}: replaced words are in [[double brackets]]"
     for source, count in result.manifest.counts.items():
-        lines.append(f"\n{source}: {count:,} rows")
-        lines += [f"  {text}" for text in result.preview[source]]
-    return "\n".join(lines)
+        yield f"\n{source}: {count:,} rows"
+        for text in result.preview[source]:
+            yield f"  {text}"
 
 
 COMMAND = Command(__doc__, PrepareConfig, main, show, without=COMPUTING)

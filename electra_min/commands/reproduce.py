@@ -8,10 +8,10 @@ Stop it at any time: the same command goes on where it was.
 """
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from electra_min import processes
 from electra_min.commands.command import Command
 from electra_min.commands.main import run_command
 from electra_min.experiments.config import StudyConfig
@@ -20,6 +20,7 @@ from electra_min.experiments.pipeline import plan_studies, run_studies, steps_of
 from electra_min.experiments.render import shown, write_report
 from electra_min.experiments.report import Claim, joined
 from electra_min.output import aligned
+from electra_min.processes import require_one_process
 
 # The study sets these for each of its steps.
 NOT_FLAGS = "data scale corpus cue_tagger facts per_variant lookahead seed plain compile"
@@ -35,7 +36,7 @@ class Reproduced:
 
 
 def main(config: StudyConfig) -> Reproduced | Plan:
-    processes.require_one("reproduce")
+    require_one_process("reproduce")
     if config.dry_run:
         return estimate(steps_of(plan_studies(config).values()), config)
     reports, seconds = run_studies(config, run_command)
@@ -49,36 +50,36 @@ def main(config: StudyConfig) -> Reproduced | Plan:
     return Reproduced(files, report.about, report.claims, scores, seconds)
 
 
-def show(result: Reproduced | Plan) -> str:
+def show(result: Reproduced | Plan) -> Iterator[str]:
     if isinstance(result, Plan):
-        return _show_plan(result)
-    lines = [textwrap.fill(line, 120) for line in result.about]
+        yield from _show_plan(result)
+        return
+    for line in result.about:
+        yield textwrap.fill(line, 120)
     for title, rows in result.scores.items():
-        lines += ["", title, aligned(rows)]
+        yield f"\n{title}\n{aligned(rows)}"
     for claim in result.claims:
-        lines += ["", claim.question, textwrap.fill(claim.answer, 120)]
-    lines.append(f"\nThe whole report: {result.report['html']}")
-    return "\n".join(lines)
+        yield f"\n{claim.question}\n{textwrap.fill(claim.answer, 120)}"
+    yield f"\nThe whole report: {result.report['html']}"
 
 
-def _show_plan(plan: Plan) -> str:
+def _show_plan(plan: Plan) -> Iterator[str]:
     """A script for a shell, in which all but the commands is a comment."""
-    lines = []
     for step in plan.steps:
         state = "kept" if step.kept else _duration(step.seconds)
-        lines += [f"# {step.name}: {state}", step.command]
-    lines.append(
+        yield f"# {step.name}: {state}\n{step.command}"
+    yield (
         f"\n# Still to run: {_duration(plan.seconds)} on this device, and about "
         f"{plan.disk_mb:,} MB of disk space."
     )
     for source, size in plan.downloads_mb.items():
-        lines.append(f"# To download: {source}, {size} MB, and more unpacked.")
+        yield f"# To download: {source}, {size} MB, and more unpacked."
     for source, rows in plan.shortfalls.items():
-        lines.append(f"# Short of data: {source} has {rows.found:,} of {rows.wanted:,} rows.")
+        yield f"# Short of data: {source} has {rows.found:,} of {rows.wanted:,} rows."
     if not plan.shortfalls:
-        lines.append("# No source is known to be short of data.")
-    lines += [f"# {problem}" for problem in plan.problems]
-    return "\n".join(lines)
+        yield "# No source is known to be short of data."
+    for problem in plan.problems:
+        yield f"# {problem}"
 
 
 def _duration(seconds: int) -> str:

@@ -1,9 +1,12 @@
 """What the three scripts return. The fields are the keys of their --json output."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.sources.rtd_files import manifest_path, read_manifest
+from data_prep.examples import Counts
+from data_prep.sources.pairs import Labels
+from data_prep.sources.rtd_files import read_manifest
 from electra_min.evaluation.predictions import Prediction
 from electra_min.evaluation.scores import ModelScores
 from electra_min.evaluation.seeds import SeedGroup
@@ -19,21 +22,19 @@ class Pretraining:
     data: Path
     rows: int
     # These two count the data's rows by source. They are None for a file without a manifest.
-    counts: dict[str, int] | None
-    wanted: dict[str, int] | None
+    counts: Counts | None
+    wanted: Counts | None
     result: RunResult = inline()
 
     @staticmethod
     def of(config: TrainingConfig, data: Path, rows: int, result: RunResult) -> "Pretraining":
-        counts = wanted = None
-        if manifest_path(data).exists():
-            manifest = read_manifest(data)
-            counts = manifest.counts
-            wanted = manifest.wanted
+        manifest = read_manifest(data)
+        counts = manifest.counts or None
+        wanted = counts and manifest.wanted
         return Pretraining(config.out, config.model, data, rows, counts, wanted, result)
 
-    def show(self) -> str:
-        return table(self.result.evaluation, "held out")
+    def show(self) -> Iterator[str]:
+        yield table(self.result.evaluation, "held out")
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,10 @@ class Finetuning:
     model: str
     rows: int
     result: RunResult = inline()
-    labels: tuple[str, ...] | None = None  # A T5 has none.
+    labels: Labels | None = None  # A T5 has none.
 
-    def show(self) -> str:
-        return table(self.result.evaluation, "set")
+    def show(self) -> Iterator[str]:
+        yield table(self.result.evaluation, "set")
 
 
 @dataclass(frozen=True, kw_only=True)

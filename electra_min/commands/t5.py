@@ -1,12 +1,11 @@
 """What `finetune.py` and `evaluate.py` do for afin and large-afin, the tasks of T5-HB."""
 
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from data_prep.console import InputError
 from data_prep.negation.wider_cues import without_not
-from electra_min import processes
 from electra_min.affirmative.interpretations import Interpreter
 from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import chrf, describe
@@ -14,9 +13,11 @@ from electra_min.affirmative.runner import refuse_fp16
 from electra_min.affirmative.t5_hb import train_t5_hb
 from electra_min.commands.checks import check_evaluate_flags, check_finetune_flags
 from electra_min.commands.command import Command
+from electra_min.commands.results import Finetuning
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import read_scored_file
 from electra_min.output import table
+from electra_min.processes import require_one_process
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
 from electra_min.tasks.table import TASKS
@@ -26,16 +27,7 @@ from electra_min.training.run import Run
 EXAMPLES_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class Trained:
-    out: Path
-    model: str
-    rows: int
-    steps: int
-    evaluation: Scores
-
-
-def train(config: FinetuneConfig) -> Trained:
+def train(config: FinetuneConfig) -> Finetuning:
     check_finetune_flags(config)
     refuse_fp16(config)
     if config.compile:
@@ -43,7 +35,7 @@ def train(config: FinetuneConfig) -> Trained:
     run = Run(config)
     data = read_task_data(config)
     result = train_t5_hb(data, run)
-    return Trained(config.out, config.model, len(data.train), result.steps, result.evaluation)
+    return Finetuning(config.out, config.model, len(data.train), result)
 
 
 @dataclass(frozen=True)
@@ -64,7 +56,7 @@ class Scored:
 def score(config: EvaluateConfig) -> Scored:
     """Score each T5, beside two baselines that need no model and the references themselves."""
     check_evaluate_flags(config)
-    processes.require_one("Scoring a T5")
+    require_one_process("Scoring a T5")
     if config.predictions or config.overlaps or config.affirm_model or config.affirm == "none":
         raise InputError(
             "A T5 is named by --model, and scored without --predictions or --overlaps. "
@@ -100,17 +92,16 @@ def score(config: EvaluateConfig) -> Scored:
     return Scored(set_name, scores, control, examples)
 
 
-def show_scored(result: Scored) -> str:
-    lines = ["Picked at random:"]
+def show_scored(result: Scored) -> Iterator[str]:
+    yield "Picked at random:"
     for example in result.examples:
-        lines += ["", example.sentence, f"  reference: {example.reference}"]
+        yield f"\n{example.sentence}\n  reference: {example.reference}"
         for output in example.outputs:
-            lines.append(f"  output:    {output}")
-    lines += ["", table(result.interpreters, result.set)]
+            yield f"  output:    {output}"
+    yield f"\n{table(result.interpreters, result.set)}"
     if result.judge:
-        lines += ["", verdict(result.judge)]
-    return "\n".join(lines)
+        yield f"\n{verdict(result.judge)}"
 
 
-TRAIN = Command(__doc__, FinetuneConfig, train, lambda result: table(result.evaluation, "set"))
+TRAIN = Command(__doc__, FinetuneConfig, train, Finetuning.show)
 SCORE = Command(__doc__, EvaluateConfig, score, show_scored)

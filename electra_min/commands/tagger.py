@@ -1,5 +1,6 @@
 """What `evaluate.py` does with a cue tagger, which is a run that was trained on cd-sco."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from data_prep.console import InputError
@@ -9,7 +10,7 @@ from electra_min.commands.command import Command
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.cues import score_taggers
 from electra_min.output import table
-from electra_min.processes import on_first
+from electra_min.processes import on_rank_zero
 from electra_min.training.record import Scores
 
 
@@ -17,21 +18,19 @@ from electra_min.training.record import Scores
 class TaggerScores:
     taggers: Scores
 
-    def show(self) -> str:
-        return table(self.taggers, "cue words of CD-SCO's dev set")
+    def show(self) -> Iterator[str]:
+        yield table(self.taggers, "cue words of CD-SCO's dev set")
 
 
 def main(config: EvaluateConfig) -> TaggerScores:
     check_pair_flags(config, has_own_pairs=False)
-    if config.probes:
-        raise InputError(f"--probes are pairs of NLI, and this model's task is {cd_sco.NAME}.")
     for_pairs = (config.file, config.predictions, config.overlaps, config.test, config.affirm)
-    if any(for_pairs) or config.task not in (None, cd_sco.NAME):
+    if any(for_pairs) or config.probes or config.task not in (None, cd_sco.NAME):
         raise InputError(
             "A cue tagger is scored on cd-sco alone, without --file, --predictions, --overlaps or "
             "the like."
         )
-    return TaggerScores(on_first(lambda: score_taggers(config.models, config)))
+    return TaggerScores(on_rank_zero(score_taggers, config.models, config))
 
 
 SCORE = Command(__doc__, EvaluateConfig, main, TaggerScores.show)

@@ -35,7 +35,7 @@ class Answers:
     @staticmethod
     def of(objective: Objective, rows: Rows, hardware: Hardware) -> "Answers":
         logits = torch.stack(predict(objective, rows, hardware))
-        return Answers(rows.per_row["label"], logits.double().numpy(), np.arange(len(rows)))
+        return Answers(rows.per_row["label"], logits.double().numpy(), rows.indices)
 
     @property
     def is_regression(self) -> bool:
@@ -94,7 +94,7 @@ class Answers:
         return np.stack(measures)
 
     def intervals(self) -> dict[str, Interval]:
-        return dict(zip(self.names, map(_interval, self.resampled.T), strict=True))
+        return dict(zip(self.names, map(_interval, self.resampled.T)))
 
 
 def _interval(resampled: Array) -> Interval:
@@ -120,7 +120,7 @@ def gains(runs: Sequence[tuple[Answers, Answers]]) -> Gains:
     differences = np.array([other.measures() - base.measures() for base, other in runs])
     resampled = np.mean([other.resampled - base.resampled for base, other in runs], axis=0)
     result: Gains = dict.fromkeys(runs[0][0].names)
-    for name, by_seed, by_resample in zip(result, differences.T, resampled.T, strict=True):
+    for name, by_seed, by_resample in zip(result, differences.T, resampled.T):
         interval = _interval(by_resample)
         if interval and np.isfinite(by_seed).all():
             beyond_zero = min((by_resample <= 0).sum(), (by_resample >= 0).sum())

@@ -15,7 +15,6 @@ from electra_min.tasks.own_files import own_task
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 from electra_min.training.devices import Hardware
-from electra_min.training.encoding import RowEncoder
 from electra_min.training.record import read_record
 
 
@@ -31,8 +30,7 @@ class Candidate:
         self.labels = backbone.labels
         if self.record and not self.record.result:
             say(f"{name} is not finished: this is its last checkpoint")
-        self.encoder = RowEncoder(backbone.tokenizer, config.length_for(self.record))
-        backbone.check_length(self.encoder.max_length)
+        self.encoder = config.row_encoder(backbone)
 
     def answer(self, scoring_set: ScoringSet, task: Task) -> Answers:
         """The model's answers, with its logits put in the order of the task's labels."""

@@ -1,18 +1,19 @@
 """The settings of scoring."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import MISSING, dataclass
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import InputError, say
 from data_prep.sources import cd_sco
 from data_prep.sources.files import sha256
 from data_prep.sources.negated_nli import SPLITS
-from electra_min.flags import AffirmFlags, JudgeFlags, MachineConfig, PairFlags, flag
+from electra_min.checkpoint.backbone import Backbone
+from electra_min.flags import AffirmFlags, FlagValues, JudgeFlags, MachineConfig, PairFlags, flag
 from electra_min.tasks.table import TASKS
 from electra_min.training.config import TrainingConfig
-from electra_min.training.record import RunRecord, read_record
+from electra_min.training.encoding import RowEncoder
+from electra_min.training.record import read_record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +31,12 @@ class ModelsConfig(PairFlags, MachineConfig):
         None, "the most tokens in a row (default: the run's own, else 128)", least=5
     )
 
-    def length_for(self, record: RunRecord | None) -> int:
+    def row_encoder(self, backbone: Backbone) -> RowEncoder:
+        record = read_record(backbone.name)
         trained = record.config(TrainingConfig) if record else TrainingConfig
-        return self.max_length or trained.max_length
+        max_length = self.max_length or trained.max_length
+        backbone.check_length(max_length)
+        return RowEncoder(backbone.tokenizer, max_length)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +56,7 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     overlaps: bool = flag(False, "count the rows that occur in each run's training data")
 
     @classmethod
-    def from_flags(cls, given: Mapping[str, Any]) -> "EvaluateConfig":
+    def from_flags(cls, given: FlagValues) -> "EvaluateConfig":
         """Where the flags are silent, the first model's run decides."""
         if given.get("task") and given.get("file"):
             raise InputError("Give either --task or --file.")

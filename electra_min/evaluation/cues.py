@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from data_prep.negation.cues import count_cues
-from data_prep.sources.cd_sco import cd_sco_path, read_cues
+from data_prep.sources.catalog import split_path
+from data_prep.sources.cd_sco import read_cues
 from electra_min.evaluation.metrics import binary_f1
 from electra_min.flags import MachineConfig
 from electra_min.rtd.cue_tagger import CueTagger
@@ -13,7 +14,7 @@ from electra_min.training.record import Scores
 
 
 def score_taggers(names: Iterable[str], config: MachineConfig) -> Scores:
-    sentences = read_cues(cd_sco_path("dev", config.sources))
+    sentences = read_cues(split_path("cd-sco", "dev", config.sources))
     is_cue = []
     by_lexicon = []
     for sentence in sentences:

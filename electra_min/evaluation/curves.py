@@ -6,7 +6,7 @@ from collections.abc import Callable
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.sets import negated_set
-from electra_min.processes import first_goes_first
+from electra_min.processes import rank_zero_first
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.training.batching import Rows
 from electra_min.training.objectives import Objective
@@ -24,7 +24,7 @@ def curve_logger(
     """An `on_step` for the loop. It only writes to the metrics, and steers nothing."""
     if not (config.curves and config.task):
         return None
-    with first_goes_first():
+    with rank_zero_first():
         negated = negated_set(config.task, "held-out", config.sources)
     sets = {"dev": dev, "negated": encode(negated.without_neutral(config.neutral).pairs)}
     first_epoch = math.ceil(len(train) / config.batch_size)

@@ -1,11 +1,13 @@
 """Score a discriminator on the held-out rows of its RTD data."""
 
-import numpy as np
 import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from electra_min.evaluation.metrics import auc, binary_f1
 from electra_min.rtd.rows import RtdRows
-from electra_min.training.batching import Array, Rows
+from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.inference import predict
 from electra_min.training.objectives import Objective
@@ -20,49 +22,39 @@ def score_detection(objective: Objective, data: RtdRows, hardware: Hardware) -> 
     rows = data.held_out
     if not len(rows):
         return {}
-    outputs = predict(objective, rows, hardware)
+    logits = pad_sequence(predict(objective, rows, hardware), batch_first=True)  # (B, T)
+    batch = rows.batch(rows.indices)
     # [CLS] and [SEP] are left out, since they would be free points.
-    inner = Rows(rows.per_token, {}, rows.starts + 1, rows.lengths - 2)
-    trimmed = [row[1 : length - 1] for row, length in zip(outputs, rows.lengths, strict=True)]
-    logits = torch.cat(trimmed).numpy()
-    gold = token_column(inner, "replaced") > 0
-    baseline = replacement_rates(data.train)[token_column(inner, "ids")]
+    is_inner = F.pad(batch["mask"][:, 2:], (1, 1))
+    rates = replacement_rates(data.train)
 
-    members = {}
-    for source, number in sorted(data.sources.items()):
-        members[source] = rows.per_row["source"] == number
-    members["all"] = np.ones(len(rows), dtype=bool)
+    members = {source: batch["source"] == number for source, number in sorted(data.sources.items())}
+    members["all"] = batch["source"] >= 0
     scores = {}
     for source, is_member in members.items():
-        tokens = is_member.repeat(inner.lengths)
+        tokens = is_inner & is_member[:, None]
+        gold = batch["replaced"][tokens].bool().numpy()
+        predicted = logits[tokens].numpy()
         if is_member.any():
             scores[source] = {
                 "rows": int(is_member.sum()),
-                "tokens": int(tokens.sum()),
-                "replaced": int(gold[tokens].sum()),
-                "f1": binary_f1(gold[tokens], logits[tokens] > 0),
-                "auc": auc(gold[tokens], logits[tokens]),
-                "baseline_auc": auc(gold[tokens], baseline[tokens]),
+                "tokens": len(gold),
+                "replaced": int(gold.sum()),
+                "f1": binary_f1(gold, predicted > 0),
+                "auc": auc(gold, predicted),
+                "baseline_auc": auc(gold, rates[batch["ids"][tokens]].numpy()),
             }
     return scores
 
 
-def token_column(rows: Rows, name: str) -> Array:
-    """These rows' values for each token, end to end."""
-    new_starts = rows.lengths.cumsum() - rows.lengths
-    shifts = (rows.starts - new_starts).repeat(rows.lengths)
-    return np.asarray(rows.per_token[name][shifts + np.arange(len(shifts))])
-
-
-def replacement_rates(rows: Rows) -> Array:
+def replacement_rates(rows: Rows) -> Tensor:
     """How often each id is replaced in these rows. A rare id leans towards the overall rate."""
-    size = rows.per_token["ids"].max() + 1
-    seen = np.zeros(size)
-    replaced = np.zeros(size)
-    for indices in np.array_split(np.arange(len(rows)), 1 + len(rows) // 4096):
-        part = rows.select(indices)
-        ids = token_column(part, "ids")
-        seen += np.bincount(ids, minlength=size)
-        replaced += np.bincount(ids, token_column(part, "replaced"), size)
+    size = int(rows.per_token["ids"].max()) + 1
+    seen = torch.zeros(size).double()
+    replaced = seen.clone()
+    for indices in rows.micro_batches(rows.indices, 2**18):
+        batch = rows.batch(indices)
+        seen += batch["ids"][batch["mask"]].bincount(minlength=size)
+        replaced += batch["ids"][batch["replaced"] > 0].bincount(minlength=size)
     overall = replaced.sum() / seen.sum()
-    return np.asarray((replaced + overall) / (seen + 1))
+    return (replaced + overall) / (seen + 1)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from data_prep.console import say
 from data_prep.sources.files import sha256
-from data_prep.sources.pairs import Pair, matching_key
+from data_prep.sources.pairs import Key, Pair, matching_key
 from data_prep.sources.rtd_files import read_examples
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.output import Measures
@@ -18,6 +18,8 @@ from electra_min.tasks.data import read_task_data
 from electra_min.tasks.negate import CONTRAST_HASH, add_contrast_pairs, tested_sentences
 from electra_min.training.record import RunRecord
 
+Overlaps = dict[str, dict[str, Measures | None]]  # The counts are by set, and then by stage.
+
 SHORTEST_PREMISE = 5  # A premise of fewer words, such as "Of course", is in any novel.
 
 
@@ -25,7 +27,7 @@ SHORTEST_PREMISE = 5  # A premise of fewer words, such as "Of course", is in any
 class Met:
     """The pairs and premises that some training data holds, as `matching_key` spells them."""
 
-    pairs: set[tuple[str, ...]] = field(default_factory=set)
+    pairs: set[Key] = field(default_factory=set)
     premises: set[str] = field(default_factory=set)
 
     def add(self, premise: str, hypothesis: str) -> None:
@@ -33,7 +35,7 @@ class Met:
         self.premises.update(matching_key(premise))
 
     def count(self, scoring_set: ScoringSet) -> Measures:
-        keys = [matching_key(pair.premise, pair.hypothesis) for pair in scoring_set.pairs]
+        keys = [pair.key for pair in scoring_set.pairs]
         originals = [matching_key(*case.original) for case in scoring_set.cases if case.original]
         return {
             "same_pair": sum(key in self.pairs for key in keys),
@@ -42,15 +44,13 @@ class Met:
         }
 
 
-def count_overlaps(
-    record: RunRecord | None, sets: Mapping[str, ScoringSet]
-) -> dict[str, dict[str, Measures | None]]:
+def count_overlaps(record: RunRecord | None, sets: Mapping[str, ScoringSet]) -> Overlaps:
     """For each set, the counts in each stage of training. They are None where its data is gone."""
     stages: list[RunRecord] = []
     while record:
         stages.insert(0, record)
         record = record.parent.run
-    counts: dict[str, dict[str, Measures | None]] = {name: {} for name in sets}
+    counts: Overlaps = {name: {} for name in sets}
     for number, stage in enumerate(stages, 1):
         title = f"{number}-pretraining" if "data" in stage.inputs else f"{number}-fine-tuning"
         met = _met_in(stage, title, sets.values())
@@ -95,13 +95,15 @@ def in_texts(texts: Iterable[str], sets: Iterable[ScoringSet]) -> Met:
     # With this index, a text is searched only for the premises whose first three words it has.
     by_opening = defaultdict(list)
     for premise in hypotheses:
-        by_opening[tuple(_spaced(premise).split()[:3])].append((premise, _spaced(premise)))
+        spaced = _spaced(premise)
+        opening = tuple(spaced.split()[:3])
+        by_opening[opening].append((premise, spaced))
     sizes = set(map(len, by_opening))
 
     met = Met()
     for text in map(_spaced, texts):
         words = text.split()
-        runs_of_words = [zip(*(words[n:] for n in range(size)), strict=False) for size in sizes]
+        runs_of_words = [zip(*(words[n:] for n in range(size))) for size in sizes]
         for opening in by_opening.keys() & chain(*runs_of_words):
             for premise, spaced in by_opening[opening]:
                 if spaced not in text:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.console import InputError
-from data_prep.sources.files import check_writable, write_text
+from data_prep.sources.files import check_writable, write_json_rows, write_text
 from data_prep.sources.items import negated_sentences
 from data_prep.sources.reading import first_line
 from electra_min.evaluation.audit import Answers
@@ -34,9 +35,7 @@ def predictions_for(
 ) -> Iterator[Prediction]:
     """With no `labels`, the predictions are a regression's scores."""
     all_probabilities = np.exp(answers.log_probabilities).tolist()
-    for case, logits, probabilities in zip(
-        scoring_set.cases, answers.logits, all_probabilities, strict=True
-    ):
+    for case, logits, probabilities in zip(scoring_set.cases, answers.logits, all_probabilities):
         pair = {key: value for key, value in asdict(case.pair).items() if value and key != "focus"}
         yield Prediction(
             model=model,
@@ -45,7 +44,7 @@ def predictions_for(
             pair=pair,
             has_cue=bool(negated_sentences(case.pair)),
             predicted=labels[logits.argmax()] if labels else float(logits[0]),
-            probabilities=dict(zip(labels, probabilities, strict=False)) or None,
+            probabilities=dict(zip(labels, probabilities)) or None,
         )
 
 
@@ -63,7 +62,7 @@ def check_predictions_file(path: Path) -> None:
 def write_predictions(path: Path, predictions: list[Prediction]) -> None:
     rows = to_json(predictions)
     if path.suffix != ".csv":
-        write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+        write_json_rows(path, rows)
         return
     columns = {}
     for row in rows:
@@ -84,6 +83,6 @@ def _as_cell(value: object) -> object:
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False)
     # A spreadsheet would run text that begins like a formula. An apostrophe keeps it text.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+    if isinstance(value, str) and re.match(r"\s*[=+@-]", value):
         return f"'{value}"
     return value

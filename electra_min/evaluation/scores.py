@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from data_prep.examples import Counts
 from data_prep.sources.items import Item, negated_sentences
 from data_prep.sources.negated_nli import Triplet
 from electra_min.evaluation.audit import Answers, Gains, Interval, gains, gains_without_shift
@@ -22,10 +23,10 @@ class SetScores:
     # These are the measures "with_negation" and "without_negation".
     subsets: dict[str, Measures | None] = inline()
     unlabelled: int = 0
-    truncated: dict[str, int] | None = None
+    truncated: Counts | None = None
     intervals: dict[str, Interval] | None = None
     predicted: dict[str, float] | None = None  # The share of the answers that each label has.
-    confusion: dict[str, dict[str, int]] | None = None  # Counts by gold label, then by answer.
+    confusion: dict[str, Counts] | None = None  # Counts by gold label, then by answer.
     by_cue: Scores | None = None  # By which sentence is negated, as in the paper's Table 15.
     by_kind: Scores | None = None
     majority_consistencies: Measures | None = None
@@ -49,7 +50,7 @@ def score_set(
     scores = SetScores({"rows": rows}, {}, scoring_set.unlabelled)
     if labels:
         shares = answers.label_counts / rows
-        scores.predicted = dict(zip(labels, shares.tolist(), strict=True))
+        scores.predicted = dict(zip(labels, shares.tolist()))
     if not scoring_set.is_labelled:
         return scores
 
@@ -59,7 +60,7 @@ def score_set(
         scores.confusion = {}
         for number, label in enumerate(labels):
             counts = answers.only(answers.gold == number).label_counts
-            scores.confusion[label] = dict(zip(labels, counts.tolist(), strict=True))
+            scores.confusion[label] = dict(zip(labels, counts.tolist()))
     if base:
         scores.gain = gains([(base, answers)])
         scores.gain_without_shift = gains_without_shift([(base, answers)]) if labels else None

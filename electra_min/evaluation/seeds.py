@@ -1,11 +1,13 @@
 """The spread of scores over runs that differ only in their seed."""
 
-import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import mean, stdev
+from typing import Any
 
 from data_prep.sources.files import fingerprint
+from data_prep.sources.pairs import Texts
 from electra_min.evaluation.scores import ModelScores
 from electra_min.tasks.negate import CONTRAST_HASH
 from electra_min.training.record import RunRecord
@@ -18,25 +20,28 @@ class Spread:
     sd: float
 
 
+Spreads = dict[str, dict[str, Spread | None]]  # They are by set, and then by measure.
+
+
 @dataclass(frozen=True)
 class SeedGroup:
     models: list[str]
-    sets: dict[str, dict[str, Spread | None]]  # By set, then by measure.
+    sets: Spreads
 
 
 def over_seeds(
     records: Sequence[RunRecord | None], results: Sequence[ModelScores]
 ) -> list[SeedGroup]:
     groups: dict[str, dict[str, ModelScores]] = defaultdict(dict)
-    for record, result in zip(records, results, strict=True):
+    for record, result in zip(records, results):
         if record:
             recipe, seeds = _recipe_and_seeds(record)
             groups[recipe][seeds] = result
-    spreads = [_spread(list(group.values())) for group in groups.values() if len(group) > 1]
+    spreads = [_spread(*group.values()) for group in groups.values() if len(group) > 1]
     return [spread for spread in spreads if spread.sets]
 
 
-def _recipe_and_seeds(record: RunRecord) -> tuple[str, str]:
+def _recipe_and_seeds(record: RunRecord) -> Texts:
     """A hash of all that made a run but its seed; and its seed, after those of earlier stages."""
     settings = {}
     for name, value in record.settings.items():
@@ -52,13 +57,10 @@ def _recipe_and_seeds(record: RunRecord) -> tuple[str, str]:
     return fingerprint([settings, inputs]), seeds
 
 
-def _spread(runs: list[ModelScores]) -> SeedGroup:
-    sets: dict[str, dict[str, Spread | None]] = defaultdict(dict)
+def _spread(*runs: ModelScores) -> SeedGroup:
+    sets: Spreads = defaultdict(dict)
     for name, scores in runs[0].sets.items():
         for measure in scores.intervals or ():
-            values = [run.sets[name].measures[measure] for run in runs]
-            defined = [value for value in values if value is not None]
-            sets[name][measure] = None
-            if defined == values:
-                sets[name][measure] = Spread(statistics.mean(defined), statistics.stdev(defined))
+            values: list[Any] = [run.sets[name].measures[measure] for run in runs]
+            sets[name][measure] = None if None in values else Spread(mean(values), stdev(values))
     return SeedGroup([run.model for run in runs], sets)

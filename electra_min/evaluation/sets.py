@@ -9,9 +9,9 @@ from data_prep.negation.probes import make_probes
 from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import Triplet, negated_path, read_triplets, split_rows
 from data_prep.sources.own_pairs import PairReader
-from data_prep.sources.pairs import NLI_TASKS, Pair, PairFile, three_way_names
+from data_prep.sources.pairs import NLI_TASKS, Pair, PairFile, Texts, three_way_names
 from electra_min.evaluation.config import EvaluateConfig
-from electra_min.processes import first_goes_first
+from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import sample
 from electra_min.tasks.neutral import not_neutral
 from electra_min.tasks.task import Task
@@ -24,7 +24,7 @@ class Case:
     pair: Pair
     unit: int  # Cases of one triplet, passage or template share this number.
     place: str | None = None  # In a negated set, this says which of the two sentences is negated.
-    original: tuple[str, str] | None = None  # In a negated set, the pair is an edit of this one.
+    original: Texts | None = None  # In a negated set, the pair is an edit of this one.
     kind: str | None = None  # In the probes, this is the kind of negation that is tried.
 
 
@@ -64,7 +64,7 @@ class ScoringSet:
 
 
 def read_scoring_sets(config: EvaluateConfig, task: Task) -> dict[str, ScoringSet]:
-    with first_goes_first():
+    with rank_zero_first():
         if config.file and config.task in (None, *NLI_TASKS):
             reader = PairReader(config.columns, config.labels)
             sets = {config.file.name: ScoringSet.of(reader.read_to_score(config.file, task.labels))}
@@ -94,7 +94,7 @@ def negated_set(task: str, split: str, data_dir: Path) -> ScoringSet:
     triplets = read_triplets(task, data_dir)
     cases = {}  # They are found by identity, since two triplets may hold equal pairs.
     for number, triplet in enumerate(triplets):
-        for place, pair in zip(Triplet._fields, triplet, strict=True):
+        for place, pair in zip(Triplet._fields, triplet):
             cases[id(pair)] = Case(pair, number, place, triplet.affirmative)
     chosen = [cases[id(pair)] for pair in split_rows(triplets, split)]
     if not chosen:

@@ -4,24 +4,20 @@ from collections.abc import Iterator
 from itertools import product
 
 from data_prep.sources.pairs import NLI_TASKS
+from data_prep.sources.reading import Json
 from electra_min.affirmative import judge
 from electra_min.affirmative.interpretations import METHODS
 from electra_min.evaluation.consistency import NEEDED
 from electra_min.experiments.affirmative_study import ALONE, T5_HB, methods_for
 from electra_min.experiments.report import PUBLISHED, Claim, Report, Section, Share, Table, shares
 from electra_min.experiments.results import (
-    DEV,
-    NEGATED,
-    WITH_CUE,
-    WITHOUT_CUE,
+    SetResults,
     StudyResults,
     TrialResults,
 )
 from electra_min.experiments.rtd_study import BASE
-from electra_min.experiments.runner import Json
 
 QUALITY = ("with_cue", "with_plain_cue", "meaning_kept")
-PARTS = {DEV: "all", WITH_CUE: "with negation", WITHOUT_CUE: "without negation"}
 MEASURE_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "spearman": "Spearman"}
 
 
@@ -33,7 +29,7 @@ def make_report(study: StudyResults) -> Report:
     with_rtd = []
     if "condaqa" in study.trials:
         interpretations.append(_condaqa_interpretations(study))
-        reading.append(_condaqa(study.trials["condaqa"]))
+        reading.append(_condaqa(study.trials["condaqa"].dev))
     for task, results in study.trials.items():
         if task in NLI_TASKS:
             with_rtd.append(_with_rtd(results))
@@ -105,24 +101,23 @@ def _condaqa_interpretations(study: StudyResults) -> Table:
     return table
 
 
-def _condaqa(results: TrialResults) -> Table:
+def _condaqa(dev: SetResults) -> Table:
     table = Table.named("condaqa")
-    first = results.first(DEV)
-    floors = shares(first["majority_consistencies"], *NEEDED)
-    table.add("Always the commonest label", None, results.majority(DEV), None, None, None, *floors)
-    for arm in results.arms:
+    floors = shares(dev.first["majority_consistencies"], *NEEDED)
+    table.add("Always the commonest label", None, dev.majority, None, None, None, *floors)
+    for arm in dev.scores:
         poster = PUBLISHED["condaqa"][arm.name]
         table.add(
             arm.title,
             Share(poster["accuracy"]),
-            results.mean(arm, DEV),
-            results.gain(arm, ALONE, DEV, "accuracy"),
-            results.mean(arm, DEV, "balanced_accuracy"),
+            dev.mean(arm),
+            dev.gain(arm, ALONE),
+            dev.mean(arm, "balanced_accuracy"),
             Share(poster["consistency"]),
-            *[results.mean(arm, DEV, consistency) for consistency in NEEDED],
+            *[dev.mean(arm, consistency) for consistency in NEEDED],
         )
     table.note = (
-        f"{results.set_names[DEV]}: {first['rows']:,} rows, and {first['groups']} whole groups. "
+        f"{dev.name}: {dev.first['rows']:,} rows, and {dev.first['groups']} whole groups. "
         "The poster's are of the test set."
     )
     return table
@@ -130,54 +125,59 @@ def _condaqa(results: TrialResults) -> Table:
 
 def _reading(results: TrialResults) -> Table:
     """The scores on all the rows, on those with a negation, and on the rest."""
-    kind = "classification" if results.labels else "regression"
-    beside, measure = ("accuracy", "macro_f1") if results.labels else ("pearson", "spearman")
+    dev = results.dev
+    kind = "classification" if dev.labels else "regression"
+    beside, measure = ("accuracy", "macro_f1") if dev.labels else ("pearson", "spearman")
+    parts = {"all": dev}
+    for name in ("with_negation", "without_negation"):
+        if dev.first[name]:
+            parts[name.replace("_", " ")] = dev.part(name)
     table = Table.named(kind, results.title)
-    for part, arm in product(PARTS, results.arms):
-        if (arm, part) in results.answers:
-            table.add(
-                PARTS[part],
-                arm.title,
-                results.first(part)["rows"],
-                results.majority(part),
-                results.mean(arm, part, beside),
-                results.mean(arm, part, measure),
-                results.gain(arm, ALONE, part, measure),
-            )
-    table.note = _about_truncation(results, DEV)
+    for (title, part), arm in product(parts.items(), results.arms):
+        table.add(
+            title,
+            arm.title,
+            part.first["rows"],
+            part.majority,
+            part.mean(arm, beside),
+            part.mean(arm, measure),
+            part.gain(arm, ALONE, measure),
+        )
+    table.note = _about_truncation(dev)
     return table
 
 
-def _about_truncation(results: TrialResults, part: str) -> str:
+def _about_truncation(scored: SetResults) -> str:
     """Interpretations take room from the passage."""
     counts = {}
-    for arm in results.arms:
-        counts[arm.title] = results.scores(arm, part)[0]["truncated"]["rows"]
+    for arm, by_seed in scored.scores.items():
+        counts[arm.title] = by_seed[0]["truncated"]["rows"]
     if not any(counts.values()):
         return ""
     listed = "; ".join(f"{title} {count:,}" for title, count in counts.items())
-    return f"Rows of {results.set_names[part]} that were cut to fit: {listed}."
+    return f"Rows of {scored.name} that were cut to fit: {listed}."
 
 
 def _with_rtd(results: TrialResults) -> Table:
+    negated = results.negated
     table = Table.named("with_rtd", f"{results.title}, with interpretations")
     for arm in results.arms:
         table.add(
             arm.title,
-            results.mean(arm, DEV),
-            results.majority(DEV),
-            results.mean(arm, NEGATED),
-            results.majority(NEGATED),
-            results.mean(arm, NEGATED, "balanced_accuracy"),
-            results.mean(arm, NEGATED, "mcc"),
-            results.gain(arm, BASE, NEGATED, "balanced_accuracy"),
-            results.gain(arm, BASE, NEGATED, "auc"),
+            results.dev.mean(arm),
+            results.dev.majority,
+            negated.mean(arm),
+            negated.majority,
+            negated.mean(arm, "balanced_accuracy"),
+            negated.mean(arm, "mcc"),
+            negated.gain(arm, BASE, "balanced_accuracy"),
+            negated.gain(arm, BASE, "auc"),
         )
     training = results.training(BASE)
     table.note = (
         f"Encoder: {training['model']}, fine-tuned on {training['rows']:,} rows. Scored on "
-        f"{results.first(DEV)['rows']:,} and {results.first(NEGATED)['rows']:,} rows. "
-        f"{_about_truncation(results, NEGATED)}"
+        f"{results.dev.first['rows']:,} and {negated.first['rows']:,} rows. "
+        f"{_about_truncation(negated)}"
     ).strip()
     return table
 
@@ -200,23 +200,24 @@ def _t5_claims(afin: Json) -> Iterator[Claim]:
 
 
 def _reading_claim(results: TrialResults) -> Claim:
-    floor = f"the majority rate, {results.majority(DEV)}"
+    dev = results.dev
+    floor = f"the majority rate, {dev.majority}"
     measure = "macro_f1"
     if results.trial.task == "condaqa":
         measure = "accuracy"
-    elif not results.labels:
+    elif not dev.labels:
         floor = "a correlation of 0"
         measure = "spearman"
     doubt = ""
-    if not any(results.above_chance(arm, DEV) for arm in results.arms):
+    if not any(dev.above_chance(arm) for arm in results.arms):
         doubt = f"No run is clearly above {floor}, so this shows little. "
     changes = []
     for arm in results.arms[1:]:
-        changes.append(f"{METHODS[arm.name].title} by {results.verdict(arm, ALONE, DEV, measure)}")
+        changes.append(f"{METHODS[arm.name].title} by {dev.verdict(arm, ALONE, measure)}")
     return Claim(
         f"Do interpretations help on {results.title}?",
         f"{doubt}Alone, the reader's {MEASURE_NAMES[measure]} is "
-        f"{results.mean(ALONE, DEV, measure)}. They move it: {'; '.join(changes)}.",
+        f"{dev.mean(ALONE, measure)}. They move it: {'; '.join(changes)}.",
     )
 
 
@@ -224,7 +225,7 @@ def _with_rtd_claim(results: TrialResults) -> Claim:
     changes = []
     for arm in results.arms:
         for over in arm.rivals:
-            change = results.verdict(arm, over, NEGATED, "balanced_accuracy")
+            change = results.negated.verdict(arm, over, "balanced_accuracy")
             changes.append(f"{arm.title} over {over.title} by {change}")
     return Claim(
         f"Do interpretations help on Negated {results.title}, with RTD or without?",

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative.interpretations import METHODS
 from electra_min.experiments.config import STUDY_TASKS, StudyConfig
-from electra_min.experiments.presets import FlagValues
 from electra_min.experiments.rtd_study import (
     BASE,
     LAMA,
@@ -16,6 +15,7 @@ from electra_min.experiments.rtd_study import (
     add_tuning,
 )
 from electra_min.experiments.study import Arm, Step, Study, Trial
+from electra_min.flags import FlagValues
 
 T5_HB = "t5-hb"
 ALONE = Arm("alone", "Alone")

@@ -1,10 +1,16 @@
 """One answer for each of the RTD paper's claims, worked out from the numbers."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from electra_min.experiments.cue_shares import CueShare
 from electra_min.experiments.report import PUBLISHED, Claim, Share
-from electra_min.experiments.results import DEV, NEGATED, PLACES, StudyResults, TrialResults
+from electra_min.experiments.results import (
+    PLACES,
+    SetResults,
+    StudyResults,
+    TrialResults,
+)
 from electra_min.experiments.rtd_study import BASE, CONTROL, NEGATING, NLI, RTE
 from electra_min.experiments.study import Arm
 
@@ -16,7 +22,7 @@ def claims(
     yield _above_chance(whole_tasks)
     for results in whole_tasks:
         doubt = ""
-        if not results.above_chance(BASE, DEV):
+        if not results.dev.above_chance(BASE):
             doubt = "Base is near chance here, so this shows little. "
         for claim in _gains(results):
             yield Claim(claim.question, doubt + claim.answer)
@@ -29,7 +35,7 @@ def claims(
         yield from _divergence(study.trials["snli"])
     if "mnli" in study.trials:
         yield _without_neutral(study)
-        yield _hardest_place(study.trials["mnli"])
+        yield _hardest_place(study.trials["mnli"].negated)
     yield _rarity(cue_shares)
 
 
@@ -42,9 +48,9 @@ def _above_chance(trials: list[TrialResults]) -> Claim:
     scores = []
     weak = []
     for results in trials:
-        accuracy = results.mean(BASE, DEV)
-        scores.append(f"{accuracy} on {results.title} (majority {results.majority(DEV)})")
-        if not results.above_chance(BASE, DEV):
+        accuracy = results.dev.mean(BASE)
+        scores.append(f"{accuracy} on {results.title} (majority {results.dev.majority})")
+        if not results.dev.above_chance(BASE):
             weak.append(results.title)
     which = f"on {_listed(weak)}, not every run" if weak else "every run"
     return Claim(
@@ -54,6 +60,7 @@ def _above_chance(trials: list[TrialResults]) -> Claim:
 
 
 def _gains(results: TrialResults) -> Iterator[Claim]:
+    negated = results.negated
     name = f"Negated {results.title}"
     published = PUBLISHED["accuracy"][results.trial.name]
     arms = [arm for arm in results.arms if arm.data and arm != CONTROL]
@@ -61,60 +68,58 @@ def _gains(results: TrialResults) -> Iterator[Claim]:
     for arm in arms:
         paper = ""
         if arm.paper_title:
-            gain = published[arm.paper_title][NEGATED] - published["Base"][NEGATED]
+            gain = published[arm.paper_title]["negated"] - published["Base"]["negated"]
             paper = f" (paper: {100 * gain:+.1f})"
         if results.trial != RTE:  # The paper finds no gain here, so there is none to take apart.
-            yield Claim(f"Does {arm.title} help on {name}{paper}?", _change(results, arm, BASE))
+            yield Claim(f"Does {arm.title} help on {name}{paper}?", _change(negated, arm, BASE))
             continue
-        change = results.verdict(arm, BASE, NEGATED, "accuracy")
+        change = negated.verdict(arm, BASE)
         yield Claim(
             f"Does {arm.title} raise accuracy on {name}{paper}?",
-            f"It goes from {results.mean(BASE, NEGATED)} to {results.mean(arm, NEGATED)}, where "
-            f"the majority rate is {results.majority(NEGATED)}: a change of {change}.",
+            f"It goes from {negated.mean(BASE)} to {negated.mean(arm)}, where "
+            f"the majority rate is {negated.majority}: a change of {change}.",
         )
-        auc = results.verdict(arm, BASE, NEGATED, "auc")
+        auc = negated.verdict(arm, BASE, "auc")
         yield Claim(
             f"Has {arm.title} learned negation, beyond a shift of labels?",
             "Against a Base that gives each label as often, balanced accuracy moves by "
-            f"{_without_shift(results, arm, BASE)}; and AUC by {auc}.",
+            f"{_without_shift(negated, arm, BASE)}; and AUC by {auc}.",
         )
         for over in (CONTROL, *arm.rivals):
             question = f"Does {arm.title} beat {over.title} on {name}?"
-            yield Claim(question, _change(results, arm, over))
+            yield Claim(question, _change(negated, arm, over))
     if results.trial == RTE:
         question = f"Does the background text alone help on {name}?"
-        yield Claim(question, _change(results, CONTROL, BASE))
+        yield Claim(question, _change(negated, CONTROL, BASE))
 
 
-def _without_shift(results: TrialResults, arm: Arm, over: Arm) -> str:
-    return results.verdict(arm, over, NEGATED, "balanced_accuracy", without_shift=True)
+def _without_shift(negated: SetResults, arm: Arm, over: Arm) -> str:
+    return negated.verdict(arm, over, "balanced_accuracy", without_shift=True)
 
 
-def _change(results: TrialResults, arm: Arm, over: Arm) -> str:
+def _change(negated: SetResults, arm: Arm, over: Arm) -> str:
     return (
-        f"Accuracy moves by {results.verdict(arm, over, NEGATED, 'accuracy')}; balanced accuracy, "
-        f"without the shift, by {_without_shift(results, arm, over)}."
+        f"Accuracy moves by {negated.verdict(arm, over)}; balanced accuracy, without the shift, "
+        f"by {_without_shift(negated, arm, over)}."
     )
 
 
 def _negating(results: TrialResults) -> Claim:
-    balanced = results.verdict(NEGATING, BASE, NEGATED, "balanced_accuracy")
-    dev = results.verdict(NEGATING, BASE, DEV, "accuracy")
+    balanced = results.negated.verdict(NEGATING, BASE, "balanced_accuracy")
+    dev = results.dev.verdict(NEGATING, BASE)
     return Claim(
         f"Beyond the paper: does --negate help on Negated {results.title}?",
         f"Balanced accuracy moves by {balanced}; without the shift, by "
-        f"{_without_shift(results, NEGATING, BASE)}. Dev accuracy moves by {dev}.",
+        f"{_without_shift(results.negated, NEGATING, BASE)}. Dev accuracy moves by {dev}.",
     )
 
 
 def _above_majority(trials: list[TrialResults]) -> Claim:
     parts = []
     for results in trials:
-        titles = [arm.title for arm in results.arms if results.above_chance(arm, NEGATED)]
+        titles = [arm.title for arm in results.arms if results.negated.above_chance(arm)]
         winners = _listed(titles or ["none"])
-        parts.append(
-            f"on Negated {results.title} (majority {results.majority(NEGATED)}), {winners}"
-        )
+        parts.append(f"on Negated {results.title} (majority {results.negated.majority}), {winners}")
     return Claim("Which models are clearly above the majority rate?", f"These: {'; '.join(parts)}.")
 
 
@@ -123,9 +128,9 @@ def _standard_scores(trials: list[TrialResults]) -> Claim:
     falls = []
     for results in trials:
         for arm in results.arms:
-            gain = results.gain(arm, BASE, DEV, "accuracy")
+            gain = results.dev.gain(arm, BASE)
             if gain and arm.data:
-                change = results.verdict(arm, BASE, DEV, "accuracy")
+                change = results.dev.verdict(arm, BASE)
                 sentence = f"{arm.title} on {results.title} moves by {change}"
                 changes[sentence] = gain.value
                 if gain.interval and gain.interval[1] < 0:
@@ -136,8 +141,8 @@ def _standard_scores(trials: list[TrialResults]) -> Claim:
 
 
 def _divergence(results: TrialResults) -> Iterator[Claim]:
-    negated = results.curve(BASE, NEGATED)
-    dev = results.curve(BASE, DEV)
+    negated = results.curve(BASE, "negated")
+    dev = results.curve(BASE, "dev")
     if not negated:
         return
     lowest = min(negated, key=negated.__getitem__)
@@ -154,15 +159,14 @@ def _divergence(results: TrialResults) -> Iterator[Claim]:
     )
 
 
-def _in_context(results: TrialResults, part: str) -> str:
-    balanced = results.mean(BASE, part, "balanced_accuracy")
-    return f"(majority {results.majority(part)}, balanced {balanced})"
+def _in_context(scored: SetResults) -> str:
+    return f"(majority {scored.majority}, balanced {scored.mean(BASE, 'balanced_accuracy')})"
 
 
 def _without_neutral(study: StudyResults) -> Claim:
     def scores(trial: str) -> str:
-        results = study.trials[trial]
-        return f"{results.mean(BASE, NEGATED)} {_in_context(results, NEGATED)}"
+        negated = study.trials[trial].negated
+        return f"{negated.mean(BASE)} {_in_context(negated)}"
 
     return Claim(
         "Is Negated MNLI easy without its neutral rows (paper: 61.0 to 88.9)?",
@@ -171,14 +175,13 @@ def _without_neutral(study: StudyResults) -> Claim:
     )
 
 
-def _hardest_place(results: TrialResults) -> Claim:
-    def total_accuracy(place: str) -> float:
-        return float(sum(scores["accuracy"] for scores in results.scores(BASE, place)))
+def _hardest_place(negated: SetResults) -> Claim:
+    def total_accuracy(part: SetResults) -> Any:
+        return sum(scores["accuracy"] for scores in part.scores[BASE])
 
     parts = []
-    for place in sorted(PLACES, key=total_accuracy):
-        accuracy = results.mean(BASE, place)
-        parts.append(f"{accuracy} with {PLACES[place]} negated {_in_context(results, place)}")
+    for part in sorted(map(negated.part, PLACES), key=total_accuracy):
+        parts.append(f"{part.mean(BASE)} with {PLACES[part.name]} negated {_in_context(part)}")
     return Claim(
         "Is a negated premise the hardest case in Negated MNLI?",
         f"Base scores, lowest first, {_listed(parts)}.",

@@ -1,15 +1,14 @@
 """The flags of `electra-min reproduce`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import MISSING, dataclass
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import InputError
 from data_prep.expanded_lama import VARIANTS, chosen_variants
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.experiments.presets import PRESETS, Preset
-from electra_min.flags import AFFIRM_METHODS, PARAPHRASER, JudgeFlags, flag
+from electra_min.flags import AFFIRM_METHODS, PARAPHRASER, FlagValues, JudgeFlags, flag
 from electra_min.rtd.config import DataConfig
 from electra_min.tasks.table import T5_TASKS, TASKS
 
@@ -53,7 +52,7 @@ class StudyConfig(JudgeFlags, DataConfig):
     )
 
     @classmethod
-    def from_flags(cls, given: Mapping[str, Any]) -> "StudyConfig":
+    def from_flags(cls, given: FlagValues) -> "StudyConfig":
         """Where the flags are silent, the preset decides."""
         name = given["preset"]
         defaults = {

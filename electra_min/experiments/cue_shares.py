@@ -8,9 +8,9 @@ from pathlib import Path
 from data_prep.negation.cues import count_cues
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
-from data_prep.sources.catalog import locate
+from data_prep.sources.catalog import locate, split_path
 from data_prep.sources.corpora import Document, read_articles, read_books
-from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, read_pairs
 from electra_min.rtd.cue_tagger import CueTagger
 
 SAMPLE = 2000  # The tagger reads this many texts of each corpus.
@@ -31,7 +31,7 @@ def cue_shares(data_dir: Path, tagger: CueTagger) -> dict[str, CueShare]:
         "Book sentences": _cue_share(_sentences(books), tagger),
     }
     for task in NLI_TASKS:
-        pairs = read_pairs(train_path(task, data_dir)).pairs
+        pairs = read_pairs(split_path(task, "train", data_dir)).pairs
         texts = [(pair.premise, pair.hypothesis) for pair in pairs]
         shares[f"{task.upper()} pairs"] = _cue_share(map(" ".join, texts), tagger)
         shares[f"{task.upper()} sentences"] = _cue_share(chain.from_iterable(texts), tagger)

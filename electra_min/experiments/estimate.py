@@ -14,15 +14,16 @@ import torch.nn.functional as F
 
 from data_prep.background import BOOK_BLOCKS, WIKIPEDIA_BLOCKS
 from data_prep.console import InputError
+from data_prep.examples import Counts
 from data_prep.expanded_lama import VARIANTS
 from data_prep.sources.catalog import DOWNLOAD_MB, find_source
+from data_prep.sources.reading import read_json
 from electra_min.checkpoint import hub
-from electra_min.checkpoint.configs import read_stated, typed_values
 from electra_min.experiments.affirmative_study import T5_HB
 from electra_min.experiments.config import StudyConfig
 from electra_min.experiments.runner import command_line, kept_record
 from electra_min.experiments.study import Step
-from electra_min.experiments.supply import SIZES, Shortfall, find_shortfalls
+from electra_min.experiments.supply import Shortfall, find_shortfalls, size_of
 from electra_min.model.config import Config
 from electra_min.training.devices import choose_hardware
 
@@ -33,11 +34,6 @@ BACKGROUND_TOKENS = 128 * (BOOK_BLOCKS + WIKIPEDIA_BLOCKS)
 # Writing one interpretation is as much work as training the T5 on this many tokens. A_CG has five
 # beams, and S_CG takes its candidates from A_CG's cache.
 WRITING_TOKENS = {"hb": 35, "cg": 175, "first": 0}
-T5_NAMES = {
-    "d_model": "hidden_size",
-    "d_ff": "intermediate_size",
-    "num_layers": "num_hidden_layers",
-}
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class Plan:
     steps: list[PlannedStep]
     seconds: int
     disk_mb: int
-    downloads_mb: dict[str, int]
+    downloads_mb: Counts
     shortfalls: dict[str, Shortfall]
     problems: list[str]
 
@@ -91,21 +87,21 @@ def estimate(steps: list[Step], config: StudyConfig) -> Plan:
 def _operations(step: Step, weights: Callable[[str | Path], int]) -> float:
     """Every source is taken to have all the rows that the step wants."""
     flags = step.flags
-    size = SIZES[step.task]
-    rows = flags.get("per_variant", 0) * len(VARIANTS) or size.train
+    size = size_of(step.task)
+    rows = flags.get("per_variant", 0) * len(VARIANTS) or size["train"]
     passes = flags.get("epochs", 5 if step.command == "finetune" else 1)
     if "out" not in flags:
-        rows = flags.get("dev_rows") or size.scored
+        rows = flags.get("dev_rows") or size["scored"]
         passes = 1 / 3  # Scoring needs no backward pass.
     rows = min(rows, flags.get("max_rows") or rows)
-    tokens = passes * rows * size.tokens + flags.get("scale", 0) * BACKGROUND_TOKENS
+    tokens = passes * rows * size["tokens"] + flags.get("scale", 0) * BACKGROUND_TOKENS
 
     operations = 0.0
     for run in step.scored.values() or [step]:
         if "model" in run.flags:
             operations += tokens * weights(run.flags["model"])
         if "affirm" in run.flags:
-            written = rows * size.negated * WRITING_TOKENS[run.flags["affirm"]]
+            written = rows * size["negated"] * WRITING_TOKENS[run.flags["affirm"]]
             operations += written * weights(run.flags["affirm_model"])
     return 6 * operations
 
@@ -113,17 +109,16 @@ def _operations(step: Step, weights: Callable[[str | Path], int]) -> float:
 def _count_weights(name: str, problems: list[str]) -> int:
     """The weights that a token is multiplied by. In a T5, the encoder's stand for them."""
     try:
-        path = hub.resolve(name, ("config.json",))
-        stated = {T5_NAMES.get(key, key): value for key, value in read_stated(path).items()}
-        shape = Config(**typed_values(Config, stated, path))
+        stated = read_json(hub.resolve(name, hub.CONFIG))
     except InputError as error:
         problems.append(
             f"{name} cannot be loaded ({error.__cause__ or error}). "
             "The estimate is for ELECTRA-Small's shape."
         )
-        shape = Config()
-    width = shape.hidden_size
-    return shape.num_hidden_layers * width * (4 * width + 2 * shape.intermediate_size)
+        stated = {}
+    width = stated.get("d_model") or stated.get("hidden_size", Config.hidden_size)
+    depth = stated.get("num_layers") or stated.get("num_hidden_layers", Config.num_hidden_layers)
+    return int(12 * depth * width**2)
 
 
 def _operations_a_second(config: StudyConfig) -> float:

@@ -6,7 +6,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from electra_min.experiments.results import DEV, NEGATED, TrialResults
+from electra_min.experiments.results import TrialResults
 
 # A colour-blind reader can tell these apart too.
 COLOURS = ("#000000", "#999999", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
@@ -18,8 +18,8 @@ def scores(trials: list[TrialResults]) -> str:
     height = 2.2 + 0.6 * len(trials[0].arms)
     figure = Figure((width, height), layout="constrained")
     grid = figure.subplots(2, len(trials), sharey=True, squeeze=False)
-    for results, (upper, lower) in zip(trials, grid.T, strict=True):
-        first = results.first(NEGATED)
+    for results, (upper, lower) in zip(trials, grid.T):
+        first = results.negated.first
         labels_present = sum(any(row.values()) for row in first["confusion"].values())
         _plot_seeds(upper, results, "accuracy", first["majority"])
         _plot_seeds(lower, results, "balanced_accuracy", 1 / labels_present)
@@ -33,7 +33,7 @@ def scores(trials: list[TrialResults]) -> str:
 def _plot_seeds(axes: Axes, results: TrialResults, measure: str, chance: float) -> None:
     axes.axvline(100 * chance, color="#555555", linestyle="--", linewidth=1)
     for row, arm in enumerate(results.arms):
-        for number, run in enumerate(results.scores(arm, NEGATED)):
+        for number, run in enumerate(results.negated.scores[arm]):
             # An arm's seeds are spread evenly over 0.6 of its row.
             y = row + 0.6 * ((number + 0.5) / len(results.seeds) - 0.5)
             low, high = run["intervals"][measure]
@@ -48,8 +48,8 @@ def curves(results: TrialResults) -> str:
     """The loss within the first epoch, as in the paper's Figures 1 to 3."""
     figure = Figure((9, 3), layout="constrained")
     figure.suptitle(results.title)
-    for axes, part in zip(figure.subplots(1, 2), (DEV, NEGATED), strict=True):
-        for arm, colour in zip(results.arms, COLOURS, strict=False):
+    for axes, part in zip(figure.subplots(1, 2), ("dev", "negated")):
+        for arm, colour in zip(results.arms, COLOURS):
             curve = results.curve(arm, part)
             if curve:
                 axes.plot(

@@ -122,7 +122,7 @@ def _check_inputs(steps: list[Step], config: StudyConfig) -> None:
         elif flag in LABELLER_FLAGS:
             Labeller(LABELLER_FLAGS[flag], name, config)
         elif name in (config.model, config.reader):
-            hub.resolve(name, hub.WEIGHTS)
+            hub.resolve(name)
         elif name != "none":
             FrozenT5(name, config)
     for source in dict.fromkeys(sources):

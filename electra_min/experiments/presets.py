@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from data_prep.sources.reading import read_json
-
-FlagValues = dict[str, Any]  # {"batch_size": 32} stands for --batch-size 32.
+from electra_min.flags import FlagValues
 
 
 @dataclass(frozen=True)

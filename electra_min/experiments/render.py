@@ -11,6 +11,7 @@ from string import Template
 
 from data_prep.console import printable
 from data_prep.sources.files import write_json, write_text
+from electra_min import output
 from electra_min.experiments.report import Cell, Report, Table
 
 PAGE = Path(__file__).with_name("page.html")
@@ -36,17 +37,13 @@ def write_report(report: Report, folder: Path, ending: str) -> dict[str, Path]:
 
 
 def shown(cell: Cell) -> str:
-    if cell is None:
-        return ""
-    if isinstance(cell, int):
-        return f"{cell:,}"
-    if isinstance(cell, float):
-        return f"{cell:.3f}"
-    return printable(str(cell))
+    if isinstance(cell, int | float):
+        return output.cell(cell)
+    return printable(str(cell or ""))
 
 
 def _column_styles(table: Table, for_text: str, for_numbers: str) -> list[str]:
-    columns = zip(*table.rows, strict=True)
+    columns = zip(*table.rows)
     return [for_text if str in map(type, column) else for_numbers for column in columns]
 
 

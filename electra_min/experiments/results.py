@@ -2,120 +2,127 @@
 
 import statistics
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from data_prep.sources.reading import read_json_rows
+from data_prep.sources.pairs import Labels
+from data_prep.sources.reading import Json, read_json_rows
 from electra_min.evaluation.audit import Answers, Gains, gains, gains_without_shift
 from electra_min.experiments.report import Share, share, verdict
-from electra_min.experiments.runner import Json
 from electra_min.experiments.study import Arm, Step, Study, Trial
 from electra_min.tasks.table import TASKS
 from electra_min.training.encoding import NO_LABEL
 
-# A `part` names the rows that a score is taken over.
-DEV = "dev"
-NEGATED = "negated"
-WITH_CUE = "with_negation"  # These two divide the dev set.
-WITHOUT_CUE = "without_negation"
 # These divide the negated set, by which of a pair's sentences is negated.
 PLACES = {"negated_premise": "premise", "negated_hypothesis": "hypothesis", "both_negated": "both"}
 
 
-class TrialResults:
-    """How each arm did on one trial."""
+@dataclass(frozen=True, eq=False)
+class SetResults:
+    """How each arm did on one set of rows. An arm has an entry for each seed."""
 
-    def __init__(self, trial: Trial, scorings: list[Step], outputs: dict[str, Json]) -> None:
-        self.trial = trial
-        self.title = trial.title
-        self.labels = TASKS[trial.task].labels
-        self.scorings = scorings
-        self.outputs = outputs
-        self.arms = list(scorings[0].scored)
-        self.seeds = [scoring.scored[self.arms[0]].flags["seed"] for scoring in scorings]
-        sets = outputs[scorings[0].name]["sets"]
-        self.set_names = dict(zip((DEV, NEGATED), sets, strict=False))
-        self._gains: dict[object, Gains] = {}
-        self.answers = defaultdict(list)  # An arm has one on each part for each seed.
-        for scoring in scorings:
-            for key, rows in self.predictions(scoring).items():
-                self.answers[key].append(_answers_from(rows, self.labels))
+    name: str
+    labels: Labels
+    scores: dict[Arm, list[Json]]  # These are what evaluate.py reported,
+    predictions: dict[Arm, list[list[Json]]]  # and the rows that it wrote.
 
-    def predictions(self, scoring: Step) -> dict[tuple[Arm, str], list[Json]]:
-        """The rows of one seed's file of predictions, by arm and part."""
-        arms = {run.name: arm for arm, run in scoring.scored.items()}
-        rows = defaultdict(list)
-        for _, row in read_json_rows(scoring.flags["predictions"]):
-            arm = arms[Path(row["model"]).name]
-            if row["set"] == self.set_names[DEV]:
-                rows[arm, DEV].append(row)
-                rows[arm, WITH_CUE if row["has_cue"] else WITHOUT_CUE].append(row)
-            else:
-                rows[arm, NEGATED].append(row)
-        return rows
+    @property
+    def first(self) -> Json:
+        """One run's scores, for the figures that all the runs have alike."""
+        return next(iter(self.scores.values()))[0]
 
-    def training(self, arm: Arm) -> Json:
-        """What finetune.py reported, for the first seed."""
-        return self.outputs[self.scorings[0].scored[arm].name]
+    @property
+    def majority(self) -> Share | None:
+        return share(self.first.get("majority"))
 
-    def scores(self, arm: Arm, part: str) -> list[Json]:
-        """What evaluate.py reported, for each seed."""
-        if part in (WITH_CUE, WITHOUT_CUE):
-            return [scores[part] for scores in self.scores(arm, DEV)]
-        if part in PLACES:
-            return [scores["by_cue"][part] for scores in self.scores(arm, NEGATED)]
-        by_seed = []
-        for scoring in self.scorings:
-            output = self.outputs[scoring.name]
-            models = [output, *output["compared"]]
-            by_seed.append(models[self.arms.index(arm)]["sets"][self.set_names[part]])
-        return by_seed
+    def part(self, name: str) -> "SetResults":
+        """One of a negated set's `PLACES`, or a dev set's "with_negation" or its opposite."""
+        part = SetResults(name, self.labels, {}, {})
+        has_cue = name == "with_negation"
+        for arm, by_seed in self.scores.items():
+            if name in PLACES:
+                part.scores[arm] = [scores["by_cue"][name] for scores in by_seed]
+                continue
+            part.scores[arm] = [scores[name] for scores in by_seed]
+            part.predictions[arm] = []
+            for rows in self.predictions[arm]:
+                part.predictions[arm].append([row for row in rows if row["has_cue"] == has_cue])
+        return part
 
-    def first(self, part: str) -> Json:
-        """The first arm's scores in the first seed, for the figures that all runs have alike."""
-        return self.scores(self.arms[0], part)[0]
-
-    def majority(self, part: str) -> Share | None:
-        return share(self.first(part).get("majority"))
-
-    def mean(self, arm: Arm, part: str, measure: str = "accuracy") -> Share | None:
-        values = [scores[measure] for scores in self.scores(arm, part)]
+    def mean(self, arm: Arm, measure: str = "accuracy") -> Share | None:
+        values = [scores[measure] for scores in self.scores[arm]]
         return None if None in values else Share.over_seeds(values)
 
-    def above_chance(self, arm: Arm, part: str) -> bool:
+    def above_chance(self, arm: Arm) -> bool:
         """Whether each seed's whole interval is above the majority rate, or a correlation of 0."""
         measure = "accuracy" if self.labels else "spearman"
-        for scores in self.scores(arm, part):
-            if scores["intervals"][measure][0] <= scores.get("majority", 0):
-                return False
-        return True
+        lowest = min(scores["intervals"][measure][0] for scores in self.scores[arm])
+        return bool(lowest > self.first.get("majority", 0))
+
+    @cache
+    def _answers(self, arm: Arm) -> list[Answers]:
+        return [_answers_from(rows, self.labels) for rows in self.predictions[arm]]
+
+    @cache
+    def _gains(self, arm: Arm, over: Arm, without_shift: bool) -> Gains:
+        runs = list(zip(self._answers(over), self._answers(arm), strict=True))
+        return gains_without_shift(runs) if without_shift else gains(runs)
 
     def gain(
-        self, arm: Arm, over: Arm, part: str, measure: str, without_shift: bool = False
+        self, arm: Arm, over: Arm, measure: str = "accuracy", without_shift: bool = False
     ) -> Share | None:
         """The mean over seeds of a paired difference."""
-        if arm == over:
-            return None
-        key = (arm, over, part, without_shift)
-        if key not in self._gains:
-            runs = list(zip(self.answers[over, part], self.answers[arm, part], strict=True))
-            self._gains[key] = gains_without_shift(runs) if without_shift else gains(runs)
-        gain = self._gains[key][measure]
+        gain = arm != over and self._gains(arm, over, without_shift)[measure]
         return Share(**vars(gain)) if gain else None
 
     def verdict(
-        self, arm: Arm, over: Arm, part: str, measure: str, without_shift: bool = False
+        self, arm: Arm, over: Arm, measure: str = "accuracy", without_shift: bool = False
     ) -> str:
-        return verdict(self.gain(arm, over, part, measure, without_shift), len(self.seeds))
+        return verdict(self.gain(arm, over, measure, without_shift), len(self.scores[arm]))
 
-    def curve(self, arm: Arm, part: str) -> dict[int, float]:
-        """The loss by step, as a mean over seeds. It is empty if the runs logged no curves."""
+
+class TrialResults:
+    def __init__(self, trial: Trial, scorings: list[Step], outputs: dict[str, Json]) -> None:
+        self.trial = trial
+        self.title = trial.title
+        self.outputs = outputs
+        self.arms = list(scorings[0].scored)
+        self.runs = defaultdict(list)  # An arm has a run for each seed.
+        sets = {}
+        for name in outputs[scorings[0].name]["sets"]:
+            sets[name] = SetResults(
+                name, TASKS[trial.task].labels, defaultdict(list), defaultdict(list)
+            )
+        for scoring in scorings:
+            rows = defaultdict(list)
+            for _, row in read_json_rows(scoring.flags["predictions"]):
+                rows[Path(row["model"]).name, row["set"]].append(row)
+            output = outputs[scoring.name]
+            for arm, model in zip(self.arms, [output, *output["compared"]], strict=True):
+                run = scoring.scored[arm]
+                self.runs[arm].append(run)
+                for name, results in sets.items():
+                    results.scores[arm].append(model["sets"][name])
+                    results.predictions[arm].append(rows[run.name, name])
+        self.seeds = [run.flags["seed"] for run in self.runs[arm]]
+        self.sets = list(sets.values())
+        self.dev = self.sets[0]
+        self.negated = self.sets[-1]  # A task beyond NLI has only a dev set.
+
+    def training(self, arm: Arm) -> Json:
+        """What finetune.py reported, for the first seed."""
+        return self.outputs[self.runs[arm][0].name]
+
+    def curve(self, arm: Arm, name: str) -> dict[int, float]:
+        """The mean over seeds of the loss on "dev" or "negated", at each step that logged it."""
         losses = defaultdict(list)
-        for scoring in self.scorings:
-            for _, row in read_json_rows(scoring.scored[arm].flags["out"] / "metrics.jsonl"):
+        for run in self.runs[arm]:
+            for _, row in read_json_rows(run.flags["out"] / "metrics.jsonl"):
                 if "curve" in row:
-                    losses[row["step"]].append(row["curve"][part]["loss"])
+                    losses[row["step"]].append(row["curve"][name]["loss"])
         curve = {}
         for step, by_seed in losses.items():
             if len(by_seed) == len(self.seeds):  # Without neutral, a seed can have a step fewer.
@@ -123,7 +130,7 @@ class TrialResults:
         return curve
 
 
-def _answers_from(rows: list[Json], labels: tuple[str, ...]) -> Answers:
+def _answers_from(rows: list[Json], labels: Labels) -> Answers:
     """With no `labels`, the rows are a regression's."""
     gold: list[float] = []
     outputs = []

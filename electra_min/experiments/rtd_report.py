@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from data_prep.background import BOOK_BLOCKS, WIKIPEDIA_BLOCKS
 from data_prep.console import say
 from data_prep.expanded_lama import chosen_variants
+from data_prep.sources.reading import Json
 from electra_min.experiments import tables
 from electra_min.experiments.claims import claims
 from electra_min.experiments.cue_shares import cue_shares
 from electra_min.experiments.report import Report, Section
-from electra_min.experiments.results import DEV, NEGATED, StudyResults
+from electra_min.experiments.results import StudyResults
 from electra_min.experiments.rtd_study import BASE, CONTROL, NEGATING, TAGGER, pretrained_arms
-from electra_min.experiments.runner import Json
 from electra_min.rtd.cue_tagger import CueTagger
 from electra_min.training.config import ELECTRA_DISCRIMINATOR
 from electra_min.training.record import read_record
@@ -43,7 +43,7 @@ def make_report(study: StudyResults) -> Report:
 
         overview[f"negated-scores{config.ablation}"] = figures.scores(whole_tasks)
         for name, results in study.trials.items():
-            if results.curve(BASE, DEV):
+            if results.curve(BASE, "dev"):
                 curves[f"loss-{name}{config.ablation}"] = figures.curves(results)
     else:
         say(NO_PLOTS)
@@ -54,11 +54,12 @@ def make_report(study: StudyResults) -> Report:
     by_cue = list(map(tables.by_cue, whole_tasks))
     misjudged = []
     if "mnli" in study.trials:
-        by_cue.insert(0, tables.table_15(study.trials["mnli"]))
-        misjudged.append(tables.misjudged(study.trials["mnli"]))
+        mnli = study.trials["mnli"].negated
+        by_cue.insert(0, tables.table_15(mnli))
+        misjudged.append(tables.misjudged(mnli))
     audits = []
     for results in trials:
-        audits += [tables.audit(results, NEGATED), tables.audit(results, DEV)]
+        audits += [tables.audit(results, results.negated), tables.audit(results, results.dev)]
     cues = [tables.pretraining(study), tables.tagger(study), tables.cue_shares(corpora)]
     sections = [
         Section("Scores", scores_text, headlines, overview),

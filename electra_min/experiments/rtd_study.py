@@ -3,8 +3,8 @@
 from data_prep.expanded_lama import PER_VARIANT, VARIANTS, chosen_variants
 from data_prep.sources import cd_sco
 from electra_min.experiments.config import StudyConfig
-from electra_min.experiments.presets import FlagValues
 from electra_min.experiments.study import LABELLER_FLAGS, Arm, Step, Study, Trial
+from electra_min.flags import FlagValues
 
 TAGGER = "cue-tagger"
 

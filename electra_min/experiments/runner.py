@@ -7,23 +7,20 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import InputError
 from data_prep.sources.catalog import find_source
 from data_prep.sources.files import files_under, fingerprint, sha256, write_json
-from data_prep.sources.reading import read_json
+from data_prep.sources.reading import Json, read_json
 from electra_min.checkpoint import hub
 from electra_min.experiments.config import StudyConfig
-from electra_min.experiments.presets import FlagValues
 from electra_min.experiments.study import Step
-from electra_min.flags import dashed
+from electra_min.flags import FlagValues, dashed
 from electra_min.rtd.labeller import split_labeller
 from electra_min.tasks.table import T5_TASKS
 from electra_min.training.run import CannotResumeError
 
-Json = dict[str, Any]  # This is what a command prints with --json, or a part of that.
-RunCommand = Callable[[str, Sequence[str]], Json]
+RunCommand = Callable[[str, Sequence[str]], Json]  # It gives what the command prints with --json.
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from data_prep.sources.catalog import PAPER_SOURCES
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.experiments.config import StudyConfig
-from electra_min.experiments.presets import FlagValues
+from electra_min.flags import FlagValues
 
 LABELLER_FLAGS = {f"{task}_labeller": task for task in NLI_TASKS}
 MODEL_FLAGS = ("model", "generator", *LABELLER_FLAGS, "affirm_model", "judge")

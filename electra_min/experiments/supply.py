@@ -1,14 +1,16 @@
 """How much of the data that the steps want is there, counted without downloading any of it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
 from data_prep.background import STRATA, CountTokens, cut_blocks, wanted_blocks
 from data_prep.console import InputError
+from data_prep.examples import Counts
 from data_prep.expanded_lama import wikipedia_facts
 from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import find_source
@@ -23,21 +25,16 @@ from electra_min.tasks.table import TASKS
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 DOWNLOADED_BOOK_BLOCKS = 147_000  # The download has fewer than the paper used.
+SIZES = read_json(Path(__file__).with_name("sizes.json"))
 
 
-@dataclass(frozen=True)
-class Size:
-    """Rough figures for a data set. The defaults stand in for a task that sizes.json lacks."""
+def size_of(task: str) -> Any:
+    """Rough figures for a data set. RTE's stand in for those of a task that a user has added.
 
-    train: int = 10_000  # These are the training rows,
-    scored: int = 1000  # and these the rows of the dev set and the negated set together.
-    tokens: int = 50  # A row has this many tokens,
-    negated: float = 0.2  # and this many negated sentences that no other row has.
-
-
-SIZES: dict[str, Size] = defaultdict(Size)
-for _name, _figures in read_json(Path(__file__).with_name("sizes.json")).items():
-    SIZES[_name] = Size(**_figures)
+    It has "train" rows, and "scored" rows in its dev set and negated set together. A row has so
+    many "tokens", and so many "negated" sentences that no other row has.
+    """
+    return SIZES.get(task, SIZES["rte"])
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ def find_shortfalls(
     steps: list[Step], config: StudyConfig, problems: list[str]
 ) -> dict[str, Shortfall]:
     """The first step that draws on a source is the one that wants the most of it."""
-    wanted: dict[str, int] = {}
+    wanted: Counts = {}
     for step in steps:
         flags = step.flags
         if "scale" in flags:
@@ -58,7 +55,7 @@ def find_shortfalls(
         if "per_variant" in flags:
             wanted.setdefault(f"{flags.get('facts', 'lama')} facts", flags["per_variant"])
         if step.command == "finetune":
-            whole = SIZES[step.task].train
+            whole = size_of(step.task)["train"]
             wanted.setdefault(step.task, min(flags.get("max_rows", whole), whole))
 
     count_tokens = _token_counter(config, problems)

@@ -3,39 +3,53 @@
 import random
 import statistics
 from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
-from data_prep.sources.pairs import NEUTRAL
+from data_prep.sources.pairs import NEUTRAL, Labels
+from data_prep.sources.reading import Json
 from electra_min.evaluation.audit import MEASURES
 from electra_min.evaluation.overlaps import SHORTEST_PREMISE
 from electra_min.experiments.cue_shares import SAMPLE, CueShare
 from electra_min.experiments.report import PUBLISHED, Cell, Share, Table, share, shares
-from electra_min.experiments.results import DEV, NEGATED, PLACES, StudyResults, TrialResults
+from electra_min.experiments.results import (
+    PLACES,
+    SetResults,
+    StudyResults,
+    TrialResults,
+)
 from electra_min.experiments.rtd_study import BASE, CONTROL, NEGATING, TAGGER, pretrained_arms
-from electra_min.experiments.runner import Json
 
 SAMPLED_ROWS = 20  # Appendix B shows this many of each kind.
 
 
-def set_title(results: TrialResults, part: str) -> str:
-    kind = "Standard" if part == DEV else "Negated"
+def _title(results: TrialResults, scored: SetResults) -> str:
+    kind = "Standard" if scored is results.dev else "Negated"
     return f"{kind} {results.title}"
 
 
 def headline(results: TrialResults) -> Table:
     """The paper's Tables 6 and 7, beside our scores and the majority rate."""
+    negated = results.negated
     table = Table.named("headline", results.title)
     for arm in results.arms:
         paper = PUBLISHED["accuracy"][results.trial.name].get(arm.paper_title, {})
-        cells: list[Cell] = [arm.title]
-        for part in (DEV, NEGATED):
-            cells += [share(paper.get(part)), results.mean(arm, part), results.majority(part)]
-        balanced = results.mean(arm, NEGATED, "balanced_accuracy")
-        table.add(*cells, balanced, results.mean(arm, NEGATED, "mcc"))
+        table.add(
+            arm.title,
+            share(paper.get("dev")),
+            results.dev.mean(arm),
+            results.dev.majority,
+            share(paper.get("negated")),
+            negated.mean(arm),
+            negated.majority,
+            negated.mean(arm, "balanced_accuracy"),
+            negated.mean(arm, "mcc"),
+        )
 
     seeds = ", ".join(map(str, results.seeds))
     table.note = (
-        f"Accuracy on {results.first(DEV)['rows']:,} dev and {results.first(NEGATED)['rows']:,} "
+        f"Accuracy on {results.dev.first['rows']:,} dev and {negated.first['rows']:,} "
         f"negated rows. Fine-tuning seeds: {seeds}."
     )
     if results.trial.task == "rte":
@@ -44,7 +58,7 @@ def headline(results: TrialResults) -> Table:
             "under Every run."
         )
     if results.trial.neutral == "copy":
-        rows = results.predictions(results.scorings[0])[BASE, NEGATED]
+        rows = negated.predictions[BASE][0]
         counts = Counter((row["premise"], row["hypothesis"]) for row in rows)
         originals = sum(count > 1 for count in counts.values())
         table.note += f" {len(rows) - len(counts):,} of the negated rows are copies of {originals}."
@@ -60,47 +74,48 @@ def gains(results: TrialResults) -> Table:
     for arm in pretrained:
         pairs += [(arm, rival) for rival in arm.rivals]
 
-    table = Table.named("gains", set_title(results, NEGATED))
+    table = Table.named("gains", f"Negated {results.title}")
     for arm, over in pairs:
-        cells: list[Cell] = [f"{arm.title} over {over.title}"]
-        for measure, without_shift in product(("accuracy", "balanced_accuracy"), (False, True)):
-            cells.append(results.gain(arm, over, NEGATED, measure, without_shift))
-        balanced = results.gain(arm, over, NEGATED, "balanced_accuracy")
-        table.add(*cells, results.gain(arm, over, NEGATED, "auc"), balanced and balanced.p)
+        gain = partial(results.negated.gain, arm, over)
+        balanced = gain("balanced_accuracy")
+        table.add(
+            f"{arm.title} over {over.title}",
+            gain("accuracy"),
+            gain("accuracy", without_shift=True),
+            balanced,
+            gain("balanced_accuracy", without_shift=True),
+            gain("auc"),
+            balanced and balanced.p,
+        )
     return table
 
 
-def audit(results: TrialResults, part: str) -> Table:
+def audit(results: TrialResults, scored: SetResults) -> Table:
     """Every measure of every run, and each arm's medians if it has several seeds."""
-    table = Table.named("audit", set_title(results, part))
-    for arm in results.arms:
-        by_seed = results.scores(arm, part)
-        for seed, scores in zip(results.seeds, by_seed, strict=True):
-            table.add(arm.title, seed, *_audit_cells(scores, results.labels))
+    table = Table.named("audit", _title(results, scored))
+    for arm, by_seed in scored.scores.items():
+        for seed, scores in zip(results.seeds, by_seed):
+            table.add(arm.title, seed, *_audit_cells(scores, scored.labels))
         if len(by_seed) > 1:
             medians = [_median(by_seed, measure) for measure in MEASURES]
             table.add(arm.title, "median", *medians, None, None, None)
     table.note = (
-        f"Majority rate {results.majority(part)}. Labels in the order "
-        f"{', '.join(results.labels)}; the confusion matrix has a row for each gold label."
+        f"Majority rate {scored.majority}. Labels in the order "
+        f"{', '.join(scored.labels)}; the confusion matrix has a row for each gold label."
     )
     return table
 
 
-def _audit_cells(scores: Json, labels: tuple[str, ...]) -> list[Cell]:
-    cells: list[Cell] = [share(scores[name], scores["intervals"][name]) for name in MEASURES]
-    predicted = []
-    confusion = []
+def _audit_cells(scores: Json, labels: Labels) -> Iterator[Cell]:
+    for name in MEASURES:
+        yield share(scores[name], scores["intervals"][name])
+    yield share(scores.get("triplets_right"))
+    yield " / ".join(str(Share(scores["predicted"][label])) for label in labels)
+    rows = []
     for label in labels:
-        predicted.append(str(Share(scores["predicted"][label])))
         counts = scores["confusion"][label]
-        confusion.append(" ".join(str(counts[answer]) for answer in labels))
-    return [
-        *cells,
-        share(scores.get("triplets_right")),
-        " / ".join(predicted),
-        "; ".join(confusion),
-    ]
+        rows.append(" ".join(str(counts[answer]) for answer in labels))
+    yield "; ".join(rows)
 
 
 def _median(by_seed: list[Json], measure: str) -> Share | None:
@@ -109,22 +124,22 @@ def _median(by_seed: list[Json], measure: str) -> Share | None:
 
 
 def by_cue(results: TrialResults) -> Table:
-    table = Table.named("by_cue", set_title(results, NEGATED))
-    for arm, place in product(results.arms, results.first(NEGATED)["by_cue"]):
-        first = results.first(place)
-        accuracy = results.mean(arm, place)
-        balanced = results.mean(arm, place, "balanced_accuracy")
+    table = Table.named("by_cue", f"Negated {results.title}")
+    for arm, place in product(results.arms, results.negated.first["by_cue"]):
+        part = results.negated.part(place)
+        balanced = part.mean(arm, "balanced_accuracy")
         table.add(
-            arm.title, PLACES[place], first["rows"], accuracy, results.majority(place), balanced
+            arm.title, PLACES[place], part.first["rows"], part.mean(arm), part.majority, balanced
         )
     return table
 
 
-def table_15(results: TrialResults) -> Table:
+def table_15(negated: SetResults) -> Table:
     table = Table.named("table_15")
     for place, paper in PUBLISHED["by_cue"].items():
-        size = results.first(place)["rows"] / results.first(NEGATED)["rows"]
-        right = [size * scores["accuracy"] for scores in results.scores(BASE, place)]
+        part = negated.part(place)
+        size = part.first["rows"] / negated.first["rows"]
+        right = [size * scores["accuracy"] for scores in part.scores[BASE]]
         wrong = [size - value for value in right]
         table.add(
             PLACES[place],
@@ -140,7 +155,7 @@ def lowest_losses(study: StudyResults) -> Table:
     table = Table.named("lowest_losses")
     for name, results in study.trials.items():
         for arm in results.arms:
-            curve = results.curve(arm, NEGATED)
+            curve = results.curve(arm, "negated")
             if curve:
                 lowest = min(curve, key=curve.__getitem__)
                 last = max(curve)
@@ -149,17 +164,12 @@ def lowest_losses(study: StudyResults) -> Table:
     return table
 
 
-def misjudged(results: TrialResults) -> Table:
+def misjudged(negated: SetResults) -> Table:
     """A sample like that of the paper's Appendix B."""
-    wrong = []
-    right = []
-    for row in results.predictions(results.scorings[0])[BASE, NEGATED]:
-        if row["label"] == NEUTRAL == row["predicted"]:
-            right.append(row)
-        elif row["label"] == NEUTRAL:
-            wrong.append(row)
+    neutral = [row for row in negated.predictions[BASE][0] if row["label"] == NEUTRAL]
     table = Table.named("misjudged")
-    for rows in (wrong, right):
+    for is_right in (False, True):
+        rows = [row for row in neutral if (row["predicted"] == NEUTRAL) == is_right]
         for row in random.Random(0).sample(rows, min(SAMPLED_ROWS, len(rows))):
             table.add(row["premise"], row["hypothesis"], row["predicted"])
     table.note = table.note.format(SAMPLED_ROWS)
@@ -168,9 +178,9 @@ def misjudged(results: TrialResults) -> Table:
 
 def overlaps(whole_tasks: list[TrialResults]) -> Table:
     table = Table.named("overlaps")
-    for results, part in product(whole_tasks, (DEV, NEGATED)):
-        for arm in results.arms:
-            scores = results.scores(arm, part)[0]
+    for results in whole_tasks:
+        for scored, arm in product(results.sets, results.arms):
+            scores = scored.scores[arm][0]
             *earlier_stages, counts = scores["overlaps"].values()
             stage = "fine-tuning"
             if arm == NEGATING:
@@ -179,7 +189,7 @@ def overlaps(whole_tasks: list[TrialResults]) -> Table:
                 stage = f"{arm.title}'s pretraining"
                 counts = earlier_stages[-1]
             cells = counts.values() if counts else [None] * 3
-            table.add(set_title(results, part), scores["rows"], stage, *cells)
+            table.add(_title(results, scored), scores["rows"], stage, *cells)
     table.note = table.note.format(SHORTEST_PREMISE)
     return table
 
@@ -197,7 +207,7 @@ def pretraining(study: StudyResults) -> Table:
 def tagger(study: StudyResults) -> Table:
     table = Table.named("tagger")
     taggers = study.outputs[f"score-{TAGGER}"]["taggers"].values()
-    for name, scores in zip(("Tagger", "Lexicon"), taggers, strict=True):
+    for name, scores in zip(("Tagger", "Lexicon"), taggers):
         table.add(name, scores["cues"], *shares(scores, "precision", "recall", "f1"))
     return table
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from torch import nn
 
+from data_prep.sources.pairs import Labels
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.tensors import hash_tensors, read_tensors, write_tensors
 from electra_min.porting.port import Detector, PairClassifier, Port, PortTokenizer, check_port
@@ -30,7 +31,7 @@ class PortBackbone(Backbone):
         self.model = Detector(self.port)
         return self.model
 
-    def build_classifier(self, labels: tuple[str, ...], fresh_head: bool) -> nn.Module:
+    def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
         if fresh_head:
             self.model = PairClassifier(self.port, labels)
             self.labels = labels

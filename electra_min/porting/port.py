@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from data_prep.console import InputError
+from data_prep.sources.pairs import Labels
 from electra_min.model.config import Config
 from electra_min.model.heads import FRESH_RTD_BIAS
-from electra_min.tokenizers.base import Tokenizer
+from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 TRIAL = "the man is not in the house"
 
@@ -21,7 +22,7 @@ class Port(Protocol):
     cls_id: int
     sep_id: int
 
-    def tokenize(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+    def tokenize(self, text: str) -> Tokenized:
         """Each token's id and its span of characters, with no special tokens added."""
 
     def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
@@ -59,7 +60,7 @@ class PortTokenizer(Tokenizer):
         self.openings = ([port.cls_id], [])
         self.sep_id = port.sep_id
 
-    def tokenize(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+    def tokenize(self, text: str) -> Tokenized:
         ids, spans = self.port.tokenize(text)
         are_known = all(0 <= token_id < self.port.vocab_size for token_id in ids)
         if len(ids) != len(spans) or not are_known:
@@ -114,7 +115,7 @@ class Detector(PortModel):
 class PairClassifier(PortModel):
     max_length: int  # `finetune` notes here the length that it trained with.
 
-    def __init__(self, port: Port, labels: tuple[str, ...]) -> None:
+    def __init__(self, port: Port, labels: Labels) -> None:
         super().__init__(port)
         self.tokenizer = PortTokenizer(port)
         self.labels = labels

@@ -8,13 +8,14 @@ import torch
 
 from data_prep.console import InputError
 from data_prep.sources.pairs import NLI_TASKS
-from electra_min import processes
+from data_prep.sources.reading import Json
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.evaluation.config import EvaluateConfig
-from electra_min.flags import C
+from electra_min.flags import C, FlagValues
 from electra_min.output import to_json
 from electra_min.porting.backbone import PortBackbone
 from electra_min.porting.port import PairClassifier, Port
+from electra_min.processes import require_one_process
 from electra_min.rtd.config import PretrainConfig
 from electra_min.script_loader import load_script
 from electra_min.tasks.config import FinetuneConfig
@@ -27,7 +28,7 @@ SHARED_FLAGS = {entry.name for entry in fields(PretrainConfig)}
 SHARED_FLAGS -= {"model", "out", "plain", "compile", "joint"}
 
 
-def pretrain(port: Port, out: File, **flags: Any) -> dict[str, Any]:
+def pretrain(port: Port, out: File, **flags: Any) -> Json:
     """Train the port itself by RTD. Returns the scores on the held-out rows."""
     backbone = PortBackbone(port)
     config = _config(PretrainConfig, flags, model=backbone.name, out=out)
@@ -81,7 +82,7 @@ def evaluate(
     columns: str | None = None,
     labels: str | None = None,
     **flags: Any,
-) -> dict[str, Any]:
+) -> Json:
     """The "sets" of `evaluate.py --json`. A file without labels has its "predictions" there."""
     backbone = PortBackbone(model.tokenizer.port)
     backbone.model = model
@@ -105,9 +106,9 @@ def evaluate(
     return sets
 
 
-def _config(kind: type[C], flags: dict[str, Any], **arguments: Any) -> C:
+def _config(kind: type[C], flags: FlagValues, **arguments: Any) -> C:
     """It is always plain, since a user's module may not be safe to copy into worker threads."""
-    processes.require_one("A port")
+    require_one_process("A port")
     unknown = sorted(flags.keys() - SHARED_FLAGS)
     if unknown:
         raise InputError(f"A port takes no flag {', '.join(unknown)}.")

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from data_prep.background import build_background, count_cues_by_lexicon
-from data_prep.examples import Example, Tally
+from data_prep.background import build_background
+from data_prep.examples import Dropped, Example, Tally
 from data_prep.expanded_lama import (
     PER_VARIANT,
     GroupedFact,
@@ -23,14 +23,14 @@ from data_prep.expanded_lama import (
 from data_prep.expanded_nli import build_expanded_nli
 from data_prep.own_text import CORPUS, build_corpus, corpus_facts
 from data_prep.sources import cd_sco
-from data_prep.sources.catalog import locate
+from data_prep.sources.catalog import locate, split_path
 from data_prep.sources.corpora import read_articles, read_books, read_corpus
 from data_prep.sources.lama import read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.own_facts import read_facts
-from data_prep.sources.pairs import NLI_TASKS, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, read_pairs
 from electra_min.checkpoint.generator import GeneratorFiles
-from electra_min.processes import on_first
+from electra_min.processes import on_rank_zero
 from electra_min.rtd.config import DataConfig
 from electra_min.rtd.cue_tagger import CueTagger, cue_recipe
 from electra_min.rtd.data_cache import Recipe, cached_data, cached_examples, describe_data
@@ -45,7 +45,7 @@ def build_rtd_data(config: DataConfig) -> Path:
     if config.data not in RECIPES:
         return Path(config.data)
     make_recipe = RECIPES[config.data]
-    path = on_first(lambda: cached_data(make_recipe(config), config))
+    path = on_rank_zero(lambda: cached_data(make_recipe(config), config))
     describe_data(path)
     return path
 
@@ -69,9 +69,9 @@ def background_recipe(config: DataConfig) -> Recipe:
             return build_corpus(corpus, count_tokens, generator, config.scale, config.seed, tally)
         books = read_books(files[0])
         articles = read_articles(files[1])
-        cue_counter = tagger.count if tagger else count_cues_by_lexicon
+        count_cues = tagger.count if tagger else None
         return build_background(
-            books, articles, count_tokens, generator, config.scale, config.seed, tally, cue_counter
+            books, articles, count_tokens, generator, config.scale, config.seed, tally, count_cues
         )
 
     settings = {"scale": config.scale, "cue_tagger": tagger and tagger.identity}
@@ -86,7 +86,7 @@ def lama_recipe(config: DataConfig) -> Recipe:
     if size is None:
         size = round(PER_VARIANT * config.scale)
     kept = chosen_variants(config.variants)
-    dropped: Counter[str] = Counter()
+    dropped: Dropped = Counter()
     path, facts = _facts(config, generator, dropped)
 
     def build(tally: Tally) -> Iterator[Example]:
@@ -105,7 +105,7 @@ def lama_recipe(config: DataConfig) -> Recipe:
 
 
 def _facts(
-    config: DataConfig, generator: FrozenGenerator, dropped: Counter[str]
+    config: DataConfig, generator: FrozenGenerator, dropped: Dropped
 ) -> tuple[Path, Iterator[GroupedFact]]:
     """The path of the facts that --facts names, and a lazy stream of them."""
     if config.facts == "lama":
@@ -126,7 +126,7 @@ def nli_recipe(config: DataConfig) -> Recipe:
     files = []
     labellers = {}
     for task in NLI_TASKS:
-        files += [negated_path(task, config.sources), train_path(task, config.sources)]
+        files += [negated_path(task, config.sources), split_path(task, "train", config.sources)]
         name = getattr(config, f"{task}_labeller")
         if name:
             labellers[task] = Labeller(task, name, config)
@@ -135,7 +135,7 @@ def nli_recipe(config: DataConfig) -> Recipe:
         rows = []
         for task in NLI_TASKS:
             triplets = read_triplets(task, config.sources)
-            train = read_pairs(train_path(task, config.sources), NLI_TASKS[task].labels)
+            train = read_pairs(split_path(task, "train", config.sources), NLI_TASKS[task])
             labeller = labellers.get(task)
             rows += build_expanded_nli(
                 task, triplets, train.pairs, config.seed, tally, config.lookahead, labeller

@@ -17,6 +17,7 @@ from data_prep.sources.reading import read_json
 T = TypeVar("T")
 
 ROOT = Path(__file__).parents[2]
+DATA_FILES = ("*.txt", "*.json", "words/*")
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -28,7 +29,7 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def code_hash(*modules: str) -> str:
     """Changes with any edit, comments aside, to these modules or to any of ours that they import.
 
-    That includes the lists of words that lie beside them.
+    That includes the tables and lists of words that lie beside them.
     """
     contents = {}
     waiting = list(modules)
@@ -42,7 +43,7 @@ def code_hash(*modules: str) -> str:
         ):
             continue
         tree = ast.parse(path.read_bytes())
-        word_lists = [*path.parent.glob("*.txt"), *path.parent.glob("words/*")]
+        word_lists = [file for pattern in DATA_FILES for file in path.parent.glob(pattern)]
         contents[name] = ast.dump(tree) + sha256(*sorted(word_lists))
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom):

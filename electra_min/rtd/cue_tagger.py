@@ -11,6 +11,7 @@ from data_prep.console import InputError
 from data_prep.examples import Example
 from data_prep.negation.fact import Span
 from data_prep.sources import cd_sco
+from data_prep.sources.catalog import split_path
 from electra_min.checkpoint.load import load_backbone
 from electra_min.flags import MachineConfig
 from electra_min.rtd.cache import cached_chunks, code_hash
@@ -28,8 +29,10 @@ STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")  # The training data h
 
 def cue_recipe(config: MachineConfig) -> Recipe:
     """The data that trains a tagger: sentences in which the negation cues count as replaced."""
-    path = cd_sco.cd_sco_path("training", config.sources)
-    rows = [Example(s.text, cd_sco.NAME, replaced=tuple(s.cues)) for s in cd_sco.read_cues(path)]
+    path = split_path("cd-sco", "train", config.sources)
+    rows = []
+    for sentence in cd_sco.read_cues(path):
+        rows.append(Example(sentence.text, cd_sco.NAME, replaced=tuple(sentence.cues)))
     return Recipe(cd_sco.NAME, lambda tally: rows, [path])
 
 
@@ -58,9 +61,9 @@ class CueTagger:
         rows = Rows.of({"ids": encoding.ids} for encoding in encodings)
         outputs = predict(self.detection, rows, self.hardware)
         tags = []
-        for text, encoding, logits, spans in zip(texts, encodings, outputs, words, strict=True):
+        for text, encoding, logits, spans in zip(texts, encodings, outputs, words):
             by_character = [0.0] * len(text)  # Each token's logit stands at its last character.
-            for (_, end), logit in zip(encoding.offsets, logits.tolist(), strict=False):
+            for (_, end), logit in zip(encoding.offsets, logits.tolist()):
                 if end:
                     by_character[end - 1] = logit
             tags.append([sum(by_character[start:end]) > 0 for start, end in spans])

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-import numpy as np
 import torch
 
 from data_prep.examples import Sample
@@ -44,7 +43,10 @@ class FrozenGenerator:
     def corrupt(self, texts: list[str], chunk_name: str) -> list[list[Sample]]:
         tokenizer = self.tokenizer
         encodings = [tokenizer.encode(text, max_length=LONGEST) for text in texts]
-        rows = Rows.of({"ids": e.ids, "maskable": maskable(e, tokenizer)} for e in encodings)
+        rows = Rows.of(
+            {"ids": encoding.ids, "maskable": maskable(encoding, tokenizer)}
+            for encoding in encodings
+        )
         has_model = self.files.name != FREQUENCY
         size = self.model.config.vocab_size if has_model else len(tokenizer.pieces)
         banned = banned_ids(tokenizer, size).to(self.hardware.device)
@@ -53,7 +55,7 @@ class FrozenGenerator:
         micro_batch_tokens = 2048 if banned.is_cpu else 8192
 
         samples: list[list[Sample]] = [[] for _ in texts]
-        for indices in rows.micro_batches(np.arange(len(rows)), micro_batch_tokens):
+        for indices in rows.micro_batches(rows.indices, micro_batch_tokens):
             batch = self.hardware.to_device(rows.batch(indices))
             masked, chosen = mask_tokens(batch["ids"], batch["maskable"], tokenizer.mask_id)
             if not chosen.any():
@@ -68,7 +70,7 @@ class FrozenGenerator:
                 drawn = weights.multinomial(int(chosen.sum()), replacement=True)
 
             places = chosen.nonzero().tolist()
-            for (row, position), new_id in zip(places, drawn.tolist(), strict=True):
+            for (row, position), new_id in zip(places, drawn.tolist()):
                 encoding = encodings[indices[row]]
                 if new_id != encoding.ids[position]:  # To draw the same token replaces nothing.
                     start, end = encoding.offsets[position]

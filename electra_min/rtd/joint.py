@@ -4,6 +4,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from data_prep.console import InputError
+from data_prep.examples import Counts
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.checkpoint.load import load_backbone
@@ -38,8 +39,10 @@ class Joint(Detection):
             if table.weight.shape == getattr(generator.encoder.embeddings, name).weight.shape:
                 setattr(generator.encoder.embeddings, name, table)
 
-    def counts(self, batch: Batch) -> dict[str, int]:
-        return {**super().counts(batch), "mlm": int(chosen_counts(batch["maskable"]).sum())}
+    def counts(self, batch: Batch) -> Counts:
+        counts = super().counts(batch)
+        counts["mlm"] = int(chosen_counts(batch["maskable"]).sum())
+        return counts
 
     def prepare(self, batch: Batch) -> Batch:
         masked, chosen = mask_tokens(batch["ids"], batch["maskable"], self.mask_id)

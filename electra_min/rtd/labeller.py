@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from data_prep.console import InputError
-from data_prep.sources.pairs import NLI_TASKS, Pair, label_name
+from data_prep.sources.pairs import NLI_TASKS, Pair, Texts, label_name
 from electra_min.checkpoint.load import load_backbone
 from electra_min.flags import MachineConfig
 from electra_min.training.devices import builder_hardware
@@ -26,7 +26,7 @@ class Labeller:
         backbone = load_backbone(name)
         self.classification = Classification(backbone.classifier())
         self.labels = list(map(label_name, order or backbone.labels))
-        wanted = NLI_TASKS[task].labels
+        wanted = NLI_TASKS[task]
         if sorted(self.labels) != sorted(wanted) or len(wanted) != len(backbone.labels):
             raise InputError(
                 f"{name} calls its outputs {', '.join(backbone.labels)}, but {task} needs "
@@ -39,8 +39,8 @@ class Labeller:
         weights = backbone.weights_hash(self.classification.model)
         self.identity = {"weights_sha256": weights, "labels": self.labels}
 
-    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
-        rows = self.encoder.pairs([Pair(*pair, label="") for pair in pairs], self.labels)
+    def __call__(self, pairs: Sequence[Texts]) -> list[str]:
+        rows = self.encoder.pairs([Pair(*pair) for pair in pairs], self.labels)
         self.hardware.place(self.classification)
         outputs = predict(self.classification, rows, self.hardware)
         return [self.labels[logits.argmax()] for logits in outputs]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.console import InputError
+from data_prep.examples import Counts
 from data_prep.sampling import stable_hash
 from data_prep.sources.rtd_files import read_examples, read_manifest
 from electra_min.checkpoint.backbone import Backbone
@@ -24,7 +25,7 @@ class RtdRows:
     train: Rows
     held_out: Rows
     sources: dict[str, int]  # Each source's name, and its number in the rows' "source" column.
-    truncated: dict[str, int]
+    truncated: Counts
 
 
 def load_rtd_rows(

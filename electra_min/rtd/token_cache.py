@@ -10,10 +10,11 @@ from typing import IO
 import numpy as np
 
 from data_prep.console import Progress
+from data_prep.examples import Counts
 from data_prep.sources.files import atomic_path, fingerprint, sha256, write_json
 from data_prep.sources.reading import read_json
-from electra_min import processes
 from electra_min.checkpoint.backbone import Backbone
+from electra_min.processes import on_rank_zero, require_same
 from electra_min.rtd.cache import chunks, code_hash
 from electra_min.training.batching import Row, Rows
 
@@ -28,7 +29,7 @@ def _scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
 
-def token_folder(path: Path, backbone: Backbone, cache_dir: Path, settings: list[object]) -> Path:
+def token_folder(path: Path, backbone: Backbone, cache_dir: Path, settings: object) -> Path:
     """Where an RTD file's ids belong. They are not kept if the tokenizer could change unnoticed."""
     if not backbone.vocabulary_hash:
         return Path(tempfile.mkdtemp(dir=_scratch().name))
@@ -37,13 +38,13 @@ def token_folder(path: Path, backbone: Backbone, cache_dir: Path, settings: list
     return cache_dir / "tokens" / key[:16]
 
 
-def cached_rows(folder: Path, rows: Iterator[Row], notes: Mapping[str, dict[str, int]]) -> Rows:
+def cached_rows(folder: Path, rows: Iterator[Row], notes: Mapping[str, Counts]) -> Rows:
     """The rows, mapped into memory from a file for each column. `rows` is read only if need be.
 
     The dictionaries in `notes` fill up as it is read. They are saved, and filled again, with it.
     """
-    processes.on_first(lambda: _is_whole(folder) or _write_rows(folder, rows, notes))
-    processes.require_same(f"files in {folder}", _is_whole(folder))
+    on_rank_zero(lambda: _is_whole(folder) or _write_rows(folder, rows, notes))
+    require_same(f"files in {folder}", _is_whole(folder))
     index = read_json(folder / "index.json")
     for name, note in notes.items():
         dict.update(note, index["notes"][name])
@@ -56,7 +57,7 @@ def cached_rows(folder: Path, rows: Iterator[Row], notes: Mapping[str, dict[str,
     return Rows(columns, per_row, lengths.cumsum(dtype=np.int64) - lengths, lengths)
 
 
-def _sizes(folder: Path) -> dict[str, int]:
+def _sizes(folder: Path) -> Counts:
     return {path.stem: path.stat().st_size for path in folder.glob("*.bin")}
 
 

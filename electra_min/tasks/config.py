@@ -1,11 +1,9 @@
 """The settings of fine-tuning."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from electra_min.flags import AffirmFlags, PairFlags, flag
+from electra_min.flags import AffirmFlags, FlagValues, PairFlags, flag
 from electra_min.tasks.table import TASKS
 from electra_min.training.config import TrainingConfig
 
@@ -33,7 +31,7 @@ class FinetuneConfig(AffirmFlags, PairFlags, TrainingConfig):
     negate: bool = flag(False, "then train again, with pairs negated by rule (docs/negate.md)")
 
     @classmethod
-    def from_flags(cls, given: Mapping[str, Any]) -> "FinetuneConfig":
+    def from_flags(cls, given: FlagValues) -> "FinetuneConfig":
         """A task beyond NLI has its own defaults for --model, --lr and the like."""
         task = TASKS.get(given.get("task", ""))
         return super().from_flags({**task.defaults, **given} if task else given)

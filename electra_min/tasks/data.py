@@ -8,7 +8,7 @@ from pathlib import Path
 from data_prep.console import InputError, say
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair, PairFile
-from electra_min.processes import first_goes_first
+from electra_min.processes import rank_zero_first
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.neutral import without_neutral
 from electra_min.tasks.own_files import read_own_task
@@ -28,7 +28,7 @@ class TaskData:
 
 
 def read_task_data(config: FinetuneConfig) -> TaskData:
-    with first_goes_first():
+    with rank_zero_first():
         task, train, dev = _read_files(config)
     train = with_known_labels(train, task.labels)
     train_pairs = sample(train.pairs, config.max_rows, config.seed)

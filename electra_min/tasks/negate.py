@@ -18,11 +18,10 @@ from data_prep.sources.pairs import (
     NEUTRAL,
     NLI_TASKS,
     Pair,
-    matching_key,
     three_way_names,
 )
 from electra_min.checkpoint.backbone import Loader
-from electra_min.processes import first_goes_first
+from electra_min.processes import rank_zero_first
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import TaskData, read_task_data
 from electra_min.training.run import FIRST_STAGE, Run
@@ -39,7 +38,7 @@ def negate_stages(
     """Both stages are checked here, so that no fault shows only after the first has trained."""
     last_run = Run(config)
     data = read_task_data(config)
-    with first_goes_first():
+    with rank_zero_first():
         tested = tested_sentences(config.sources, fetch=bool(config.task))
     with_contrast = add_contrast_pairs(data, config, tested)
     if ENTAILMENT in load(config.model).labels:
@@ -90,7 +89,7 @@ def _balanced(pairs: list[Pair]) -> list[Pair]:
     """With two labels most pairs are not entailed, and any negation would become a sign of that."""
     entailed = [pair for pair in pairs if pair.label == ENTAILMENT]
     others = [pair for pair in pairs if pair.label != ENTAILMENT]
-    return list(chain(*zip(entailed, others, strict=False)))
+    return list(chain(*zip(entailed, others)))
 
 
 def _characters(pair: Pair) -> int:
@@ -108,5 +107,5 @@ def tested_sentences(data_dir: Path, fetch: bool) -> set[str]:
         return sentences
     for task in NLI_TASKS:
         for pair in chain(*read_triplets(task, data_dir)):
-            sentences.update(matching_key(pair.premise, pair.hypothesis))
+            sentences.update(pair.key)
     return sentences

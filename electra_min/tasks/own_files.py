@@ -6,14 +6,14 @@ from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.sources.own_pairs import PairReader
-from data_prep.sources.pairs import PairFile
+from data_prep.sources.pairs import Labels, PairFile
 from electra_min.tasks.task import Task
 
 MOST_LABELS = 100  # A column with more values than this is surely not one of labels.
 RARE_SHARE = 0.02  # A label on so few of the rows may be a typing mistake.
 
 
-def own_task(labels: tuple[str, ...], reader: PairReader) -> Task:
+def own_task(labels: Labels, reader: PairReader) -> Task:
     return Task("", partial(reader.read, labels=labels), labels)
 
 

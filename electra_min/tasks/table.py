@@ -10,8 +10,7 @@ T5_TASKS = ("afin", "large-afin")  # These two train a T5 for the second paper, 
 
 # RTE's labels are entailment and not_entailment. MNLI's and SNLI's are entailment, neutral and
 # contradiction. Each reader gives `Pair`s, which have a premise, a hypothesis and a label's name.
-TASKS: dict[str, Task] = {}
-for _name, _nli in NLI_TASKS.items():
-    _read = partial(read_pairs, labels=_nli.labels)
-    TASKS[_name] = Task(_name, _read, _nli.labels, _nli.train, _nli.dev)
-TASKS.update({task.name: task for task in BEYOND_NLI})
+_NLI = [
+    Task(name, partial(read_pairs, labels=labels), labels) for name, labels in NLI_TASKS.items()
+]
+TASKS = {task.name: task for task in _NLI + BEYOND_NLI}

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from torch import nn
 
-from data_prep.console import InputError
-from data_prep.sources.catalog import locate, require_file
+from data_prep.sources.catalog import split_path
 from data_prep.sources.items import Item
-from data_prep.sources.pairs import Pair, PairFile, label_name
+from data_prep.sources.pairs import Labels, Pair, PairFile, label_name
 from electra_min.tasks.items import encode_items
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
@@ -20,13 +19,9 @@ from electra_min.training.objectives import Classification
 class Task:
     name: str  # Its files are in the folder of this name.
     read: Callable[[Path], PairFile]
-    labels: tuple[str, ...]  # There are none if the answer is a score or a text.
-    # Each split's file has one of these names. FOLDER/NAME is a file of another task.
-    train: tuple[str, ...] = ("train",)
-    dev: tuple[str, ...] = ("dev",)
-    test: tuple[str, ...] = ()
+    labels: Labels  # There are none if the answer is a score or a text.
     objective: Callable[[nn.Module], Classification] = Classification
-    head: tuple[str, ...] = ()  # This names the model's one output, if it gives a score.
+    head: Labels = ()  # This names the model's one output, if it gives a score.
     defaults: Mapping[str, object] = field(default_factory=dict)  # They replace the flags' own.
 
     def __post_init__(self) -> None:
@@ -35,18 +30,14 @@ class Task:
             raise ValueError(f"write the labels as a saved model's are read: {', '.join(spelled)}")
 
     @property
-    def output_names(self) -> tuple[str, ...]:
+    def output_names(self) -> Labels:
         return self.head or self.labels
 
     def read_split(self, split: str, data_dir: Path) -> PairFile:
         """Read "train", "dev" or "test", after downloading it if need be."""
-        files = list(map(Path, getattr(self, split)))
-        if not files:
-            raise InputError(f"{self.name} has no {split} set with public answers.")
-        folder = locate(files[0].parent.name or self.name, data_dir)
-        return self.read(require_file(folder, *(file.name for file in files)))
+        return self.read(split_path(self.name, split, data_dir))
 
-    def in_order_of(self, label_names: tuple[str, ...]) -> "Task":
+    def in_order_of(self, label_names: Labels) -> "Task":
         """The same task, with its labels in the order of a model's outputs."""
         return self if self.head else replace(self, labels=label_names)
 

@@ -1,11 +1,13 @@
 """What all tokenizers share: the special tokens round a text or a pair, and truncation."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from data_prep.negation.fact import Span
 
 Token = tuple[int, int, int]  # A token's id, its start and its end.
+Tokenized = tuple[list[int], list[Span]]  # A text's ids, and their spans in it.
 NO_SPAN = (0, 0)  # A special token stands for no characters.
 
 
@@ -27,8 +29,13 @@ class Tokenizer(ABC):
     sep_id: int  # This special token closes each text.
     pair_segment = 1
 
+    def set_vocabulary(self, pieces: Sequence[str], special_tokens: Sequence[str]) -> None:
+        self.pieces = list(pieces)
+        self.ids = {piece: number for number, piece in enumerate(pieces)}
+        self.special_ids = [self.ids[token] for token in special_tokens]
+
     @abstractmethod
-    def tokenize(self, text: str) -> tuple[list[int], list[Span]]:
+    def tokenize(self, text: str) -> Tokenized:
         """Each token's id and its span in the text, with no special tokens added."""
 
     def encode(self, text: str, pair: str | None = None, max_length: int | None = None) -> Encoding:

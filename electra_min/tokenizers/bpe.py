@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from data_prep.negation.fact import Span
-from electra_min.tokenizers.base import Token, Tokenizer
+from electra_min.tokenizers.base import Token, Tokenized, Tokenizer
 
 SPECIAL_TOKENS = ("<pad>", "<unk>", "<s>", "</s>", "<mask>")
 
 # Each byte is written as a visible character. A byte that is not one, such as the space, gets a
 # character from 256 up.
-BYTES = {byte: chr(byte) for byte in (*range(33, 127), *range(161, 173), *range(174, 256))}
-for _code, _byte in enumerate(sorted(set(range(256)) - set(BYTES)), 256):
+_VISIBLE = [byte for byte in range(33, 256) if chr(byte).isprintable()]
+_INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
+BYTES = {byte: chr(byte) for byte in _VISIBLE}
+for _code, _byte in enumerate(_INVISIBLE, 256):
     BYTES[_byte] = chr(_code)
 SPACE = BYTES[ord(" ")]
 
@@ -41,15 +42,13 @@ class BytePairs(Tokenizer):
     pair_segment = 0
 
     def __init__(self, pieces: Sequence[str], merges: Sequence[tuple[str, str]]) -> None:
-        self.pieces = list(pieces)
         self.merges = list(merges)
-        self.ids = {piece: number for number, piece in enumerate(pieces)}
-        self.special_ids = [self.ids[token] for token in SPECIAL_TOKENS]
+        self.set_vocabulary(pieces, SPECIAL_TOKENS)
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
         self.openings = ([self.cls_id], [self.sep_id])
         self._priority = {pair: number for number, pair in enumerate(merges)}
 
-    def tokenize(self, text: str) -> tuple[list[int], list[Span]]:
+    def tokenize(self, text: str) -> Tokenized:
         ids = []
         spans = []
         position = 0

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from data_prep.negation.fact import Span
-from electra_min.tokenizers.base import Token, Tokenizer
+from electra_min.tokenizers.base import Token, Tokenized, Tokenizer
 from electra_min.tokenizers.characters import is_accent, is_ideograph, is_invisible, is_punctuation
 
 SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
@@ -22,16 +21,14 @@ class WordPiece(Tokenizer):
         strip_accents: bool = True,
         split_ideographs: bool = True,
     ) -> None:
-        self.pieces = list(pieces)
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.split_ideographs = split_ideographs
-        self.ids = {piece: number for number, piece in enumerate(pieces)}
-        self.special_ids = [self.ids[token] for token in SPECIAL_TOKENS]
+        self.set_vocabulary(pieces, SPECIAL_TOKENS)
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
         self.openings = ([self.cls_id], [])
 
-    def tokenize(self, text: str) -> tuple[list[int], list[Span]]:
+    def tokenize(self, text: str) -> Tokenized:
         ids = []
         spans = []
         position = 0
@@ -59,7 +56,9 @@ class WordPiece(Tokenizer):
         for word in re.finditer(r"\S+", normalized):
             word_origins = origins[word.start() : word.end()]
             for token_id, start, end in self._split_word(word[0]):
-                tokens.append((token_id, word_origins[start][0], word_origins[end - 1][1]))
+                first, _ = word_origins[start]
+                _, last = word_origins[end - 1]
+                tokens.append((token_id, first, last))
         return tuple(tokens)
 
     @lru_cache(2**12)

@@ -51,6 +51,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    @property
+    def indices(self) -> Array:
+        return np.arange(len(self))
+
     def select(self, which: Array) -> "Rows":
         """`which` has the rows' numbers, or is a mask over all the rows."""
         per_row = {name: values[which] for name, values in self.per_row.items()}
@@ -61,10 +65,10 @@ class Rows:
         lengths = self.lengths[indices]
         positions = np.arange(lengths.max())
         mask = positions < lengths[:, None]  # (B, T)
-        places = np.where(mask, self.starts[indices, None] + positions, 0)
+        places = (self.starts[indices, None] + positions) * mask
         batch = {"mask": torch.tensor(mask)}
         for name, values in self.per_token.items():
-            batch[name] = torch.tensor(np.where(mask, values[places], 0)).long()
+            batch[name] = torch.tensor(values[places] * mask).long()
         for name, values in self.per_row.items():
             batch[name] = torch.tensor(values[indices].tolist())
         return batch

@@ -18,7 +18,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from data_prep.examples import Counts
 from electra_min.training.batching import Array, Rows
+from electra_min.training.objectives import Losses
 
 _this_thread = threading.local()
 
@@ -146,13 +148,13 @@ class WorkerThreads:
 
     def run(
         self,
-        accumulate: Callable[[nn.Module, Array, dict[str, int]], dict[str, Tensor]],
+        accumulate: Callable[[nn.Module, Array, Counts], Losses],
         halves: list[Array],
-        counts: dict[str, int],
-    ) -> dict[str, Tensor]:
+        counts: Counts,
+    ) -> Losses:
         """Call `accumulate` in each thread, and give the objective the sum of the gradients."""
 
-        def work(replica: nn.Module, half: Array, bits: object) -> dict[str, Tensor]:
+        def work(replica: nn.Module, half: Array, bits: object) -> Losses:
             _this_thread.bits = bits
             return accumulate(replica, half, counts)
 
@@ -160,7 +162,7 @@ class WorkerThreads:
         first, second = thread_pool().map(work, self.replicas, halves, bits)
         # The gradients are added in a fixed order, so that a run repeats to the last bit.
         for replica in self.replicas:
-            pairs = zip(self.objective.parameters(), replica.parameters(), strict=True)
+            pairs = zip(self.objective.parameters(), replica.parameters())
             for parameter, replicated in pairs:
                 if replicated.grad is None:
                     continue

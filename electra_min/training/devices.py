@@ -1,21 +1,18 @@
 """Which device to compute on, in which number format, and how many tokens at a time."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import nn
 
-from data_prep.console import InputError
-from electra_min import processes
+from data_prep.console import InputError, tracked
 from electra_min.flags import MachineConfig
+from electra_min.processes import on_rank_zero, require_same, world_size
 from electra_min.training import cpu
-from electra_min.training.batching import Array, Batch
-
-T = TypeVar("T")
+from electra_min.training.batching import Batch
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -62,35 +59,37 @@ class Hardware:
                 stack.enter_context(cpu.FastKernels(self.onednn))
             yield
 
-    def map(self, work: Callable[[Array], T], micro_batches: Iterable[Array]) -> Iterator[T]:
-        """Python's `map`, in the worker threads if there are any."""
-        if self.threads > 1:
-            return cpu.thread_pool().map(work, micro_batches)
-        return map(work, micro_batches)
+    def run_all(self, title: str, work: Callable[..., None], items: Sequence[object]) -> None:
+        """Call `work` on each item, with a progress bar. A lone item gets all the cores."""
+        calls: Iterator[None] = map(work, items)
+        if self.threads > 1 and len(items) > 1:
+            calls = cpu.thread_pool().map(work, items)
+        for _ in tracked(title, items):
+            next(calls)
 
     def __str__(self) -> str:
         description = f"{self.device} in {self.precision}"
         if self.onednn:
             description += " through oneDNN"
-        if processes.world_size() > 1:
-            description += f", in {processes.world_size()} processes"
+        if world_size() > 1:
+            description += f", in {world_size()} processes"
         return description
 
 
 def choose_hardware(config: MachineConfig) -> Hardware:
     """What the flags ask for. Each "auto" is decided by the device's features, and by no timing."""
     device = choose_device(config.device)
-    processes.require_same("kinds of device", device.type)
+    require_same("kinds of device", device.type)
     precision = config.precision
     if precision == "auto":
-        precision = processes.on_first(lambda: _fastest_precision(device))
+        precision = on_rank_zero(_fastest_precision, device)
     is_cpu = device.type == "cpu"
     # On a CPU a pass should fit in the processor's cache, while a GPU wants all the work at once.
     tokens = config.micro_batch_tokens or (512 if is_cpu else 16_384)
     if not is_cpu or config.plain or config.compile:
         return Hardware(device, precision, tokens, config.compile)
     # Neither DDP nor fp16's loss scaler can be shared between threads.
-    has_threads = cpu.can_halve_threads() and processes.world_size() == 1 and precision != "fp16"
+    has_threads = cpu.can_halve_threads() and world_size() == 1 and precision != "fp16"
     return Hardware(
         device,
         precision,
@@ -120,7 +119,7 @@ def _fastest_precision(device: torch.device) -> str:
 
 
 def choose_device(name: str) -> torch.device:
-    is_distributed = processes.world_size() > 1
+    is_distributed = world_size() > 1
     available = []
     if torch.cuda.is_available():
         available.append("cuda")

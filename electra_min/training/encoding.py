@@ -1,10 +1,10 @@
 """From text and its labels to a row of token ids and their labels."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import dataclass, field
 
 from data_prep.console import InputError, tracked
-from data_prep.examples import Example
+from data_prep.examples import Counts, Example
 from data_prep.sources.pairs import Pair
 from electra_min.tokenizers.base import Encoding, Tokenizer
 from electra_min.training.batching import Row, Rows
@@ -13,11 +13,11 @@ from electra_min.training.truncation import Truncation
 NO_LABEL = -1  # A pair to score gets this if its label is not one of the model's outputs.
 
 
+@dataclass
 class RowEncoder:
-    def __init__(self, tokenizer: Tokenizer, max_length: int) -> None:
-        self.tokenizer = tokenizer
-        self.max_length = max_length
-        self.truncated = Truncation()  # It counts what is lost to `max_length`.
+    tokenizer: Tokenizer
+    max_length: int
+    truncated: Truncation = field(default_factory=Truncation)  # It counts what is cut off.
 
     def encode(self, text: str, second: str | None = None) -> Encoding:
         encoding = self.tokenizer.encode(text, second, self.max_length)
@@ -66,7 +66,7 @@ class RowEncoder:
                     f"The sample {[*span, piece]} in {example.text[:60]!r} is not one token of the "
                     "generator's vocabulary. If you edited the file, remove its .manifest.json."
                 )
-        replaced = [new != old for new, old in zip(ids, encoding.ids, strict=True)]
+        replaced = [new != old for new, old in zip(ids, encoding.ids)]
         return {"ids": ids, "replaced": replaced}
 
     def _for_joint_training(self, example: Example) -> Row:
@@ -78,7 +78,7 @@ class RowEncoder:
         allowed = maskable(encoding, self.tokenizer)
         return {"ids": encoding.ids, "replaced": [False] * len(allowed), "maskable": allowed}
 
-    def report(self, name: str) -> dict[str, int]:
+    def report(self, name: str) -> Counts:
         """Say and return what was truncated since the last report."""
         return self.truncated.report(name, self.max_length)
 
@@ -87,7 +87,9 @@ def maskable(encoding: Encoding, tokenizer: Tokenizer) -> list[bool]:
     """For each token, whether a generator may replace it. It may not replace a special token."""
     allowed = [token_id not in tokenizer.special_ids for token_id in encoding.ids]
     # A sample is stored by its span, so tokens that share a character, as in Korean, are spared.
-    for n, ((_, end), (next_start, _)) in enumerate(pairwise(encoding.offsets[:-1])):
+    for n in range(len(allowed) - 2):
+        _, end = encoding.offsets[n]
+        next_start, _ = encoding.offsets[n + 1]
         if next_start < end:
             allowed[n] = allowed[n + 1] = False
     return allowed

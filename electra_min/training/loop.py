@@ -1,7 +1,6 @@
 """The one training loop, for every objective."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 from itertools import islice
@@ -11,6 +10,7 @@ import torch
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel as DDP
 
+from data_prep.examples import Counts
 from data_prep.sampling import stable_hash
 from electra_min.processes import rank, world_size
 from electra_min.training.batching import Array, Rows, shuffled_batches
@@ -22,6 +22,7 @@ from electra_min.training.objectives import Losses, Objective
 from electra_min.training.optimizer import make_optimizer, schedule
 from electra_min.training.record import RunResult, Scores
 from electra_min.training.run import Run
+from electra_min.training.state import TrainingState
 from electra_min.training.stopping import Stopped, stop_when_asked
 
 
@@ -64,14 +65,14 @@ class Trainer:
         self.optimizer.zero_grad()
         return losses
 
-    def accumulate(self, module: nn.Module, indices: Array, counts: dict[str, int]) -> Losses:
+    def accumulate(self, module: nn.Module, indices: Array, counts: Counts) -> Losses:
         """Forward and backward on these rows. `module` is the objective, its DDP or a replica."""
         ddp_factor = world_size()  # DDP averages the processes' gradients, and we want their sum.
         if len(indices) == 0:  # A worker with no rows must still take part, so it runs a dummy.
             indices = np.arange(1)
             ddp_factor = 0
         default_count = next(iter(counts.values()))
-        losses: Losses = defaultdict(lambda: torch.zeros((), device=self.hardware.device))
+        losses: Losses = {}
 
         micro_batches = list(self.rows.micro_batches(indices, self.hardware.micro_batch_tokens))
         for micro_batch in micro_batches:
@@ -83,12 +84,13 @@ class Trainer:
                     sums = module(batch)
                 # Dividing by the whole batch's count makes the micro-batches' gradients add up to
                 # the batch's.
-                total = torch.zeros((), device=self.hardware.device)
+                terms = []
                 for name, summed in sums.items():
-                    loss = ddp_factor * summed / max(counts.get(name, default_count), 1)
-                    losses[name] += loss.detach()
-                    total = total + loss
-                torch.autograd.backward(self.scaler.scale(total))
+                    count = max(counts.get(name, default_count), 1)
+                    loss = ddp_factor * summed / count
+                    terms.append(self.scaler.scale(loss))
+                    losses[name] = losses.get(name, 0) + loss.detach()
+                torch.autograd.backward(terms)  # This adds up the gradients of all the losses.
         return losses
 
 
@@ -109,7 +111,8 @@ def fit(
     steps_per_epoch = math.ceil(len(rows) / config.batch_size)
     steps = config.max_steps or config.epochs * steps_per_epoch
     trainer = Trainer(objective, rows, config, run.hardware)
-    steps_done = run.restore(objective, trainer.optimizer, trainer.scaler)
+    state = TrainingState(objective, trainer.optimizer, trainer.scaler)
+    steps_done = run.restore(state)
     meter = Meter(run, rows, steps, steps_done)
 
     scores = evaluate() if steps_done == steps else {}
@@ -133,7 +136,7 @@ def fit(
             signal = pending_signal()  # It is 0 unless Ctrl-C or SIGTERM has come.
             if signal or (step % config.save_every == 0 and step < steps):
                 meter.flush()
-                run.checkpoint(step, objective, trainer.optimizer, trainer.scaler)
+                run.checkpoint(state, step)
             if signal:
                 raise Stopped(signal)
     return run.finish(RunResult(steps, scores))

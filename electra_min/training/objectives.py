@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from data_prep.examples import Counts
 from electra_min.training.batching import Batch
 
 Losses = dict[str, Tensor]
@@ -22,7 +23,7 @@ class Objective(nn.Module, ABC):
         """Each loss as a sum, not a mean. To add a loss, add it to this dictionary."""
 
     @abstractmethod
-    def counts(self, batch: Batch) -> dict[str, int]:
+    def counts(self, batch: Batch) -> Counts:
         """What to divide each sum by. A loss that is not named here takes the first count."""
 
     def logits(self, batch: Batch) -> Tensor:
@@ -48,7 +49,7 @@ class Detection(Objective):
         logits = self.logits(batch)  # (B, T)
         return {"rtd": rtd_loss(logits, batch["replaced"], batch["mask"])}
 
-    def counts(self, batch: Batch) -> dict[str, int]:
+    def counts(self, batch: Batch) -> Counts:
         return {"rtd": int(batch["mask"].sum())}
 
 
@@ -59,5 +60,5 @@ class Classification(Objective):
         logits = self.logits(batch)  # (B, labels)
         return {"label": F.cross_entropy(logits, batch["label"], reduction="sum")}
 
-    def counts(self, batch: Batch) -> dict[str, int]:
+    def counts(self, batch: Batch) -> Counts:
         return {"label": len(batch["label"])}

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
 
 from data_prep.console import InputError
-from data_prep.sources.reading import read_json
+from data_prep.examples import Counts
+from data_prep.sources.reading import Json, read_json
 from electra_min.flags import C, Flags
 from electra_min.output import Measures
 
@@ -37,7 +37,7 @@ class RunRecord:
     inputs: dict[str, str]  # The hashes of the model, the vocabulary and the data.
     files: dict[str, str]  # The paths of the data.
     precision: str
-    truncated: dict[str, int] | None = None
+    truncated: Counts | None = None
     unlabelled: int | None = None
     parent: Parent
     result: RunResult | None = None  # Only a finished run has one.
@@ -47,7 +47,7 @@ class RunRecord:
         return kind.from_flags({"out": ".", **self.settings})
 
 
-def settings_of(config: Flags) -> dict[str, Any]:
+def settings_of(config: Flags) -> Json:
     """A config as a record stores it. Paths are absolute, to be found again from anywhere."""
     settings = {}
     for entry in fields(config):
@@ -71,8 +71,8 @@ def read_record(folder: str | Path) -> RunRecord | None:
         raise InputError(f"{path} is not a whole record of a run: {error!r}.") from error
 
 
-def _parse(stored: dict[str, Any]) -> RunRecord:
-    values: dict[str, Any] = {entry.name: stored.get(entry.name) for entry in fields(RunRecord)}
+def _parse(stored: Json) -> RunRecord:
+    values: Json = {entry.name: stored.get(entry.name) for entry in fields(RunRecord)}
     parent = stored["parent"]
     values["parent"] = Parent(parent["name"], parent["run"] and _parse(parent["run"]))
     values["result"] = values["result"] and RunResult(**values["result"])

@@ -10,46 +10,28 @@ import torch
 from torch import nn
 
 from data_prep.console import InputError, say
+from data_prep.examples import Counts
 from data_prep.sources.files import check_writable, files_under, sha256, write_json, write_text
 from data_prep.sources.reading import read_lines
-from electra_min import __version__, processes
+from electra_min import __version__
 from electra_min.checkpoint.backbone import Pretrained
 from electra_min.checkpoint.tensors import hash_tensors
 from electra_min.flags import dashed
 from electra_min.output import to_json
-from electra_min.training import state
+from electra_min.processes import on_rank_zero, rank, require_same
 from electra_min.training.batching import Rows
 from electra_min.training.config import TrainingConfig
 from electra_min.training.devices import choose_hardware
 from electra_min.training.record import Parent, RunRecord, RunResult, read_record, settings_of
+from electra_min.training.state import TrainingState
 
 FIRST_STAGE = "first-stage"  # A run of two stages keeps its first in this folder.
 # A resumed run may change these settings. What a path names is compared by its hash instead.
-MAY_CHANGE = frozenset(
-    [
-        "data_dir",
-        "cache_dir",
-        "device",
-        "micro_batch_tokens",
-        "plain",
-        "compile",
-        "resume",
-        "eval_every",
-        "save_every",
-        "model",
-        "generator",
-        "data",
-        "facts",
-        "corpus",
-        "train",
-        "dev",
-        "affirm_model",
-        "cue_tagger",
-        "rte_labeller",
-        "mnli_labeller",
-        "snli_labeller",
-    ]
-)
+_WHERE_AND_HOW = "data_dir cache_dir device micro_batch_tokens plain compile"
+_WHEN = "resume eval_every save_every"
+_PATHS = """model generator data facts corpus train dev affirm_model cue_tagger
+    rte_labeller mnli_labeller snli_labeller"""
+MAY_CHANGE = frozenset(f"{_WHERE_AND_HOW} {_WHEN} {_PATHS}".split())
 
 
 class CannotResumeError(InputError):
@@ -78,7 +60,7 @@ class Run:
         # This also makes every process look at the folder before any of them writes to it.
         shared = [self.settings[name] for name in self.settings if name not in MAY_CHANGE]
         shared += [config.eval_every, config.save_every, self.earlier]
-        processes.require_same("settings or run folders", shared)
+        require_same("settings or run folders", shared)
         self.hardware = choose_hardware(config)
 
     def _record_to_resume(self) -> RunRecord | None:
@@ -119,7 +101,7 @@ class Run:
         self,
         rows: Rows,
         files: Mapping[str, Path],
-        truncated: dict[str, int],
+        truncated: Counts,
         hashes: Mapping[str, str] = {},
         unlabelled: int | None = None,
     ) -> None:
@@ -131,7 +113,7 @@ class Run:
         vocabulary = self.models["model"][0].vocabulary_hash
         inputs["vocabulary"] = vocabulary or hash_tensors([rows.per_token["ids"], rows.lengths])
         inputs.update(hashes)
-        processes.require_same("models or data", inputs)
+        require_same("models or data", inputs)
         if self.earlier:
             for name in inputs:  # An older record may lack one of these hashes.
                 if inputs[name] != self.earlier.inputs.get(name, inputs[name]):
@@ -152,33 +134,25 @@ class Run:
             unlabelled=unlabelled,
             parent=Parent(self.config.model, read_record(self.config.model)),
         )
-        processes.on_first(self._save_record)
+        on_rank_zero(self._save_record)
 
     def log(self, step: int, **values: object) -> None:
-        if processes.rank() == 0:
+        if rank() == 0:
             with self.metrics_path.open("a", encoding="utf-8", newline="\n") as file:
                 print(json.dumps({"step": step, **values}), file=file)
 
-    def checkpoint(
-        self,
-        step: int,
-        module: nn.Module,
-        optimizer: torch.optim.Optimizer,
-        scaler: torch.amp.GradScaler,
-    ) -> None:
-        _check_finite(module)
-        processes.on_first(lambda: state.save(self.state_path, step, module, optimizer, scaler))
-        processes.on_first(self._save_models)
+    def checkpoint(self, state: TrainingState, step: int) -> None:
+        _check_finite(state.module)
+        on_rank_zero(state.save, self.state_path, step)
+        on_rank_zero(self._save_models)
 
-    def restore(
-        self, module: nn.Module, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler
-    ) -> int:
+    def restore(self, state: TrainingState) -> int:
         """Load the last checkpoint, if there is one, and return its step."""
         step = 0
         if self.state_path.exists():
-            step = state.load(self.state_path, module, optimizer, scaler)
+            step = state.load(self.state_path)
             say(f"Resuming after step {step}")
-        processes.on_first(lambda: self._forget_after(step))
+        on_rank_zero(self._forget_after, step)
         return step
 
     def _forget_after(self, step: int) -> None:
@@ -196,9 +170,9 @@ class Run:
 
     def finish(self, result: RunResult) -> RunResult:
         self.record = replace(self.record, result=result)
-        processes.on_first(self._save_models)
-        processes.on_first(self._save_record)
-        processes.on_first(lambda: self.state_path.unlink(missing_ok=True))
+        on_rank_zero(self._save_models)
+        on_rank_zero(self._save_record)
+        on_rank_zero(self.state_path.unlink, missing_ok=True)
         say(f"Saved {self.folder}")
         return result
 

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from electra_min import processes
+from electra_min.processes import rank
 
 ECHO = 1.0  # `timeout` and other launchers can deliver one signal twice within this many seconds.
 
 
 class Stopped(KeyboardInterrupt):
-    def __init__(self, number: int) -> None:
-        self.number = number
+    """Its argument is the signal's number."""
 
 
 def stop_at_once(number: int) -> NoReturn:
@@ -43,7 +43,7 @@ def stop_when_asked() -> Iterator[Callable[[], int]]:
     """Gives a function that returns the signal that any process has had, or 0."""
     pending = 0
     arrived = 0.0
-    speaks = processes.rank() == 0
+    speaks = rank() == 0
 
     def remember(number: int) -> None:
         nonlocal pending, arrived

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from data_prep.console import say
+from data_prep.examples import Counts
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Span
 from electra_min.tokenizers.base import Encoding
@@ -29,7 +30,7 @@ class Truncation(Counter[str]):
         kept = len(text) - len(encoding.cut[0])
         self["lost_a_replaced_span"] += any(end > kept for _, end in spans)
 
-    def report(self, name: str, max_length: int) -> dict[str, int]:
+    def report(self, name: str, max_length: int) -> Counts:
         """Say the counts and return them, and start again from zero."""
         counts = {"rows": 0, "lost_a_cue": 0, "lost_a_replaced_span": 0, **self}
         if self["rows"]:

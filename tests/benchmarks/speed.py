@@ -70,7 +70,7 @@ def load_rows(work, data, settings):
         return rows.select(rows.lengths == 128) if data == "background" else rows
     file = TASKS[data].read_split("dev" if work == "score" else "train", settings.sources)
     encoder = RowEncoder(backbone.tokenizer, 128)
-    return encoder.pairs(sample(file.pairs, 5000, 0), NLI_TASKS[data].labels)
+    return encoder.pairs(sample(file.pairs, 5000, 0), NLI_TASKS[data])
 
 
 def operations(work, lengths, config):
@@ -126,7 +126,7 @@ class Contestant:
 def race(name, args, settings, hardware, default, folder, rates, deadline):
     (work, data), rng = WORKS[name], np.random.default_rng(0)
     rows, on_cpu = load_rows(work, data, settings), hardware.device.type == "cpu"
-    config = Config(labels=() if work == "rtd" else NLI_TASKS[data].labels)
+    config = Config(labels=() if work == "rtd" else NLI_TASKS[data])
     save_model((Discriminator if work == "rtd" else Classifier)(config), folder)
 
     # The sorted column has the better of two sizes. Half precision fits twice as many in the cache.

@@ -6,8 +6,9 @@ import pytest
 from data_prep.examples import Tally
 from data_prep.expanded_nli import build_expanded_nli
 from data_prep.negation.connectors import HYPOTHESIS_FIRST, PREMISE_FIRST
+from data_prep.sources.catalog import split_path
 from data_prep.sources.negated_nli import Triplet, read_triplets, split_rows
-from data_prep.sources.pairs import Pair, matching_key, read_pairs, train_path
+from data_prep.sources.pairs import Pair, matching_key, read_pairs
 
 LABELS = {"e": "entailment", "n": "neutral", "c": "contradiction"}
 
@@ -129,7 +130,7 @@ def test_a_row_that_is_also_held_out_is_dropped():
 )
 def test_the_real_split(shared_data, task, count, unused, held_out_labels):
     triplets = read_triplets(task, shared_data)
-    train = read_pairs(train_path(task, shared_data)).pairs
+    train = read_pairs(split_path(task, "train", shared_data)).pairs
     rows = build_expanded_nli(task, triplets, train, 0, Tally())
     held_out = split_rows(triplets, "held-out")
     assert sum(row.source == f"negated-{task}" for row in rows) == count

@@ -1,8 +1,8 @@
 import pytest
 
 from data_prep import InputError
-from data_prep.sources.catalog import SAMPLE_DIR
-from data_prep.sources.cd_sco import cd_sco_path, read_cues
+from data_prep.sources.catalog import SAMPLE_DIR, split_path
+from data_prep.sources.cd_sco import read_cues
 
 
 def cues(sentence):
@@ -11,7 +11,8 @@ def cues(sentence):
 
 def test_sentences_come_back_as_people_write_them():
     found = {
-        sentence.text: cues(sentence) for sentence in read_cues(cd_sco_path("training", SAMPLE_DIR))
+        sentence.text: cues(sentence)
+        for sentence in read_cues(split_path("cd-sco", "train", SAMPLE_DIR))
     }
     assert found["I don't know the captain."] == ["don't"]
     assert found['"It is not far," she said.'] == ["not"]
@@ -21,7 +22,9 @@ def test_sentences_come_back_as_people_write_them():
 
 
 def test_the_real_corpus(shared_data):
-    assert [len(read_cues(cd_sco_path(split, shared_data))) for split in ("training", "dev")] == [
+    assert [
+        len(read_cues(split_path("cd-sco", split, shared_data))) for split in ("train", "dev")
+    ] == [
         3644,
         787,
     ]

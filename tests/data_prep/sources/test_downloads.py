@@ -3,6 +3,7 @@ import hashlib
 import io
 import tarfile
 import zipfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,9 +11,9 @@ import pytest
 
 from data_prep import InputError
 from data_prep.sources import catalog
+from data_prep.sources.catalog import split_path
 from data_prep.sources.download import DownloadError, download
 from data_prep.sources.files import files_under
-from data_prep.sources.pairs import train_path
 
 
 def digest(body):
@@ -57,7 +58,7 @@ def test_a_server_that_is_gone_is_named_and_the_old_file_stays(server, tmp_path)
 def test_two_runs_that_need_one_source_fetch_it_once(server, tmp_path, monkeypatch):
     names = [f"{n}.txt" for n in range(9)]
     monkeypatch.setitem(catalog.FOLDERS, "books", server.url)
-    monkeypatch.setattr(catalog, "loose_files", lambda _: dict.fromkeys(names))
+    monkeypatch.setattr(catalog, "LOOSE_FILES", defaultdict(lambda: dict.fromkeys(names)))
     server.routes |= {f"/{name}": b"text" for name in names}
     with ThreadPoolExecutor(2) as pool:
         found = list(
@@ -143,20 +144,22 @@ def test_a_failure_says_which_file_to_put_where_and_that_works(offer, server, tm
     offer("rte", body)
     server.routes.clear()
     with pytest.raises(InputError) as error:
-        train_path("rte", tmp_path)
+        split_path("rte", "train", tmp_path)
     assert f"Download {server.url}/RTE.zip and save it as {tmp_path / 'RTE.zip'}" in str(
         error.value
     )
     (tmp_path / "RTE.zip").write_bytes(body[:-1])
     with pytest.raises(InputError, match="checksum"):
-        train_path("rte", tmp_path)
+        split_path("rte", "train", tmp_path)
     (tmp_path / "RTE.zip").write_bytes(body)
-    assert train_path("rte", tmp_path) == tmp_path / "rte" / "train.tsv"
+    assert split_path("rte", "train", tmp_path) == tmp_path / "rte" / "train.tsv"
 
 
 def test_half_a_source_is_not_taken_for_all_of_it(server, tmp_path, monkeypatch):
     monkeypatch.setitem(catalog.FOLDERS, "books", server.url)
-    monkeypatch.setattr(catalog, "loose_files", lambda _: {"a.txt": digest(b"a"), "b.txt": None})
+    monkeypatch.setattr(
+        catalog, "LOOSE_FILES", defaultdict(lambda: {"a.txt": digest(b"a"), "b.txt": None})
+    )
     server.routes["/a.txt"] = b"a"
     (tmp_path / "books").mkdir()
     (tmp_path / "books" / ".gitkeep").touch()
@@ -169,7 +172,7 @@ def test_half_a_source_is_not_taken_for_all_of_it(server, tmp_path, monkeypatch)
 
 
 def test_the_checksums_are_those_of_the_real_files(shared_data):
-    assert [len(catalog.loose_files(name)) for name in catalog.FOLDERS] == [
+    assert [len(catalog.LOOSE_FILES[name]) for name in catalog.FOLDERS] == [
         3,
         400,
         100,
@@ -184,7 +187,7 @@ def test_the_checksums_are_those_of_the_real_files(shared_data):
             body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
             file = path.relative_to(shared_data / name).as_posix().removesuffix(".gz")
             (expected,) = (
-                value for key, value in catalog.loose_files(name).items() if key.endswith(file)
+                value for key, value in catalog.LOOSE_FILES[name].items() if key.endswith(file)
             )
             assert expected == (
                 None if file in ("condaqa_train.json", "condaqa_test.json") else digest(body)

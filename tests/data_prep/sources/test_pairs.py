@@ -8,8 +8,9 @@ import pytest
 
 from data_prep import InputError
 from data_prep.sources import reading
+from data_prep.sources.catalog import split_path
 from data_prep.sources.negated_nli import read_triplets
-from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs, train_path
+from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs
 from electra_min.tasks.table import TASKS
 
 HEADER = ["premise", "hypothesis", "label"]
@@ -198,13 +199,13 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
 )
 def test_a_bad_file_names_its_fault(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
-        read(tmp_path, content, NLI_TASKS["rte"].labels)
+        read(tmp_path, content, NLI_TASKS["rte"])
 
 
 def test_the_official_formats(shared_data):
     samples = shared_data / "format-samples"
     for path in [*samples.glob("mnli/*"), *samples.glob("snli/*")]:
-        file = read_pairs(path, NLI_TASKS["mnli"].labels)
+        file = read_pairs(path, NLI_TASKS["mnli"])
         header_lines = 0 if path.suffix == ".jsonl" else 1
         rows = len(path.read_bytes().splitlines()) - header_lines
         assert len(file.pairs) + file.unlabelled == rows
@@ -217,7 +218,7 @@ def test_the_official_formats(shared_data):
 def test_the_real_sets_have_their_known_sizes(shared_data):
     sizes = [len(TASKS[task].read_split("dev", shared_data).pairs) for task in NLI_TASKS]
     assert sizes == [277, 9815, 9842]
-    assert len(read_pairs(train_path("rte", shared_data)).pairs) == 2490
+    assert len(read_pairs(split_path("rte", "train", shared_data)).pairs) == 2490
 
 
 def test_the_negated_sets_are_read_as_windows_1252(shared_data):

@@ -151,9 +151,3 @@ def test_real_checkpoints_give_the_logits_and_outputs_of_transformers(
         assert [t for row in generate(model, ids, mask, search) for t in row] == theirs(
             reference, ids, mask, search
         )
-
-
-@pytest.mark.parametrize("settings", [(0,), (5, 4, 3), (5, 2, 2, -1.0), (5, 1, 1, 0.0, 0.0)])
-def test_impossible_searches_are_refused(settings):
-    with pytest.raises(ValueError, match=r"beams|diversity"):
-        Search(*settings)

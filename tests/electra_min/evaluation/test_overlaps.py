@@ -1,4 +1,5 @@
-from data_prep.sources.pairs import Pair, read_pairs, train_path
+from data_prep.sources.catalog import split_path
+from data_prep.sources.pairs import Pair, read_pairs
 from electra_min.evaluation.overlaps import in_pairs, in_texts
 from electra_min.evaluation.sets import Case, ScoringSet, negated_set
 
@@ -35,5 +36,5 @@ def test_a_pair_is_met_in_a_text_that_holds_both_of_its_sentences():
 
 
 def test_every_negated_rte_row_is_an_edit_of_a_training_pair(shared_data):
-    met = in_pairs(read_pairs(train_path("rte", shared_data)).pairs)
+    met = in_pairs(read_pairs(split_path("rte", "train", shared_data)).pairs)
     assert met.count(negated_set("rte", "all", shared_data))["edit_of_a_pair"] == 1500

@@ -8,12 +8,17 @@ from data_prep import InputError
 from data_prep.examples import Example
 from data_prep.sources.rtd_files import write_examples
 from electra_min.checkpoint.vocabulary import vocabulary_hash
-from electra_min.evaluation.detection import replacement_rates, token_column
+from electra_min.evaluation.detection import replacement_rates
 from electra_min.rtd import token_cache
 from electra_min.rtd.config import PretrainConfig
 from electra_min.rtd.rows import load_rtd_rows
 from electra_min.tokenizers.wordpiece import WordPiece
 from electra_min.training.encoding import RowEncoder
+
+
+def token_column(rows, name):
+    batch = rows.batch(rows.indices)
+    return batch[name][batch["mask"]].numpy()
 
 
 @pytest.fixture
@@ -73,7 +78,7 @@ def test_the_baseline_knows_the_training_rows_alone(load, tokenizer):
     data = load(EXAMPLES)
     ids = token_column(data.train, "ids")
     replaced = token_column(data.train, "replaced")
-    rates = replacement_rates(data.train)
+    rates = replacement_rates(data.train).numpy()
     for number in (tokenizer.ids["the"], tokenizer.ids["not"], tokenizer.mask_id):
         seen = replaced[ids == number]
         assert rates[number] == pytest.approx((seen.sum() + replaced.mean()) / (len(seen) + 1))

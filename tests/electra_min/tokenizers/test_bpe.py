@@ -4,9 +4,9 @@ import random
 import pytest
 
 from data_prep import InputError
-from data_prep.sources.catalog import SAMPLE_DIR
+from data_prep.sources.catalog import SAMPLE_DIR, split_path
 from data_prep.sources.corpora import read_articles
-from data_prep.sources.pairs import read_pairs, train_path
+from data_prep.sources.pairs import read_pairs
 from electra_min import load_tokenizer
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
@@ -40,7 +40,7 @@ def test_pairs_and_longest_first_truncation(assert_same, both, max_length):
 
 
 def test_real_text(assert_same, both, shared_data):
-    pairs = read_pairs(train_path("rte", shared_data)).pairs
+    pairs = read_pairs(split_path("rte", "train", shared_data)).pairs
     assert_same(both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs], 128)
     assert_same(both, next(read_articles(shared_data / "wikipedia")).paragraphs)
 

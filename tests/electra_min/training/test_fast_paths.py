@@ -166,7 +166,7 @@ def test_shares_and_micro_batches_hold_each_row_of_the_batch_once():
     rows = Rows.of({"ids": [1] * rng.randint(3, 128)} for _ in range(200))
     for _ in range(50):
         indices, tokens = np.array(rng.sample(range(200), rng.randint(1, 64))), rng.randint(1, 900)
-        shares = rows.deal(indices, rng.randint(1, 5))
+        shares = rows.share_out(indices, rng.randint(1, 5))
         parts = [part for share in shares for part in rows.micro_batches(share, tokens)]
         assert sorted(np.concatenate(parts)) == sorted(indices)
         assert all(len(part) == 1 or rows.batch(part)["ids"].numel() <= tokens for part in parts)
