@@ -35,12 +35,12 @@ def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
     if config.joint:
         objective = joint_objective(model, backbone, config, run)
 
-    # Build the labelled text, and turn it into token ids. Both are cached. Unlike ELECTRA's, this
-    # generator is frozen and runs only here, before training. Its samples are saved in the file.
+    # Build the labelled text, and turn it into token ids. Both are cached. In building it, a frozen
+    # generator corrupts the text once. ELECTRA's own would learn too, which here takes --joint.
     path = run.resumed_data_path() or build_rtd_data(config)
     data = load_rtd_rows(path, backbone, config)
     rows = data.train
-    if config.joint:  # Its generator corrupts the text afresh at each step.
+    if config.joint:  # It trains on clean text, corrupted afresh, but is scored on the same rows.
         rows = load_rtd_rows(path, backbone, config, joint=True).train
 
     # Train, score on the held-out rows, and save.

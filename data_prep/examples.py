@@ -8,8 +8,8 @@ from data_prep.negation.fact import Span
 
 Counts = dict[str, int]  # How many there are of each name.
 Dropped = Counter[str]  # How many rows were left out, by reason.
-# A sample is one draw of the generator: the start and end of a token of the text, and the entry of
-# the vocabulary, or "piece", that takes its place.
+# Here a "sample" is not a row, but one substitution by the generator: the start and end of a token
+# of the text, and the entry of the vocabulary, or "piece", that was drawn to take its place.
 Sample = tuple[int, int, str]
 # The code that builds a data set sees the generator as a function. It takes texts and their number,
 # and gives each text's samples.
@@ -21,7 +21,8 @@ class Example:
     """A row is labelled in one of two ways, and never in both.
 
     If a rule wrote the text, `replaced` has the spans of its false words, and `samples` is None.
-    If the generator corrupted it, `text` is still the clean text, and `samples` has the changes.
+    If the generator corrupted it, `text` is still the clean text, `replaced` is empty, and
+    `samples` has the substitutions. It is empty too if the generator drew only the original tokens.
     """
 
     text: str

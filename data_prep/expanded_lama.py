@@ -27,7 +27,7 @@ def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Label
     """The variants that need no generator (Tables 2 to 5). To add one, add a line to the table."""
 
     def join(first: Labelled, second: Labelled) -> Labelled:
-        return connect(first, second, premise_first=rng.random() < 0.5, rng=rng)
+        return connect(first, second, first_is_premise=rng.random() < 0.5, rng=rng)
 
     # Each variant is a text, with the spans in it that count as replaced. In these examples, the
     # spans are in [[brackets]]. The paper calls a variant "negated" if it states a falsehood.
@@ -44,7 +44,8 @@ def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Label
     }
 
 
-# So that a new variant needs no second entry, we read the names off the variants of an empty fact.
+# These are the seven names: negated-1 to negated-4, and standard-1 to standard-3. So that a new
+# variant needs no second entry, we read them off the variants of an empty fact.
 _EMPTY = Statement("", (0, 0))
 VARIANTS = (*variants(Fact(_EMPTY, _EMPTY), "", random.Random()), GENERATOR_VARIANT)
 

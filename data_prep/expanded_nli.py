@@ -27,7 +27,8 @@ def build_expanded_nli(
 ) -> list[Example]:
     """The rows that one task gives, from the triplets that are not held out for testing."""
     rng = random.Random(f"{seed} {task}")
-    for_training, held_out = split_triplets(triplets)  # The first 30% that have an entailed pair.
+    # We train on 30% of the triplets: the first ones that have an entailed pair.
+    for_training, held_out = split_triplets(triplets)
     tested: set[Key] = set()
     for triplet in held_out:
         tested.update(pair.key for pair in triplet)
@@ -49,19 +50,19 @@ def build_expanded_nli(
             else:
                 # An entailed pair reads as true text, so the words in which another pair differs
                 # from it are what make that one false. Compared with itself, it has no such words.
-                other = pair if pair.label == ENTAILMENT else rng.choice(entailed)
-                premise = pair.premise, replaced_spans(pair.premise, other.premise, k)
-                hypothesis = pair.hypothesis, replaced_spans(pair.hypothesis, other.hypothesis, k)
+                truth = pair if pair.label == ENTAILMENT else rng.choice(entailed)
+                premise = pair.premise, replaced_spans(pair.premise, truth.premise, k)
+                hypothesis = pair.hypothesis, replaced_spans(pair.hypothesis, truth.hypothesis, k)
                 aligned.append((premise, hypothesis, source, f"{task}:{number}"))
 
     orders = [number % 2 == 0 for number in range(len(aligned))]  # Half put the premise first.
     rng.shuffle(orders)
     examples = []
-    for (premise, hypothesis, source, group), premise_first in zip(aligned, orders):
-        if premise_first:
-            text, replaced = connect(premise, hypothesis, premise_first, rng)
+    for (premise, hypothesis, source, group), first_is_premise in zip(aligned, orders):
+        if first_is_premise:
+            text, replaced = connect(premise, hypothesis, first_is_premise, rng)
         else:
-            text, replaced = connect(hypothesis, premise, premise_first, rng)
+            text, replaced = connect(hypothesis, premise, first_is_premise, rng)
         examples.append(Example(text, source, group, replaced))
     return examples
 

@@ -19,6 +19,7 @@ def stable_hash(seed: int, key: str) -> int:
 class Reservoir(Generic[T]):
     """A uniform sample of a stream, without repeats: the `size` items whose keys hash highest.
 
+    Of items with one key, the first is kept.
     The items lie in a temporary SQLite file as JSON, so that a large sample costs no memory.
     """
 

@@ -198,8 +198,9 @@ def cli(capsys, tmp_path, monkeypatch):
 
     def run_and_show(command, given):
         result, lines = run_unwatched(command, given)
+        lines = list(lines)
         run.shown = "\n".join(lines)
-        return result, []
+        return result, lines
 
     monkeypatch.setattr(Command, "run", run_and_show)
 

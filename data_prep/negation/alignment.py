@@ -42,7 +42,10 @@ def align_labels(words: Sequence[str], comparison: Sequence[str], k: int = LOOKA
 
 
 def replaced_spans(text: str, comparison: str, k: int = LOOKAHEAD) -> tuple[Span, ...]:
-    """The spans of the words that are labelled 1, without the punctuation at their edges."""
+    """The spans of the words that are labelled 1, without the punctuation at their edges.
+
+    Words are compared with their punctuation, so "asleep." differs from "asleep".
+    """
     labels = align_labels(text.split(), comparison.split(), k)
     spans = []
     for word, label in zip(re.finditer(r"\S+", text), labels):

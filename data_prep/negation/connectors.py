@@ -35,10 +35,13 @@ _COMMON_FIRST_WORD = re.compile(
 _ENDS_A_SENTENCE = re.compile(r"[.!?][\"'”’)\]]*$")
 
 
-def connect(first: Labelled, second: Labelled, premise_first: bool, rng: random.Random) -> Labelled:
+def connect(
+    first: Labelled, second: Labelled, first_is_premise: bool, rng: random.Random
+) -> Labelled:
+    """The sentences keep their order. `first_is_premise` decides which connectors fit them."""
     left, left_spans = first
     right, right_spans = second
-    connector = rng.choice(PREMISE_FIRST if premise_first else HYPOTHESIS_FIRST)
+    connector = rng.choice(PREMISE_FIRST if first_is_premise else HYPOTHESIS_FIRST)
     if not connector.endswith(("that", "because", "since")):
         connector += ","
     if not _ENDS_A_SENTENCE.search(left):

@@ -1,4 +1,7 @@
-"""A fact of Expanded LAMA: a sentence, its negation, and the answer in each (section 3.3)."""
+"""A fact of Expanded LAMA: a sentence, its negation, and the answer in each (section 3.3).
+
+LAMA's own files give all three: "Owls hunt [MASK].", "Owls do not hunt [MASK]." and "mice".
+"""
 
 from dataclasses import dataclass
 

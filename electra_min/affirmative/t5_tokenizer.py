@@ -16,7 +16,7 @@ _SPECIAL = re.compile(r"(<pad>|</s>|<unk>|<extra_id_[1-9]?[0-9]>)")
 class SentencePiece(Tokenizer):
     """It encodes to text </s>, or to text </s> pair </s>, in one segment."""
 
-    openings = ([], [])
+    prefixes = ([], [])
     pair_segment = 0
 
     def __init__(self, model: bytes, tokenizer_json: str | None = None) -> None:

@@ -39,7 +39,7 @@ class AdaptedTokenizer(Tokenizer):
                 f"{name} is not an encoder that reads [CLS] text [SEP] pair [SEP], with a "
                 "tokenizer that gives offsets. To write a port for it, see docs/porting.md."
             )
-        self.openings = (ids[:1], ids[2:-1])
+        self.prefixes = (ids[:1], ids[2:-1])
         self.pair_segment = empty.get("token_type_ids", [[0]])[0][-1]
 
     def tokenize(self, text: str) -> Tokenized:

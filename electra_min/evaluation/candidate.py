@@ -37,7 +37,7 @@ class Candidate:
         rows = task.encode(scoring_set.pairs, self.encoder)
         answers = Answers.of(task.objective(self.model), rows, self.hardware)
         logits = answers.logits
-        if not task.head:
+        if not task.score_name:
             logits = logits[:, list(map(self.labels.index, task.labels))]
         units = np.array([case.unit for case in scoring_set.cases])
         return replace(answers, logits=logits, units=units)

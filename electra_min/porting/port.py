@@ -57,7 +57,7 @@ class PortTokenizer(Tokenizer):
 
     def __init__(self, port: Port) -> None:
         self.port = port
-        self.openings = ([port.cls_id], [])
+        self.prefixes = ([port.cls_id], [])
         self.sep_id = port.sep_id
 
     def tokenize(self, text: str) -> Tokenized:

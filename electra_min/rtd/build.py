@@ -1,7 +1,8 @@
 """Build the data that --data names: give each builder its files and the generator.
 
-A `Recipe` is a function that builds rows, with all that decides them. `cached_data` calls that
-function and writes its rows to a file, unless the cache has the file for that very recipe.
+A `Recipe` holds a data set's name, a function that builds its rows, and the files, settings and
+generator that decide them. `cached_data` calls that function and writes the rows to a file, unless
+the cache already has the file for the same recipe.
 """
 
 from collections import Counter
@@ -69,9 +70,9 @@ def background_recipe(config: DataConfig) -> Recipe:
             return build_corpus(corpus, count_tokens, generator, config.scale, config.seed, tally)
         books = read_books(files[0])
         articles = read_articles(files[1])
-        count_cues = tagger.count if tagger else None
+        cue_tagger = tagger.count if tagger else None
         return build_background(
-            books, articles, count_tokens, generator, config.scale, config.seed, tally, count_cues
+            books, articles, count_tokens, generator, config.scale, config.seed, tally, cue_tagger
         )
 
     settings = {"scale": config.scale, "cue_tagger": tagger and tagger.identity}

@@ -35,7 +35,7 @@ class FrozenGenerator:
         return self.files.load(LONGEST).to(self.hardware.device).eval()
 
     def __call__(self, texts: Iterable[str], total: int) -> Iterator[list[Sample]]:
-        """Each text's samples, from the cache if they are there."""
+        """Each text's samples. `corrupt` is called on each chunk that the cache does not have."""
         key = [self.files.hashes, self.seed]
         return cached_chunks("generator", texts, total, CHUNK, self.cache, key, self.corrupt)
 

@@ -16,6 +16,7 @@ from electra_min.rtd.config import PretrainConfig
 from electra_min.rtd.token_cache import cached_rows, token_folder
 from electra_min.training.batching import Array, Row, Rows
 from electra_min.training.encoding import RowEncoder
+from electra_min.training.truncation import Truncation
 
 HELD_OUT_SHARE = 0.02
 
@@ -51,27 +52,28 @@ def load_rtd_rows(
 
     settings = [same_vocabulary, config.max_length, joint]
     folder = token_folder(path, backbone, config.cache, settings)
-    # These two fill up while the file is encoded. If its ids are cached, the cache fills them.
-    notes = {"sources": sources, "truncated": row_encoder.truncated}
-    rows = cached_rows(folder, encode_file(), notes)
+    # If the ids are cached, the file is not encoded, so what encoding finds is cached with them.
+    findings = {"sources": sources, "truncated": row_encoder.truncated}
+    rows, findings = cached_rows(folder, encode_file(), findings)
     if joint and not rows.per_token["maskable"].any():
         raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
     is_held_out = hold_out(rows.per_row["kind"], rows.per_row["group"])
-    truncated = row_encoder.report(config.data)
-    return RtdRows(rows.select(~is_held_out), rows.select(is_held_out), sources, truncated)
+    truncated = Truncation(findings["truncated"]).report(config.data, config.max_length)
+    train = rows.select(~is_held_out)
+    return RtdRows(train, rows.select(is_held_out), findings["sources"], truncated)
 
 
-def hold_out(kinds: Array, groups: Array) -> Array:
+def hold_out(kinds: Array, group_hashes: Array) -> Array:
     """True at the rows to hold out: 2% of the groups of books, 2% of those of facts, and so on.
 
-    They are the groups with the lowest hashes, so every seed is scored on the same rows.
+    They are the groups with the lowest hashes, so a file holds out the same rows in every run.
     Whole groups are held out, or the model would be scored on variants of facts that it has seen.
     """
-    is_held_out = np.zeros(len(groups), dtype=bool)
+    is_held_out = np.zeros(len(group_hashes), dtype=bool)
     for kind in np.unique(kinds):
         is_of_kind = kinds == kind
-        hashes = np.unique(groups[is_of_kind])  # They come sorted.
+        hashes = np.unique(group_hashes[is_of_kind])  # They come sorted.
         count = math.ceil(HELD_OUT_SHARE * len(hashes))
         if count < len(hashes):  # A kind that has one group keeps it for training.
-            is_held_out |= is_of_kind & (groups < hashes[count])
+            is_held_out |= is_of_kind & (group_hashes < hashes[count])
     return is_held_out

@@ -1,11 +1,11 @@
 """The cache of token ids: a file for each column of the rows, which is mapped into memory."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -38,23 +38,22 @@ def token_folder(path: Path, backbone: Backbone, cache_dir: Path, settings: obje
     return cache_dir / "tokens" / key[:16]
 
 
-def cached_rows(folder: Path, rows: Iterator[Row], notes: Mapping[str, Counts]) -> Rows:
-    """The rows, mapped into memory from a file for each column. `rows` is read only if need be.
+def cached_rows(folder: Path, rows: Iterator[Row], notes: object) -> tuple[Rows, Any]:
+    """The rows, mapped into memory from a file for each column, and the notes saved with them.
 
-    The dictionaries in `notes` fill up as it is read. They are saved, and filled again, with it.
+    `rows` is read only if the files are missing. The `notes` are saved as they are after that.
     """
     on_rank_zero(lambda: _is_whole(folder) or _write_rows(folder, rows, notes))
     require_same(f"files in {folder}", _is_whole(folder))
     index = read_json(folder / "index.json")
-    for name, note in notes.items():
-        dict.update(note, index["notes"][name])
     columns = {}
     for name in index["bytes"]:
         mapped = np.memmap(folder / f"{name}.bin", COLUMN_TYPES.get(name, "<i8"), "r")
         columns[name] = np.asarray(mapped)
     lengths = columns.pop("length")
     per_row = {name: columns.pop(name) for name in index["per_row"]}
-    return Rows(columns, per_row, lengths.cumsum(dtype=np.int64) - lengths, lengths)
+    starts = lengths.cumsum(dtype=np.int64) - lengths
+    return Rows(columns, per_row, starts, lengths), index["notes"]
 
 
 def _sizes(folder: Path) -> Counts:

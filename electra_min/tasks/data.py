@@ -52,7 +52,7 @@ def _read_files(config: FinetuneConfig) -> tuple[Task, PairFile, PairFile]:
 
 
 def with_known_labels(file: PairFile, labels: Sequence[str]) -> PairFile:
-    """Drop the rows whose label no classifier could give, as where CondaQA quotes its passage."""
+    """Drop CondaQA's rows whose answer quotes the passage. Other readers refuse unknown labels."""
     kept = [pair for pair in file.pairs if pair.label in labels or not labels]
     skipped = len(file.pairs) - len(kept)
     if not kept:

@@ -62,7 +62,7 @@ def item_tokens(item: Pair, encoder: RowEncoder) -> dict[str, list[int]]:
     if len(kept) < len(item.interpretations):
         encoder.truncated.update(lost_an_interpretation=1, rows=0 if cut else 1)
 
-    first = [*tokenizer.openings[0], *passage[:length], tokenizer.sep_id]
+    first = [*tokenizer.prefixes[0], *passage[:length], tokenizer.sep_id]
     row: dict[str, list[int]] = defaultdict(list)
     for number, question in enumerate(questions):
         second = question + added
@@ -75,4 +75,4 @@ def item_tokens(item: Pair, encoder: RowEncoder) -> dict[str, list[int]]:
 
 def _second_text(text: str, tokenizer: Tokenizer) -> list[int]:
     ids, _ = tokenizer.tokenize(text)
-    return [*tokenizer.openings[1], *ids, tokenizer.sep_id]
+    return [*tokenizer.prefixes[1], *ids, tokenizer.sep_id]

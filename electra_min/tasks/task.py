@@ -21,7 +21,7 @@ class Task:
     read: Callable[[Path], PairFile]
     labels: Labels  # There are none if the answer is a score or a text.
     objective: Callable[[nn.Module], Classification] = Classification
-    head: Labels = ()  # This names the model's one output, if it gives a score.
+    score_name: Labels = ()  # If the model gives one score and no label, this names that output.
     defaults: Mapping[str, object] = field(default_factory=dict)  # They replace the flags' own.
 
     def __post_init__(self) -> None:
@@ -31,7 +31,7 @@ class Task:
 
     @property
     def output_names(self) -> Labels:
-        return self.head or self.labels
+        return self.score_name or self.labels
 
     def read_split(self, split: str, data_dir: Path) -> PairFile:
         """Read "train", "dev" or "test", after downloading it if need be."""
@@ -39,7 +39,7 @@ class Task:
 
     def in_order_of(self, label_names: Labels) -> "Task":
         """The same task, with its labels in the order of a model's outputs."""
-        return self if self.head else replace(self, labels=label_names)
+        return self if self.score_name else replace(self, labels=label_names)
 
     def encode(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Rows:
         if any(isinstance(pair, Item) for pair in pairs):  # It may have choices or paraphrases.

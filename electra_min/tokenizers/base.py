@@ -24,8 +24,8 @@ class Tokenizer(ABC):
     ids: dict[str, int]
     special_ids: list[int]
     mask_id: int
-    # These are the special tokens before the first text, and before the second: ([CLS], nothing).
-    openings: tuple[list[int], list[int]]
+    # These ids go before the first text, and before the second. BERT has [CLS], and then none.
+    prefixes: tuple[list[int], list[int]]
     sep_id: int  # This special token closes each text.
     pair_segment = 1
 
@@ -44,17 +44,17 @@ class Tokenizer(ABC):
         tokenized = list(map(self.tokenize, texts))
         lengths = [len(ids) for ids, _ in tokenized]
         if max_length is not None:
-            special_tokens = sum(len(opening) + 1 for opening in self.openings[: len(texts)])
+            special_tokens = sum(len(prefix) + 1 for prefix in self.prefixes[: len(texts)])
             lengths = truncate_longest_first(lengths, max_length - special_tokens)
 
         ids, offsets, segments, cut = [], [], [], []
         for n, (text_ids, spans) in enumerate(tokenized):
-            opening = self.openings[n]
+            prefix = self.prefixes[n]
             length = lengths[n]
-            ids += [*opening, *text_ids[:length], self.sep_id]
-            offsets += [NO_SPAN] * len(opening) + [*spans[:length], NO_SPAN]
+            ids += [*prefix, *text_ids[:length], self.sep_id]
+            offsets += [NO_SPAN] * len(prefix) + [*spans[:length], NO_SPAN]
             segment = 0 if n == 0 else self.pair_segment
-            segments += [segment] * (len(opening) + length + 1)
+            segments += [segment] * (len(prefix) + length + 1)
             cut_at = spans[length][0] if length < len(spans) else len(texts[n])
             cut.append(texts[n][cut_at:])
         return Encoding(ids, offsets, segments, tuple(cut))

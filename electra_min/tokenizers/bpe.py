@@ -45,7 +45,7 @@ class BytePairs(Tokenizer):
         self.merges = list(merges)
         self.set_vocabulary(pieces, SPECIAL_TOKENS)
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
-        self.openings = ([self.cls_id], [self.sep_id])
+        self.prefixes = ([self.cls_id], [self.sep_id])
         self._priority = {pair: number for number, pair in enumerate(merges)}
 
     def tokenize(self, text: str) -> Tokenized:

@@ -26,7 +26,7 @@ class WordPiece(Tokenizer):
         self.split_ideographs = split_ideographs
         self.set_vocabulary(pieces, SPECIAL_TOKENS)
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
-        self.openings = ([self.cls_id], [])
+        self.prefixes = ([self.cls_id], [])
 
     def tokenize(self, text: str) -> Tokenized:
         ids = []

@@ -65,6 +65,7 @@ class Rows:
         lengths = self.lengths[indices]
         positions = np.arange(lengths.max())
         mask = positions < lengths[:, None]  # (B, T)
+        # Padding reads the value at place 0, and that value is then set to zero.
         places = (self.starts[indices, None] + positions) * mask
         batch = {"mask": torch.tensor(mask)}
         for name, values in self.per_token.items():

@@ -87,7 +87,7 @@ def maskable(encoding: Encoding, tokenizer: Tokenizer) -> list[bool]:
     """For each token, whether a generator may replace it. It may not replace a special token."""
     allowed = [token_id not in tokenizer.special_ids for token_id in encoding.ids]
     # A sample is stored by its span, so tokens that share a character, as in Korean, are spared.
-    for n in range(len(allowed) - 2):
+    for n in range(len(allowed) - 2):  # The span of the last token, [SEP], is (0, 0): skip it.
         _, end = encoding.offsets[n]
         next_start, _ = encoding.offsets[n + 1]
         if next_start < end:

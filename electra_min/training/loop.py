@@ -45,7 +45,10 @@ class Trainer:
         self.threads = start_threads(objective, rows) if hardware.threads > 1 else None
 
     def step(self, indices: Array) -> Losses:
-        """Update the weights once, from the batch of rows at `indices`. Returns its mean losses."""
+        """Update the weights once, from the batch of rows at `indices`. Returns its mean losses.
+
+        Under torchrun, the batch's losses are the mean of what the processes return.
+        """
         self.objective.train()
         counts = self.objective.counts(self.rows.batch(indices))
         if self.threads:
@@ -67,10 +70,10 @@ class Trainer:
 
     def accumulate(self, module: nn.Module, indices: Array, counts: Counts) -> Losses:
         """Forward and backward on these rows. `module` is the objective, its DDP or a replica."""
-        ddp_factor = world_size()  # DDP averages the processes' gradients, and we want their sum.
-        if len(indices) == 0:  # A worker with no rows must still take part, so it runs a dummy.
-            indices = np.arange(1)
-            ddp_factor = 0
+        loss_weight = world_size()  # DDP averages the processes' gradients, and we want their sum.
+        if len(indices) == 0:  # A worker with no rows must still take part: row 0 counts for 0.
+            indices = np.array([0])
+            loss_weight = 0
         default_count = next(iter(counts.values()))
         losses: Losses = {}
 
@@ -87,7 +90,7 @@ class Trainer:
                 terms = []
                 for name, summed in sums.items():
                     count = max(counts.get(name, default_count), 1)
-                    loss = ddp_factor * summed / count
+                    loss = loss_weight * summed / count
                     terms.append(self.scaler.scale(loss))
                     losses[name] = losses.get(name, 0) + loss.detach()
                 torch.autograd.backward(terms)  # This adds up the gradients of all the losses.

@@ -80,6 +80,8 @@ def operations(work, lengths, config):
     layer = dense * tokens + 2 * hidden * int((lengths**2).sum())
     head = hidden**2 * (tokens if work == "rtd" else len(lengths))
     products = layers * layer + head + config.embedding_size * hidden * tokens
+    if work != "rtd":  # After its attention, a classifier's last block has only [CLS].
+        products -= (dense - 3 * hidden**2) * (tokens - len(lengths))
     return (2 if work == "score" else 6) * products
 
 

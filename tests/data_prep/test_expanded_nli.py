@@ -139,8 +139,8 @@ def test_the_real_split(shared_data, task, count, unused, held_out_labels):
     assert sizes == [450, unused, 1500]
 
     connectors = "|".join(connector.capitalize() for connector in PREMISE_FIRST)
-    premise_first = sum(bool(re.search(rf"[.!?]\W* ({connectors})\b", row.text)) for row in rows)
-    assert premise_first == pytest.approx(len(rows) / 2, abs=3)
+    first_is_premise = sum(bool(re.search(rf"[.!?]\W* ({connectors})\b", row.text)) for row in rows)
+    assert first_is_premise == pytest.approx(len(rows) / 2, abs=3)
 
     texts = {matching_key(row.text)[0] for row in rows}
     links = matching_key(*PREMISE_FIRST, *HYPOTHESIS_FIRST)

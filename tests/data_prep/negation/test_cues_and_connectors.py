@@ -22,9 +22,9 @@ def test_cues_are_whole_words(text, cues):
     assert count_cues(text) == cues
 
 
-def connectors(premise_first):
+def connectors(first_is_premise):
     rng = random.Random(0)
-    return {connect(("X.", ()), ("Y.", ()), premise_first, rng)[0][3:-3] for _ in range(300)}
+    return {connect(("X.", ()), ("Y.", ()), first_is_premise, rng)[0][3:-3] for _ in range(300)}
 
 
 def test_table_1_with_its_commas():
@@ -45,7 +45,7 @@ def test_table_1_with_its_commas():
             "We know this because",
             "In reality,",
             "In fact, we know this since",
-        ),
+        )
     }
 
 

@@ -59,10 +59,7 @@ def test_each_verb_has_its_own_clause():
     text = "The boy sings while his sister plays the drum."
     assert [
         (text[verb.start : verb.scope_end].strip(), verb.is_main) for verb in find_verbs(text)
-    ] == [
-        ("sings", True),
-        ("plays the drum", False),
-    ]
+    ] == [("sings", True), ("plays the drum", False)]
 
 
 def test_an_opposite_takes_many_cues_but_respects_a_quantifier():

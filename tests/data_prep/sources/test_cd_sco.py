@@ -24,10 +24,7 @@ def test_sentences_come_back_as_people_write_them():
 def test_the_real_corpus(shared_data):
     assert [
         len(read_cues(split_path("cd-sco", split, shared_data))) for split in ("train", "dev")
-    ] == [
-        3644,
-        787,
-    ]
+    ] == [3644, 787]
 
 
 @pytest.mark.parametrize(

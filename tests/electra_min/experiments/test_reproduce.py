@@ -27,9 +27,7 @@ def study(tmp_path_factory, tiny):
         encoding="utf-8",
     )
     words = [
-        "--preset",
-        "small",
-        "--model",
+        *"--preset small --model".split(),
         tiny / "discriminator",
         "--generator",
         tiny / "generator",
@@ -214,9 +212,7 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
     words, out, first = study
     shutil.copytree(out, "both")
     own = [
-        "--study",
-        "affirmative",
-        "--t5",
+        *"--study affirmative --t5".split(),
         tiny_t5,
         "--paraphraser",
         tiny_t5,
@@ -269,10 +265,7 @@ def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, s
     assert ran(cli) == ["score-affirm-condaqa-0"] and "paraphraser" not in " ".join(only["about"])
     assert list(table(Path("both"), "Reading with interpretations", "CondaQA, beside the poster"))[
         1:
-    ] == [
-        "Alone",
-        "+ A_HB",
-    ]
+    ] == ["Alone", "+ A_HB"]
 
 
 @pytest.mark.parametrize("preset", ["cpu", "paper"])
@@ -294,9 +287,7 @@ def test_a_dry_run_of_the_affirmative_study_needs_no_t5(cli, local_hub, tiny, pr
         *models,
         "--data-dir",
         SAMPLE_DIR,
-        "--dry-run",
-        "--precision",
-        "fp16",
+        *"--dry-run --precision fp16".split(),
     )
     made = set()
     for step in plan["steps"]:

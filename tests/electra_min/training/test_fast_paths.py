@@ -135,7 +135,7 @@ def test_dense_layers_skip_the_padding(config):
     for block in model.encoder.blocks:
         block.up.register_forward_pre_hook(lambda _, args: seen.append(len(args[0])))
     model(torch.randint(5, 99, (3, 40)), torch.arange(40) < torch.tensor([[40], [5], [3]]))
-    assert seen == [64, 64]  # Of the 120 tokens 48 are real, and that number is rounded up.
+    assert seen == [48, 3]  # Of the 120 tokens 48 are real, and the last block needs only [CLS].
 
 
 def test_in_half_precision_the_encoder_gives_onednn_few_sizes(config, rows):
@@ -147,7 +147,7 @@ def test_in_half_precision_the_encoder_gives_onednn_few_sizes(config, rows):
     ):
         for count in range(2, len(rows)):
             batch = rows.batch(np.arange(count))
-            model.encoder(batch["ids"], batch["mask"])
+            model(batch["ids"], batch["mask"])
     products = [event for event in profile.events() if event.name in ("aten::addmm", "aten::bmm")]
     sizes = {event.input_shapes[1][-2] for event in products if "BFloat16" in event.input_dtypes[0]}
     assert sizes and all(size % 64 == 0 for size in sizes)
