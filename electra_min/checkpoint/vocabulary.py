@@ -1,6 +1,6 @@
 """The files of our two tokenizers: BERT's WordPiece, and RoBERTa's byte-level BPE."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 from data_prep.console import InputError
@@ -64,9 +64,8 @@ def _in_order(ids: Mapping[str, int]) -> list[str]:
     return [by_id.get(number, f"[unused-{number}]") for number in range(size)]
 
 
-def _require(path: Path, needed: Iterable[str], pieces: Iterable[str], kind: str) -> None:
-    known = set(pieces)
-    missing = [piece for piece in needed if piece not in known]
+def _require(path: Path, needed: Iterable[str], pieces: Container[str], kind: str) -> None:
+    missing = [piece for piece in needed if piece not in pieces]
     if missing:
         raise InputError(f"{path} is not a {kind} vocabulary: it lacks {', '.join(missing[:5])}.")
 

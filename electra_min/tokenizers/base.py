@@ -1,7 +1,7 @@
 """What all tokenizers share: the special tokens round a text or a pair, and truncation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from data_prep.negation.fact import Span
@@ -9,6 +9,7 @@ from data_prep.negation.fact import Span
 Token = tuple[int, int, int]  # A token's id, its start and its end.
 Tokenized = tuple[list[int], list[Span]]  # A text's ids, and their spans in it.
 NO_SPAN = (0, 0)  # A special token stands for no characters.
+MOST_CACHED_WORDS = 2**18
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,22 @@ class Encoding:
     cut: tuple[str, ...]  # What truncation took from the end of each text.
 
 
+class WordCache(dict[str, Sequence[Token]]):
+    """Each word's tokens, found once. Reading a dictionary is faster than calling `lru_cache`."""
+
+    def __init__(self, tokenize: Callable[[str], list[Token]]) -> None:
+        self.tokenize = tokenize
+
+    def __missing__(self, word: str) -> Sequence[Token]:
+        tokens = tuple(self.tokenize(word))
+        if len(self) >= MOST_CACHED_WORDS:
+            self.clear()  # The common words are soon back.
+        if len(word) < 40:  # A sentence in a script without spaces is large, and does not recur.
+            self[word] = tokens
+        return tokens
+
+
 class Tokenizer(ABC):
-    pieces: list[str]  # The vocabulary. A piece's id is its place in this list.
-    ids: dict[str, int]
-    special_ids: list[int]
     mask_id: int
     # These ids go before the first text, and before the second. BERT has [CLS], and then none.
     prefixes: tuple[list[int], list[int]]
@@ -30,7 +43,7 @@ class Tokenizer(ABC):
     pair_segment = 1
 
     def set_vocabulary(self, pieces: Sequence[str], special_tokens: Sequence[str]) -> None:
-        self.pieces = list(pieces)
+        self.pieces = list(pieces)  # A piece's id is its place in this list.
         self.ids = {piece: number for number, piece in enumerate(pieces)}
         self.special_ids = [self.ids[token] for token in special_tokens]
 

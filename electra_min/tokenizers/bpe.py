@@ -3,18 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 
-from electra_min.tokenizers.base import Token, Tokenized, Tokenizer
+from electra_min.tokenizers.base import Token, Tokenized, Tokenizer, WordCache
 
 SPECIAL_TOKENS = ("<pad>", "<unk>", "<s>", "</s>", "<mask>")
 
 # Each byte is written as a visible character. A byte that is not one, such as the space, gets a
 # character from 256 up.
-_VISIBLE = [byte for byte in range(33, 256) if chr(byte).isprintable()]
-_INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
-BYTES = {byte: chr(byte) for byte in _VISIBLE}
+BYTES = {byte: chr(byte) for byte in range(33, 256) if chr(byte).isprintable()}
+_INVISIBLE = [byte for byte in range(256) if byte not in BYTES]
 for _code, _byte in enumerate(_INVISIBLE, 256):
     BYTES[_byte] = chr(_code)
 SPACE = BYTES[ord(" ")]
@@ -47,6 +46,7 @@ class BytePairs(Tokenizer):
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
         self.prefixes = ([self.cls_id], [self.sep_id])
         self._priority = {pair: number for number, pair in enumerate(merges)}
+        self._cache = WordCache(self._tokenize_word)
 
     def tokenize(self, text: str) -> Tokenized:
         ids = []
@@ -60,14 +60,13 @@ class BytePairs(Tokenizer):
                 continue
             for ascii_word in _WORD.findall("".join(map(_ascii_of_same_class, stretch))):
                 word = text[position : position + len(ascii_word)]
-                for token_id, start, end in self._tokenize_word(word):
+                for token_id, start, end in self._cache[word]:
                     ids.append(token_id)
                     spans.append((position + start, position + end))
                 position += len(word)
         return ids, spans
 
-    @lru_cache(2**18)
-    def _tokenize_word(self, word: str) -> tuple[Token, ...]:
+    def _tokenize_word(self, word: str) -> list[Token]:
         pieces = []
         origins = []  # For each byte, this is the place of its character in the word.
         for place, character in enumerate(word):
@@ -94,4 +93,4 @@ class BytePairs(Tokenizer):
             trailing = len(piece) - len(piece.rstrip(SPACE))
             start = min(start + leading, end)
             tokens.append((self.ids[piece], start, max(end - trailing, start)))
-        return tuple(tokens)
+        return tokens

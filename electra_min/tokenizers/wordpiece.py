@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from electra_min.tokenizers.base import Token, Tokenized, Tokenizer
+from electra_min.tokenizers.base import Token, Tokenized, Tokenizer, WordCache
 from electra_min.tokenizers.characters import is_accent, is_ideograph, is_invisible, is_punctuation
 
 SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
@@ -27,13 +27,14 @@ class WordPiece(Tokenizer):
         self.set_vocabulary(pieces, SPECIAL_TOKENS)
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
         self.prefixes = ([self.cls_id], [])
+        self._cache = WordCache(self._tokenize_chunk)
 
     def tokenize(self, text: str) -> Tokenized:
         ids = []
         spans = []
         position = 0
         for chunk in text.split(" "):
-            for token_id, start, end in self._tokenize_chunk(chunk):
+            for token_id, start, end in self._cache[chunk]:
                 ids.append(token_id)
                 spans.append((position + start, position + end))
             position += len(chunk) + 1
@@ -41,11 +42,12 @@ class WordPiece(Tokenizer):
 
     def count(self, word: str) -> int:
         """The number of tokens in a word."""
-        return len(self._tokenize_chunk(word))
+        return len(self._cache[word])
 
-    @lru_cache(2**18)
-    def _tokenize_chunk(self, chunk: str) -> tuple[Token, ...]:
-        """The tokens of what stands between two spaces. Most chunks recur, hence the cache."""
+    def _tokenize_chunk(self, chunk: str) -> list[Token]:
+        """The tokens of what stands between two spaces."""
+        if chunk.isascii() and chunk.isalnum():  # A plain word has only its case to lose.
+            return self._split_word(chunk.lower() if self.lowercase else chunk)
         normalized = ""
         origins = []  # For each character of `normalized`, this is the span that it came from.
         for character in _SPECIAL_TOKEN_OR_CHARACTER.finditer(chunk):
@@ -54,12 +56,11 @@ class WordPiece(Tokenizer):
             origins += [character.span()] * len(replacement)
         tokens = []
         for word in re.finditer(r"\S+", normalized):
-            word_origins = origins[word.start() : word.end()]
             for token_id, start, end in self._split_word(word[0]):
-                first, _ = word_origins[start]
-                _, last = word_origins[end - 1]
+                first, _ = origins[word.start() + start]
+                _, last = origins[word.start() + end - 1]
                 tokens.append((token_id, first, last))
-        return tuple(tokens)
+        return tokens
 
     @lru_cache(2**12)
     def _normalize(self, character: str) -> str:

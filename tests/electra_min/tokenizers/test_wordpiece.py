@@ -1,3 +1,4 @@
+import pickle
 import random
 import shutil
 import sys
@@ -12,7 +13,8 @@ from data_prep.sources.reading import read_lines
 from electra_min import load_tokenizer
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
-from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS
+from electra_min.tokenizers import base
+from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 
 @pytest.fixture
@@ -134,3 +136,19 @@ def test_another_kind_of_tokenizer_is_refused(tmp_path, monkeypatch):
     (tmp_path / "tokenizer.json").write_text('{"model": {"type": "BPE"}}')
     with pytest.raises(InputError, match="neither BERT's WordPiece"):
         load_tokenizer(tmp_path)
+
+
+def test_the_cache_of_words_is_bounded_and_keeps_no_long_one(monkeypatch):
+    monkeypatch.setattr(base, "MOST_CACHED_WORDS", 3)
+    cache = base.WordCache(lambda word: [(7, 0, len(word))])
+    for word in ["a", "bb", "c", "a", "dd", "e", "f" * 100]:
+        assert cache[word] == ((7, 0, len(word)),)
+        assert len(cache) <= 3
+    assert set(cache) == {"dd", "e"}
+
+
+def test_a_used_tokenizer_can_be_sent_to_another_process():
+    tokenizer = WordPiece([*SPECIAL_TOKENS, "not", "hunt", "##ed"])
+    tokenizer.tokenize("not")
+    copy = pickle.loads(pickle.dumps(tokenizer))
+    assert copy.tokenize("not Hunted") == ([5, 6, 7], [(0, 3), (4, 8), (8, 10)])
