@@ -29,8 +29,8 @@ class MultipleChoice(Classification):
 
     def logits(self, batch: Batch) -> Tensor:
         choices = separate(batch, by="choice")
-        scores = super().logits({name: column.flatten(0, 1) for name, column in choices.items()})
-        return scores.view(len(batch["ids"]), -1)  # (B, choices)
+        one_row_a_choice = {name: column.flatten(0, 1) for name, column in choices.items()}
+        return super().logits(one_row_a_choice).view(len(batch["ids"]), -1)  # (B, choices)
 
 
 class Regression(Classification):

@@ -10,6 +10,8 @@ Token = tuple[int, int, int]  # A token's id, its start and its end.
 Tokenized = tuple[list[int], list[Span]]  # A text's ids, and their spans in it.
 NO_SPAN = (0, 0)  # A special token stands for no characters.
 MOST_CACHED_WORDS = 2**18
+# Chinese has no spaces, so a whole sentence comes as one word. It is not worth keeping.
+LONGEST_CACHED_WORD = 39
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class WordCache(dict[str, Sequence[Token]]):
         tokens = tuple(self.tokenize(word))
         if len(self) >= MOST_CACHED_WORDS:
             self.clear()  # The common words are soon back.
-        if len(word) < 40:  # A sentence in a script without spaces is large, and does not recur.
+        if len(word) <= LONGEST_CACHED_WORD:
             self[word] = tokens
         return tokens
 

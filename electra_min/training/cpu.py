@@ -56,7 +56,9 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
     if inplace or not (training and 0 < p < 1):
         return F.dropout(input, p, training, inplace)
     bits = getattr(_this_thread, "bits", None) or _new_random_bits()
-    draws = bits.random_raw(input.numel() // 4 + 1).view(np.uint16)[: input.numel()]
+    count = input.numel()
+    raw = bits.random_raw(count // 4 + 1)  # Each of these 64-bit numbers holds four draws.
+    draws = raw.view(np.uint16)[:count]
     threshold = int(p * 2**16)
     kept = (draws >= threshold).view(np.uint8)  # Torch multiplies by bytes faster than by Booleans.
     output = input * torch.from_numpy(kept).view(input.shape)
