@@ -18,7 +18,7 @@ FUNCTION_WORDS = WORDS.function_words
 PRONOUNS = WORDS.pronouns
 
 
-def _inflect(base: str, ending: str) -> str:
+def inflect(base: str, ending: str) -> str:
     """Add "s" or "ed" to a regular verb: "tries", "goes", "hoped"."""
     stem = re.sub(r"(?<=[^aeiou])y$", "ie", base)
     if ending == "ed":
@@ -27,11 +27,11 @@ def _inflect(base: str, ending: str) -> str:
 
 
 # PAST and THIRD_PERSON map an inflected verb to its base: "went" and "goes" to "go".
-PAST = {_inflect(base, "ed"): base for base in WORDS.regular_verbs}
+PAST = {inflect(base, "ed"): base for base in WORDS.regular_verbs}
 PAST.update(as_mapping(WORDS.irregular_pasts))
 # "Lied" is not in PAST, because "did not lie" would be read as the other verb "lie".
 BASES = {*PAST.values(), "lie"}
-THIRD_PERSON = {_inflect(base, "s"): base for base in BASES}
+THIRD_PERSON = {inflect(base, "s"): base for base in BASES}
 # These verbs are recognized only when they are inflected like this.
 PAST.update(had="have", did="do", forgot="forget")
 THIRD_PERSON.update(has="have", does="do")

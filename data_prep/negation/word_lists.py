@@ -15,10 +15,10 @@ from pathlib import Path
 FOLDER = Path(__file__).with_name("words")
 
 
-def read_lists(file_name: str) -> dict[str, list[str]]:
+def read_lists(file_name: str, folder: Path = FOLDER) -> dict[str, list[str]]:
     """The file's lists by name. The lists and their words keep the order of the file."""
     lists: dict[str, list[str]] = {}
-    text = (FOLDER / file_name).read_text(encoding="utf-8")
+    text = (folder / file_name).read_text(encoding="utf-8")
     for line in text.splitlines():
         if line.startswith("#"):
             continue

@@ -34,6 +34,11 @@ class Pair:
         return matching_key(self.premise, self.hypothesis)
 
 
+@dataclass(frozen=True, slots=True)
+class KindedPair(Pair):
+    kind: str = ""  # This is its kind of negation. Scores are given for each kind.
+
+
 @dataclass(frozen=True)
 class PairFile:
     path: Path

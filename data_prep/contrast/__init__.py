@@ -1,0 +1,1 @@
+"""Contrast sets: pairs of sentences whose relation follows by logic (docs/balanced.md)."""

@@ -1,0 +1,113 @@
+"""Edit a clause into a narrow one and a wide one, so that the narrow one entails the wide one."""
+
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Generic, TypeVar
+
+from data_prep.contrast.clauses import BE, PAST, PERFECT, Clause, NounPhrase
+from data_prep.contrast.vocabulary import (
+    INTRANSITIVE,
+    MASS,
+    PHRASES,
+    PLURAL,
+    VERB_PAIRS,
+    family_words,
+    narrower_nouns,
+    unrelated_nouns,
+    wider_nouns,
+)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Edit(Generic[T]):
+    narrow: T
+    wide: T
+    # With "a poodle" and "a beagle" this is false: neither follows from the other. Such pairs keep
+    # a model from learning that a new word is fine whenever it is the commoner one.
+    is_ordered: bool = True
+
+
+def edit_subject(clause: Clause, rng: Random) -> Edit[Clause] | None:
+    if isinstance(clause.subject, str):
+        return None
+    edit = rng.choice(_phrase_edits(clause.subject, rng))
+    if MASS in (PLURAL[edit.narrow.noun], PLURAL[edit.wide.noun]):
+        return None  # Nobody says "several seafood".
+    narrow = replace(clause, subject=edit.narrow)
+    wide = replace(clause, subject=edit.wide)
+    return Edit(narrow, wide, edit.is_ordered)
+
+
+def edit_predicate(clause: Clause, rng: Random) -> Edit[Clause] | None:
+    edits = _adjunct_edits(clause, rng)
+    for narrow_verb, wide_verb in VERB_PAIRS:  # "She sprinted" entails "She ran".
+        if clause.verb in (narrow_verb, wide_verb) and clause.tense != PERFECT:  # We lack "run".
+            edits.append(Edit(replace(clause, verb=narrow_verb), replace(clause, verb=wide_verb)))
+    if clause.object:
+        edits += _coordinations(clause, clause.object, rng)
+        for edit in _phrase_edits(clause.object, rng):
+            narrow = replace(clause, object=edit.narrow)
+            wide = replace(clause, object=edit.wide)
+            edits.append(Edit(narrow, wide, edit.is_ordered))
+    return rng.choice(edits) if edits else None
+
+
+def _phrase_edits(phrase: NounPhrase, rng: Random) -> list[Edit[NounPhrase]]:
+    """An edit that is listed more often is drawn more often."""
+    noun = phrase.noun
+    edits = []
+    # "A poodle" is narrower than "a dog". There is a relative in one direction at least.
+    for _ in range(4):
+        if wider_nouns(noun) and (not narrower_nouns(noun) or rng.random() < 0.5):
+            edits.append(Edit(phrase, replace(phrase, noun=rng.choice(wider_nouns(noun)))))
+        else:
+            edits.append(Edit(replace(phrase, noun=rng.choice(narrower_nouns(noun))), phrase))
+    # A small elephant is no small animal, so a phrase loses its adjective when its noun changes.
+    edits = [Edit(edit.narrow, replace(edit.wide, adjective="")) for edit in edits]
+
+    if unrelated_nouns(noun):
+        other = replace(phrase, noun=rng.choice(unrelated_nouns(noun)))
+        edits.append(Edit(phrase, other, is_ordered=False))
+
+    # "A red car" and "a car from Italy" are narrower than "a car".
+    adjectives = [phrase.adjective] if phrase.adjective else family_words(noun, "adjectives")
+    if adjectives:
+        narrow = replace(phrase, adjective=rng.choice(adjectives))
+        edits += 2 * [Edit(narrow, replace(phrase, adjective=""))]
+    modifiers = [phrase.modifier] if phrase.modifier else family_words(noun, "modifiers")
+    if modifiers:
+        narrow = replace(phrase, modifier=rng.choice(modifiers))
+        edits += 2 * [Edit(narrow, replace(phrase, modifier=""))]
+    return edits
+
+
+def _coordinations(clause: Clause, phrase: NounPhrase, rng: Random) -> list[Edit[Clause]]:
+    """Beside "a dog", "both a dog and a cat" is narrower, and "a dog or a cat" is wider."""
+    others = unrelated_nouns(phrase.noun)
+    if not others or clause.rest or clause.lead or phrase.adjective:
+        return []
+    other = replace(phrase, noun=rng.choice(others)).indefinite()
+    both = replace(clause, lead="both", rest=f"and {other}")
+    either = replace(clause, rest=f"or {other}")
+    return [Edit(both, clause), Edit(clause, either)]
+
+
+def _adjunct_edits(clause: Clause, rng: Random) -> list[Edit[Clause]]:
+    """Add or drop a place, a time or a manner: who sang in the park sang."""
+    if clause.object and clause.rest:
+        return 4 * [Edit(clause, replace(clause, rest=""))]
+    if clause.lead and clause.verb in INTRANSITIVE:
+        return 4 * [Edit(clause, replace(clause, lead="", object=None, rest=""))]
+    is_state = clause.verb.base in ("have", "own", "wear") or (clause.verb == BE and clause.object)
+    if clause.lead or is_state:
+        return []
+    kinds = ["times"] if clause.tense == PAST else []
+    if clause.verb.gerund:
+        kinds += ["places", "manners"]
+    edits = []
+    for kind in kinds:
+        rest = f"{clause.rest} {rng.choice(PHRASES[kind])}".strip()
+        edits.append(Edit(replace(clause, rest=rest), clause))
+    return edits

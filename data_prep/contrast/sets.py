@@ -1,0 +1,161 @@
+"""From a sentence, a contrast set: two pairs of one construction, of which just one is entailed.
+
+The labels follow from the table of constructions, by natural logic (MacCartney and Manning 2009).
+
+    Tom did not feed a dog.     Tom did not feed a poodle.    entailment
+    Tom did not feed a poodle.  Tom did not feed a dog.       neutral
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+from data_prep.contrast.clauses import Clause, Slots, parse, whole_sentence_slots
+from data_prep.contrast.constructions import (
+    EXACT,
+    FOR_TRAINING,
+    KEEP,
+    OPEN,
+    OPPOSITE_CLAIM,
+    REVERSE,
+    STRONGER,
+    Construction,
+)
+from data_prep.contrast.narrowing import edit_predicate, edit_subject
+from data_prep.contrast.vocabulary import PHRASES
+from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, KindedPair, Pair
+
+# A construction is set against itself this often, if it can be. Otherwise it is set against plain
+# wordings of its claim and of the opposite claim, and only sometimes with an edit too.
+AGAINST_ITSELF = 0.55
+EDITED_AGAINST_OTHERS = 0.35
+CONTRACTED = 0.3
+PLAIN_KINDS = ("plain", "scope", "quantifier", "negative word")
+ADJECTIVE_KINDS = ("affix", "opposite")
+PHRASE_SLOTS = ("someone_else", "aside", "negated_aside", "negated_remark", "lacking", "outcome")
+_CONTRACTIBLE = re.compile(r"\b(is|are|was|were|do|does|did|has|have) not\b")
+
+
+@dataclass(frozen=True)
+class Change:
+    """Two versions of a sentence, and whether a construction carries from each to the other."""
+
+    first: Slots
+    second: Slots
+    forwards: bool
+    backwards: bool
+
+
+def contrast_set(
+    sentence: str, rng: Random, constructions: Sequence[Construction] = FOR_TRAINING
+) -> list[KindedPair]:
+    """An entailed pair and one that is not. There are none if the sentence fits no construction."""
+    clause = parse(sentence, rng)
+    phrases = {name: rng.choice(PHRASES[name]) for name in PHRASE_SLOTS}
+    slots = {**phrases, **(clause.slots() if clause else whole_sentence_slots(sentence))}
+    fitting = [row for row in constructions if row.slots <= slots.keys()]
+    # Few sentences have an adjective with an opposite, so those that do are all used for that.
+    fitting = [row for row in fitting if row.kind in ADJECTIVE_KINDS] or fitting
+    if not fitting:
+        return []
+    row = _draw(fitting, rng)
+
+    changes = _edits(clause, row, phrases, rng) if clause else []
+    if changes and (not row.claim or rng.random() < AGAINST_ITSELF):
+        pairs = [_against_itself(row, change) for change in changes]
+    else:
+        if not changes or rng.random() >= EDITED_AGAINST_OTHERS:
+            changes = [Change(slots, slots, forwards=True, backwards=True)]
+        pairs = [pair for change in changes for pair in _against_others(row, change, rng)]
+    if not pairs:
+        return []
+
+    if all(pair.label != ENTAILMENT for pair in pairs):
+        # So that a wording such as "doubts that" does not tell the label, it also entails itself.
+        # Every premise gets a clause that changes nothing, or that pair would be a mere copy.
+        text = pairs[0].premise
+        pairs.append(Pair(text, text, ENTAILMENT))
+        aside = phrases[rng.choice(["aside", "negated_aside"])]
+        pairs = [replace(pair, premise=f"{aside}, and {pair.premise}") for pair in pairs]
+
+    entailed = [pair for pair in pairs if pair.label == ENTAILMENT]
+    others = [pair for pair in pairs if pair.label != ENTAILMENT]
+    contracts = rng.random() < CONTRACTED
+    chosen = []
+    for pair in (rng.choice(entailed), rng.choice(others)):
+        premise = _as_sentence(pair.premise, contracts)
+        hypothesis = _as_sentence(pair.hypothesis, contracts)
+        chosen.append(KindedPair(premise, hypothesis, pair.label, row.kind))
+    return chosen
+
+
+def _draw(rows: list[Construction], rng: Random) -> Construction:
+    weights = [1 if row.is_held_out else int(row.weight) for row in rows]
+    return rng.choices(rows, weights)[0]
+
+
+def _edits(clause: Clause, row: Construction, phrases: Slots, rng: Random) -> list[Change]:
+    """A narrow and a wide version, in both orders. There are none where the table has a blank."""
+    if row.noun and (not row.predicate or rng.random() < 0.5):
+        direction = row.noun
+        edit = edit_subject(clause, rng)
+    else:
+        direction = row.predicate
+        edit = edit_predicate(clause, rng)
+    if not (direction and edit):
+        return []
+    narrow = {**phrases, **edit.narrow.slots()}
+    wide = {**phrases, **edit.wide.slots()}
+    if not row.slots <= narrow.keys() & wide.keys():
+        return []
+    upwards = edit.is_ordered and direction == KEEP
+    downwards = edit.is_ordered and direction == REVERSE
+    return [Change(narrow, wide, upwards, downwards), Change(wide, narrow, downwards, upwards)]
+
+
+def _against_itself(row: Construction, change: Change) -> Pair:
+    premise = row.wording.format_map(change.first)
+    hypothesis = row.wording.format_map(change.second)
+    return Pair(premise, hypothesis, ENTAILMENT if change.forwards else NEUTRAL)
+
+
+def _against_others(row: Construction, change: Change, rng: Random) -> Iterator[Pair]:
+    """The construction on the first version, against plain wordings on the second."""
+    if not row.claim:
+        return
+    text = row.wording.format_map(change.first)
+
+    def plainly(claim: str) -> str:
+        rows = [other for other in _PLAIN_WORDINGS[claim] if other.slots <= change.second.keys()]
+        rows = [other for other in rows if other != row] or rows  # A mere copy teaches little.
+        return _draw(rows, rng).wording.format_map(change.second)
+
+    if row.claim == OPEN:
+        yield Pair(text, plainly(rng.choice(["yes", "no"])), NEUTRAL)
+        return
+
+    # The construction implies its claim. If that carries over the change, it entails the same
+    # claim about the second version, and contradicts the opposite one.
+    same = plainly(row.claim)
+    opposite = plainly(OPPOSITE_CLAIM[row.claim])
+    yield Pair(text, same, ENTAILMENT if change.forwards else NEUTRAL)
+    yield Pair(text, opposite, CONTRADICTION if change.forwards else NEUTRAL)
+
+    # In the other order, it follows only if it says no more than its claim.
+    if row.strength in (EXACT, STRONGER):
+        follows = change.backwards and row.strength == EXACT
+        yield Pair(same, text, ENTAILMENT if follows else NEUTRAL)
+        yield Pair(opposite, text, CONTRADICTION if change.forwards else NEUTRAL)
+
+
+_PLAIN_WORDINGS: dict[str, list[Construction]] = {claim: [] for claim in OPPOSITE_CLAIM}
+for _row in FOR_TRAINING:
+    if _row.kind in PLAIN_KINDS and _row.strength == EXACT:
+        _PLAIN_WORDINGS[_row.claim].append(_row)
+
+
+def _as_sentence(text: str, contracts: bool) -> str:
+    if contracts:
+        text = _CONTRACTIBLE.sub(r"\1n't", text)
+    return f"{text[0].upper()}{text[1:]}."
