@@ -30,6 +30,11 @@ class Example:
     group: str = ""  # Such as "wikipedia:12". The rows of a group are held out together.
     replaced: tuple[Span, ...] = ()
     samples: tuple[Sample, ...] | None = None
+    held_out: bool = False  # Such a row is only scored, and never trained on.
+
+    @property
+    def is_false(self) -> bool:
+        return bool(self.replaced or self.samples)
 
     def spliced(self) -> tuple[str, tuple[Span, ...]]:
         """The text with its samples written in, and the replaced spans of that text."""

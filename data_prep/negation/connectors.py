@@ -39,9 +39,13 @@ def connect(
     first: Labelled, second: Labelled, first_is_premise: bool, rng: random.Random
 ) -> Labelled:
     """The sentences keep their order. `first_is_premise` decides which connectors fit them."""
+    connector = rng.choice(PREMISE_FIRST if first_is_premise else HYPOTHESIS_FIRST)
+    return connect_with(connector, first, second)
+
+
+def connect_with(connector: str, first: Labelled, second: Labelled) -> Labelled:
     left, left_spans = first
     right, right_spans = second
-    connector = rng.choice(PREMISE_FIRST if first_is_premise else HYPOTHESIS_FIRST)
     if not connector.endswith(("that", "because", "since")):
         connector += ","
     if not _ENDS_A_SENTENCE.search(left):
@@ -51,3 +55,10 @@ def connect(
         right = right[0].lower() + right[1:]
     moved_spans = [(start + len(left), end + len(left)) for start, end in right_spans]
     return left + right, (*left_spans, *moved_spans)
+
+
+def as_inference(premise: str, hypothesis: str) -> tuple[str, int]:
+    """The text that asks a discriminator if a hypothesis follows, and where that starts in it."""
+    text, _ = connect_with(PREMISE_FIRST[0], (premise, ()), (hypothesis, ()))
+    start = len(text) - len(hypothesis)
+    return text if _ENDS_A_SENTENCE.search(text) else f"{text}.", start

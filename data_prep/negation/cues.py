@@ -13,3 +13,9 @@ _CUE = re.compile(
 def count_cues(text: str) -> int:
     """The number of whole words that negate. Affixes, as in "unhappy", are not counted."""
     return len(_CUE.findall(text))
+
+
+def cue_bag(text: str) -> tuple[str, ...]:
+    """The text's cues in alphabetical order, with "n't" spelled "not"."""
+    cues = [cue.lower() for cue in _CUE.findall(text)]
+    return tuple(sorted("not" if cue in ("n't", "n’t") else cue for cue in cues))

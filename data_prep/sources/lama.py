@@ -4,7 +4,7 @@ The rows of wiki20k (Hosseini et al. 2021) have nearly the same form, and are re
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 from data_prep.console import InputError
@@ -17,7 +17,8 @@ from data_prep.sources.reading import Json, read_json, read_json_rows
 MASK = "[MASK]"
 # The "templates" are Google-RE's, which LAMA keeps in its code. [X] is the subject, and [Y] is the
 # answer. A negation "may_remove" and "may_add" some words. Two forms of one verb begin with the
-# same letter, except for the "irregular_verbs".
+# same letter, except for the "irregular_verbs". LAMA types some relations as having one answer,
+# though they have "several_answers": a town lies in a county and in a country too.
 LAMA = read_json(Path(__file__).with_name("lama.json"))
 
 WORD = re.compile(r"[\w'’]+")
@@ -29,6 +30,27 @@ def read_lama(folder: Path, dropped: Dropped) -> Iterator[Fact]:
 
     `dropped` counts what is left out, by reason.
     """
+    for _, fact in read_relations(folder, dropped):
+        yield fact
+    for name in ("ConceptNet", "Squad"):
+        path = find_file(require_file(folder, "relations").parent / name, "test")
+        if path:
+            yield from read_fact_rows(path, dropped)
+
+
+def one_answer_relations(folder: Path) -> set[str]:
+    """The relations in which a subject has one right answer, so that any other answer is false."""
+    names = set()
+    for _, row in read_json_rows(require_file(folder, "relations")):
+        if row.get("type") in ("1-1", "N-1"):
+            names.add(str(row.get("relation")))
+    return names.difference(LAMA["several_answers"])
+
+
+def read_relations(
+    folder: Path, dropped: Dropped, only: Container[str] | None = None
+) -> Iterator[tuple[str, Fact]]:
+    """The facts of T-REx and Google-RE, each with the name of its relation."""
     relations = require_file(folder, "relations")
     templates = dict(LAMA["templates"])
     for line, row in read_json_rows(relations):
@@ -36,6 +58,8 @@ def read_lama(folder: Path, dropped: Dropped) -> Iterator[Fact]:
         templates[name] = (template, row.get("template_negated") or "")
 
     for name, (template, negated_template) in sorted(templates.items()):
+        if only is not None and name not in only:
+            continue
         path = find_file(relations.parent, name)
         if not path:  # LAMA itself lists relations for which it has no facts.
             dropped["relation without a file of facts"] += 1
@@ -47,12 +71,8 @@ def read_lama(folder: Path, dropped: Dropped) -> Iterator[Fact]:
             subject, answer = _texts(row, ["sub_label", "obj_label"], path, line)
             affirmative = template.replace("[Y]", MASK).replace("[X]", subject)
             negated = negated_template.replace("[Y]", MASK).replace("[X]", subject)
-            yield from masked_fact(affirmative, negated, answer, dropped)
-
-    for name in ("ConceptNet", "Squad"):
-        path = find_file(relations.parent / name, "test")
-        if path:
-            yield from read_fact_rows(path, dropped)
+            for fact in masked_fact(affirmative, negated, answer, dropped):
+                yield name, fact
 
 
 def read_fact_rows(path: Path, dropped: Dropped) -> Iterator[Fact]:

@@ -58,6 +58,8 @@ def write_examples(path: Path, examples: Iterable[Example]) -> Counts:
             row["replaced"] = example.replaced
         else:
             row["samples"] = example.samples
+        if example.held_out:
+            row["held_out"] = True
         return {**row, "source": example.source, "group": example.group}
 
     write_json_rows(path, map(as_row, examples))
@@ -87,9 +89,14 @@ def _parse_example(row: Json) -> Example:
         raise InputError('give "replaced" or "samples", not both.')
     source = str(row.get("source") or "other")
     group = str(row.get("group") or "")
+    held_out = row.get("held_out") or False
+    if not isinstance(held_out, bool):
+        raise InputError('"held_out" must be true or false.')
     if replaced or samples is None:
-        return Example(text, source, group, _parse_spans("replaced", replaced or [], text))
-    return Example(text, source, group, samples=_parse_spans("samples", samples, text))
+        spans = _parse_spans("replaced", replaced or [], text)
+        return Example(text, source, group, spans, held_out=held_out)
+    spans = _parse_spans("samples", samples, text)
+    return Example(text, source, group, samples=spans, held_out=held_out)
 
 
 def _parse_spans(key: str, spans: Any, text: str) -> tuple[Any, ...]:

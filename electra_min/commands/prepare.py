@@ -1,4 +1,4 @@
-"""Build pretraining data without training on it, and show a few rows of each source."""
+"""Build pretraining data, show a few rows of each source, and say if cues tell their labels."""
 
 import shutil
 from collections import Counter, defaultdict
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from data_prep.console import InputError
 from data_prep.sampling import Reservoir
+from data_prep.shortcut import Shortcut, measure_shortcut
 from data_prep.sources.files import atomic_path, sha256
 from data_prep.sources.rtd_files import Manifest, manifest_path, read_examples, read_manifest
 from electra_min.commands.checks import check_data_flags
@@ -29,6 +30,7 @@ class PrepareConfig(DataConfig):
 class Prepared:
     file: Path
     preview: dict[str, list[str]]
+    shortcut: Shortcut
     manifest: Manifest = inline()
 
 
@@ -50,7 +52,7 @@ def main(config: PrepareConfig) -> Prepared:
         manifest.counts[example.source] += 1
         shown[example.source].offer(example.text, example.marked())
     preview = {source: list(reservoir) for source, reservoir in shown.items()}
-    return Prepared(path, preview, manifest)
+    return Prepared(path, preview, measure_shortcut(read_examples(path)), manifest)
 
 
 def _copy(path: Path, out: Path) -> None:
@@ -68,6 +70,22 @@ def show(result: Prepared) -> Iterator[str]:
         yield f"\n{source}: {count:,} rows"
         for text in result.preview[source]:
             yield f"  {text}"
+    yield from _show_shortcut(result.shortcut)
+
+
+def _show_shortcut(shortcut: Shortcut) -> Iterator[str]:
+    which = "that the generator did not corrupt" if shortcut.without_generator else "of the file"
+    yield f'\nDo cues such as "not" tell the label? Of the {shortcut.rows:,} rows {which}:'
+    for title, share in (("a cue", shortcut.false_with_cue), ("none", shortcut.false_without_cue)):
+        if share is not None:
+            yield f"  {share:.1%} of those with {title} have a replaced word."
+    if shortcut.balanced_accuracy is None:
+        yield "  They all have the same label, so there is nothing to predict."
+    else:
+        yield (
+            "  The best rule that sees only a row's cues has a balanced accuracy of "
+            f"{shortcut.balanced_accuracy:.1%}. At 50%, they tell nothing."
+        )
 
 
 COMMAND = Command(__doc__, PrepareConfig, main, show, without=COMPUTING)

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from electra_min.evaluation.metrics import auc, binary_f1
+from electra_min.evaluation.metrics import auc, binary_f1, classification_scores
 from electra_min.rtd.rows import RtdRows
 from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
@@ -17,7 +17,8 @@ from electra_min.training.record import Scores
 def score_detection(objective: Objective, data: RtdRows, hardware: Hardware) -> Scores:
     """F1 and AUC over tokens, for each source and for all.
 
-    Beside them is the AUC of a baseline that knows only how often each id is replaced.
+    Beside them is the AUC of a baseline that knows only how often each id is replaced. The
+    balanced accuracy is over rows: a row counts as false if any of its tokens is marked.
     """
     rows = data.held_out
     if not len(rows):
@@ -27,6 +28,8 @@ def score_detection(objective: Objective, data: RtdRows, hardware: Hardware) -> 
     # [CLS] and [SEP] are left out, since they would be free points.
     is_inner = F.pad(batch["mask"][:, 2:], (1, 1))
     rates = replacement_rates(data.train)
+    is_false = batch["replaced"].bool().any(1)
+    seems_false = ((logits > 0) & is_inner).any(1)
 
     members = {source: batch["source"] == number for source, number in sorted(data.sources.items())}
     members["all"] = batch["source"] >= 0
@@ -43,8 +46,16 @@ def score_detection(objective: Objective, data: RtdRows, hardware: Hardware) -> 
                 "f1": binary_f1(gold, predicted > 0),
                 "auc": auc(gold, predicted),
                 "baseline_auc": auc(gold, rates[batch["ids"][tokens]].numpy()),
+                "row_balanced_accuracy": _balanced(is_false[is_member], seems_false[is_member]),
             }
     return scores
+
+
+def _balanced(gold: Tensor, predicted: Tensor) -> float | None:
+    """It is None unless there are both true and false rows."""
+    if gold.all() or not gold.any():
+        return None
+    return classification_scores(gold.long().numpy(), predicted.long().numpy())["balanced_accuracy"]
 
 
 def replacement_rates(rows: Rows) -> Tensor:

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data_prep.negation.alignment import LOOKAHEAD
-from electra_min.flags import flag
+from electra_min.flags import FlagValues, flag
 from electra_min.training.config import ModelConfig, TrainingConfig
 
 ELECTRA_GENERATOR = "google/electra-small-generator"
+BALANCED_SETS = 50_000  # --data balanced has this many contrast sets,
+SETS_PER_FACT = 24  # and a fact for every so many of them.
+# The paper's settings move the weights too little to learn these rows.
+BALANCED_TRAINING = {"lr": 2e-4, "warmup": 0.05, "batch_size": 48}
 _LABELLER = "an NLI model for pairs that have no gold label: MODEL, or MODEL:LABEL,LABEL"
 
 
@@ -23,8 +27,9 @@ class GeneratorConfig(ModelConfig):
 class DataConfig(GeneratorConfig):
     data: str = flag(
         "expanded-lama",
-        "expanded-lama or expanded-nli; background, the plain text that both contain; cd-sco, a "
-        "corpus with its negation cues marked, to train a --cue-tagger on; or your own file",
+        "the paper's expanded-lama or expanded-nli; balanced, in which no cue tells the label; "
+        "background, the plain text that all three contain; cd-sco, a corpus with its negation "
+        "cues marked, to train a --cue-tagger on; or your own file",
     )
     scale: float = flag(1.0, "the share of the paper's background and LAMA sizes to build")
     corpus: Path | None = flag(None, "your own text file or folder, as the background")
@@ -35,7 +40,11 @@ class DataConfig(GeneratorConfig):
         "where facts come from: the lama data set; the sentences of wikipedia or of your corpus, "
         "negated by rule; or your own file",
     )
-    per_variant: int | None = flag(None, "rows of each variant (default: 20,000 times --scale)")
+    per_variant: int | None = flag(
+        None,
+        "rows of each variant (default: 20,000 times --scale); for balanced, the number of "
+        f"contrast sets, with a fact for every {SETS_PER_FACT} (default: {BALANCED_SETS:,})",
+    )
     variants: str | None = flag(None, "only these variants, as in negated-3,standard-1")
     # These are for Expanded NLI.
     lookahead: int = flag(LOOKAHEAD, "how many words the alignment looks ahead", least=1)
@@ -47,3 +56,8 @@ class DataConfig(GeneratorConfig):
 @dataclass(frozen=True, kw_only=True)
 class PretrainConfig(TrainingConfig, DataConfig):
     joint: bool = flag(False, "train the generator too, as ELECTRA's own pretraining does")
+
+    @classmethod
+    def from_flags(cls, given: FlagValues) -> "PretrainConfig":
+        is_balanced = given.get("data") == "balanced"
+        return super().from_flags({**BALANCED_TRAINING, **given} if is_balanced else given)

@@ -46,6 +46,7 @@ def load_rtd_rows(
                 "source": sources.setdefault(example.source, len(sources)),
                 "kind": stable_hash(0, kind),
                 "group": stable_hash(0, group),
+                "held_out": int(example.held_out),
             }
         if not sources:
             raise InputError(f"{path} has no rows.")
@@ -57,7 +58,13 @@ def load_rtd_rows(
     rows, findings = cached_rows(folder, encode_file(), findings)
     if joint and not rows.per_token["maskable"].any():
         raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
-    is_held_out = hold_out(rows.per_row["kind"], rows.per_row["group"])
+    is_marked = rows.per_row["held_out"] > 0
+    # A kind of group that marks its own held-out rows gives up no others.
+    marks_its_own = np.isin(rows.per_row["kind"], rows.per_row["kind"][is_marked])
+    is_drawn = hold_out(rows.per_row["kind"], rows.per_row["group"])
+    is_held_out = np.where(marks_its_own, is_marked, is_drawn)
+    if is_held_out.all():
+        raise InputError(f'Every row of {path} is "held_out", which leaves none to train on.')
     truncated = Truncation(findings["truncated"]).report(config.data, config.max_length)
     train = rows.select(~is_held_out)
     return RtdRows(train, rows.select(is_held_out), findings["sources"], truncated)

@@ -1,0 +1,141 @@
+"""The facts of --data balanced, each in four forms, so that "not" says nothing about the label.
+
+    Ravel was born in France.          Ravel was born in [[Peru]].
+    Ravel was not born in [[France]].  Ravel was not born in Peru.
+
+Expanded LAMA lacks the last one. There, no negated sentence is true.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+from random import Random
+from typing import TypeVar
+
+from data_prep.console import InputError
+from data_prep.examples import Dropped, Example
+from data_prep.negation.fact import Fact
+from data_prep.sampling import stable_hash
+from data_prep.sources.files import fingerprint
+
+# A model can tell a true sentence from a false one only if it knows the fact. So we take few facts,
+# and write each several times, with a new wrong answer each time.
+REPEATS = 20
+# Until the model knows a fact, a negated row only undoes what its affirmative twin has taught.
+NEGATED_REPEATS = 8
+ANSWERS = 10  # A relation keeps only its commonest answers, so that each has several facts.
+# This share of the facts is never negated in training. Their negations are the test.
+AFFIRMATIVE_ONLY = 0.3
+# In an easy fact the subject gives the answer away: "Honda Civic is produced by Honda". These teach
+# a model to hold the answer against the subject at all. Without them it stays at chance for long,
+# since no word on its own tells it anything. They are added to the others, and are never tested.
+EASY_SHARE = 0.2
+AFFIRMATIVE = "fact-affirmative"
+NEGATED = "fact-negated"
+
+Relations = dict[str, list[Fact]]  # The facts of each relation.
+T = TypeVar("T")
+
+
+def build_balanced_facts(
+    facts: Iterable[tuple[str, Fact]], count: int, seed: int, dropped: Dropped
+) -> Iterator[Example]:
+    """The rows of `count` facts, and of some easy ones. Each fact comes after its relation."""
+    rng = Random(f"{seed} facts")
+    hard, easy = usable_facts(facts, seed, dropped)
+    if count and not hard:
+        raise InputError(
+            'Found no usable facts. --data balanced needs relations whose "type" is 1-1 or N-1.'
+        )
+    for relation in equal_shares(easy, round(EASY_SHARE * count)):
+        yield from repeated(relation, NEGATED_REPEATS, rng)
+
+    hard = {name: with_common_answers(relation) for name, relation in hard.items()}
+    for relation in equal_shares(hard, count):
+        rng.shuffle(relation)
+        cut = round(AFFIRMATIVE_ONLY * len(relation))
+        affirmative_only = relation[:cut]
+        yield from repeated(relation[cut:], NEGATED_REPEATS, rng)
+        yield from repeated(affirmative_only, 0, rng)
+        for fact, wrong_answer in swap_answers(affirmative_only, rng):
+            yield from four_forms(fact, wrong_answer, held_out=True)
+
+
+def repeated(relation: list[Fact], negated_repeats: int, rng: Random) -> Iterator[Example]:
+    for repeat in range(REPEATS):
+        for fact, wrong_answer in swap_answers(relation, rng):
+            rows = four_forms(fact, wrong_answer)
+            yield from rows if repeat < negated_repeats else rows[:2]
+
+
+def four_forms(fact: Fact, wrong_answer: str, held_out: bool = False) -> list[Example]:
+    """The two affirmative forms, and then the two negated ones."""
+    group = f"fact:{fingerprint(fact.affirmative.text)[:12]}"
+    rows = []
+    for statement, source, is_true in (
+        (fact.affirmative, AFFIRMATIVE, True),
+        (fact.affirmative.with_answer(wrong_answer), AFFIRMATIVE, False),
+        (fact.negated, NEGATED, False),
+        (fact.negated.with_answer(wrong_answer), NEGATED, True),
+    ):
+        replaced = () if is_true else (statement.answer,)
+        rows.append(Example(statement.text, source, group, replaced, held_out=held_out))
+    return rows
+
+
+def swap_answers(facts: list[Fact], rng: Random) -> Iterator[tuple[Fact, str]]:
+    """Pair off facts that have different answers, and give each the other's as its wrong one.
+
+    Every answer is then wrong exactly as often as it is right, so it does not tell the label
+    either. A fact that finds no partner is left out this time.
+    """
+    waiting: list[Fact] = []  # These all have the same answer.
+    for fact in rng.sample(facts, len(facts)):
+        if waiting and waiting[-1].affirmative.word != fact.affirmative.word:
+            partner = waiting.pop()
+            yield fact, partner.affirmative.word
+            yield partner, fact.affirmative.word
+        else:
+            waiting.append(fact)
+
+
+def usable_facts(
+    facts: Iterable[tuple[str, Fact]], seed: int, dropped: Dropped
+) -> tuple[Relations, Relations]:
+    """The hard facts and the easy ones, in a random order."""
+    by_question = defaultdict(set)
+    for relation, fact in facts:
+        question = fact.affirmative.with_answer("").text
+        by_question[relation, question].add(fact)
+
+    hard = defaultdict(list)
+    easy = defaultdict(list)
+    for relation, question in sorted(by_question, key=lambda key: stable_hash(seed, key[1])):
+        fact, *others = by_question[relation, question]
+        if others:
+            dropped["fact whose subject has several answers"] += 1 + len(others)
+        elif fact.affirmative.word.lower() in question.lower():
+            easy[relation].append(fact)
+        else:
+            hard[relation].append(fact)
+    return hard, easy
+
+
+def with_common_answers(relation: list[Fact]) -> list[Fact]:
+    """The facts that have one of the relation's commonest answers. The answers take turns."""
+    by_answer = defaultdict(list)
+    for fact in relation:
+        by_answer[fact.affirmative.word].append(fact)
+    return list(_in_turns(sorted(by_answer.values(), key=len, reverse=True)[:ANSWERS]))
+
+
+def equal_shares(relations: Relations, count: int) -> list[list[Fact]]:
+    """The first facts of each relation, `count` in all. The others make up for a short one."""
+    names = _in_turns([name] * len(facts) for name, facts in relations.items())
+    shares = Counter(islice(names, count))
+    return [relations[name][:share] for name, share in shares.items()]
+
+
+def _in_turns(groups: Iterable[list[T]]) -> Iterator[T]:
+    """The first of each group, then the second of each, and so on."""
+    return filter(None, chain(*zip_longest(*groups)))

@@ -1,0 +1,50 @@
+"""How well do negation cues alone predict a row's label? If well, a model need learn no more."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from data_prep.examples import Example
+from data_prep.negation.cues import cue_bag
+
+Bags = Counter[tuple[str, ...]]  # This counts rows by the cues that they have.
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """A row is false if it has a replaced word. A share is None where there are no such rows."""
+
+    rows: int
+    without_generator: bool  # The generator's rows were left out.
+    false_with_cue: float | None
+    false_without_cue: float | None
+    balanced_accuracy: float | None
+
+
+def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
+    """The generator's rows are nearly all false, cue or no cue, and would hide a shortcut in the
+    others. So they count only in a file that has no others."""
+    bags = {(by_generator, is_false): Bags() for by_generator in (0, 1) for is_false in (0, 1)}
+    for example in examples:
+        text, _ = example.spliced()
+        bags[example.samples is not None, example.is_false][cue_bag(text)] += 1
+    has_others = bool(bags[False, False] or bags[False, True])
+    true = bags[not has_others, False]
+    false = bags[not has_others, True]
+
+    # For each bag of cues, the best rule gives the label that has more of its own rows there.
+    balanced_accuracy = None
+    if true and false:
+        shares = [max(true[bag] / true.total(), false[bag] / false.total()) for bag in true | false]
+        balanced_accuracy = sum(shares) / 2
+
+    rows = true.total() + false.total()
+    without_cue = true[()] + false[()]
+    with_cue = rows - without_cue
+    return Shortcut(
+        rows,
+        without_generator=has_others and bool(bags[True, False] or bags[True, True]),
+        false_with_cue=(false.total() - false[()]) / with_cue if with_cue else None,
+        false_without_cue=false[()] / without_cue if without_cue else None,
+        balanced_accuracy=balanced_accuracy,
+    )
