@@ -5,6 +5,11 @@ python evaluate.py --model runs/base-rte --model runs/lama-rte
 
 --task, --neutral and the data and cache folders default to those that the first model was
 fine-tuned with. --max-length and the --affirm flags default to each model's own.
+
+A run of train.py is scored as it is, with no fine-tuning: a statement is false, or a pair is not
+entailed, if the model marks a word of it as replaced (docs/balanced.md).
+
+python evaluate.py --model runs/balanced
 """
 
 from electra_min.checkpoint.backbone import Loader
@@ -17,6 +22,7 @@ from electra_min.commands.routes import interpreter_for, route_evaluate
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.candidate import Candidate, common_task
 from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.discriminator_sets import read_discriminator_sets
 from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import Prediction, predictions_for, write_predictions
 from electra_min.evaluation.scores import ModelScores, score_set
@@ -33,7 +39,10 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
     # Load the models, and read the pairs.
     candidates = [Candidate(load(name), name, config, hardware) for name in config.models]
     task = common_task(candidates, config)
-    sets = read_scoring_sets(config, task)
+    if candidates[0].is_discriminator:
+        sets = read_discriminator_sets(config, task, candidates[0].record)
+    else:
+        sets = read_scoring_sets(config, task)
     interpreters = [interpreter_for(config, config, candidate.record) for candidate in candidates]
 
     # Score each model on each set, and compare it with the first model.
@@ -46,14 +55,13 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
             if interpreter:
                 scoring_set = scoring_set.with_pairs(interpreter.add_to(scoring_set.pairs))
             answers = candidate.answer(scoring_set, task)
-            scores = score_set(scoring_set, answers, task.labels, first_answers.get(name))
+            labels = scoring_set.labels or task.labels
+            scores = score_set(scoring_set, answers, labels, first_answers.get(name))
             scores.truncated = candidate.encoder.report(name)
             result.sets[name] = scores
             first_answers.setdefault(name, answers)
             if config.predictions or not scoring_set.is_labelled:
-                predictions += predictions_for(
-                    result.model, name, scoring_set, answers, task.labels
-                )
+                predictions += predictions_for(result.model, name, scoring_set, answers, labels)
         if config.overlaps:
             overlaps = on_rank_zero(count_overlaps, candidate.record, sets)
             for name, counts in overlaps.items():

@@ -34,6 +34,7 @@ SMALL = {
     "train": (*BUILDING, "--max-steps", 1, "--precision", "fp32"),
     "finetune": ("--max-steps", 1, "--precision", "fp32"),
     "evaluate": ("--precision", "fp32"),
+    "toy": ("--steps", 2),
     "reproduce": (
         *"--preset small --dry-run --precision fp32".split(),
     ),  # test_reproduce.py runs the steps
@@ -41,6 +42,7 @@ SMALL = {
 # What a page may take for granted.
 EARLIER = {
     "runs/lama": ("train", "--out", "runs/lama"),
+    "runs/balanced": ("train", "--data", "balanced", "--out", "runs/balanced"),
     "runs/lama-rte": ("finetune", "--task", "rte", "--out", "runs/lama-rte"),
     "runs/base-rte": ("finetune", "--task", "rte", "--out", "runs/base-rte"),
     "runs/base-snli": ("finetune", "--task", "snli", "--out", "runs/base-snli"),

@@ -41,7 +41,7 @@ class PairReader:
         names = dict.fromkeys(self.label_names.values())
         expected = [name for name in names if name != NO_GOLD_LABEL]
         with _suggest_flags():
-            file = read_pairs(path, labels or expected or None, self.columns, self._name_of)
+            file = read_pairs(path, labels or expected or None, self.columns, self.name_of)
         used = {pair.label for pair in file.pairs}
         unused = " or ".join(name for name in expected if name not in used)
         if unused:
@@ -62,12 +62,27 @@ class PairReader:
         """Like `read`, but a file in which no row has a label gives pairs with empty labels."""
         blanks = {"", NO_GOLD_LABEL, NO_GOLD_NUMBER} - set(labels)
         for _, row in self._rows(path):
-            if self._name_of(row.get("label", "")) not in blanks:
+            if self.name_of(row.get("label", "")) not in blanks:
                 return self.read(path, labels)
         pairs = self.texts(path)
         names = " or ".join(self.columns["label"])
         say(f"{path} has no labels under {names}, so it gets predictions and no scores")
         return PairFile(path, pairs)
+
+    def lacks_hypothesis(self, path: Path) -> bool:
+        """Whether the file has a column of statements, and none of hypotheses."""
+
+        def has(column: str, names: Sequence[str]) -> bool:
+            try:
+                next(read_table(path, {column: names, "label": ["label"]}, "label"), None)
+            except MissingColumnError:
+                return False
+            return True
+
+        is_named = self.columns["hypothesis"] is not COLUMNS["pairs"]["hypothesis"]
+        if is_named or has("hypothesis", self.columns["hypothesis"]):
+            return False
+        return has("statement", COLUMNS["statements"]["statement"])
 
     def _rows(self, path: Path) -> Rows:
         """The label's column may be absent, unless --columns named it."""
@@ -75,8 +90,8 @@ class PairReader:
         with _suggest_flags():
             yield from read_table(path, self.columns, optional)
 
-    def _name_of(self, written: str) -> str:
-        return self.label_names.get(_plain_value(written), label_name(written))
+    def name_of(self, written: str) -> str:
+        return self.label_names.get(plain_value(written), label_name(written))
 
 
 def _parse_labels(text: str) -> dict[str, str]:
@@ -87,7 +102,7 @@ def _parse_labels(text: str) -> dict[str, str]:
         value, equals_sign, name = entry.rpartition("=")
         if not equals_sign:
             value = str(number)
-        names[_plain_value(value)] = label_name(name)
+        names[plain_value(value)] = label_name(name)
 
     styles = {"=" in entry for entry in entries}
     has_blank = "" in names or "" in names.values()
@@ -106,7 +121,7 @@ def _split_at_commas(text: str) -> list[str]:
     return [entry.strip() for entry in entries]
 
 
-def _plain_value(value: str) -> str:
+def plain_value(value: str) -> str:
     """Read 1.0 as 1, because pandas writes it so in a column that has a gap."""
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label_name(value))
 

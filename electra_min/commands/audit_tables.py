@@ -38,7 +38,8 @@ def show_evaluation(result: Evaluation) -> Iterator[str]:
 
 def _prediction(row: Prediction) -> str:
     assert row.probabilities
-    pair = " ".join(f"{row.pair['premise']} => {row.pair['hypothesis']}".split())
+    texts = [str(row.pair[name]) for name in ("premise", "hypothesis") if name in row.pair]
+    pair = " ".join(" => ".join(texts).split())
     return f"{row.predicted} ({row.probabilities[str(row.predicted)]:.0%})  {pair}"
 
 
@@ -93,8 +94,9 @@ def _score_cells(scores: SetScores) -> Cells:
     if scores.by_cue:
         yield "triplets with all three right", cell(measures["triplets_right"])
     for name, group in (scores.by_cue or scores.by_kind or {}).items():
-        title = f"{name} (majority {cell(group['majority'])}): accuracy / balanced"
-        yield title, f"{cell(group['accuracy'])} / {cell(group['balanced_accuracy'])}"
+        title = f"{name} (majority {cell(group['majority'])}): accuracy / balanced / AUC"
+        figures = [group[measure] for measure in ("accuracy", "balanced_accuracy", "auc")]
+        yield title, " / ".join(map(cell, figures))
 
 
 def _gain_cells(scores: SetScores) -> Cells:

@@ -5,6 +5,7 @@ from pathlib import Path
 from data_prep.console import InputError
 from data_prep.own_text import CORPUS
 from data_prep.sources import cd_sco
+from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.pairs import NLI_TASKS
 from data_prep.sources.reading import first_line
 from electra_min.evaluation.config import EvaluateConfig
@@ -21,6 +22,11 @@ def check_data_flags(config: DataConfig) -> None:
     is_built = config.data in RECIPES
     if config.variants is not None and config.data != "expanded-lama":
         raise InputError("--variants names some of Expanded LAMA's. Give --data expanded-lama.")
+    if config.data == "balanced" and config.facts != "lama":
+        raise InputError(
+            "--data balanced draws false answers from a fact's own relation, and only --facts lama "
+            "has relations."
+        )
     if not is_built and not Path(config.data).is_file():
         raise InputError(f"--data {config.data} is neither a file nor one of {', '.join(RECIPES)}.")
     if is_built and config.facts not in FACTS and not Path(config.facts).is_file():
@@ -31,8 +37,8 @@ def check_data_flags(config: DataConfig) -> None:
         raise InputError(f"--corpus {config.corpus} is neither a file nor a folder.")
     if config.corpus and (not is_built or config.data == cd_sco.NAME):
         raise InputError(
-            "--corpus is the background of expanded-lama, expanded-nli or background, and --data "
-            "is none of those."
+            "--corpus is the background of expanded-lama, expanded-nli, balanced or background, "
+            "and --data is none of those."
         )
     if config.corpus and config.cue_tagger:
         raise InputError("--corpus is not sorted by cues, and takes no --cue-tagger.")
@@ -64,7 +70,7 @@ def check_finetune_flags(config: FinetuneConfig) -> None:
 
 
 def check_evaluate_flags(config: EvaluateConfig) -> None:
-    is_nli = config.task in (None, *NLI_TASKS)
+    is_nli = config.task in (None, *NLI_TASKS, TRUE_FALSE, BENCHMARKS)
     if config.predictions:
         check_predictions_file(config.predictions)
     if config.probes and not is_nli:

@@ -2,9 +2,11 @@
 
 electra-min inspect --model runs/lama "Berlin is not the capital of Germany."
 electra-min inspect --model runs/lama-rte "A man is sleeping." "A person is resting."
+electra-min inspect --model runs/balanced --context "Tom has no dog." "Tom has no animal."
 
-A pretrained run gives each word's probability of being replaced. A fine-tuned run gives its
-prediction for a premise and a hypothesis, and for the three ways to negate them.
+A pretrained run gives each word's probability of being replaced. With --context, that is the word
+that does not follow from it. A fine-tuned run gives its prediction for a premise and a hypothesis,
+and for the three ways to negate them.
 """
 
 import re
@@ -15,6 +17,7 @@ from pathlib import Path
 from torch import Tensor
 
 from data_prep.console import InputError
+from data_prep.negation.connectors import as_inference
 from data_prep.negation.edits import negate_any
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair
@@ -44,6 +47,9 @@ class InspectConfig(ModelsConfig):
         (), "sentences; for a fine-tuned run, a premise and a hypothesis", names=["text"], nargs="*"
     )
     file: Path | None = flag(None, "a sentence on each line; for a fine-tuned run, a file of pairs")
+    context: str | None = flag(
+        None, "for a pretrained run, what the sentences should follow from", metavar="TEXT"
+    )
 
 
 def main(config: InspectConfig) -> Inspection:
@@ -57,6 +63,11 @@ def main(config: InspectConfig) -> Inspection:
             "A pretrained and a fine-tuned model answer different questions. Inspect them one by "
             "one."
         )
+    if config.context is not None and (is_tuned or not config.context.strip()):
+        raise InputError(
+            "--context takes some text, and is for a pretrained run. Give a fine-tuned run a "
+            "premise and a hypothesis."
+        )
     check_pair_flags(config, has_own_pairs=is_tuned and config.file is not None)
 
     if is_tuned:
@@ -67,7 +78,7 @@ def main(config: InspectConfig) -> Inspection:
     sentences = _read_sentences(config)
     for backbone in backbones:
         _add_probabilities(sentences, backbone, config)
-    return Inspection(config.models, sentences=sentences)
+    return Inspection(config.models, sentences=sentences, context=config.context)
 
 
 def _load(name: str) -> Backbone:
@@ -104,11 +115,16 @@ def _add_probabilities(
 ) -> None:
     """A word's probability of being replaced is the highest of its tokens'."""
     encoder = config.row_encoder(backbone)
-    encodings = [encoder.encode(sentence.text) for sentence in sentences]
+    # Each sentence is read inside a text, in which it starts at some offset.
+    texts = [(sentence.text, 0) for sentence in sentences]
+    if config.context:
+        texts = [as_inference(config.context.strip(), sentence.text) for sentence in sentences]
+    encodings = [encoder.encode(text) for text, _ in texts]
     rows: list[Row] = [{"ids": encoding.ids} for encoding in encodings]
     outputs = _logits(Detection(backbone.discriminator()), rows, config)
-    for sentence, encoding, logits in zip(sentences, encodings, outputs):
-        tokens = list(zip(encoding.offsets, logits.sigmoid().tolist()))
+    for sentence, (_, offset), encoding, logits in zip(sentences, texts, encodings, outputs):
+        spans = [(start - offset, end - offset) for start, end in encoding.offsets]
+        tokens = list(zip(spans, logits.sigmoid().tolist()))
         by_word = []
         for word in WORD.finditer(sentence.text):
             in_word = [p for (start, end), p in tokens if start < word.end() and word.start() < end]

@@ -41,6 +41,7 @@ class Inspection:
     models: Sequence[str]
     sentences: list[Sentence] | None = None
     pairs: list[InspectedPair] | None = None
+    context: str | None = None
 
 
 def show(result: Inspection) -> Iterator[str]:
@@ -53,7 +54,11 @@ def show(result: Inspection) -> Iterator[str]:
             note = "; cut to --max-length" if answer.truncated else ""
             yield f"  {number}: {answer.predicted} ({chances}){note}"
     if result.sentences:
-        yield "Under each word, its chance of being replaced, in per cent."
+        if result.context:
+            yield f"Context: {result.context}"
+            yield "Under each word, the chance that it does not follow from that, in per cent."
+        else:
+            yield "Under each word, its chance of being replaced, in per cent."
         for sentence in result.sentences:
             yield from _sentence_lines(sentence)
 

@@ -1,4 +1,4 @@
-"""A fine-tuned model under evaluation, with its tokenizer and the record of how it was made."""
+"""A model under evaluation, with its tokenizer and the record of how it was made."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from data_prep.console import InputError, say
+from data_prep.negation.connectors import as_inference
+from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.own_pairs import PairReader
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.evaluation.audit import Answers
@@ -14,7 +16,10 @@ from electra_min.evaluation.sets import ScoringSet
 from electra_min.tasks.own_files import own_task
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
+from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
+from electra_min.training.inference import predict
+from electra_min.training.objectives import Detection
 from electra_min.training.record import read_record
 
 
@@ -24,7 +29,9 @@ class Candidate:
     ) -> None:
         self.name = name
         self.record = read_record(name)
-        self.model = backbone.classifier()
+        # A model with an RTD head and no classifier's is scored as it is.
+        self.is_discriminator = backbone.has_rtd_head and not backbone.labels
+        self.model = backbone.discriminator() if self.is_discriminator else backbone.classifier()
         self.hardware = hardware
         hardware.place(self.model)
         self.labels = backbone.labels
@@ -34,18 +41,48 @@ class Candidate:
 
     def answer(self, scoring_set: ScoringSet, task: Task) -> Answers:
         """The model's answers, with its logits put in the order of the task's labels."""
+        units = np.array([case.unit for case in scoring_set.cases])
+        if self.is_discriminator:
+            return replace(self._detect(scoring_set), units=units)
         rows = task.encode(scoring_set.pairs, self.encoder)
         answers = Answers.of(task.objective(self.model), rows, self.hardware)
         logits = answers.logits
         if not task.score_name:
             logits = logits[:, list(map(self.labels.index, task.labels))]
-        units = np.array([case.unit for case in scoring_set.cases])
         return replace(answers, logits=logits, units=units)
+
+    def _detect(self, scoring_set: ScoringSet) -> Answers:
+        """A row is false, or not entailed, if any token is marked replaced. That is label 1."""
+        rows = []
+        for pair in scoring_set.pairs:
+            text = (
+                as_inference(pair.premise, pair.hypothesis)[0] if pair.hypothesis else pair.premise
+            )
+            label = int(pair.label != scoring_set.labels[0])
+            rows.append({"ids": self.encoder.encode(text).ids, "label": label})
+        encoded = Rows.of(rows)
+        by_token = predict(Detection(self.model), encoded, self.hardware)
+        logits = np.zeros((len(rows), 2))
+        for number, length in enumerate(encoded.lengths):
+            inner = by_token[number][1 : length - 1]  # [CLS] and [SEP] are no words.
+            logits[number, 1] = max(inner.tolist(), default=0)
+        return Answers(encoded.per_row["label"], logits, encoded.indices)
 
 
 def common_task(candidates: Sequence[Candidate], config: EvaluateConfig) -> Task:
     """The task that all the models are scored on. Their labels are matched by name."""
     first = candidates[0]
+    if any(other.is_discriminator != first.is_discriminator for other in candidates):
+        raise InputError(
+            "A pretrained and a fine-tuned model answer different questions. Score them one by one."
+        )
+    if first.is_discriminator:  # It tells only whether a hypothesis is entailed, as in RTE.
+        return TASKS.get(config.task or "", TASKS["rte"])
+    if config.task in (TRUE_FALSE, BENCHMARKS):
+        raise InputError(
+            f"--task {config.task} is for a discriminator, and {first.name} is fine-tuned. Give "
+            "one of its files as --file."
+        )
     if not (config.task or config.file):
         raise InputError(
             f"{first.name} does not say what it was fine-tuned on. Give --task or --file."

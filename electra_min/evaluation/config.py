@@ -6,6 +6,7 @@ from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.sources import cd_sco
+from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.files import sha256
 from data_prep.sources.negated_nli import SPLITS
 from electra_min.checkpoint.backbone import Backbone
@@ -14,6 +15,11 @@ from electra_min.tasks.table import TASKS
 from electra_min.training.config import TrainingConfig
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.record import read_record
+
+
+def scored_tasks() -> list[str]:
+    """The last two are for a discriminator that has not been fine-tuned."""
+    return [*TASKS, cd_sco.NAME, TRUE_FALSE, BENCHMARKS]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +47,8 @@ class ModelsConfig(PairFlags, MachineConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
-    task: str | None = flag(None, f"{', '.join(TASKS)} or {cd_sco.NAME}", type=str.lower)
-    file: Path | None = flag(None, "score your own file; pairs without labels get predictions")
+    task: str | None = flag(None, f"one of {', '.join(scored_tasks())}", type=str.lower)
+    file: Path | None = flag(None, "score your own file; rows without labels get predictions")
     split: str = flag("held-out", "which rows of the negated set to score", choices=SPLITS)
     test: bool = flag(False, "score CondaQA's or AFIN's test set, in the place of its dev set")
     probes: bool = flag(False, "also score the probes, which try each kind of negation")
@@ -60,8 +66,8 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         """Where the flags are silent, the first model's run decides."""
         if given.get("task") and given.get("file"):
             raise InputError("Give either --task or --file.")
-        if given.get("task") not in (None, *TASKS, cd_sco.NAME):
-            raise InputError(f"--task must be one of {', '.join(TASKS)} or {cd_sco.NAME}.")
+        if given.get("task") not in (None, *scored_tasks()):
+            raise InputError(f"--task must be one of {', '.join(scored_tasks())}.")
         name = given["models"][0]
         record = read_record(name)
         if not record:

@@ -9,7 +9,15 @@ from data_prep.negation.probes import make_probes
 from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import Triplet, negated_path, read_triplets, split_rows
 from data_prep.sources.own_pairs import PairReader
-from data_prep.sources.pairs import NLI_TASKS, Pair, PairFile, Texts, three_way_names
+from data_prep.sources.pairs import (
+    NLI_TASKS,
+    KindedPair,
+    Labels,
+    Pair,
+    PairFile,
+    Texts,
+    three_way_names,
+)
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import sample
@@ -25,13 +33,14 @@ class Case:
     unit: int  # Cases of one triplet, passage or template share this number.
     place: str | None = None  # In a negated set, this says which of the two sentences is negated.
     original: Texts | None = None  # In a negated set, the pair is an edit of this one.
-    kind: str | None = None  # In the probes, this is the kind of negation that is tried.
+    kind: str | None = None  # This is the kind of negation that is tried, if the set says.
 
 
 @dataclass(frozen=True)
 class ScoringSet:
     cases: list[Case]
     unlabelled: int = 0  # This many rows of its file were skipped for want of a gold label.
+    labels: Labels = ()  # If it has none of its own, it has the task's.
 
     @property
     def pairs(self) -> list[Pair]:
@@ -48,7 +57,8 @@ class ScoringSet:
         for number, pair in enumerate(file.pairs):
             if isinstance(pair, Item) and pair.edit:
                 number = passages.setdefault(pair.edit[0], number)
-            cases.append(Case(pair, unit=number))
+            kind = pair.kind if isinstance(pair, KindedPair) else None
+            cases.append(Case(pair, unit=number, kind=kind))
         return ScoringSet(cases, file.unlabelled)
 
     def with_pairs(self, pairs: Sequence[Pair]) -> "ScoringSet":

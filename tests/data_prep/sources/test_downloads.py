@@ -181,13 +181,17 @@ def test_the_checksums_are_those_of_the_real_files(shared_data):
         3,
         1,
         2,
+        10,
+        3,
     ]
     for name in catalog.FOLDERS.keys() - {"large-afin"}:
         for path in files_under(shared_data / name):
             body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
             file = path.relative_to(shared_data / name).as_posix().removesuffix(".gz")
             (expected,) = (
-                value for key, value in catalog.LOOSE_FILES[name].items() if key.endswith(file)
+                value
+                for key, value in catalog.LOOSE_FILES[name].items()
+                if f"/{key}".endswith(f"/{file}")
             )
             assert expected == (
                 None if file in ("condaqa_train.json", "condaqa_test.json") else digest(body)

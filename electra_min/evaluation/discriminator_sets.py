@@ -1,0 +1,123 @@
+"""The sets that a discriminator is scored on as it is. Each has two labels, the true one first."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from data_prep.console import InputError, say
+from data_prep.examples import Example
+from data_prep.negation.cues import count_cues
+from data_prep.sources.benchmarks import (
+    BENCHMARKS,
+    TRUE_FALSE,
+    TRUTH,
+    read_benchmarks,
+    read_statements,
+    read_true_false,
+)
+from data_prep.sources.catalog import locate
+from data_prep.sources.files import sha256
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import ENTAILMENT, NLI_TASKS, THREE_WAY, TWO_WAY, KindedPair, Pair
+from data_prep.sources.reading import read_json_rows
+from data_prep.sources.rtd_files import read_examples
+from data_prep.sources.tables import is_json
+from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.sets import Case, ScoringSet, probe_set, read_scoring_sets
+from electra_min.processes import rank_zero_first
+from electra_min.tasks.task import Task
+from electra_min.training.record import RunRecord
+
+Sets = dict[str, ScoringSet]
+# A pair's kind, by whether its premise and its hypothesis have a cue.
+CUE_PLACES = {
+    (False, False): "no cue",
+    (True, False): "cue in the premise",
+    (False, True): "cue in the hypothesis",
+    (True, True): "cue in both",
+}
+
+
+def read_discriminator_sets(config: EvaluateConfig, task: Task, record: RunRecord | None) -> Sets:
+    """What --file or --task names. By default: the run's held-out rows, and the public sets."""
+    if config.task not in (None, TRUE_FALSE, BENCHMARKS, *NLI_TASKS):
+        raise InputError(
+            f"{config.models[0]} has no classification head. Fine-tune it on {config.task} first, "
+            "with finetune.py."
+        )
+    if config.overlaps or config.test or config.affirm or config.neutral != "keep":
+        raise InputError("--overlaps, --test, --affirm and --neutral are for a fine-tuned model.")
+    sets: Sets = {}
+    with rank_zero_first():
+        if config.file:
+            sets[config.file.name] = _own_file(config.file, config)
+        elif config.task in NLI_TASKS:
+            for name, scoring_set in read_scoring_sets(config, task).items():
+                sets[name] = _two_way(scoring_set)
+        else:
+            if record and not config.task:
+                sets.update(_held_out_sets(record))
+            if config.task != BENCHMARKS:
+                statements = read_true_false(locate(TRUE_FALSE, config.sources))
+                sets[TRUE_FALSE] = replace(ScoringSet.of(statements), labels=TRUTH)
+            if config.task != TRUE_FALSE:
+                for name, file in read_benchmarks(locate(BENCHMARKS, config.sources)).items():
+                    sets[name] = _two_way(ScoringSet.of(file))
+    if config.probes:
+        sets["negation-probes"] = _two_way(probe_set(TWO_WAY))
+    return sets
+
+
+def _own_file(path: Path, config: EvaluateConfig) -> ScoringSet:
+    """A file of RTD data, of pairs, or of statements. Its columns say which."""
+    first_row = next(read_json_rows(path), (0, {}))[1] if is_json(path) else {}
+    if first_row.keys() & {"replaced", "samples"}:
+        return _of_examples(read_examples(path))
+    reader = PairReader(config.columns, config.labels)
+    if reader.lacks_hypothesis(path):
+        return replace(ScoringSet.of(read_statements(path, reader.name_of)), labels=TRUTH)
+    return _two_way(ScoringSet.of(reader.read_to_score(path, (*THREE_WAY, TWO_WAY[1]))))
+
+
+def _two_way(scoring_set: ScoringSet) -> ScoringSet:
+    """Neutral and contradiction count together as not entailed."""
+    cases = []
+    for case in scoring_set.cases:
+        pair = case.pair
+        if pair.label and pair.label != ENTAILMENT:
+            pair = replace(pair, label=TWO_WAY[1])
+        cases.append(replace(case, pair=pair, kind=case.kind or _cue_place(pair)))
+    return replace(scoring_set, cases=cases, labels=TWO_WAY)
+
+
+def _cue_place(pair: Pair) -> str:
+    return CUE_PLACES[count_cues(pair.premise) > 0, count_cues(pair.hypothesis) > 0]
+
+
+def _held_out_sets(record: RunRecord) -> Sets:
+    """The rows that the run's data marks as held out, with a set for each kind of group."""
+    if "data" not in record.files:  # The toy world's runs have no file.
+        return {}
+    path = Path(record.files["data"])
+    if not path.is_file() or sha256(path) != record.inputs["data"]:
+        say(f"{path} is gone or has changed, so any held-out rows of it are not scored")
+        return {}
+    by_name = defaultdict(list)
+    for example in read_examples(path):
+        if example.held_out:
+            kind, colon, _ = example.group.partition(":")
+            by_name[f"held-out-{kind if colon else 'row'}s"].append(example)
+    return {name: _of_examples(examples) for name, examples in by_name.items()}
+
+
+def _of_examples(examples: Iterable[Example]) -> ScoringSet:
+    """A row's source is its kind, and the rows of a group are resampled together."""
+    cases = []
+    units: dict[str, int] = {}
+    for example in examples:
+        text, _ = example.spliced()
+        statement = KindedPair(text, "", TRUTH[example.is_false], example.source)
+        unit = units.setdefault(example.group or text, len(units))
+        cases.append(Case(statement, unit, kind=example.source))
+    return ScoringSet(cases, labels=TRUTH)
