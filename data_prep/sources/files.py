@@ -9,6 +9,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from data_prep.console import InputError
@@ -103,3 +104,11 @@ def write_json_rows(path: Path, rows: Iterable[object]) -> None:
         for row in rows:
             line = json.dumps(row, ensure_ascii=False) + "\n"
             file.write(line.encode())
+
+
+def new_folder(out: Path | None, name: str) -> Path:
+    """The folder of --out, which must be empty. By default, the first free runs/NAME-N."""
+    if out and out.is_dir() and files_under(out):
+        raise InputError(f"{out} is not empty. Choose another --out.")
+    numbered = (Path(f"runs/{name}-{number}") for number in count(1))
+    return out or next(folder for folder in numbered if not folder.exists())

@@ -1,4 +1,4 @@
-"""Build, pretrain, fine-tune and evaluate on the embedded toy sample."""
+"""Run the paper's steps on a small sample, and then answer its question in a made-up world."""
 
 import re
 import shlex
@@ -10,16 +10,19 @@ from pathlib import Path
 
 import torch
 
-from data_prep.console import InputError, say
+from data_prep.console import say
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.download import DownloadError
-from data_prep.sources.files import files_under
+from data_prep.sources.files import files_under, new_folder
 from data_prep.sources.reading import Json, read_lines
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.commands import inspect, inspect_view
+from electra_min.commands import toy as toy_world
 from electra_min.commands.command import Command
+from electra_min.commands.inspect_view import Inspection
 from electra_min.commands.main import run_command
 from electra_min.flags import COMPUTING, flag
 from electra_min.model.config import Config
@@ -32,9 +35,9 @@ from electra_min.training.config import ELECTRA_DISCRIMINATOR, ModelConfig
 from electra_min.training.record import Scores
 
 STAND_IN = "cross-encoder/ms-marco-MiniLM-L6-v2"
-TOY = (
-    "The sample is a toy of a few hundred model-written rows: these scores say nothing about the "
-    "method."
+SAMPLE = (
+    "The sample is a toy of a few hundred model-written rows, so those scores show only that the "
+    "steps run."
 )
 SCORES = ("rows", "accuracy", "majority", "balanced_accuracy", "macro_f1", "mcc", "auc")
 SHOWN = ("negated-1", "negated-2", "negated-3", "standard-2", "standard-3", "wikipedia-one-cue")
@@ -52,18 +55,18 @@ class Demo:
     generator: str
     fallback: bool  # It is true if either of the two is not ELECTRA's.
     ran: str  # This sentence tells the user which they are.
-    note: str = TOY
+    note: str = SAMPLE
     out: Path
     examples: dict[str, str]
     pretraining: Scores
     sets: Scores
+    toy: toy_world.Toy
+    inspection: Inspection  # This is what the toy world's two RTD models say of four sentences.
 
 
 def main(config: DemoConfig) -> Demo:
     require_one_process("demo")
-    out = config.out or _first_free_folder()
-    if out.is_dir() and files_under(out):
-        raise InputError(f"{out} is not empty. Choose another --out.")
+    out = new_folder(config.out, "demo")
     model, generator, ran = _choose_models(out, config.seed)
     say(ran)
 
@@ -86,6 +89,11 @@ def main(config: DemoConfig) -> Demo:
     )
     step("finetune", "--model", pretrained, "--task", "rte", *sample, *training, "--out", tuned)
     scores = step("evaluate", "--model", tuned, *sample)
+
+    say(
+        f"\n$ electra-min toy {shlex.join(['--seed', str(config.seed), '--out', str(out / 'toy')])}"
+    )
+    toy = toy_world.main(toy_world.ToyConfig(seed=config.seed, out=out / "toy"))
     return Demo(
         model=model,
         generator=generator,
@@ -95,14 +103,19 @@ def main(config: DemoConfig) -> Demo:
         examples={source: built["preview"][source][0] for source in SHOWN},
         pretraining=pretraining["evaluation"],
         sets=scores["sets"],
+        toy=toy,
+        inspection=_inspect_a_fact(toy),
     )
 
 
-def _first_free_folder() -> Path:
-    number = 1
-    while Path(f"runs/demo-{number}").exists():
-        number += 1
-    return Path(f"runs/demo-{number}")
+def _inspect_a_fact(toy: toy_world.Toy) -> Inspection:
+    """The four sentences of the world's first fact that was never negated in training."""
+    facts = toy_world.make_world(toy.seed)
+    fact = next(fact for fact in facts if not fact.is_negated_in_training)
+    forms = toy_world.FORMS["rtd_balanced"]
+    models = [str(toy.out / name) for name in ("rtd_paper", "rtd_balanced")]
+    texts = [fact.sentence(negated, true) for negated, true in forms]
+    return inspect.main(inspect.InspectConfig(models=models, text=texts, device="cpu"))
 
 
 def _is_available(name: str) -> bool:
@@ -157,6 +170,16 @@ def show(result: Demo) -> Iterator[str]:
     yield "\nAfter RTD pretraining and fine-tuning on RTE:"
     yield table(rows, "set")
     yield f"\n{result.ran}\n{result.note}\nThe runs are in {result.out}."
+
+    yield '\nCan a model learn "not" at all? Three tiny ones were trained in a made-up world.'
+    yield from toy_world.show(result.toy)
+    assert result.inspection.sentences
+    true, false, false_negation, true_negation = (s.text for s in result.inspection.sentences)
+    yield (
+        f'\nBoth RTD models were told that "{true}" is true and "{false}" is false.\n'
+        f'Neither saw that "{false_negation}" is false and "{true_negation}" is true.'
+    )
+    yield from inspect_view.show(result.inspection)
 
 
 COMMAND = Command(__doc__, DemoConfig, main, show, without=(*COMPUTING, "model", "data_dir"))

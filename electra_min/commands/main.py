@@ -12,7 +12,8 @@ from electra_min.output import to_json
 from electra_min.script_loader import SCRIPTS, load_script
 
 COMMANDS = {
-    "demo": "build, pretrain, fine-tune and evaluate on a toy sample",
+    "demo": "run the paper's steps on a small sample, and then the toy world",
+    "toy": "the paper's question, answered in a made-up world in two minutes",
     "prepare": "build and preview pretraining data",
     "train": "pretrain by replaced token detection (train.py)",
     "finetune": "fine-tune on NLI or another task (finetune.py)",

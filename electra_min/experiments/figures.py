@@ -1,4 +1,4 @@
-"""The report's figures, as SVG. This file is imported only if matplotlib is installed."""
+"""The figures, as SVG. This file is imported only if matplotlib is installed."""
 
 import io
 
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from electra_min.experiments.results import TrialResults
 
 # A colour-blind reader can tell these apart too.
-COLOURS = ("#000000", "#999999", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
+COLOURS = ("#000000", "#999999", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
 def scores(trials: list[TrialResults]) -> str:
@@ -57,6 +57,19 @@ def curves(results: TrialResults) -> str:
                 )
         axes.set(xlabel="step", ylabel=f"loss on the {part} set")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
+    return _svg(figure)
+
+
+def toy_curves(curves: dict[str, dict[int, float]]) -> str:
+    """Each objective's score on the toy world's unseen negations, step by step."""
+    figure = Figure((7, 3.2), layout="constrained")
+    axes = figure.subplots()
+    axes.axhline(50, color="#555555", linestyle="--", linewidth=1, label="chance")
+    for (title, curve), colour in zip(curves.items(), COLOURS[1:]):
+        axes.plot(list(curve), [100 * share for share in curve.values()], color=colour, label=title)
+    axes.set(xlabel="step", ylabel="true negation preferred, %", ylim=(0, 102))
+    axes.set_title("Facts that were never negated in training")
+    axes.legend(loc="lower left", frameon=False)
     return _svg(figure)
 
 

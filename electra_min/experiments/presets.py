@@ -14,6 +14,7 @@ class Preset:
     per_variant: int
     tagger: FlagValues
     pretraining: FlagValues
+    balanced: FlagValues  # These are for +balanced, in the place of `pretraining`.
     tuning: dict[str, FlagValues]  # Each NLI task has its own.
     neutral_max_rows: int | None  # The trials without neutral may train on fewer rows,
     neutral_dev_rows: int | None  # and may be scored on fewer.

@@ -16,6 +16,7 @@ PROSE = Arm("prose", "+LAMA (prose)", "+LAMA", {**LAMA.data, "facts": "wikipedia
 # This has Expanded NLI's 1,448 rows, to test the confound of size (section 7).
 _FEW_FACTS = round(1448 / len(VARIANTS))
 CUT = Arm("cut", "+LAMA (cut)", "", {**LAMA.data, "per_variant": _FEW_FACTS}, (NLI, LAMA))
+BALANCED = Arm("balanced", "+balanced", "", {"data": "balanced"}, (LAMA,))
 NEGATING = Arm("negate", "+negated forms")  # It is Base, fine-tuned again with --negate.
 
 RTE = Trial("rte", "RTE", "rte")
@@ -31,8 +32,8 @@ def pretrained_arms(config: StudyConfig) -> list[Arm]:
         ablated = Arm(f"lama{config.ablation}", f"+LAMA{config.ablation}", "", data, (LAMA,))
         return [CONTROL, LAMA, ablated]
     if config.recipe.confounds:
-        return [CONTROL, NLI, LAMA, PROSE, CUT]
-    return [CONTROL, NLI, LAMA]
+        return [CONTROL, NLI, LAMA, PROSE, CUT, BALANCED]
+    return [CONTROL, NLI, LAMA, BALANCED]
 
 
 def plan(config: StudyConfig) -> Study:
@@ -82,7 +83,8 @@ def add_pretraining(study: Study, arm: Arm, labellers: FlagValues) -> None:
         flags["per_variant"] = min(flags["per_variant"], recipe.per_variant)
     if recipe.tagged:
         flags["cue_tagger"] = add_tagger(study).flags["out"]
-    study.add_run(arm.name, {**flags, **labellers, **recipe.pretraining})
+    training = recipe.balanced if arm == BALANCED else recipe.pretraining
+    study.add_run(arm.name, {**flags, **labellers, **training})
 
 
 def add_tuning(study: Study, arm: Arm, trial: Trial, seed: int) -> Step:

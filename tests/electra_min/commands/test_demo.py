@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,11 +11,16 @@ import torch
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.checkpoint.configs import public_config
 from electra_min.checkpoint.models import public_tensors
-from electra_min.commands import demo
+from electra_min.commands import demo, toy
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
 from electra_min.rtd.config import ELECTRA_GENERATOR
 from electra_min.training.config import ELECTRA_DISCRIMINATOR
+
+
+@pytest.fixture(autouse=True)
+def _short_toy(monkeypatch):
+    monkeypatch.setattr(toy, "ToyConfig", partial(toy.ToyConfig, steps=5))
 
 
 def publish_electra(local_hub, folder, tokenizer, config):
@@ -71,6 +77,11 @@ def test_the_demo_runs_electra_where_it_is_served(cli, local_hub, tmp_path, toke
     shown = cli.shown
     assert "[[" in result["examples"]["negated-3"] and result["examples"]["negated-3"] in shown
     assert "Model: ELECTRA-Small" in shown and "toy" in shown and "balanced_accuracy" in shown
+    # It ends on the toy world's table, and on a fact's four sentences under both RTD models.
+    sentences = result["inspection"]["sentences"]
+    assert [len(sentence["replaced"]) for sentence in sentences] == [2] * 4
+    assert shown.index("RTD on balanced data") > shown.index("The runs are in")
+    assert sentences[-1]["words"][2] == "not" and "not" in shown.splitlines()[-3]
 
 
 def test_the_demo_says_when_it_runs_the_stand_in(cli, local_hub, tiny):

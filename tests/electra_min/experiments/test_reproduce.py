@@ -79,6 +79,7 @@ def test_the_report_has_the_scores_that_evaluate_gives(cli, study):
         "+LAMA",
         "+LAMA (prose)",
         "+LAMA (cut)",
+        "+balanced",
         "+negated forms",
     ]
     recipe = cli(
@@ -184,7 +185,7 @@ def test_a_dry_run_writes_nothing_and_lists_commands_that_parse(cli, tiny, prese
         read = {Path(word) for word in words if word.startswith(str(Path("runs", preset, "runs")))}
         made |= {args.out} if name != "evaluate" else set()
         assert read <= made
-    assert len(made) == 1 + 5 + (3 + 4 * 7 if preset == "cpu" else 5 + 6 * 7)
+    assert len(made) == 1 + 5 + (4 + 5 * 7 if preset == "cpu" else 6 + 7 * 7)
     assert "# Short of data: books" in cli.shown
 
 
