@@ -22,8 +22,10 @@ class Shortcut:
 
 
 def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
-    """The generator's rows are nearly all false, cue or no cue, and would hide a shortcut in the
-    others. So they count only in a file that has no others."""
+    """The generator's rows count only in a file that has no others.
+
+    They are nearly all false, cue or no cue, and would hide a shortcut in the others.
+    """
     bags = {(by_generator, is_false): Bags() for by_generator in (0, 1) for is_false in (0, 1)}
     for example in examples:
         text, _ = example.spliced()
@@ -32,11 +34,13 @@ def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
     true = bags[not has_others, False]
     false = bags[not has_others, True]
 
-    # For each bag of cues, the best rule gives the label that has more of its own rows there.
+    # Weigh the two labels equally. For each bag of cues, the best rule then gives the heavier one.
     balanced_accuracy = None
     if true and false:
-        shares = [max(true[bag] / true.total(), false[bag] / false.total()) for bag in true | false]
-        balanced_accuracy = sum(shares) / 2
+        true_weight = false.total()
+        false_weight = true.total()
+        right = sum(max(true[bag] * true_weight, false[bag] * false_weight) for bag in true | false)
+        balanced_accuracy = right / (2 * true_weight * false_weight)
 
     rows = true.total() + false.total()
     without_cue = true[()] + false[()]

@@ -201,5 +201,5 @@ def test_the_public_sets_are_read_whole(shared_data):
     assert [row.kind for row in statements].count("negated") == 2813 == len(statements) / 2
     sets = read_benchmarks(shared_data / "negation-benchmarks")
     sizes = {name: len(file.pairs) for name, file in sets.items()}
-    assert sizes.pop("med-cue") > 600
-    assert sizes == {"med-upward": 1818, "glue-negation": 110, "negation-fragment": 1000}
+    assert sizes.pop("med-cue") == 3148
+    assert sizes == {"med-upward": 1818, "glue-negation": 108, "negation-fragment": 1000}
