@@ -3,7 +3,8 @@
     Tom did not feed a dog. Thus, Tom did not feed a poodle.
     Tom did not feed a poodle. Thus, Tom did not feed a [[dog]].
 
-The held-out rows have sentences, nouns and wordings that no training row has.
+Each held-out row comes from a sentence, and has a wording and a noun or adjective, that no contrast
+row in training has. The other side of its pair may have a wording that was trained on.
 """
 
 import re
@@ -35,7 +36,7 @@ from data_prep.sources.pairs import ENTAILMENT, KindedPair, matching_key, read_p
 # Of the sets, these shares are made from made-up sentences, from natural ones that can be taken
 # apart, and from natural ones that are kept whole.
 SHARES = (0.65, 0.28, 0.07)
-UNSEEN_SHARE = 0.12  # This share of the nouns' lines, and of the opposites, is held out.
+UNSEEN_SHARE = 0.12  # This share of the groups of nouns, and of the opposites, is held out.
 TEST_SETS = 0.05  # There are this many held-out sets for each one to train on.
 SENTENCES_PER_SET = 4  # Few natural sentences can be taken apart, so we look at this many.
 _WORD = re.compile(r"[\w']+")
@@ -96,10 +97,10 @@ def _draw(pool: Sequence[str], count: int, rng: Random) -> list[str]:
 
 
 def unseen_words(seed: int) -> set[str]:
-    """Whole lines of the table of nouns, such as "tree" with its kinds, and whole opposites."""
+    """A noun is held out with all its kinds, as "conifer" with "pine". So are two opposites."""
     groups = []
     for noun, kinds in KINDS.items():
-        if KINDS.keys().isdisjoint(kinds):  # A line above others, such as "animal", is never held.
+        if KINDS.keys().isdisjoint(kinds):  # Its kinds must have no kinds of their own.
             groups.append([noun, *kinds])
     for (_, adjective), opposites in OPPOSITES.items():
         groups += [[adjective, other] for other in opposites.values() if adjective < other]
@@ -125,7 +126,7 @@ def _fits_split(pair: KindedPair, unseen: set[str], held_out: bool) -> bool:
     hypothesis = _table_words(pair.hypothesis)
     if not held_out:
         return unseen.isdisjoint(premise | hypothesis)
-    # Where one word takes another's place, the model must not have been taught how they relate.
+    # A test pair needs an unseen word. If it swaps two words, one of those two must be unseen.
     is_swap = premise - hypothesis and hypothesis - premise
     return not unseen.isdisjoint(premise ^ hypothesis if is_swap else premise | hypothesis)
 
@@ -140,19 +141,22 @@ def as_running_text(pair: KindedPair, sentence: str, held_out: bool, rng: Random
 
 def breaking_word(pair: KindedPair) -> Span:
     """The hypothesis's last new word. If it only drops words, the paper's alignment blames one."""
-    known = {*_WORD.findall(pair.premise.lower()), "a", "an"}
+    known = {*_WORD.findall(pair.premise.lower()), "a", "an", "that"}
     words = list(_WORD.finditer(pair.hypothesis))
     new = [word.span() for word in words if word[0].lower() not in known]
-    return (new or replaced_spans(pair.hypothesis, pair.premise) or [words[-1].span()])[-1]
+    blamed = new or replaced_spans(pair.hypothesis, pair.premise)
+    return blamed[-1] if blamed else words[-1].span()
 
 
 def balance_cues(rows: list[Example], rng: Random, dropped: Dropped) -> list[Example]:
     """Of the rows that have the same cues, keep as many true ones as false ones."""
-    by_cues = defaultdict[tuple[str, ...], tuple[list[Example], list[Example]]](lambda: ([], []))
+    by_cues = defaultdict(list)
     for row in rng.sample(rows, len(rows)):
-        by_cues[cue_bag(row.text)][row.is_false].append(row)
+        by_cues[cue_bag(row.text)].append(row)
     kept: list[Example] = []
-    for true_rows, false_rows in by_cues.values():
+    for members in by_cues.values():
+        true_rows = [row for row in members if not row.is_false]
+        false_rows = [row for row in members if row.is_false]
         kept += chain(*zip(true_rows, false_rows))
     if len(kept) < len(rows):
         dropped["contrast pair that would let its cues tell the label"] += len(rows) - len(kept)

@@ -21,7 +21,7 @@ from data_prep.sources.files import fingerprint
 # A model can tell a true sentence from a false one only if it knows the fact. So we take few facts,
 # and write each several times, with a new wrong answer each time.
 REPEATS = 20
-# Until the model knows a fact, a negated row only undoes what its affirmative twin has taught.
+# Until the model knows a fact, its negated rows push the opposite way, so they get fewer repeats.
 NEGATED_REPEATS = 8
 ANSWERS = 10  # A relation keeps only its commonest answers, so that each has several facts.
 # This share of the facts is never negated in training. Their negations are the test.
@@ -40,7 +40,7 @@ T = TypeVar("T")
 def build_balanced_facts(
     facts: Iterable[tuple[str, Fact]], count: int, seed: int, dropped: Dropped
 ) -> Iterator[Example]:
-    """The rows of `count` facts, and of some easy ones. Each fact comes after its relation."""
+    """The rows of `count` facts, and of some easy ones. `facts` yields (relation, fact)."""
     rng = Random(f"{seed} facts")
     hard, easy = usable_facts(facts, seed, dropped)
     if count and not hard:
@@ -57,6 +57,8 @@ def build_balanced_facts(
         affirmative_only = relation[:cut]
         yield from repeated(relation[cut:], NEGATED_REPEATS, rng)
         yield from repeated(affirmative_only, 0, rng)
+        # The test has all four forms. The affirmative ones, which training has too, are a control:
+        # they show whether the model knows the fact at all.
         for fact, wrong_answer in swap_answers(affirmative_only, rng):
             yield from four_forms(fact, wrong_answer, held_out=True)
 
@@ -104,14 +106,17 @@ def usable_facts(
 ) -> tuple[Relations, Relations]:
     """The hard facts and the easy ones, in a random order."""
     by_question = defaultdict(set)
+    relation_of = {}  # Two relations may have one template, and a sentence must count only once.
     for relation, fact in facts:
         question = fact.affirmative.with_answer("").text
-        by_question[relation, question].add(fact)
+        by_question[question].add(fact)
+        relation_of[question] = relation
 
     hard = defaultdict(list)
     easy = defaultdict(list)
-    for relation, question in sorted(by_question, key=lambda key: stable_hash(seed, key[1])):
-        fact, *others = by_question[relation, question]
+    for question in sorted(by_question, key=lambda question: stable_hash(seed, question)):
+        relation = relation_of[question]
+        fact, *others = by_question[question]
         if others:
             dropped["fact whose subject has several answers"] += 1 + len(others)
         elif fact.affirmative.word.lower() in question.lower():

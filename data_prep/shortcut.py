@@ -26,13 +26,15 @@ def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
 
     They are nearly all false, cue or no cue, and would hide a shortcut in the others.
     """
-    bags = {(by_generator, is_false): Bags() for by_generator in (0, 1) for is_false in (0, 1)}
+    by_rule = {True: Bags(), False: Bags()}  # The key says whether the rows are false.
+    by_generator = {True: Bags(), False: Bags()}
     for example in examples:
         text, _ = example.spliced()
-        bags[example.samples is not None, example.is_false][cue_bag(text)] += 1
-    has_others = bool(bags[False, False] or bags[False, True])
-    true = bags[not has_others, False]
-    false = bags[not has_others, True]
+        bags = by_rule if example.samples is None else by_generator
+        bags[example.is_false][cue_bag(text)] += 1
+    counted = by_rule if any(by_rule.values()) else by_generator
+    false = counted[True]
+    true = counted[False]
 
     # Weigh the two labels equally. For each bag of cues, the best rule then gives the heavier one.
     balanced_accuracy = None
@@ -47,7 +49,7 @@ def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
     with_cue = rows - without_cue
     return Shortcut(
         rows,
-        without_generator=has_others and bool(bags[True, False] or bags[True, True]),
+        without_generator=counted is by_rule and any(by_generator.values()),
         false_with_cue=(false.total() - false[()]) / with_cue if with_cue else None,
         false_without_cue=false[()] / without_cue if without_cue else None,
         balanced_accuracy=balanced_accuracy,

@@ -41,6 +41,7 @@ FUTURE = "future"
 PLURAL_AUXILIARIES = {"is": "are", "was": "were", "does": "do", "has": "have"}
 # These lose their capital inside a sentence. Any other first word may be a name.
 COMMON_WORDS = {*NOUN_OF, *WORDS.not_names, *PHRASES["openers"]} - {"i"}
+_SHORT_MODIFIER = re.compile(rf"\w+ ((an?|the) (({'|'.join(ADJECTIVES)}) )?)?\w+")
 _DEFINITE = re.compile(r"(The|This|He|She|It|I|We|They|His|Her|My|Our) ")
 
 
@@ -118,7 +119,7 @@ class Clause:
             slots["plural_do"] = _join(plural_finite, after)
 
         if aux == "did":
-            slots["never_does"] = f"never {slots['does']}"
+            slots["never_does"] = f"never {slots['does']}"  # never rode a horse
         elif self.tense in (PERFECT, FUTURE) or aux == "was":
             slots["never_does"] = f"{aux} never {slots['do']}"
 
@@ -132,7 +133,7 @@ class Clause:
                 slots["does_no"] = _join(
                     finite, "neither", self.object.indefinite(), f"n{self.rest}"
                 )
-            else:
+            else:  # These are "rode no horse" and "ride any horses".
                 slots["does_no"] = _join(finite, "no", self.object.bare(), self.rest)
                 slots["do_any"] = _join(form, "any", self.object.bare(plural=True), self.rest)
         return slots
@@ -184,7 +185,11 @@ def _parse_subject(words: list[str]) -> NounPhrase | str | None:
     phrase, after = _parse_noun_phrase(words, needs_article=False)
     if not phrase or PLURAL[phrase.noun] == MASS or not set(PHRASES["unsafe"]).isdisjoint(after):
         return None
-    return NounPhrase(phrase.noun, phrase.adjective, " ".join(after))
+    # A longer modifier may hide the real verb, as in "A man in a hat makes a child laugh".
+    modifier = " ".join(after)
+    if modifier and not _SHORT_MODIFIER.fullmatch(modifier):
+        return None
+    return NounPhrase(phrase.noun, phrase.adjective, modifier)
 
 
 def _parse_noun_phrase(
@@ -192,8 +197,8 @@ def _parse_noun_phrase(
 ) -> tuple[NounPhrase | None, list[str]]:
     """The phrase that the words begin with, and the words after it.
 
-    A definite object is none: "the poodle" and "the dog" may be one animal, and then neither is
-    the wider. Nor is "a toy car" or "a car door", in which the noun is not what is meant.
+    A definite object gives None: "the poodle" and "the dog" may be one animal, and then neither
+    is the wider. So do "a toy car" and "a car door", in which no car is meant.
     """
     left = list(words)
     has_article = bool(left) and left[0] in ("a", "an", "some")
@@ -204,6 +209,8 @@ def _parse_noun_phrase(
     if word not in NOUN_OF or (left and left[0] not in PHRASES["prepositions"]):
         return None, words
     noun = NOUN_OF[word]
+    if PLURAL[noun] == MASS and words[0] in ("a", "an"):
+        return None, words  # The noun has another sense here: "a polo" is no game.
     is_plural = word == PLURAL[noun] and (word != noun or not has_article)
     if needs_article and not (has_article or is_plural or PLURAL[noun] == MASS):
         return None, words
@@ -236,7 +243,8 @@ def _is_certain(clause: Clause) -> bool:
         return bool(is_whole) and is_alive and not has_cue(clause.rest)
     if clause.object:  # An example is "Tom is a doctor".
         is_one_person = family(clause.object.noun) == "person" and not clause.object.is_plural
-        return isinstance(clause.subject, str) and is_one_person and not clause.lead
+        is_bare = not (clause.lead or clause.rest)  # "A doctor in a play" is no doctor.
+        return isinstance(clause.subject, str) and is_one_person and is_bare
     states = family_words(clause.subject_family, "states")
     has_opposite = (clause.subject_family, clause.rest) in OPPOSITES
     return not clause.lead and (clause.rest in states or has_opposite)

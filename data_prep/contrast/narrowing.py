@@ -42,8 +42,12 @@ def edit_subject(clause: Clause, rng: Random) -> Edit[Clause] | None:
 
 def edit_predicate(clause: Clause, rng: Random) -> Edit[Clause] | None:
     edits = _adjunct_edits(clause, rng)
+    has_direct_object = bool(clause.object and not clause.lead)
     for narrow_verb, wide_verb in VERB_PAIRS:  # "She sprinted" entails "She ran".
-        if clause.verb in (narrow_verb, wide_verb) and clause.tense != PERFECT:  # We lack "run".
+        if has_direct_object == (narrow_verb in INTRANSITIVE):
+            continue  # Nobody sprints a company, or just sips.
+        # The table has no irregular participles, which the perfect would need: "has run".
+        if clause.verb in (narrow_verb, wide_verb) and clause.tense != PERFECT:
             edits.append(Edit(replace(clause, verb=narrow_verb), replace(clause, verb=wide_verb)))
     if clause.object:
         edits += _coordinations(clause, clause.object, rng)
@@ -58,7 +62,7 @@ def _phrase_edits(phrase: NounPhrase, rng: Random) -> list[Edit[NounPhrase]]:
     """An edit that is listed more often is drawn more often."""
     noun = phrase.noun
     edits = []
-    # "A poodle" is narrower than "a dog". There is a relative in one direction at least.
+    # "A poodle" is narrower than "a dog". Every noun has a wider or a narrower one.
     for _ in range(4):
         if wider_nouns(noun) and (not narrower_nouns(noun) or rng.random() < 0.5):
             edits.append(Edit(phrase, replace(phrase, noun=rng.choice(wider_nouns(noun)))))

@@ -24,6 +24,7 @@ from data_prep.contrast.constructions import (
 )
 from data_prep.contrast.narrowing import edit_predicate, edit_subject
 from data_prep.contrast.vocabulary import PHRASES
+from data_prep.negation.lexicon import WORDS
 from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, KindedPair, Pair
 
 # A construction is set against itself this often, if it can be. Otherwise it is set against plain
@@ -39,12 +40,12 @@ _CONTRACTIBLE = re.compile(r"\b(is|are|was|were|do|does|did|has|have) not\b")
 
 @dataclass(frozen=True)
 class Change:
-    """Two versions of a sentence, and whether a construction carries from each to the other."""
+    """Two versions of a sentence, either of which can fill a construction's wording."""
 
     first: Slots
     second: Slots
-    forwards: bool
-    backwards: bool
+    forwards: bool  # The wording filled with the first entails the wording filled with the second.
+    backwards: bool  # The converse holds.
 
 
 def contrast_set(
@@ -52,7 +53,7 @@ def contrast_set(
 ) -> list[KindedPair]:
     """An entailed pair and one that is not. There are none if the sentence fits no construction."""
     clause = parse(sentence, rng)
-    phrases = {name: rng.choice(PHRASES[name]) for name in PHRASE_SLOTS}
+    phrases = _unrelated_phrases(sentence, rng)
     slots = {**phrases, **(clause.slots() if clause else whole_sentence_slots(sentence))}
     fitting = [row for row in constructions if row.slots <= slots.keys()]
     # Few sentences have an adjective with an opposite, so those that do are all used for that.
@@ -72,8 +73,8 @@ def contrast_set(
         return []
 
     if all(pair.label != ENTAILMENT for pair in pairs):
-        # So that a wording such as "doubts that" does not tell the label, it also entails itself.
-        # Every premise gets a clause that changes nothing, or that pair would be a mere copy.
+        # A wording such as "doubts that" would tell the label, so we add "X, therefore X". Every
+        # premise gets an unrelated clause: then that pair is no copy, and the clause tells nothing.
         text = pairs[0].premise
         pairs.append(Pair(text, text, ENTAILMENT))
         aside = phrases[rng.choice(["aside", "negated_aside"])]
@@ -88,6 +89,16 @@ def contrast_set(
         hypothesis = _as_sentence(pair.hypothesis, contracts)
         chosen.append(KindedPair(premise, hypothesis, pair.label, row.kind))
     return chosen
+
+
+def _unrelated_phrases(sentence: str, rng: Random) -> Slots:
+    """None shares a content word with the sentence, or we might say "It rained, but it did not"."""
+    content = set(re.findall(r"\w+", sentence.lower())) - WORDS.stop_words
+    phrases = {}
+    for name in PHRASE_SLOTS:
+        unrelated = [text for text in PHRASES[name] if content.isdisjoint(text.lower().split())]
+        phrases[name] = rng.choice(unrelated or PHRASES[name])
+    return phrases
 
 
 def _draw(rows: list[Construction], rng: Random) -> Construction:
@@ -142,7 +153,8 @@ def _against_others(row: Construction, change: Change, rng: Random) -> Iterator[
     yield Pair(text, same, ENTAILMENT if change.forwards else NEUTRAL)
     yield Pair(text, opposite, CONTRADICTION if change.forwards else NEUTRAL)
 
-    # In the other order, it follows only if it says no more than its claim.
+    # In the other order, it follows only if it says no more than its claim. A contradiction holds
+    # in both orders.
     if row.strength in (EXACT, STRONGER):
         follows = change.backwards and row.strength == EXACT
         yield Pair(same, text, ENTAILMENT if follows else NEUTRAL)

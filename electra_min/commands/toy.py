@@ -64,10 +64,10 @@ class ToyFact:
     opposite: str
     is_negated_in_training: bool
 
-    def sentence(self, negated: bool, true: bool) -> str:
+    def sentence(self, negated: bool, is_true: bool) -> str:
         """For the fact that Bako is hot, the true negated sentence is "Bako is not cold"."""
         verb = "is not" if negated else "is"
-        adjective = self.opposite if negated == true else self.adjective
+        adjective = self.opposite if negated == is_true else self.adjective
         return f"{self.name.capitalize()} {verb} {adjective}"
 
 
@@ -82,7 +82,7 @@ def make_world(seed: int) -> list[ToyFact]:
     return facts
 
 
-# Each objective trains on some of a fact's four sentences. A form is (negated, true).
+# Each objective trains on some of a fact's four sentences. A form is (negated, is_true).
 FORMS = {
     # MLM reads true text, as it would on the web.
     "mlm": [(False, True), (True, True)],
@@ -101,22 +101,22 @@ TESTS = {
     "seen_negated": "negated in training",
     "unseen_negated": "never negated in training",
 }
-Curve = dict[int, float]  # This has the score on unseen negations after some of the steps.
+Curve = dict[int, float]  # This maps a step to the score on unseen negations.
 
 
-def encode(sentence: str, true: bool) -> Row:
+def encode(sentence: str, is_true: bool) -> Row:
     """The adjective is the word to fill in for MLM. For RTD it is replaced if it is false."""
     ids = TOKENIZER.encode(sentence).ids
     is_adjective = [place == len(ids) - 2 for place in range(len(ids))]  # [SEP] comes after it.
-    replaced = [False] * len(ids) if true else is_adjective
+    replaced = [False] * len(ids) if is_true else is_adjective
     return {"ids": ids, "adjective": is_adjective, "replaced": replaced}
 
 
 def training_rows(facts: list[ToyFact], objective_name: str) -> Rows:
     rows = []
-    for fact, (negated, true) in product(facts, FORMS[objective_name]):
+    for fact, (negated, is_true) in product(facts, FORMS[objective_name]):
         if fact.is_negated_in_training or not negated:
-            rows.append(encode(fact.sentence(negated, true), true))
+            rows.append(encode(fact.sentence(negated, is_true), is_true))
     return Rows.of(rows)
 
 
@@ -150,9 +150,9 @@ def true_is_preferred(objective: ToyMlm | ToyRtd, facts: list[ToyFact], negated:
     """The share of the facts whose true sentence is believed more than the false one."""
     objective.eval()
     beliefs = {}
-    for true in (True, False):
-        rows = Rows.of(encode(fact.sentence(negated, true), true) for fact in facts)
-        beliefs[true] = objective.belief(rows.batch(rows.indices))
+    for is_true in (True, False):
+        rows = Rows.of(encode(fact.sentence(negated, is_true), is_true) for fact in facts)
+        beliefs[is_true] = objective.belief(rows.batch(rows.indices))
     return float((beliefs[True] > beliefs[False]).double().mean())
 
 
@@ -223,6 +223,7 @@ def train(name: str, facts: list[ToyFact], config: ToyConfig, out: Path) -> tupl
             curve[step] = true_is_preferred(objective, unseen, negated=True)
 
     def evaluate() -> Scores:
+        # The first is a control. It shows whether the model knows the tested facts at all.
         shares = {
             "affirmative": true_is_preferred(objective, unseen, negated=False),
             "seen_negated": true_is_preferred(objective, seen, negated=True),

@@ -37,6 +37,9 @@ def world():
     truths |= {(f"Mr{answer}", "lives in"): answer for answer in ANSWERS["lives in"]}
     facts = [fact(*key, answer) for key, answer in truths.items()]
     facts += [fact("Twice", "speaks", "Urdu"), fact("Twice", "speaks", "Zulu")]
+    facts += [
+        (f"{name} again", twin) for name, twin in facts[:40]
+    ]  # Two relations may share a template.
     dropped = Counter()
     rows = list(build_balanced_facts(facts, 100, 0, dropped))
     assert dropped == {"fact whose subject has several answers": 2}
@@ -152,6 +155,7 @@ def test_the_sources_of_the_negated_sets_are_spared(tmp_path):
     ("premise", "hypothesis", "word"),
     [
         ("Tom fed a dog.", "Tom fed an angry poodle today.", "today"),
+        ("Tom fed a dog.", "It is false that Tom fed a dog.", "false"),
         ("Tom fed no dog.", "Tom fed no animal.", "animal"),
         ("Tom is singing.", "Tom is not singing.", "not"),
         ("Tom saw no red car here.", "Tom saw no car here.", "car"),

@@ -7,6 +7,7 @@ from data_prep.contrast.constructions import CONSTRUCTIONS
 from data_prep.contrast.made_up import made_up_sentence
 from data_prep.contrast.narrowing import edit_predicate, edit_subject
 from data_prep.contrast.sets import contrast_set
+from data_prep.contrast.vocabulary import PHRASES, family_words
 
 
 def over_tenses(sentence, slot):
@@ -40,6 +41,12 @@ def test_a_caption_becomes_a_clause_about_one_individual():
         "The man fed a dog in every town.",
         "The man fed a dog or a cat.",
         "Dogs are friendly.",
+        "The man in the car said Tom bought a gun.",
+        "A man in a hat makes a child laugh.",
+        "The man ran into a friend.",
+        "Tom is a doctor in a play.",
+        "Tom saw a dog in a dream.",
+        "The man is wearing a polo.",
         "A man riding a horse.",
         "Did the man feed a dog?",
         "",
@@ -93,6 +100,25 @@ def test_a_noun_that_widens_loses_its_adjective():
     clause = parse("Tom saw a small elephant.", rng)
     wide = {edit_predicate(clause, rng).wide.object.indefinite() for _ in range(300)}
     assert "an animal" in wide and "a small animal" not in wide
+
+
+def test_a_verb_narrows_only_in_the_use_that_the_pair_is_for():
+    rng = Random(0)
+
+    def narrow_verbs(sentence):
+        return {edit_predicate(parse(sentence, rng), rng).narrow.verb.base for _ in range(300)}
+
+    assert narrow_verbs("Tom ran.") == {"run", "sprint", "jog"}
+    assert narrow_verbs("Tom ran a company.") == {"run"}
+    assert narrow_verbs("Tom drank.") == {"drink"}
+
+
+def test_an_added_phrase_says_nothing_of_the_sentence():
+    rng = Random(0)
+    pairs = [pair for _ in range(500) for pair in contrast_set("It was raining.", rng)]
+    assert max(pair.premise.count("raining") for pair in pairs) == 1
+    remarks = {f"who {remark}" for remark in PHRASES["negated_remark"]}
+    assert remarks.isdisjoint(family_words("person", "modifiers"))
 
 
 def test_every_construction_is_used_and_every_set_is_balanced():
