@@ -22,11 +22,11 @@ from data_prep.contrast.vocabulary import KINDS, NOUN_OF, OPPOSITES
 from data_prep.examples import Dropped, Example
 from data_prep.negation.alignment import replaced_spans
 from data_prep.negation.connectors import connect
-from data_prep.negation.cues import cue_bag
 from data_prep.negation.fact import Span
 from data_prep.negation.lexicon import uncapitalize
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir, stable_hash
+from data_prep.shortcut import cue_bag
 from data_prep.sources.catalog import split_path
 from data_prep.sources.corpora import read_corpus
 from data_prep.sources.files import fingerprint

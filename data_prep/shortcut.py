@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from data_prep.examples import Example
-from data_prep.negation.cues import cue_bag
+from data_prep.negation.cues import CUE
 
 Bags = Counter[tuple[str, ...]]  # This counts rows by the cues that they have.
 
@@ -19,6 +19,12 @@ class Shortcut:
     false_with_cue: float | None
     false_without_cue: float | None
     balanced_accuracy: float | None
+
+
+def cue_bag(text: str) -> tuple[str, ...]:
+    """The text's cues in alphabetical order, with "n't" spelled "not"."""
+    cues = [cue.lower() for cue in CUE.findall(text)]
+    return tuple(sorted("not" if cue in ("n't", "n’t") else cue for cue in cues))
 
 
 def measure_shortcut(examples: Iterable[Example]) -> Shortcut:

@@ -137,6 +137,7 @@ def test_a_new_lama_variant_takes_one_place(cli, pretraining):
 def test_a_second_loss_takes_one_place_and_is_logged_by_its_name(cli, pretraining):
     one = 'return {"rtd": rtd_loss(logits, batch["replaced"], batch["mask"])}'
     two = one[:-1] + ', "size": (logits * batch["mask"]).square().sum()}'
+    pretraining += ["--lr", 0.01]  # At the default, one step's effect can be lost in rounding.
     train_with_edit("electra_min/training/objectives.py", one, two, pretraining)
     cli("train", *pretraining, "--out", "unedited")
     logs = [Path(out, "metrics.jsonl").read_text().splitlines() for out in ("run", "unedited")]

@@ -32,7 +32,7 @@ _COMMON_FIRST_WORD = re.compile(
     r"(A|An|The|This|That|These|Those|There|He|She|It|We|You|They|His|Her|Its|Our|Their|My|Your"
     r"|Some|Many|Most|All|One|Two|Three|People|In|On|At|As|By|For|From|With|After|During|When|If)\s"
 )
-_ENDS_A_SENTENCE = re.compile(r"[.!?][\"'”’)\]]*$")
+ENDS_A_SENTENCE = re.compile(r"[.!?][\"'”’)\]]*$")
 
 
 def connect(
@@ -48,17 +48,10 @@ def connect_with(connector: str, first: Labelled, second: Labelled) -> Labelled:
     right, right_spans = second
     if not connector.endswith(("that", "because", "since")):
         connector += ","
-    if not _ENDS_A_SENTENCE.search(left):
+    if not ENDS_A_SENTENCE.search(left):
         left += "."
     left += f" {connector.capitalize()} "
     if _COMMON_FIRST_WORD.match(right):
         right = right[0].lower() + right[1:]
     moved_spans = [(start + len(left), end + len(left)) for start, end in right_spans]
     return left + right, (*left_spans, *moved_spans)
-
-
-def as_inference(premise: str, hypothesis: str) -> tuple[str, int]:
-    """The text that asks a discriminator if a hypothesis follows, and where that starts in it."""
-    text, _ = connect_with(PREMISE_FIRST[0], (premise, ()), (hypothesis, ()))
-    start = len(text) - len(hypothesis)
-    return text if _ENDS_A_SENTENCE.search(text) else f"{text}.", start

@@ -2,7 +2,7 @@
 
 import re
 
-_CUE = re.compile(
+CUE = re.compile(
     r"(?=[ncw])"  # Every cue starts with one of these letters. Saying so makes the search faster.
     r"(?:n['’]t|\b(?:not|cannot|never|nobody|none|nothing|nowhere|neither|nor|without"
     r"|no(?!\.\s?\d)))\b",  # The "No" of "No. 5" is not a cue.
@@ -12,10 +12,4 @@ _CUE = re.compile(
 
 def count_cues(text: str) -> int:
     """The number of whole words that negate. Affixes, as in "unhappy", are not counted."""
-    return len(_CUE.findall(text))
-
-
-def cue_bag(text: str) -> tuple[str, ...]:
-    """The text's cues in alphabetical order, with "n't" spelled "not"."""
-    cues = [cue.lower() for cue in _CUE.findall(text)]
-    return tuple(sorted("not" if cue in ("n't", "n’t") else cue for cue in cues))
+    return len(CUE.findall(text))

@@ -17,8 +17,8 @@ from pathlib import Path
 from torch import Tensor
 
 from data_prep.console import InputError
-from data_prep.negation.connectors import as_inference
 from data_prep.negation.edits import negate_any
+from data_prep.negation.inference import as_inference
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import Pair
 from data_prep.sources.reading import filled, read_lines

@@ -53,6 +53,9 @@ OPPOSITES = [
     ("hard", "soft"),
 ]
 AFFIRMATIVE_ONLY = 0.3  # This share of the facts is never negated in training.
+# As in real text, affirmative sentences are the commoner. Until a model knows a fact, its negated
+# rows push the opposite way, and with equal numbers it would learn the facts very slowly.
+AFFIRMATIVE_REPEATS = 2
 TOKENIZER = WordPiece([*SPECIAL_TOKENS, "is", "not", *NAMES, *chain(*OPPOSITES)])
 MAX_LENGTH = 8
 
@@ -115,8 +118,11 @@ def encode(sentence: str, is_true: bool) -> Row:
 def training_rows(facts: list[ToyFact], objective_name: str) -> Rows:
     rows = []
     for fact, (negated, is_true) in product(facts, FORMS[objective_name]):
-        if fact.is_negated_in_training or not negated:
-            rows.append(encode(fact.sentence(negated, is_true), is_true))
+        row = encode(fact.sentence(negated, is_true), is_true)
+        if not negated:
+            rows += [row] * AFFIRMATIVE_REPEATS
+        elif fact.is_negated_in_training:
+            rows.append(row)
     return Rows.of(rows)
 
 
@@ -159,9 +165,9 @@ def true_is_preferred(objective: ToyMlm | ToyRtd, facts: list[ToyFact], negated:
 @dataclass(frozen=True, kw_only=True)
 class ToyConfig(Flags):
     seed: int = flag(0, "seeds the world, the weights and the order of the rows", most=2**63 - 1)
-    steps: int = flag(1200, "optimizer steps for each objective", least=1)
-    layers: int = flag(3, "the model's depth", least=1)
-    heads: int = flag(1, "its attention heads; each adds 64 to its width", least=1)
+    steps: int = flag(1400, "optimizer steps for each objective", least=1)
+    layers: int = flag(2, "the model's depth", least=1)
+    heads: int = flag(4, "its attention heads; each adds 16 to its width", least=1)
     lr: float = flag(2e-3, "the peak learning rate")
     weight_decay: float = flag(0.3, "AdamW's weight decay")
     objectives: Sequence[str] = flag((), "only these (default: all)", nargs="+", choices=FORMS)
@@ -170,7 +176,7 @@ class ToyConfig(Flags):
 
 def fresh_model(kind: type[Model], config: ToyConfig, folder: Path) -> Backbone:
     """Save a model of random weights, so that a run can start from it as from any other."""
-    width = 64 * config.heads
+    width = 16 * config.heads
     shape = Config(
         vocab_size=len(TOKENIZER.pieces),
         embedding_size=width,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from data_prep.console import InputError, say
-from data_prep.negation.connectors import as_inference
+from data_prep.negation.inference import as_inference
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.own_pairs import PairReader
 from electra_min.checkpoint.backbone import Backbone

@@ -5,15 +5,12 @@ generator that decide them. `cached_data` calls that function and writes the row
 the cache already has the file for the same recipe.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
 from data_prep.background import build_background
-from data_prep.balanced_contrasts import build_contrast_rows, natural_sentences
-from data_prep.balanced_facts import build_balanced_facts
 from data_prep.examples import Dropped, Example, Tally
 from data_prep.expanded_lama import (
     PER_VARIANT,
@@ -29,13 +26,14 @@ from data_prep.own_text import CORPUS, build_corpus, corpus_facts
 from data_prep.sources import cd_sco
 from data_prep.sources.catalog import locate, split_path
 from data_prep.sources.corpora import read_articles, read_books, read_corpus
-from data_prep.sources.lama import one_answer_relations, read_lama, read_relations
+from data_prep.sources.lama import read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.own_facts import read_facts
 from data_prep.sources.pairs import NLI_TASKS, read_pairs
 from electra_min.checkpoint.generator import GeneratorFiles
 from electra_min.processes import on_rank_zero
-from electra_min.rtd.config import BALANCED_SETS, SETS_PER_FACT, DataConfig
+from electra_min.rtd.balanced import balanced_recipe
+from electra_min.rtd.config import DataConfig
 from electra_min.rtd.cue_tagger import CueTagger, cue_recipe
 from electra_min.rtd.data_cache import Recipe, cached_data, cached_examples, describe_data
 from electra_min.rtd.generator import FrozenGenerator
@@ -151,30 +149,10 @@ def nli_recipe(config: DataConfig) -> Recipe:
     return Recipe("expanded-nli", build, files, settings, background.generator, background)
 
 
-def balanced_recipe(config: DataConfig) -> Recipe:
-    background = background_recipe(config)
-    size = BALANCED_SETS if config.per_variant is None else config.per_variant
-    lama = locate("lama", config.sources)
-    files, sentences = natural_sentences(config.corpus, config.sources)
-
-    def build(tally: Tally) -> Iterator[Example]:
-        facts = read_relations(lama, tally.dropped, only=one_answer_relations(lama))
-        return chain(
-            cached_examples(background, config, tally),
-            build_balanced_facts(
-                facts, math.ceil(size / SETS_PER_FACT), config.seed, tally.dropped
-            ),
-            build_contrast_rows(sentences, size, config.seed, tally.dropped),
-        )
-
-    settings = {"per_variant": size}
-    return Recipe("balanced", build, [lama, *files], settings, background.generator, background)
-
-
 RECIPES = {
     "expanded-lama": lama_recipe,
     "expanded-nli": nli_recipe,
-    "balanced": balanced_recipe,
+    "balanced": lambda config: balanced_recipe(config, background_recipe(config)),
     "background": background_recipe,
     cd_sco.NAME: cue_recipe,
 }

@@ -60,7 +60,11 @@ def test_detection_is_scored_by_source_without_special_tokens_or_padding():
     short_row = {"ids": [2, 7, 3], "replaced": [0, 0, 0], "source": 0}
     data = RtdRows(train, Rows.of([long_row, short_row]), {"b": 0, "a": 1, "c": 2}, truncated={})
     model = LogitForEachId([9.0, 9, 9, 9, 9, -1, 1, 2])  # Special tokens and padding get a 9.
-    assert score_detection(Detection(model), data, Hardware(torch.device("cpu"), "fp32", 20)) == {
+    scores = score_detection(Detection(model), data, Hardware(torch.device("cpu"), "fp32", 20))
+    # Both rows have a marked token, and only one is false.
+    by_row = {name: row.pop("row_balanced_accuracy") for name, row in scores.items()}
+    assert by_row == {"a": None, "b": None, "all": 0.5}
+    assert scores == {
         "a": {"rows": 1, "tokens": 2, "replaced": 1, "f1": 1, "auc": 1, "baseline_auc": 0},
         "b": {"rows": 1, "tokens": 1, "replaced": 0, "f1": None, "auc": None, "baseline_auc": None},
         "all": {
