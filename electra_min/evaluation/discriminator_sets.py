@@ -22,7 +22,7 @@ from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import ENTAILMENT, NLI_TASKS, THREE_WAY, TWO_WAY, KindedPair, Pair
 from data_prep.sources.reading import read_json_rows
 from data_prep.sources.rtd_files import read_examples
-from data_prep.sources.tables import is_json
+from data_prep.sources.tables import MissingColumnError, is_json
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import Case, ScoringSet, probe_set, read_scoring_sets
 from electra_min.processes import rank_zero_first
@@ -77,7 +77,12 @@ def _own_file(path: Path, config: EvaluateConfig) -> ScoringSet:
     reader = PairReader(config.columns, config.labels)
     if reader.lacks_hypothesis(path):
         return replace(ScoringSet.of(read_statements(path, reader.name_of)), labels=TRUTH)
-    return _two_way(ScoringSet.of(reader.read_to_score(path, (*THREE_WAY, TWO_WAY[1]))))
+    try:
+        return _two_way(ScoringSet.of(reader.read_to_score(path, (*THREE_WAY, TWO_WAY[1]))))
+    except InputError as error:
+        if isinstance(error.__cause__, MissingColumnError):
+            raise InputError(f"{error} For statements, name their column statement.") from error
+        raise
 
 
 def _two_way(scoring_set: ScoringSet) -> ScoringSet:
