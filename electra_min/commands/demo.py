@@ -90,10 +90,9 @@ def main(config: DemoConfig) -> Demo:
     step("finetune", "--model", pretrained, "--task", "rte", *sample, *training, "--out", tuned)
     scores = step("evaluate", "--model", tuned, *sample)
 
-    say(
-        f"\n$ electra-min toy {shlex.join(['--seed', str(config.seed), '--out', str(out / 'toy')])}"
-    )
-    toy = toy_world.main(toy_world.ToyConfig(seed=config.seed, out=out / "toy"))
+    toy_folder = out / "toy"
+    say(f"\n$ electra-min toy --seed {config.seed} --out {shlex.quote(str(toy_folder))}")
+    toy = toy_world.main(toy_world.ToyConfig(seed=config.seed, out=toy_folder))
     return Demo(
         model=model,
         generator=generator,

@@ -198,9 +198,8 @@ def fresh_model(kind: type[Model], config: ToyConfig, folder: Path) -> Backbone:
 
 def train(name: str, facts: list[ToyFact], config: ToyConfig, out: Path) -> tuple[Measures, Curve]:
     """Train one objective. Returns its scores, and how it did on unseen negations on the way."""
-    backbone = fresh_model(
-        Generator if name == "mlm" else Discriminator, config, out / f"{name}-start"
-    )
+    kind = Generator if name == "mlm" else Discriminator
+    backbone = fresh_model(kind, config, out / f"{name}-start")
     model = backbone.saved_model()
     objective = ToyMlm(model) if name == "mlm" else ToyRtd(model)
     training = TrainingConfig(
@@ -272,14 +271,17 @@ def main(config: ToyConfig) -> Toy:
 
         plot = out / "toy.svg"
         write_text(plot, toy_curves(curves))
-    by_test = {test: {name: scores[name][test] for name in scores} for test in TESTS}
+    by_test = {}
+    for test in TESTS:
+        by_test[test] = {name: shares[test] for name, shares in scores.items()}
     return Toy(config.seed, out, plot=plot, **by_test)
 
 
 def show(result: Toy) -> Iterator[str]:
     rows = [["", *TESTS.values()]]
     for name in result.unseen_negated:
-        rows.append([TITLES[name], *(f"{getattr(result, test)[name]:.0%}" for test in TESTS)])
+        shares = [getattr(result, test)[name] for test in TESTS]
+        rows.append([TITLES[name], *(f"{share:.0%}" for share in shares)])
     yield "\nHow often a fact's true sentence is preferred to its false one. Chance is 50%."
     yield aligned(rows)
     yield (

@@ -55,9 +55,9 @@ class Candidate:
         """A row is false, or not entailed, if any token is marked replaced. That is label 1."""
         rows = []
         for pair in scoring_set.pairs:
-            text = (
-                as_inference(pair.premise, pair.hypothesis)[0] if pair.hypothesis else pair.premise
-            )
+            text = pair.premise  # A statement has no hypothesis.
+            if pair.hypothesis:
+                text, _ = as_inference(pair.premise, pair.hypothesis)
             label = int(pair.label != scoring_set.labels[0])
             rows.append({"ids": self.encoder.encode(text).ids, "label": label})
         encoded = Rows.of(rows)

@@ -66,7 +66,8 @@ def toy_curves(curves: dict[str, dict[int, float]]) -> str:
     axes = figure.subplots()
     axes.axhline(50, color="#555555", linestyle="--", linewidth=1, label="chance")
     for (title, curve), colour in zip(curves.items(), COLOURS[1:]):
-        axes.plot(list(curve), [100 * share for share in curve.values()], color=colour, label=title)
+        percentages = [100 * share for share in curve.values()]
+        axes.plot(list(curve), percentages, color=colour, label=title)
     axes.set(xlabel="step", ylabel="true negation preferred, %", ylim=(0, 102))
     axes.set_title("Facts that were never negated in training")
     axes.legend(loc="lower left", frameon=False)
