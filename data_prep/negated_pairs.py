@@ -11,6 +11,7 @@ If a sentence is negated already, its "not-" form is the affirmative one.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from random import Random
 
 from data_prep.negation import edits
@@ -129,12 +130,13 @@ def _mentions_subject(text: str, other: str) -> bool:
     return _subject_stems(other) <= _stems(text)
 
 
-def _subject_stems(text: str) -> set[str]:
+def _subject_stems(text: str) -> frozenset[str]:
     verb = edits.main_verb(text)
-    return _stems(text[: verb.start]) if verb else set()
+    return _stems(text[: verb.start] if verb else "")
 
 
-def _stems(text: str) -> set[str]:
+@lru_cache  # The forms of one pair ask about the same few texts many times.
+def _stems(text: str) -> frozenset[str]:
     """The first four letters of every content word, so that "slices" matches "slicing"."""
     words = re.findall(r"\w{3,}", text.lower())
-    return {word[:4] for word in words if word not in WORDS.stop_words}
+    return frozenset(word[:4] for word in words if word not in WORDS.stop_words)

@@ -265,18 +265,21 @@ def _draw_tense(verb: Verb, rng: Random) -> str:
 def whole_sentence_slots(sentence: str) -> Slots:
     """For a plain, affirmative statement of one clause. Any other text fills no slot."""
     words = sentence.removesuffix(".").split()
-    verb = main_verb(sentence)
-    is_finite = verb and not verb.flipped.startswith("not ")
     has_clauses = not {*WORDS.subordinators, "and", "or", "but", "so"}.isdisjoint(words[1:])
     is_plain = re.fullmatch(r"[A-Z][\w' -]+\.", sentence) and not count_cues(sentence)
-    if not (is_finite and is_plain) or has_clauses or len(words) > MAX_WORDS:
+    if not is_plain or has_clauses or len(words) > MAX_WORDS:
+        return {}
+    verb = main_verb(sentence)
+    if not verb or not verb.is_finite:
         return {}
     slots = {"sentence": uncapitalize(" ".join(words), COMMON_WORDS)}
 
     # "Not" gives the exact opposite only with a definite subject, and with nothing else that has
     # a scope: "Tom may sing" and "Tom may not sing" can both be true.
     has_scope = not {*PHRASES["unsafe"], *WORDS.modals, "some"}.isdisjoint(words)
+    if has_scope or not _DEFINITE.match(sentence):
+        return slots
     fact = negate(sentence)
-    if fact and _DEFINITE.match(sentence) and not has_scope:
+    if fact:
         slots["negated"] = uncapitalize(fact.negated.text.removesuffix("."), COMMON_WORDS)
     return slots

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def wider_nouns(noun: str) -> list[str]:
     return [WIDER[noun], *wider_nouns(WIDER[noun])]
 
 
+@cache
 def narrower_nouns(noun: str) -> list[str]:
     kinds = KINDS.get(noun, [])
     return [*kinds, *chain(*map(narrower_nouns, kinds))]

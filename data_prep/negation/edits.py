@@ -16,6 +16,7 @@ _AFFIRMED = as_mapping(PHRASES["outside_cues"])
 _OUTSIDE_CUE = re.compile(rf"\b(?ai:{'|'.join(_AFFIRMED)})\b(?![,.-] ?\w| but\b)")
 
 _CONTRACTIBLE = re.compile(r"\b(is|are|was|were|do|does|did|has|have) not\b")
+_BREAK = re.compile(r"[,;:.!()] |--| - ")
 _SCOPE_WORD = re.compile(rf"(?i)\b({'|'.join(PHRASES['scope_words'])})\b")
 _NUMBER_OR_PLURAL = re.compile(rf"(?i)({'|'.join(PHRASES['indefinite_plurals'])}) (?!of )")
 
@@ -97,27 +98,23 @@ def opposite(text: str, rng: Random) -> str | None:
     "n't", "no" or a denial.
     """
     text = with_definite_subject(text)
-    verb = main_verb(text)
-    if verb is None or not _is_simple(text, verb):
+    # The text must make one claim, and nothing in it may have a scope that could meet the cue's.
+    if _BREAK.search(text) or has_scope_word(text):
         return None
-    is_finite = not verb.flipped.startswith("not ")
-    if is_finite and rng.random() < DENIED:
+    verb = main_verb(text)
+    if verb is None or count_cues(text[: verb.start] + text[verb.end :]):
+        return None
+    if verb.is_finite and rng.random() < DENIED:
         return rng.choice(PHRASES["denials"]) + " " + as_clause(text)
 
     subject, written, rest = _split_at(text, verb)
     has_indefinite_object = re.match(r" an? (?!lot|few|little|bit|couple)", rest)
-    if has_indefinite_object and is_finite and not verb.is_negated and rng.random() < WITH_NO:
+    can_take_no = has_indefinite_object and verb.is_finite and not verb.is_negated
+    if can_take_no and rng.random() < WITH_NO:
         return subject + written + re.sub("an?", "no", rest, count=1)  # "She has no dog."
     if rng.random() < CONTRACTED:
         return subject + contract(verb.flipped) + rest
     return subject + verb.flipped + rest
-
-
-def _is_simple(text: str, verb: Verb) -> bool:
-    """Whether the text makes one claim, and nothing in it has a scope that could meet the cue's."""
-    without_verb = text[: verb.start] + text[verb.end :]
-    has_break = re.search(r"[,;:.!()] |--| - ", text)
-    return not (has_break or has_scope_word(text) or count_cues(without_verb))
 
 
 def as_clause(text: str) -> str:

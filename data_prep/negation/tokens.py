@@ -6,6 +6,7 @@ import re
 class Word(str):
     """A word or a punctuation mark. It is a string, so `word.after == "not"` works."""
 
+    __slots__ = ("after", "before", "end", "start", "written")
     written: str  # This is the word as the text spells it.
     start: int  # These are character offsets, and the end is excluded.
     end: int

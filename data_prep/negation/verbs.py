@@ -28,6 +28,7 @@ from data_prep.negation.tokens import Word, split_words
 from data_prep.negation.word_lists import as_mapping
 
 _FUSED_NEGATIVES = as_mapping(WORDS.fused_negatives)
+_LISTED_VERBS = {*PAST, *BASES, *AUXILIARIES, *WORDS.unchanged_pasts, *_FUSED_NEGATIVES, "am"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class Verb:
     @property
     def is_negated(self) -> bool:
         return not count_cues(self.flipped)
+
+    @property
+    def is_finite(self) -> bool:
+        """It is false for a caption's participle, whose negation is as in "not running"."""
+        return not self.flipped.startswith("not ")
 
 
 @lru_cache(2**10)  # The forms of one pair ask about its two sentences many times.
@@ -61,10 +67,9 @@ def find_verbs(text: str, eager: bool = False) -> tuple[Verb, ...]:
     clause_has_verb = False
     sentence_has_main = False
     for word in split_words(text, lowercase=True):
-        before = word_before(word)
         opens_side_clause = word in WORDS.side_clause_openers
         # At the start of a sentence, "that" is a subject and opens no clause.
-        if word in WORDS.clause_ends or (opens_side_clause and before != "."):
+        if word in WORDS.clause_ends or (opens_side_clause and word_before(word) != "."):
             in_side_clause = opens_side_clause
             clause_has_verb = False
             if word in ".!?":
@@ -81,13 +86,17 @@ def find_verbs(text: str, eager: bool = False) -> tuple[Verb, ...]:
             # After a side clause's verb, the clause around it goes on and still needs a verb.
             clause_has_verb = not in_side_clause
             in_side_clause = False
-        elif is_gerund(word) and not in_side_clause and before not in WORDS.before_no_participle:
+        elif not in_side_clause and _may_head_caption(word):
             flipped = f"not {word.written}"
             participles.append(Verb(word.start, word.end, _scope_end(word), flipped, is_main=True))
 
     if eager or any(verb.is_main for verb in verbs):
         return tuple(verbs)
     return (*participles[:1], *verbs)
+
+
+def _may_head_caption(word: Word) -> bool:
+    return is_gerund(word) and word_before(word) not in WORDS.before_no_participle
 
 
 def _scope_end(word: Word) -> int:
@@ -98,6 +107,8 @@ def _scope_end(word: Word) -> int:
 
 def _flipped(word: Word, clause_has_verb: bool, is_sure: bool) -> str:
     """The word with the other polarity. It is empty if the word is not a finite verb."""
+    if not (word in _LISTED_VERBS or word.endswith("s") or "'" in word):
+        return ""
     before = word_before(word)
     written = word.written
     if word in _FUSED_NEGATIVES or word.endswith("n't"):

@@ -21,6 +21,7 @@ THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
 TWO_WAY = (ENTAILMENT, "not_entailment")
 NO_GOLD_LABEL = "-"
 NLI_TASKS = {"rte": TWO_WAY, "mnli": THREE_WAY, "snli": THREE_WAY}
+_NOT_A_WORD = re.compile(r"\W+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +83,8 @@ def nli_labels_of(written: set[str], labels: Sequence[str]) -> Labels:
 
 def matching_key(*texts: str) -> Key:
     """A key that is equal for texts that differ only in case, spacing and punctuation."""
-    return tuple(re.sub(r"\W+", "", text.lower()) for text in texts)
+    # Removing the spaces first leaves the pattern little to do, which makes this far faster.
+    return tuple(_NOT_A_WORD.sub("", text.lower().replace(" ", "")) for text in texts)
 
 
 def read_pairs(
