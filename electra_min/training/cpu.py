@@ -138,6 +138,9 @@ def thread_pool() -> ThreadPoolExecutor:
     On small layers that is faster than having all the threads meet after every operation.
     """
     half = max(torch.get_num_threads() // 2, 1)
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then it hands
+    # each layer's activations back to the system, and pays to get them again.
+    torch.empty(2**24, dtype=torch.uint8)
 
     def limit_threads() -> None:
         torch.get_num_threads()  # A new thread's first call resets its count, so this comes first.
