@@ -45,23 +45,27 @@ def plan_studies(config: StudyConfig) -> dict[Paper, Study]:
         raise InputError(
             f"The RTD study has only the tasks {', '.join(NLI_TASKS)}. Use --study affirmative."
         )
-    first_runs = map(config.run_folder, (rtd_study.TAGGER, affirmative_study.T5_HB))
-    has_begun = any(folder.is_dir() for folder in first_runs) or any(
-        config.out.glob("runs/*-alone-*")
-    )
-    if config.out.is_file() or (files_under(config.out) and not has_begun):
-        raise InputError(
-            f"{config.out} is not empty, and does not hold a study. Choose another --out."
-        )
     if config.study != "rtd":
         for line in affirmative_study.skipped_rows(config):
             say(line)
     studies = {
         paper: paper.plan(config) for paper in PAPERS if config.study in (paper.name, "both")
     }
+    _check_folder(config, steps_of(studies.values()))
     if not any(study.scorings for study in studies.values()):
         raise InputError("These --methods leave nothing to run on these --tasks.")
     return studies
+
+
+def _check_folder(config: StudyConfig, steps: list[Step]) -> None:
+    """--out must be empty, or hold one of a study's runs. The user may have made that by hand."""
+    names = [rtd_study.TAGGER, affirmative_study.T5_HB, *(step.name for step in steps)]
+    has_run = any(config.run_folder(name).is_dir() for name in names)
+    has_begun = has_run or any(config.out.glob("runs/*-alone-*"))
+    if config.out.is_file() or (files_under(config.out) and not has_begun):
+        raise InputError(
+            f"{config.out} is not empty, and does not hold a study. Choose another --out."
+        )
 
 
 def steps_of(studies: Iterable[Study]) -> list[Step]:

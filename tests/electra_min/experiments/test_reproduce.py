@@ -205,6 +205,15 @@ def test_a_dry_run_needs_no_model_and_no_data(cli, local_hub):
     assert plan["downloads_mb"]["wikipedia"] == 400 and "cannot be loaded" in plan["problems"][0]
 
 
+def test_any_step_may_be_run_by_hand_first(cli, tiny):
+    study = ["reproduce", "--preset", "small", "--model", tiny / "discriminator", "--dry-run"]
+    study += ["--generator", "frequency", "--tasks", "rte"]
+    commands = {step["name"]: step["command"] for step in cli(*study)["steps"]}
+    cli(*shlex.split(commands["base-rte-0"])[1:])
+    assert Path("runs/small/runs/base-rte-0/model.safetensors").exists()
+    assert {step["name"]: step["command"] for step in cli(*study)["steps"]} == commands
+
+
 def test_bad_flags_are_found_before_any_step(cli, local_hub):
     Path("mine").mkdir()
     Path("mine", "notes.txt").write_text("x")
