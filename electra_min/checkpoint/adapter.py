@@ -10,7 +10,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from data_prep.console import InputError
+from data_prep.console import InputError, say
 from data_prep.sources.files import atomic_path, fingerprint
 from data_prep.sources.pairs import Labels
 from electra_min.checkpoint.backbone import Backbone, usable_labels
@@ -34,7 +34,8 @@ class AdaptedTokenizer(Tokenizer):
         # A pair of empty texts shows the special tokens: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
         empty = self.wrapped([""], [""])
         ids = empty["input_ids"][0]
-        if not self.wrapped.is_fast or len(ids) < 3 or {*ids[1:]} != {self.sep_id}:
+        has_frame = len(ids) >= 3 and set(ids[1:]) == {self.sep_id}
+        if not (has_frame and self.wrapped.is_fast):
             raise InputError(
                 f"{name} is not an encoder that reads [CLS] text [SEP] pair [SEP], with a "
                 "tokenizer that gives offsets. To write a port for it, see docs/porting.md."
@@ -99,6 +100,7 @@ class Adapter(Backbone):
         return self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
 
     def _build(self, auto_class: Any, labels: Labels, fresh_head: bool) -> AdaptedModel:
+        say(f"{self.name}: loading it with transformers, since our own encoder lacks its layout")
         # For a fresh head we load only the encoder, or an old head of the same shape would be kept.
         loader = transformers.AutoModel if fresh_head else auto_class
         model, report = from_pretrained(

@@ -1,10 +1,11 @@
 """The files of the generator that --generator names."""
 
 from data_prep.console import InputError
+from data_prep.sources.download import DownloadError
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.models import Checkpoint
-from electra_min.checkpoint.vocabulary import load_tokenizer, vocabulary_hash
+from electra_min.checkpoint.vocabulary import MissingPiecesError, load_tokenizer, vocabulary_hash
 from electra_min.model.heads import Generator
 from electra_min.tokenizers.wordpiece import WordPiece
 
@@ -17,12 +18,15 @@ class GeneratorFiles:
         owner = discriminator if name == FREQUENCY else name
         try:
             tokenizer = load_tokenizer(owner)
-        except UnknownLayoutError:
+        except (UnknownLayoutError, MissingPiecesError):
             tokenizer = None
+        except DownloadError as error:
+            raise DownloadError(f"For --generator: {error}", error.status) from error
         # A piece of byte-level BPE can be half a character, which no RTD file could hold.
         if not isinstance(tokenizer, WordPiece):
             raise InputError(
-                f"Samples are WordPieces, and {owner} has none. Name a BERT or ELECTRA --generator."
+                f"--generator {name} needs WordPieces with BERT's special tokens, and {owner} has "
+                "none. Name a BERT or ELECTRA --generator, such as google-bert/bert-base-uncased."
             )
         self.tokenizer = tokenizer
         weights = FREQUENCY if name == FREQUENCY else hub.weights_hash(name)

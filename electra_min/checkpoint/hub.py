@@ -37,7 +37,8 @@ def cache_root() -> Path:
 
 def _token() -> str:
     saved = _setting("HF_TOKEN_PATH", "token")  # `hf auth login` writes this file.
-    return os.getenv("HF_TOKEN", "").strip() or (first_line(saved) if saved.is_file() else "")
+    token = os.getenv("HF_TOKEN", "").strip()
+    return first_line(saved) if saved.is_file() and not token else token
 
 
 def shards(path: Path) -> list[Path]:
@@ -113,7 +114,7 @@ def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
     endpoint = os.getenv("HF_ENDPOINT") or "https://huggingface.co"
     url = f"{endpoint.rstrip('/')}/{name}/resolve/main"
     token = _token()
-    say(f"Fetching {name}")
+    say(f"Fetching {name}: {' or '.join(files)}")
 
     # `huggingface_hub` asks for the commit by HEAD, and some mirrors state it only there.
     commit = request("HEAD", f"{url}/config.json", token).get("x-repo-commit", "")

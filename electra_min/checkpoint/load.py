@@ -3,7 +3,7 @@
 import importlib.util
 import os
 
-from data_prep.console import InputError, say
+from data_prep.console import InputError
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.hub import ModelName
@@ -23,9 +23,8 @@ def load_adapter(name: ModelName, cause: UnknownLayoutError) -> Backbone:
     if not importlib.util.find_spec("transformers"):
         raise InputError(
             f"{cause} Other encoders need the `transformers` extra: in the project's folder, run "
-            'pip install ".[transformers]"'
+            'pip install -e ".[transformers]"'
         ) from cause
     from electra_min.checkpoint.adapter import Adapter
 
-    say(f"{name}: loading it with transformers, since our own encoder lacks its layout")
     return Adapter(os.path.expanduser(name))

@@ -88,7 +88,8 @@ def fill(
         part.copy_(tensors[key])
         unused.discard(key)
     if unused:
-        say(f"{path}: left unused: {', '.join(sorted(unused))}")
+        names = ", ".join(sorted(unused))
+        say(f"{path}: left unused: {names}. That is expected of a head that is replaced.")
 
 
 def split_parameters(tensors: Tensors, public_names: PublicNames) -> Tensors:

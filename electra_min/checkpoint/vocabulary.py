@@ -15,6 +15,10 @@ from electra_min.tokenizers.bpe import BytePairs
 from electra_min.tokenizers.wordpiece import WordPiece
 
 
+class MissingPiecesError(InputError):
+    pass
+
+
 def load_tokenizer(name: ModelName) -> Tokenizer:
     path = hub.resolve(name, hub.VOCABULARY)
     if path.name.startswith("vocab."):
@@ -78,7 +82,9 @@ def _in_order(ids: Mapping[str, int]) -> list[str]:
 def _require(path: Path, needed: Iterable[str], pieces: Container[str], kind: str) -> None:
     missing = [piece for piece in needed if piece not in pieces]
     if missing:
-        raise InputError(f"{path} is not a {kind} vocabulary: it lacks {', '.join(missing[:5])}.")
+        raise MissingPiecesError(
+            f"{path} is not a {kind} vocabulary: it lacks {', '.join(missing[:5])}."
+        )
 
 
 def _wordpiece(path: Path, pieces: list[str], options: Json) -> WordPiece:

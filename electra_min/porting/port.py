@@ -1,5 +1,6 @@
 """What a user's own encoder must offer, and the tokenizer and two models that are made of it."""
 
+from pathlib import Path
 from typing import Protocol, cast
 
 import torch
@@ -15,7 +16,11 @@ TRIAL = "the man is not in the house"
 
 
 class Port(Protocol):
-    """An `nn.Module` with these members. It may have an `rtd_head`, from (B, T, H) to (B, T, 1)."""
+    """An `nn.Module` with these members.
+
+    It may have an `rtd_head`, from (B, T, H) to (B, T, 1), and a `pair_prefix`, which lists the ids
+    that open a pair's second text.
+    """
 
     hidden_size: int
     vocab_size: int
@@ -53,11 +58,11 @@ def check_port(port: Port) -> None:
 
 
 class PortTokenizer(Tokenizer):
-    """The port's own tokens, in BERT's frame: [CLS] text [SEP] pair [SEP]."""
+    """The port's own tokens, as [CLS] text [SEP], then any `pair_prefix`, and pair [SEP]."""
 
     def __init__(self, port: Port) -> None:
         self.port = port
-        self.prefixes = ([port.cls_id], [])
+        self.prefixes = ([port.cls_id], list(getattr(port, "pair_prefix", [])))
         self.sep_id = port.sep_id
 
     def tokenize(self, text: str) -> Tokenized:
@@ -113,7 +118,9 @@ class Detector(PortModel):
 
 
 class PairClassifier(PortModel):
-    max_length: int  # `finetune` notes here the length that it trained with.
+    # `finetune` notes here what it trained with, so that `evaluate` uses the same.
+    max_length: int
+    data_dir: Path | None = None
 
     def __init__(self, port: Port, labels: Labels) -> None:
         super().__init__(port)

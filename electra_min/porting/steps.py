@@ -26,6 +26,7 @@ File = str | PathLike[str]
 # All three functions take these flags, so that one dictionary of them can serve an experiment.
 SHARED_FLAGS = {entry.name for entry in fields(PretrainConfig)}
 SHARED_FLAGS -= {"model", "out", "plain", "compile", "joint"}
+SHARED_FLAGS |= {"keep_best", "dev_rows", "predictions", "contrast"}
 
 
 def pretrain(port: Port, out: File, **flags: Any) -> Json:
@@ -70,6 +71,7 @@ def finetune(
     _train("finetune", config, backbone)
     model = cast(PairClassifier, backbone.model)
     model.max_length = config.max_length
+    model.data_dir = config.sources
     return model
 
 
@@ -88,6 +90,7 @@ def evaluate(
     backbone.model = model
     backbone.labels = model.labels
     flags.setdefault("max_length", model.max_length)
+    flags.setdefault("data_dir", model.data_dir)
     config = _config(
         EvaluateConfig,
         flags,
@@ -111,7 +114,10 @@ def _config(kind: type[C], flags: FlagValues, **arguments: Any) -> C:
     require_one_process("A port")
     unknown = sorted(flags.keys() - SHARED_FLAGS)
     if unknown:
-        raise InputError(f"A port takes no flag {', '.join(unknown)}.")
+        raise InputError(
+            f"A port takes no flag {', '.join(unknown)}. Besides each function's own arguments, it "
+            f"takes {', '.join(sorted(SHARED_FLAGS))}."
+        )
     task = arguments.get("task")
     if task and task not in NLI_TASKS:
         raise InputError(f"A port's task is one of {', '.join(NLI_TASKS)}, not {task}.")
@@ -127,7 +133,8 @@ def _train(script: str, config: TrainingConfig, backbone: PortBackbone) -> Any:
     except CannotResumeError as error:
         raise InputError(
             f"{error} Resuming needs the run's own flags and data, and the port made anew as it "
-            "was then: if any of its weights are random, after the same torch.manual_seed."
+            "was then: if any of its weights are random, after the same torch.manual_seed. If it "
+            "was pretrained, repeat that call first, also with resume=True."
         ) from error
     # A run that had finished before took no step just now, so its weights are only in its folder.
     backbone.load(str(config.out.absolute())).model.eval()

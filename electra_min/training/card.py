@@ -26,10 +26,13 @@ def write_card(config: TrainingConfig, record: RunRecord, metrics: Path) -> None
     if record.parent.run and Path(config.model) == config.out.absolute() / FIRST_STAGE:
         config = replace(config, model=record.parent.run.parent.name)  # One command ran both.
     header: dict[str, object] = {"language": "en", "tags": ["electra-min", "negation"]}
+    command = _command(config, "train" if "data" in record.files else "finetune")
     if (config.out / "config.json").exists():
         header["library_name"] = "transformers"
         if not Path(config.model).expanduser().exists():
             header["base_model"] = config.model
+    else:
+        command = f"# Only the port's own class loads this run. It had these flags:\n# {command}"
     if "accuracy" in record.result.evaluation.get("dev", {}):
         header["pipeline_tag"] = "text-classification"
 
@@ -52,7 +55,7 @@ def write_card(config: TrainingConfig, record: RunRecord, metrics: Path) -> None
     card = Template(CARD.read_text(encoding="utf-8")).substitute(
         header="\n".join(f"{key}: {json.dumps(value)}" for key, value in header.items()),
         origin=indent("\n".join(origin), "    "),
-        command=indent(_command(config, "train" if "data" in record.files else "finetune"), "    "),
+        command=indent(command, "    "),
         scores=indent(scores, "    "),
         plot=plot,
         max_length=config.max_length,
@@ -64,6 +67,9 @@ def _command(config: TrainingConfig, name: str) -> str:
     words = ["electra-min", name]
     for entry in fields(config):
         value = getattr(config, entry.name)
-        if (value != entry.default or entry.name in ALWAYS) and entry.name not in NOT_IN_COMMAND:
-            words += [dashed(entry.name)] if value is True else [dashed(entry.name), str(value)]
+        is_needed = value != entry.default or entry.name in ALWAYS
+        if is_needed and entry.name not in NOT_IN_COMMAND:
+            words.append(dashed(entry.name))
+            if value is not True:
+                words.append(str(value))
     return shlex.join([*words, "--out", "NEW_FOLDER"])

@@ -255,7 +255,7 @@ def test_without_the_extra_the_error_names_it(cli, tiny, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     message = cli("inspect", "--model", "other", TEXT, fails=True)
     assert "'modernbert'" in message
-    assert 'pip install ".[transformers]"' in message
+    assert 'pip install -e ".[transformers]"' in message
 
 
 @pytest.fixture

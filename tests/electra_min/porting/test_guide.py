@@ -173,6 +173,35 @@ def test_the_frame_is_that_of_transformers(ports):
     assert (ours.ids, ours.segments) == (theirs["input_ids"], theirs["token_type_ids"])
 
 
+def test_a_pair_is_joined_as_the_models_own_tokenizer_does_it(transformers, tmp_path):
+    pieces = ["<s>", "<pad>", "</s>", "[UNK]", "<mask>", "the", "man", "is", "not"]
+    tokenizer = transformers.MPNetTokenizer(vocab={piece: n for n, piece in enumerate(pieces)})
+    tokenizer.save_pretrained(tmp_path)
+    config = transformers.MPNetConfig(vocab_size=len(pieces), **SHAPE)
+    transformers.MPNetModel(config).save_pretrained(tmp_path)
+    guide = {}
+    exec(PORTED, guide)
+    ours = PortTokenizer(guide["Ported"](tmp_path)).encode("the man", "is not")
+    assert ours.ids == tokenizer("the man", "is not")["input_ids"] == [0, 5, 6, 2, 2, 7, 8, 2]
+
+
+def test_layer_decay_says_when_it_finds_no_layer(capsys):
+    make_optimizer(torch.nn.Linear(1, 1), TrainingConfig(out=Path("unused")))
+    assert not capsys.readouterr().err
+    make_optimizer(torch.nn.Linear(1, 1), TrainingConfig(out=Path("unused"), layer_decay=0.5))
+    assert "--layer-decay finds no layer" in capsys.readouterr().err
+
+
+def test_scoring_a_port_finds_its_data_and_writes_predictions(ports, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = porting.finetune(ports["convbert"](), "run", "rte", keep_best=True, **RESUMABLE)
+    assert json.loads(Path("run/run.json").read_text())["result"]["best_step"] in (3, 4)
+    assert "# electra-min finetune" in Path("run/README.md").read_text()
+    sets = porting.evaluate(model, task="rte", predictions="rows.jsonl")
+    rows = Path("rows.jsonl").read_text().splitlines()
+    assert len(rows) == sum(scores["rows"] for scores in sets.values())
+
+
 def test_layer_decay_finds_the_layers(ports):
     config = TrainingConfig(out=Path("unused"), lr=1, layer_decay=0.5)
     groups = make_optimizer(Detector(ports["deberta"]()), config).param_groups
