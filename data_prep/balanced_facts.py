@@ -14,9 +14,9 @@ from typing import TypeVar
 
 from data_prep.console import InputError
 from data_prep.examples import Dropped, Example
+from data_prep.expanded_lama import group_of
 from data_prep.negation.fact import Fact
 from data_prep.sampling import stable_hash
-from data_prep.sources.files import fingerprint
 
 # A model can tell a true sentence from a false one only if it knows the fact. So we take few facts,
 # and write each several times, with a new wrong answer each time.
@@ -72,7 +72,7 @@ def repeated(relation: list[Fact], negated_repeats: int, rng: Random) -> Iterato
 
 def four_forms(fact: Fact, wrong_answer: str, held_out: bool = False) -> list[Example]:
     """The two affirmative forms, and then the two negated ones."""
-    group = f"fact:{fingerprint(fact.affirmative.text)[:12]}"
+    group = group_of(fact)
     rows = []
     for statement, source, is_true in (
         (fact.affirmative, AFFIRMATIVE, True),

@@ -62,8 +62,11 @@ def chosen_variants(flag: str | None) -> list[str]:
 
 
 def group_by_fact(facts: Iterable[Fact]) -> Iterator[GroupedFact]:
-    for fact in facts:
-        yield fact, f"fact:{fingerprint(fact.affirmative.text)[:12]}"
+    return ((fact, group_of(fact)) for fact in facts)
+
+
+def group_of(fact: Fact) -> str:
+    return f"fact:{fingerprint(fact.affirmative.text)[:12]}"
 
 
 def wikipedia_facts(articles: Iterable[Document], dropped: Dropped) -> Iterator[GroupedFact]:

@@ -69,7 +69,8 @@ def _contrast_sets(
 
     counts = [0, round(CLAUSE_SHARE * size), round(WHOLE_SHARE * size)]
     own = list(draw_sets(pools, counts, unseen, held_out, rng))
-    made_up = draw_sets(pools, [size - len(own) // 2, 0, 0], unseen, held_out, rng)
+    lacking = size - len(own) // 2  # A set is two pairs.
+    made_up = draw_sets(pools, [lacking, 0, 0], unseen, held_out, rng)
     for pair, sentence in [*own, *made_up]:
         source = source_of.get(sentence)
         yield NegationRow(pair.premise, pair.hypothesis, pair.label, pair.kind, source=source)

@@ -49,7 +49,9 @@ def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
     if true and false:
         true_weight = false.total()
         false_weight = true.total()
-        right = sum(max(true[bag] * true_weight, false[bag] * false_weight) for bag in true | false)
+        right = 0
+        for bag in true | false:
+            right += max(true[bag] * true_weight, false[bag] * false_weight)
         balanced_accuracy = right / (2 * true_weight * false_weight)
 
     rows = true.total() + false.total()

@@ -58,7 +58,9 @@ class TextClassifier:
 
     def predict(self, rows: Iterable[Row]) -> list[Prediction]:
         """A row is a sentence, a premise and a hypothesis, or a dictionary that has them."""
-        pairs = [_as_pair(row) for row in ([rows] if isinstance(rows, str | Mapping) else rows)]
+        if isinstance(rows, str | Mapping):
+            rows = [rows]
+        pairs = list(map(_as_pair, rows))
         if not pairs:
             return []
         for pair in pairs:

@@ -29,7 +29,7 @@ PLUMBING = {
     "flags": "electra_min/commands/ electra_min/flags.py",
     "scores": "electra_min/evaluation/",
     "caches": """electra_min/rtd/cache.py electra_min/rtd/data_cache.py
-        electra_min/rtd/token_cache.py""",
+        electra_min/rtd/token_cache.py electra_min/tokenizers/word_cache.py""",
     "the run folder": """electra_min/training/run.py electra_min/training/record.py
         electra_min/training/state.py electra_min/training/stopping.py
         electra_min/training/card.py electra_min/figures.py""",

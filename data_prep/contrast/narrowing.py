@@ -48,7 +48,9 @@ def edit_predicate(clause: Clause, rng: Random) -> Edit[Clause] | None:
             continue  # Nobody sprints a company, or just sips.
         # The table has no irregular participles, which the perfect would need: "has run".
         if clause.verb in (narrow_verb, wide_verb) and clause.tense != PERFECT:
-            edits.append(Edit(replace(clause, verb=narrow_verb), replace(clause, verb=wide_verb)))
+            narrow = replace(clause, verb=narrow_verb)
+            wide = replace(clause, verb=wide_verb)
+            edits.append(Edit(narrow, wide))
     if clause.object:
         edits += _coordinations(clause, clause.object, rng)
         for edit in _phrase_edits(clause.object, rng):
@@ -65,9 +67,11 @@ def _phrase_edits(phrase: NounPhrase, rng: Random) -> list[Edit[NounPhrase]]:
     # "A poodle" is narrower than "a dog". Every noun has a wider or a narrower one.
     for _ in range(4):
         if wider_nouns(noun) and (not narrower_nouns(noun) or rng.random() < 0.5):
-            edits.append(Edit(phrase, replace(phrase, noun=rng.choice(wider_nouns(noun)))))
+            wide = replace(phrase, noun=rng.choice(wider_nouns(noun)))
+            edits.append(Edit(phrase, wide))
         else:
-            edits.append(Edit(replace(phrase, noun=rng.choice(narrower_nouns(noun))), phrase))
+            narrow = replace(phrase, noun=rng.choice(narrower_nouns(noun)))
+            edits.append(Edit(narrow, phrase))
     # A small elephant is no small animal, so a phrase loses its adjective when its noun changes.
     edits = [Edit(edit.narrow, replace(edit.wide, adjective="")) for edit in edits]
 
@@ -104,8 +108,9 @@ def _adjunct_edits(clause: Clause, rng: Random) -> list[Edit[Clause]]:
         return 4 * [Edit(clause, replace(clause, rest=""))]
     if clause.lead and clause.verb in INTRANSITIVE:
         return 4 * [Edit(clause, replace(clause, lead="", object=None, rest=""))]
-    is_state = clause.verb.base in ("have", "own", "wear") or (clause.verb == BE and clause.object)
-    if clause.lead or is_state:
+    is_state = clause.verb.base in ("have", "own", "wear")
+    is_identity = clause.verb == BE and clause.object
+    if clause.lead or is_state or is_identity:
         return []
     kinds = ["times"] if clause.tense == PAST else []
     if clause.verb.gerund:

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 Span = tuple[int, int]  # The start and the end of some characters, as in text[start:end].
 
 
+def overlap(first: Span, second: Span) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
 @dataclass(frozen=True)
 class Statement:
     text: str

@@ -8,7 +8,7 @@ from data_prep.console import InputError, say
 from data_prep.negation.sentences import split_sentences
 from data_prep.negation.wider_cues import has_cue
 from data_prep.sources.pairs import Pair, PairFile
-from data_prep.sources.tables import Columns, read_table
+from data_prep.sources.tables import Columns, read_table, require_filled
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def fields_of(pair: Pair) -> tuple[str, ...]:
     """The row's texts as its data set has them."""
     if isinstance(pair, Item) and pair.focus:
         return pair.focus
-    return (pair.premise, pair.hypothesis) if pair.hypothesis else (pair.premise,)
+    return pair.texts
 
 
 def negated_sentences(pair: Pair) -> list[str]:
@@ -54,9 +54,7 @@ def negated_sentences(pair: Pair) -> list[str]:
 def filled_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and its cells, for a table in which no cell may be empty."""
     for line, row in read_table(path, columns):
-        for column, cell in row.items():
-            if not cell:
-                raise InputError(f"{path}, line {line}: the {column} is empty.")
+        require_filled(row, path, line)
         yield line, list(map(plain_text, row.values()))
 
 

@@ -10,17 +10,14 @@ from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact
 from data_prep.sources.items import filled_rows
 from data_prep.sources.lama import MASK, masked_fact, read_fact_rows
-from data_prep.sources.reading import read_json_rows
-from data_prep.sources.tables import COLUMNS, is_json
+from data_prep.sources.tables import COLUMNS, first_json_row
 
 
 def read_facts(path: Path, dropped: Dropped) -> Iterator[Fact]:
     """Read rows in LAMA's form, or a table of sentences, their negations and their answers."""
-    if is_json(path):
-        _, first_row = next(read_json_rows(path), (0, {}))
-        if "masked_sentences" in first_row:
-            yield from read_fact_rows(path, dropped)
-            return
+    if "masked_sentences" in first_json_row(path):
+        yield from read_fact_rows(path, dropped)
+        return
     seen = set()
     for line, (affirmative, negated, answer) in filled_rows(path, COLUMNS["facts"]):
         where = f"{path}, line {line}"

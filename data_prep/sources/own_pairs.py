@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from data_prep.console import InputError, say
@@ -23,11 +24,13 @@ from data_prep.sources.pairs import (
 from data_prep.sources.reading import Json
 from data_prep.sources.tables import (
     COLUMNS,
+    Cells,
     Columns,
     MissingColumnError,
     Rows,
     has_columns,
     read_table,
+    require_filled,
 )
 
 NO_GOLD_NUMBER = "-1"  # as in the hub's copies of GLUE and SNLI
@@ -62,7 +65,7 @@ class PairReader:
         self.label_names = {} if labels is None else _parse_labels(labels)
         self.lists_all_labels = labels is not None and "=" not in labels
 
-    def columns(self, path: Path, labels: Sequence[str] | None = None) -> Columns:
+    def columns(self, path: Path, labels: Sequence[str] = ()) -> Columns:
         """The file's columns by role. `labels` are the model's. Sentences have no "hypothesis"."""
         named = [[name] for name in self.names]
         if not named:
@@ -75,27 +78,43 @@ class PairReader:
             return {"text": named[0], "label": named[1]}
         return dict(zip(USUAL, [*named, USUAL["label"]]))
 
-    def _second_is_label(self, path: Path, labels: Sequence[str] | None) -> bool:
-        """Two names are a premise and a hypothesis, unless the second column holds labels."""
-        if label_name(self.names[1]) in USUAL["label"]:
+    def _second_is_label(self, path: Path, labels: Sequence[str]) -> bool:
+        """Whether --columns a,b means a sentence and its label, and not a premise and a hypothesis.
+
+        The column's name decides, or else the model, or else the values in the column.
+        """
+        first, second = self.names
+        if label_name(second) in USUAL["label"]:
             return True
-        if self.single is not None or three_way_names(labels or ()):
-            return bool(self.single)
-        columns = {"first": self.names[:1], "second": self.names[1:], "label": USUAL["label"]}
+        if self.single is not None:
+            return self.single
+        if three_way_names(labels):
+            return False
+        columns = {"first": [first], "second": [second], "label": USUAL["label"]}
         with _suggest_flags():
             rows = [row for _, row in read_table(path, columns, optional="label")]
-        values = {self.name_of(row["second"], labels or ()) for row in rows}
-        if values <= {*(labels or ()), NO_GOLD_LABEL}:
-            return True
-        is_few = 2 * len(values) <= len(rows) or all(map(str.isdecimal, values))
-        if "label" not in rows[0]:
-            return is_few and not (labels and any(" " in row["second"] for row in rows))
-        # Beside a column of labels, it must have their values or be another spelling of them.
-        others = {self.name_of(row["label"]) for row in rows}
-        combinations = {(row["second"], row["label"]) for row in rows}
-        return is_few and (not values.isdisjoint(others) or len(combinations) == len(others))
+        return self._holds_labels(rows, labels)
 
-    def read(self, path: Path, labels: Sequence[str] | None = None) -> PairFile:
+    def _holds_labels(self, rows: list[Cells], labels: Sequence[str]) -> bool:
+        """Whether the values in the rows' "second" column look like labels."""
+        values = {self.name_of(row["second"], labels) for row in rows}
+        if values <= {*labels, NO_GOLD_LABEL}:
+            return True
+        do_repeat = 2 * len(values) <= len(rows)
+        are_numbers = all(map(str.isdecimal, values))
+        if not (do_repeat or are_numbers):
+            return False
+        # Hypotheses can repeat too. Phrases that the model does not know are taken for those.
+        if "label" not in rows[0]:
+            has_phrases = any(" " in row["second"] for row in rows)
+            return not (labels and has_phrases)
+        # The file has labels elsewhere. This column must share their values, or spell them
+        # another way, with one spelling for each.
+        other_labels = {self.name_of(row["label"]) for row in rows}
+        spellings = {(row["second"], row["label"]) for row in rows}
+        return bool(values & other_labels) or len(spellings) == len(other_labels)
+
+    def read(self, path: Path, labels: Sequence[str] = ()) -> PairFile:
         """Read labelled rows. The labels must be among `labels`, or in a plain list of --labels."""
         listed = [
             name for name in dict.fromkeys(self.label_names.values()) if name != NO_GOLD_LABEL
@@ -103,7 +122,7 @@ class PairReader:
         allowed = labels or (listed if self.lists_all_labels else None)
         columns = self.columns(path, labels)
         with _suggest_flags():
-            file = read_pairs(path, allowed, columns, lambda text: self.name_of(text, labels or ()))
+            file = read_pairs(path, allowed, columns, partial(self.name_of, labels=labels))
         used = {pair.label for pair in file.pairs}
         if "hypothesis" not in columns and ENTAILMENT in used:
             raise InputError(
@@ -119,14 +138,12 @@ class PairReader:
             return replace(file, pairs=pairs)
         return file
 
-    def texts(self, path: Path, labels: Sequence[str] | None = None) -> list[Pair]:
+    def texts(self, path: Path, labels: Sequence[str] = ()) -> list[Pair]:
         """Read the rows and ignore their labels."""
         pairs = []
         for line, row in self.rows(path, labels):
             row.pop("label", None)
-            for column, cell in row.items():
-                if not cell:
-                    raise InputError(f"{path}, line {line}: the {column} is empty.")
+            require_filled(row, path, line)
             premise, *hypothesis = row.values()
             pairs.append(Pair(premise, "".join(hypothesis)))
         return file_of(path, pairs).pairs
@@ -140,7 +157,7 @@ class PairReader:
         if self.single is None and "text" in columns and not three_way_names(labels):
             say(f"{path} {READ_AS_SENTENCES}")
         blanks = {"", NO_GOLD_LABEL, NO_GOLD_NUMBER} - set(labels)
-        written = {self.name_of(row.get("label", "")) for _, row in self.rows(path, labels)}
+        written = set(map(self.name_of, self.written_labels(path, labels)))
         if written <= blanks:
             names = " or ".join(columns["label"])
             say(f"{path} has no labels under {names}, so there are no scores of accuracy")
@@ -149,6 +166,10 @@ class PairReader:
             return self.read(path, nli_labels_of(written - blanks, labels))
         return self.read(path, labels)
 
+    def written_labels(self, path: Path, labels: Sequence[str] = ()) -> set[str]:
+        """The file's labels as it spells them. A row without one adds an empty text."""
+        return {row.get("label", "") for _, row in self.rows(path, labels)}
+
     def records(self, path: Path, columns: Columns, count: int) -> list[Json]:
         """All the columns of the `count` rows that were read. The others were labelled -."""
         rows = [row for _, row in read_table(path, columns, optional="label")]
@@ -156,7 +177,7 @@ class PairReader:
             rows = [row for row in rows if self.name_of(row["label"]) != NO_GOLD_LABEL]
         return [row.record for row in rows]
 
-    def rows(self, path: Path, labels: Sequence[str] | None = None) -> Rows:
+    def rows(self, path: Path, labels: Sequence[str] = ()) -> Rows:
         """The label's column may be absent, unless --columns named it."""
         columns = self.columns(path, labels)
         optional = "label" if columns["label"] is USUAL["label"] else ""

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from data_prep.console import InputError, say
-from data_prep.sources.tables import COLUMNS, Columns, read_table
+from data_prep.sources.tables import COLUMNS, Columns, read_table, require_filled
 
 Labels = tuple[str, ...]  # These are a task's labels, or a model's, in the order of its outputs.
 Texts = tuple[str, str]  # These are a premise and a hypothesis.
@@ -29,6 +29,10 @@ class Pair:
     premise: str
     hypothesis: str  # It is empty if the row is a single sentence.
     label: str = ""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.premise, self.hypothesis) if self.hypothesis else (self.premise,)
 
     @property
     def key(self) -> Key:
@@ -102,12 +106,7 @@ def read_pairs(
         if label == NO_GOLD_LABEL:
             unlabelled += 1
             continue
-        for column, cell in row.items():
-            if not cell:
-                raise InputError(
-                    f"{path}, line {line}: the {column} is empty. "
-                    "Fill it in, or label the row - to skip it."
-                )
+        require_filled(row, path, line, " Fill it in, or label the row - to skip it.")
         if labels is not None and label not in labels:
             renamed = f", read as {label}," if label != label_name(written) else ""
             raise UnknownLabelError(

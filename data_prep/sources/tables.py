@@ -49,6 +49,20 @@ def read_table(path: Path, columns: Columns, optional: str = "") -> Rows:
     return read_rows(path, columns, optional)
 
 
+def require_filled(row: Cells, path: Path, line: int, advice: str = "") -> None:
+    for column, cell in row.items():
+        if not cell:
+            raise InputError(f"{path}, line {line}: the {column} is empty.{advice}")
+
+
+def first_json_row(path: Path) -> Json:
+    """It is empty if the file has no rows, or is not JSON."""
+    if is_json(path):
+        for _, row in read_json_rows(path):
+            return row
+    return {}
+
+
 def has_columns(path: Path, columns: Columns) -> bool:
     try:
         next(read_table(path, columns), None)
@@ -181,7 +195,8 @@ def _find_header(
     path: Path, columns: Columns, optional: str
 ) -> tuple[int, str, list[str], dict[str, int]]:
     """The header's line number, its delimiter, its names, and the index of each column."""
-    if all(aliases[0].isdecimal() for column, aliases in columns.items() if column != optional):
+    required = [columns[column][0] for column in columns if column != optional]
+    if all(map(str.isdecimal, required)):
         numbered = _numbered_header(path, columns, optional)
         if numbered:
             return numbered

@@ -47,7 +47,8 @@ def generate(model: T5, ids: Tensor, mask: Tensor, search: Search) -> Outputs:
     # Each source has its own random numbers, so its target does not depend on its batch.
     draws = []
     for source, is_real in zip(ids, mask.bool()):
-        rng = torch.Generator().manual_seed(stable_hash(search.seed, str(source[is_real].tolist())))
+        seed = stable_hash(search.seed, str(source[is_real].tolist()))
+        rng = torch.Generator().manual_seed(seed)
         draws.append(torch.rand(search.new_tokens, generator=rng))
     return _one_beam(model, cache, targets, torch.stack(draws).to(ids.device), search)
 
@@ -73,7 +74,8 @@ def _penalize(scores: Tensor, targets: Tensor, search: Search) -> None:
     for *opening, last in search.banned:
         if len(opening) < targets.shape[1]:
             ending = targets[:, targets.shape[1] - len(opening) :]
-            scores[(ending == targets.new_tensor(opening)).all(-1), last] = -torch.inf
+            has_opening = (ending == targets.new_tensor(opening)).all(-1)
+            scores[has_opening, last] = -torch.inf
 
 
 def nucleus(scores: Tensor, search: Search) -> tuple[Tensor, Tensor]:

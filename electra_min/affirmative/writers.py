@@ -65,7 +65,9 @@ def banned_cues(tokenizer: Tokenizer) -> tuple[tuple[int, ...], ...]:
     words = f"{BANNED_CUES} {BANNED_CUES.title()}".split()
     runs = [tokenizer.tokenize(word)[0] for word in words]
     stem = tokenizer.tokenize("don")[0]
-    runs += [tokenizer.tokenize(word)[0][len(stem) :] for word in ("don't", "don’t")]
+    for word in ("don't", "don’t"):
+        ids, _ = tokenizer.tokenize(word)
+        runs.append(ids[len(stem) :])
     return tuple(tuple(run) for run in runs if run)
 
 

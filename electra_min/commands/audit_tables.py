@@ -117,7 +117,7 @@ def _gain_cells(scores: SetScores) -> Cells:
 def _overlap_cells(scores: SetScores) -> Cells:
     for stage, counts in (scores.overlaps or {}).items():
         text = " / ".join(map(cell, counts.values())) if counts else "-"
-        yield f"rows met in {stage}: pair / premise / unedited pair", text
+        yield f"in the data of stage {stage}: pair / premise / pair before negation", text
 
 
 def _size(measures: Measures) -> str:

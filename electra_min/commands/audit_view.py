@@ -10,7 +10,7 @@ from electra_min.commands.audit_tables import kind_table, seed_table, set_tables
 from electra_min.commands.results import Evaluation
 from electra_min.evaluation.predictions import Prediction
 from electra_min.evaluation.sets import CONTRAST
-from electra_min.experiments.render import as_html, shown
+from electra_min.experiments.render import as_html, as_text
 from electra_min.experiments.report import Claim, Report, Section, Table
 from electra_min.output import aligned
 
@@ -36,11 +36,11 @@ def show_evaluation(result: Evaluation) -> Iterator[str]:
         yield ""
     for section in report.sections:
         for table in section.tables:
-            rows = [list(map(shown, row)) for row in table.rows]
-            yield f"{table.title}\n{aligned([table.columns, *rows])}"
+            yield f"{table.title}\n{aligned(as_text(table))}"
             yield _wrapped(table.note) + "\n" if table.note else ""
     yield from map(_wrapped, report.about)
-    if report.claims and not result.details:
+    has_tables = any(scores.overlaps for scores in result.first.sets.values())
+    if report.claims and not (result.details or has_tables):
         yield "For the full tables, add --details."
 
 

@@ -76,7 +76,8 @@ def check_finetune_flags(config: FinetuneConfig) -> None:
             f"--task {config.task} trains the T5 that --affirm hb uses, and takes no --affirm flag "
             "itself."
         )
-    if config.blend and not (config.task in T5_TASKS and (config.train or config.task != "afin")):
+    is_afin_itself = config.task == "afin" and not config.train
+    if config.blend and (config.task not in T5_TASKS or is_afin_itself):
         raise InputError("--blend adds AFIN's pairs to --task large-afin, or to a T5's --train.")
     if config.negate and config.task not in (None, *NLI_TASKS):
         raise InputError(f"--negate works out labels of NLI, and --task {config.task} has others.")
@@ -115,7 +116,8 @@ def check_evaluate_flags(config: EvaluateConfig) -> None:
 
 
 def check_scoring_sets(config: EvaluateConfig, sets: Mapping[str, ScoringSet]) -> None:
-    if (config.fail_if_worse or config.html) and not any(s.is_labelled for s in sets.values()):
+    has_labels = any(scoring_set.is_labelled for scoring_set in sets.values())
+    if (config.fail_if_worse or config.html) and not has_labels:
         raise InputError("--fail-if-worse and --html need a file with labels, or --contrast.")
     has_split = any(scoring_set.cases[0].place for scoring_set in sets.values())
     if config.split != EvaluateConfig.split and not has_split and config.neutral != "copy":

@@ -135,9 +135,12 @@ def _announce_device(config: TrainingConfig) -> None:
     if device.type != "cpu":
         say(f"Computing on {device}")
         return
+    cost = "2 to 4 minutes for 10,000 pairs"
+    if hasattr(config, "scale"):
+        cost = "4 to 7 hours for the default data"
     say(
-        "Computing on the CPU. On two cores, a model of ELECTRA-Small's size takes 2 to 4 minutes "
-        "for 10,000 pairs, and 4 to 7 hours for train.py's default data. A larger one takes longer."
+        f"Computing on the CPU. On two cores, a model of ELECTRA-Small's size takes {cost}, and a "
+        "larger model takes longer."
     )
 
 

@@ -63,10 +63,10 @@ def main(config: FetchConfig) -> Fetched:
 def show(result: Fetched) -> Iterator[str]:
     for name, path in result.found.items():
         yield f"{name}: {path}"
-    yield (
-        f"\nThese now need no network. For another machine, copy {result.models} and "
-        f"{result.sources}, and name them there by HF_HUB_CACHE and --data-dir."
-    )
+    yield "\nThese now need no network. For another machine:"
+    for folder, setting in ((result.models, "HF_HUB_CACHE"), (result.sources, "--data-dir")):
+        if folder.exists():
+            yield f"  copy {folder}, and name it there by {setting}"
 
 
 COMMAND = Command(__doc__, FetchConfig, main, show, without=(*COMPUTING, "device", "seed"))

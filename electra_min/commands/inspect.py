@@ -18,6 +18,7 @@ from torch import Tensor
 
 from data_prep.console import InputError
 from data_prep.negation.edits import negate_any
+from data_prep.negation.fact import overlap
 from data_prep.negation.inference import as_inference
 from data_prep.sources.pairs import Pair
 from data_prep.sources.reading import filled, read_lines
@@ -60,7 +61,8 @@ class InspectConfig(ModelsConfig):
 
 def main(config: InspectConfig) -> Inspection:
     require_one_process("inspect")
-    if bool(config.file) == bool(config.text) or not all(map(str.strip, config.text)):
+    has_blank = not all(map(str.strip, config.text))
+    if bool(config.file) == bool(config.text) or has_blank:
         raise InputError("Give either some text, in quotes, or --file.")
     backbones = list(map(_load, config.models))
     is_tuned = bool(backbones[0].labels)
@@ -134,7 +136,7 @@ def _add_probabilities(
         tokens = list(zip(spans, logits.sigmoid().tolist()))
         by_word = []
         for word in WORD.finditer(sentence.text):
-            in_word = [p for (start, end), p in tokens if start < word.end() and word.start() < end]
+            in_word = [chance for span, chance in tokens if overlap(span, word.span())]
             by_word.append(max(in_word, default=None))
         sentence.replaced.append(by_word)
 

@@ -133,7 +133,7 @@ def teach_negation(
         dev = replace(dev, per_row={"label": answers(dev).predicted})
     contrasts = in_labels(held_out_rows(data.dev, config.seed), outputs, config.neutral)
     held_out = encode(contrasts)
-    say("The contrast sets to score have words and wordings that are kept out of training")
+    say("Scoring will use contrast sets whose words and wordings are not trained on")
 
     def evaluate() -> Scores:
         scores = _by_kind(answers(held_out), contrasts)

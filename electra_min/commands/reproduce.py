@@ -17,7 +17,7 @@ from electra_min.commands.main import run_command
 from electra_min.experiments.config import StudyConfig
 from electra_min.experiments.estimate import Plan, estimate
 from electra_min.experiments.pipeline import plan_studies, run_studies, steps_of
-from electra_min.experiments.render import shown, write_report
+from electra_min.experiments.render import as_text, write_report
 from electra_min.experiments.report import Claim, joined
 from electra_min.output import aligned
 from electra_min.processes import require_one_process
@@ -42,11 +42,7 @@ def main(config: StudyConfig) -> Reproduced | Plan:
     reports, seconds = run_studies(config, run_command)
     report = joined(reports)
     files = write_report(report, config.out, config.ablation)
-    scores = {}
-    for table in report.headlines:
-        scores[table.title] = [table.columns]
-        for row in table.rows:
-            scores[table.title].append(list(map(shown, row)))
+    scores = {table.title: as_text(table) for table in report.headlines}
     return Reproduced(files, report.about, report.claims, scores, seconds)
 
 

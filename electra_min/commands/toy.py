@@ -1,4 +1,4 @@
-"""Can replaced token detection (RTD) teach "not" where masked language modelling (MLM) cannot?
+"""Does replaced token detection (RTD) teach "not" better than masked language modelling (MLM)?
 
 Three tiny ELECTRAs learn a made-up world from scratch, after Kassner and Schütze (2020). Some facts
 are seen only in affirmative sentences, such as "Bako is hot". The test is their negations: a model
@@ -85,14 +85,19 @@ def make_world(seed: int) -> list[ToyFact]:
     return facts
 
 
-# Each objective trains on some of a fact's four sentences. A form is (negated, is_true).
+# A fact has four sentences. Each form is (negated, is_true).
+TRUE = (False, True)  # Bako is hot.
+FALSE = (False, False)  # Bako is cold.
+FALSE_NEGATION = (True, False)  # Bako is not hot.
+TRUE_NEGATION = (True, True)  # Bako is not cold.
+# Each objective trains on some of them.
 FORMS = {
     # MLM reads true text, as it would on the web.
-    "mlm": [(False, True), (True, True)],
+    "mlm": [TRUE, TRUE_NEGATION],
     # In the paper's Expanded LAMA every negated sentence is false, so "not" gives the label away.
-    "rtd_paper": [(False, True), (False, False), (True, False)],
+    "rtd_paper": [TRUE, FALSE, FALSE_NEGATION],
     # Here a negated sentence is true as often as it is false.
-    "rtd_balanced": [(False, True), (False, False), (True, False), (True, True)],
+    "rtd_balanced": [TRUE, FALSE, FALSE_NEGATION, TRUE_NEGATION],
 }
 TITLES = {
     "mlm": "MLM",
@@ -281,14 +286,14 @@ def show(result: Toy) -> Iterator[str]:
     rows = [["", *TESTS.values()]]
     for name in result.unseen_negated:
         shares = [getattr(result, test)[name] for test in TESTS]
-        rows.append([TITLES[name], *(f"{share:.0%}" for share in shares)])
+        rows.append([TITLES[name], *(f"{share:.1%}" for share in shares)])
     yield "\nHow often a fact's true sentence is preferred to its false one. Chance is 50%."
     yield aligned(rows)
     yield (
         'The test is the last column: facts that were only ever affirmed, as in "Bako is hot".\n'
         'Is "Bako is not cold" then preferred to "Bako is not hot"?'
     )
-    yield f"The plot is {result.plot}." if result.plot else "For a plot, install the `plot` extra."
+    yield f"The plot is {result.plot}." if result.plot else "For a plot, pip install matplotlib."
 
 
 COMMAND = Command(__doc__, ToyConfig, main, show)

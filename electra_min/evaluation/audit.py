@@ -107,7 +107,8 @@ class Answers:
 
     def measures(self, weights: Array | None = None) -> Array:
         """The scores of `names`, in that order. One that is undefined is NaN."""
-        return np.array(list(map(self.scores(weights).get, self.names)), dtype=float)
+        scores = self.scores(weights)
+        return np.array([scores[name] for name in self.names], dtype=float)
 
     @cached_property
     def resampled(self) -> Array:
@@ -145,16 +146,21 @@ Gains = dict[str, Gain | None]  # A measure's gain is None if the measure is und
 
 def gains(runs: Sequence[tuple[Answers, Answers]]) -> Gains:
     """The second model's gain over the first, as the mean over a pair of runs for each seed."""
-    differences = np.array([other.measures() - base.measures() for base, other in runs])
-    resampled = np.mean([other.resampled - base.resampled for base, other in runs], axis=0)
+    differences = []  # (seeds, measures)
+    resampled = []  # (seeds, RESAMPLES, measures)
+    for base, other in runs:
+        differences.append(other.measures() - base.measures())
+        resampled.append(other.resampled - base.resampled)
+    by_measure = zip(np.transpose(differences), np.mean(resampled, axis=0).T)
     result: Gains = dict.fromkeys(runs[0][0].names)
-    for name, by_seed, by_resample in zip(result, differences.T, resampled.T):
+    for name, (by_seed, by_resample) in zip(result, by_measure):
         interval = interval_of(by_resample)
         if interval and np.isfinite(by_seed).all():
             beyond_zero = min((by_resample <= 0).sum(), (by_resample >= 0).sum())
             p = 2 * (beyond_zero + 1) / (np.isfinite(by_resample).sum() + 1)
+            p = min(1.0, float(p))
             sd = float(by_seed.std(ddof=1)) if len(runs) > 1 else None
-            result[name] = Gain(float(by_seed.mean()), interval, min(1.0, float(p)), sd)
+            result[name] = Gain(float(by_seed.mean()), interval, p, sd)
     return result
 
 
@@ -162,7 +168,8 @@ def gains_without_shift(runs: Sequence[tuple[Answers, Answers]]) -> Gains:
     """What is left of the gains once the first model gives each label as often as the second."""
     moved = []
     for base, other in runs:
-        moved.append((replace(base, logits=shifted(base.logits, other.label_counts)), other))
+        logits = shifted(base.logits, other.label_counts)
+        moved.append((replace(base, logits=logits), other))
     left = gains(moved)
     del left["auc"]  # It has no threshold to move.
     return left

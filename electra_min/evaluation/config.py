@@ -88,8 +88,9 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         if given.get("task") not in (None, *scored_tasks()):
             raise InputError(f"--task must be one of {', '.join(scored_tasks())}.")
         # An old model from the hub may come before its repaired run, which knows the dev set.
-        runs = [name for name in given["models"] if read_record(name)]
-        name = runs[0] if runs and not given.keys() & {"file", "task"} else given["models"][0]
+        name = given["models"][0]
+        if "file" not in given and "task" not in given:
+            name = next(filter(read_record, given["models"]), name)
         record = read_record(name)
         if not record:
             return super().from_flags(given)
@@ -135,7 +136,7 @@ def flags_that_fit(given: FlagValues) -> FlagValues:
                 break
     if trained.labels and "labels" not in given:
         reader = PairReader(given.get("columns") or fitting.get("columns"), trained.labels, single)
-        written = {plain_value(row.get("label", "")) for _, row in reader.rows(path)}
+        written = set(map(plain_value, reader.written_labels(path)))
         if written & reader.label_names.keys():
             fitting["labels"] = trained.labels
     for name, value in fitting.items():

@@ -23,7 +23,9 @@ def score_taggers(names: Iterable[str], config: MachineConfig) -> Scores:
             by_lexicon.append(count_cues(sentence.text[start:end]) > 0)
     texts = [sentence.text for sentence in sentences]
     words = [sentence.words for sentence in sentences]
-    tags = {name: np.concatenate(CueTagger(name, config).tag(texts, words)) for name in names}
+    tags = {}
+    for name in names:
+        tags[name] = np.concatenate(CueTagger(name, config).tag(texts, words))
     tags["the lexicon"] = np.array(by_lexicon)
 
     gold = np.array(is_cue)

@@ -31,7 +31,9 @@ def score_detection(objective: Objective, data: RtdRows, hardware: Hardware) -> 
     is_false = batch["replaced"].bool().any(1)
     seems_false = ((logits > 0) & is_inner).any(1)
 
-    members = {source: batch["source"] == number for source, number in sorted(data.sources.items())}
+    members = {}
+    for source in sorted(data.sources):
+        members[source] = batch["source"] == data.sources[source]
     members["all"] = batch["source"] >= 0
     scores = {}
     for source, is_member in members.items():

@@ -19,9 +19,8 @@ from data_prep.sources.catalog import locate
 from data_prep.sources.files import sha256
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, TWO_WAY, KindedPair, Pair
-from data_prep.sources.reading import read_json_rows
 from data_prep.sources.rtd_files import read_examples
-from data_prep.sources.tables import is_json
+from data_prep.sources.tables import first_json_row
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import (
     CONTRAST,
@@ -82,8 +81,7 @@ def read_discriminator_sets(config: EvaluateConfig, task: Task, record: RunRecor
 
 def _own_file(path: Path, config: EvaluateConfig) -> ScoringSet:
     """A file of RTD data, of pairs, or of statements. Its columns say which."""
-    first_row = next(read_json_rows(path), (0, {}))[1] if is_json(path) else {}
-    if first_row.keys() & {"replaced", "samples"}:
+    if first_json_row(path).keys() & {"replaced", "samples"}:
         return _of_examples(read_examples(path))
     reader = PairReader(config.columns, config.labels)
     columns = reader.columns(path, (*TRUTH, "0", "1"))
@@ -98,7 +96,9 @@ def _own_file(path: Path, config: EvaluateConfig) -> ScoringSet:
 
 def _two_way(scoring_set: ScoringSet) -> ScoringSet:
     """A row that has no kind gets the place of its cue as one."""
-    cases = [replace(case, kind=case.kind or _cue_place(case.pair)) for case in scoring_set.cases]
+    cases = []
+    for case in scoring_set.cases:
+        cases.append(replace(case, kind=case.kind or _cue_place(case.pair)))
     return replace(scoring_set, cases=cases).two_way()
 
 

@@ -17,7 +17,8 @@ def classification_scores(
     and the last three measures leave it out. `weights` say how many times each row counts.
     """
     size = max(gold.max(initial=0), predicted.max(initial=0)) + 1
-    counts = np.bincount((gold + 1) * size + predicted, weights, minlength=(size + 1) * size)
+    cells = (gold + 1) * size + predicted  # The matrix's first row is for the gold label -1.
+    counts = np.bincount(cells, weights, minlength=(size + 1) * size)
     rows = int(counts.sum())
     confusion = counts.reshape(size + 1, size)[1:].astype(float)  # (gold, predicted)
     answerable = confusion.sum()
@@ -73,7 +74,8 @@ def binary_f1(gold: Array, predicted: Array) -> float | None:
     """It is None if nothing is positive."""
     if not gold.any():
         return None
-    return float(2 * (gold & predicted).sum() / (gold.sum() + predicted.sum()))
+    hits = (gold & predicted).sum()
+    return float(2 * hits / (gold.sum() + predicted.sum()))
 
 
 class Ranking:

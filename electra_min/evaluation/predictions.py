@@ -12,6 +12,7 @@ import numpy as np
 
 from data_prep.console import InputError
 from data_prep.sources.files import check_writable, write_json_rows, write_text
+from data_prep.sources.pairs import Pair
 from data_prep.sources.reading import Json, first_line
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.sets import ScoringSet
@@ -37,12 +38,7 @@ def predictions_for(
 ) -> Iterator[Prediction]:
     """With no `labels`, the predictions are a regression's scores."""
     all_probabilities = np.exp(answers.log_probabilities).tolist()
-    pairs = []
-    for pair in scoring_set.pairs:
-        values = {entry.name: getattr(pair, entry.name) for entry in fields(pair)}
-        pairs.append(
-            {key: value for key, value in values.items() if value and key not in NOT_SHOWN}
-        )
+    pairs = list(map(_shown_fields, scoring_set.pairs))
     own_columns = _own_columns([case.record or {} for case in scoring_set.cases], pairs)
     for row, case in enumerate(scoring_set.cases):
         yield Prediction(
@@ -57,11 +53,22 @@ def predictions_for(
         )
 
 
+def _shown_fields(pair: Pair) -> Json:
+    shown = {}
+    for entry in fields(pair):
+        value = getattr(pair, entry.name)
+        if value and entry.name not in NOT_SHOWN:
+            shown[entry.name] = value
+    return shown
+
+
 def _own_columns(records: list[Json], pairs: list[Json]) -> list[Json]:
     """If a user's column has the name of one of ours, and other values, it is renamed."""
     taken = {entry.name for entry in fields(Prediction)} - {"pair", "own_columns"}
     for record, pair in zip(records, pairs):
-        taken.update(key for key in record.keys() & pair.keys() if record[key] != pair[key])
+        for key in record.keys() & pair.keys():
+            if record[key] != pair[key]:
+                taken.add(key)
     new_names = {key: f"your_{key}" for key in taken}
     renamed = []
     for record in records:

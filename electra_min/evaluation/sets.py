@@ -213,7 +213,9 @@ def probe_set(labels: Labels) -> ScoringSet:
 
 def contrast_set_of(pairs: Sequence[Pair], labels: Labels) -> ScoringSet:
     """The contrast sets of these pairs' sentences. Those of one sentence are resampled together."""
-    sentences = [tidy(text) for pair in pairs for text in (pair.premise, pair.hypothesis) if text]
+    sentences: list[str] = []
+    for pair in pairs:
+        sentences += map(tidy, pair.texts)
     cases = [Case(pair, number, kind=pair.kind) for pair, number in sets_of(sentences)]
     if not cases:
         raise InputError(

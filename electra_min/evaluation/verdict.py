@@ -46,7 +46,10 @@ def judge(
     """`base` has the first model's answers, if this model is a later one."""
     is_negated = scoring_set.is_negated | scoring_set.tries_negation
     masks = {NEGATED: is_negated, PLAIN: ~is_negated}
-    parts = {name: answers.only(mask) for name, mask in masks.items() if mask.any()}
+    parts = {}
+    for name, mask in masks.items():
+        if mask.any():
+            parts[name] = answers.only(mask)
     sentences = [_level(name, part) for name, part in parts.items()]
     if len(parts) == 2:
         sentences.append(_gap(parts[NEGATED], parts[PLAIN]))
@@ -112,7 +115,8 @@ def _gap(negated: Answers, plain: Answers) -> str:
     # The two parts share no row, so their resamples are paired in no particular order.
     interval = interval_of(negated.resampled[:, MEASURE] - plain.resampled[::-1, MEASURE])
     errors = sum((part.gold != part.predicted).sum() for part in (negated, plain))
-    side = _side(interval, 0, min(len(negated.gold), len(plain.gold), errors))
+    evidence = min(len(negated.gold), len(plain.gold), errors)
+    side = _side(interval, 0, evidence)
     if not side:
         return "These rows cannot tell whether it does worse with negation than without."
     return f"It does {'better' if side > 0 else 'worse'} with negation than without."
@@ -142,7 +146,7 @@ def _weakest_kinds(cases: Sequence[Case], answers: Answers, is_negated: Array) -
         if not all(by_kind[kind]):
             weakest.append(f"{kind} (right on {sum(by_kind[kind]):,} of {len(by_kind[kind]):,})")
     if weakest:
-        yield f"Its weakest kinds of negation: {'; '.join(weakest[:EXAMPLES])}."
+        yield f"Where it errs on negation, weakest kind first: {'; '.join(weakest[:EXAMPLES])}."
 
 
 def _variety(parts: dict[str, Answers], labels: Sequence[str]) -> str:
@@ -199,7 +203,6 @@ def _changed(name: str, change: Change) -> str:
 
 
 def _quoted(case: Case) -> str:
-    texts = [text for text in (case.pair.premise, case.pair.hypothesis) if text]
-    quoted = " => ".join(shorten(text, 150, placeholder=" ...") for text in texts)
+    quoted = " => ".join(shorten(text, 150, placeholder=" ...") for text in case.pair.texts)
     own_id = (case.record or {}).get("id")
     return quoted if own_id is None else f"[{own_id}] {quoted}"

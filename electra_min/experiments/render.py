@@ -42,6 +42,12 @@ def shown(cell: Cell) -> str:
     return printable(str(cell or ""))
 
 
+def as_text(table: Table) -> list[list[str]]:
+    """The heading, and then the rows."""
+    rows = [list(map(shown, row)) for row in table.rows]
+    return [table.columns, *rows]
+
+
 def _column_styles(table: Table, for_text: str, for_numbers: str) -> list[str]:
     columns = zip(*table.rows)
     return [for_text if str in map(type, column) else for_numbers for column in columns]

@@ -4,7 +4,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from data_prep.console import InputError
-from data_prep.examples import Counts
+from data_prep.examples import Counts, Example
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.checkpoint.load import load_backbone
@@ -13,7 +13,8 @@ from electra_min.model.heads import Generator, Model
 from electra_min.rtd.config import PretrainConfig
 from electra_min.rtd.masking import banned_ids, chosen_counts, mask_tokens, sample_tokens
 from electra_min.tokenizers.base import Tokenizer
-from electra_min.training.batching import Batch
+from electra_min.training.batching import Batch, Row
+from electra_min.training.encoding import RowEncoder, maskable
 from electra_min.training.objectives import Detection, Losses
 from electra_min.training.run import Run
 
@@ -61,6 +62,16 @@ class Joint(Detection):
         losses = super().forward({**batch, "ids": corrupted, "replaced": replaced})
         losses["rtd"] = RTD_WEIGHT * losses["rtd"]
         return {"mlm": mlm, **losses}
+
+
+def row_for_joint_training(example: Example, row_encoder: RowEncoder) -> Row:
+    """The generator's rows are corrupted afresh at each step, so here they stay clean."""
+    if example.samples is None:
+        row = row_encoder.example(example, same_vocabulary=False)
+        return {**row, "maskable": [False] * len(row["ids"])}
+    encoding = row_encoder.encode(example.text)
+    allowed = maskable(encoding, row_encoder.tokenizer)
+    return {"ids": encoding.ids, "replaced": [False] * len(allowed), "maskable": allowed}
 
 
 def joint_objective(

@@ -13,6 +13,7 @@ from data_prep.sampling import stable_hash
 from data_prep.sources.rtd_files import read_examples, read_manifest
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.rtd.config import PretrainConfig
+from electra_min.rtd.joint import row_for_joint_training
 from electra_min.rtd.token_cache import cached_rows, token_folder
 from electra_min.training.batching import Array, Row, Rows
 from electra_min.training.encoding import RowEncoder
@@ -39,10 +40,14 @@ def load_rtd_rows(
 
     def encode_file() -> Iterator[Row]:
         for example in read_examples(path):
+            if joint:
+                row = row_for_joint_training(example, row_encoder)
+            else:
+                row = row_encoder.example(example, same_vocabulary)
             group = example.group or f"text:{example.text}"
             kind = group[: group.find(":") + 1]  # The group "books:emma/3" is of the kind "books:".
             yield {
-                **row_encoder.example(example, same_vocabulary, joint),
+                **row,
                 "source": sources.setdefault(example.source, len(sources)),
                 "kind": stable_hash(0, kind),
                 "group": stable_hash(0, group),

@@ -88,7 +88,8 @@ def _joined(item: Item, encoder: RowEncoder) -> Item:
             if interpretation:
                 texts[number] += f" {MARKER} {interpretation}"
         seconds = item.choices or [texts[1] or None]
-        length = max(len(encoder.tokenizer.encode(texts[0], second).ids) for second in seconds)
+        encodings = [encoder.tokenizer.encode(texts[0], second) for second in seconds]
+        length = max(len(encoding.ids) for encoding in encodings)
         if length <= encoder.max_length or not any(kept):
             break
         longer = kept.index(max(kept, key=len))

@@ -130,7 +130,8 @@ def tested_sentences(data_dir: Path, fetch: bool) -> set[str]:
     if not (fetch or find_source("negated-nli", data_dir)):
         say(
             "If you will score on Negated RTE, MNLI or SNLI, first run `electra-min fetch "
-            "negated-nli`, so that --negate can keep their rows out. Otherwise, ignore this."
+            "negated-nli`, so that --negate can keep their rows out of training. Otherwise, ignore "
+            "this."
         )
         return sentences
     for task in NLI_TASKS:

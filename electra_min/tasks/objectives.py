@@ -13,14 +13,16 @@ def separate(batch: Batch, by: str) -> Batch:
 
     The column named `by` gives each token the number of its sequence, from 0 to K - 1.
     """
-    lengths = (F.one_hot(batch[by]) * batch["mask"][..., None]).sum(1)  # (B, K)
+    belongs = F.one_hot(batch[by]) * batch["mask"][..., None]  # (B, T, K)
+    lengths = belongs.sum(1)  # (B, K)
     starts = lengths.cumsum(1) - lengths
     positions = torch.arange(int(lengths.max()), device=lengths.device)
     mask = positions < lengths[..., None]  # (B, K, T')
     places = (starts[..., None] + positions) * mask
     separated = {"mask": mask}
     for name in batch.keys() & {"ids", "segments"}:
-        separated[name] = batch[name].gather(1, places.flatten(1)).view_as(mask) * mask
+        values = batch[name].gather(1, places.flatten(1))
+        separated[name] = values.view_as(mask) * mask
     return separated
 
 

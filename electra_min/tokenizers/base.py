@@ -1,7 +1,7 @@
 """What all tokenizers share: the special tokens round a text or a pair, and truncation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from data_prep.negation.fact import Span
@@ -9,9 +9,6 @@ from data_prep.negation.fact import Span
 Token = tuple[int, int, int]  # A token's id, its start and its end.
 Tokenized = tuple[list[int], list[Span]]  # A text's ids, and their spans in it.
 NO_SPAN = (0, 0)  # A special token stands for no characters.
-MOST_CACHED_WORDS = 2**18
-# Chinese has no spaces, so a whole sentence comes as one word. It is not worth keeping.
-LONGEST_CACHED_WORD = 39
 
 
 @dataclass(frozen=True)
@@ -20,21 +17,6 @@ class Encoding:
     offsets: list[Span]  # Each token's span in its own text.
     segments: list[int]  # Each token's segment: 0 in the first text, and usually 1 in the second.
     cut: tuple[str, ...]  # What truncation took from the end of each text.
-
-
-class WordCache(dict[str, Sequence[Token]]):
-    """Each word's tokens, found once. Reading a dictionary is faster than calling `lru_cache`."""
-
-    def __init__(self, tokenize: Callable[[str], list[Token]]) -> None:
-        self.tokenize = tokenize
-
-    def __missing__(self, word: str) -> Sequence[Token]:
-        tokens = tuple(self.tokenize(word))
-        if len(self) >= MOST_CACHED_WORDS:
-            self.clear()  # The common words are soon back.
-        if len(word) <= LONGEST_CACHED_WORD:
-            self[word] = tokens
-        return tokens
 
 
 class Tokenizer(ABC):

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
-from electra_min.tokenizers.base import Token, Tokenized, Tokenizer, WordCache
+from electra_min.tokenizers.base import Token, Tokenized, Tokenizer
+from electra_min.tokenizers.word_cache import WordCache
 
 SPECIAL_TOKENS = ("<pad>", "<unk>", "<s>", "</s>", "<mask>")
 

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from electra_min.tokenizers.base import Token, Tokenized, Tokenizer, WordCache
+from electra_min.tokenizers.base import Token, Tokenized, Tokenizer
 from electra_min.tokenizers.characters import is_accent, is_ideograph, is_invisible, is_punctuation
+from electra_min.tokenizers.word_cache import WordCache
 
 SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 LONGEST_WORD = 100  # A word of more characters than this becomes [UNK].

@@ -37,7 +37,8 @@ class FewShapes(Rows):
         return min(step * math.ceil(lengths.max() / step), self.longest)
 
     def micro_batches(self, indices: Array, tokens: int) -> Iterator[Array]:
-        yield from np.split(self.longest_first(indices), range(self.full, len(indices), self.full))
+        cuts = range(self.full, len(indices), self.full)
+        yield from np.split(self.longest_first(indices), cuts)
 
     def share_out(self, indices: Array, workers: int) -> list[Array]:
         return [self.longest_first(indices)[number::workers] for number in range(workers)]

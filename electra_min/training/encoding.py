@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from data_prep.console import InputError, tracked
 from data_prep.examples import Counts, Example
+from data_prep.negation.fact import overlap
 from data_prep.sources.pairs import Pair
 from electra_min.tokenizers.base import Encoding, Tokenizer
 from electra_min.training.batching import Row, Rows
@@ -35,10 +36,8 @@ class RowEncoder:
 
         return Rows.of(map(row, tracked("tokenize", pairs)))
 
-    def example(self, example: Example, same_vocabulary: bool, joint: bool = False) -> Row:
+    def example(self, example: Example, same_vocabulary: bool) -> Row:
         """A row for RTD. `same_vocabulary` says that the generator had this tokenizer's pieces."""
-        if joint:
-            return self._for_joint_training(example)
         if example.samples and same_vocabulary:
             return self._with_sampled_ids(example)
         text, spans = example.spliced()
@@ -46,8 +45,8 @@ class RowEncoder:
         self.truncated.count_spans(spans, text, encoding)
         # A token is labelled replaced if its span overlaps a replaced span.
         replaced = []
-        for token_start, token_end in encoding.offsets:
-            replaced.append(any(token_start < end and start < token_end for start, end in spans))
+        for token_span in encoding.offsets:
+            replaced.append(any(overlap(token_span, span) for span in spans))
         return {"ids": encoding.ids, "replaced": replaced}
 
     def _with_sampled_ids(self, example: Example) -> Row:
@@ -68,15 +67,6 @@ class RowEncoder:
                 )
         replaced = [new != old for new, old in zip(ids, encoding.ids)]
         return {"ids": ids, "replaced": replaced}
-
-    def _for_joint_training(self, example: Example) -> Row:
-        """--joint corrupts the generator's rows afresh at each step, so here they stay clean."""
-        if example.samples is None:
-            row = self.example(example, same_vocabulary=False)
-            return {**row, "maskable": [False] * len(row["ids"])}
-        encoding = self.encode(example.text)
-        allowed = maskable(encoding, self.tokenizer)
-        return {"ids": encoding.ids, "replaced": [False] * len(allowed), "maskable": allowed}
 
     def report(self, name: str) -> Counts:
         """Say and return what was truncated since the last report."""

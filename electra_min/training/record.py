@@ -79,7 +79,9 @@ def read_record(folder: str | Path) -> RunRecord | None:
 
 def flags_to_resume(given: FlagValues) -> FlagValues:
     """A run with interpretations goes on as it began, whatever has become the default since."""
-    earlier = read_record(given["out"]) if given.get("resume") and given.get("affirm") else None
+    if not (given.get("resume") and given.get("affirm")):
+        return {}
+    earlier = read_record(given["out"])
     return EARLIER_SETTINGS if earlier and "affirm_layout" not in earlier.settings else {}
 
 

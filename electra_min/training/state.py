@@ -27,7 +27,9 @@ class TrainingState:
     best_weights: Tensors = field(default_factory=dict)
 
     def note_scores(self, step: int, scores: Scores) -> None:
-        if self.keeps_best and (not self.best or _merit(scores) > _merit(self.best[1])):
+        if not self.keeps_best:
+            return
+        if not self.best or _merit(scores) > _merit(self.best[1]):
             self.best = (step, scores)
             for name, parameter in self.module.named_parameters():
                 self.best_weights[name] = parameter.detach().to("cpu", copy=True)

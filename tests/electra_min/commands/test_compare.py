@@ -82,7 +82,7 @@ def test_overlaps_are_counted_for_each_stage_of_training(cli, tiny, tune):
 
     def negated(split):
         result = cli("evaluate", "--model", "run", "--overlaps", "--split", split)
-        assert "rows met in 2-fine-tuning" in cli.shown
+        assert "in the data of stage 2-fine-tuning" in cli.shown
         return result["sets"]["negated-rte"]
 
     selection = negated("selection")

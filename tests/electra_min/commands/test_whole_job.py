@@ -127,7 +127,8 @@ def test_keep_best_ends_on_the_best_checkpoint_also_after_a_stop(cli, tuning, mo
     assert whole == resumed
 
 
-def test_the_verdict_comes_first_and_the_tables_on_request(cli, mood):
+def test_the_verdict_comes_first_and_the_tables_on_request(cli, mood, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "400")
     words = ("evaluate", "--model", "mood", "--file", "mood.csv")
     plain = cli(*words)
     assert cli.shown.splitlines()[1].startswith("  With negation (30 rows): right on 100.0%")

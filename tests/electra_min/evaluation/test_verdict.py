@@ -29,7 +29,7 @@ def test_a_model_that_fails_on_one_kind():
     assert "With negation (60 rows): right on 66.7%" in said
     assert "Without negation (60 rows): right on 100.0%" in said
     assert "It does worse with negation" in said and "Its commonest answer is" in said
-    assert 'weakest kinds of negation: "never" (right on 0 of 20).' in said
+    assert 'weakest kind first: "never" (right on 0 of 20).' in said
     assert "Wrong: 40 It was never so. (it is yes; it said no, 73% sure)" in said
 
 

@@ -11,6 +11,7 @@ from electra_min.checkpoint.vocabulary import vocabulary_hash
 from electra_min.evaluation.detection import replacement_rates
 from electra_min.rtd import token_cache
 from electra_min.rtd.config import PretrainConfig
+from electra_min.rtd.joint import row_for_joint_training
 from electra_min.rtd.rows import load_rtd_rows
 from electra_min.tokenizers.wordpiece import WordPiece
 from electra_min.training.encoding import RowEncoder
@@ -56,7 +57,7 @@ def test_the_mapped_rows_are_the_encoded_ones(load, tokenizer, joint):
     encoded = {}
     sources = {}
     for example in examples:
-        row = encoder.example(example, False, joint)
+        row = row_for_joint_training(example, encoder) if joint else encoder.example(example, False)
         encoded[tuple(row["ids"])] = row
         sources[tuple(row["ids"])] = example.source
     truncated = encoder.report("")

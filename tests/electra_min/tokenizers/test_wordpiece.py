@@ -13,7 +13,7 @@ from data_prep.sources.reading import read_lines
 from electra_min import load_tokenizer
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
-from electra_min.tokenizers import base
+from electra_min.tokenizers import word_cache
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 
 
@@ -139,8 +139,8 @@ def test_another_kind_of_tokenizer_is_refused(tmp_path, monkeypatch):
 
 
 def test_the_cache_of_words_is_bounded_and_keeps_no_long_one(monkeypatch):
-    monkeypatch.setattr(base, "MOST_CACHED_WORDS", 3)
-    cache = base.WordCache(lambda word: [(7, 0, len(word))])
+    monkeypatch.setattr(word_cache, "MOST_CACHED_WORDS", 3)
+    cache = word_cache.WordCache(lambda word: [(7, 0, len(word))])
     for word in ["a", "bb", "c", "a", "dd", "e", "f" * 100]:
         assert cache[word] == ((7, 0, len(word)),)
         assert len(cache) <= 3
