@@ -52,7 +52,7 @@ class FrozenGenerator:
         banned = banned_ids(tokenizer, size).to(self.hardware.device)
         # The samples must depend neither on the chunks before this one nor on --micro-batch-tokens.
         torch.manual_seed(stable_hash(self.seed, chunk_name))
-        micro_batch_tokens = 2048 if banned.is_cpu else 8192
+        micro_batch_tokens = 1024 if banned.is_cpu else 8192
 
         samples: list[list[Sample]] = [[] for _ in texts]
         for indices in rows.micro_batches(rows.indices, micro_batch_tokens):
