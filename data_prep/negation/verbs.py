@@ -107,6 +107,7 @@ def _scope_end(word: Word) -> int:
 
 def _flipped(word: Word, clause_has_verb: bool, is_sure: bool) -> str:
     """The word with the other polarity. It is empty if the word is not a finite verb."""
+    # A verb is listed, ends in -s or is contracted, so most words can be passed over at once.
     if not (word in _LISTED_VERBS or word.endswith("s") or "'" in word):
         return ""
     before = word_before(word)

@@ -21,7 +21,8 @@ class GeneratorFiles:
         except (UnknownLayoutError, MissingPiecesError):
             tokenizer = None
         except DownloadError as error:
-            raise DownloadError(f"For --generator: {error}", error.status) from error
+            flag = "--model" if name == FREQUENCY else "--generator"
+            raise DownloadError(f"For {flag}: {error}", error.status) from error
         # A piece of byte-level BPE can be half a character, which no RTD file could hold.
         if not isinstance(tokenizer, WordPiece):
             raise InputError(

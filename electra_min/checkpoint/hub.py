@@ -38,7 +38,9 @@ def cache_root() -> Path:
 def _token() -> str:
     saved = _setting("HF_TOKEN_PATH", "token")  # `hf auth login` writes this file.
     token = os.getenv("HF_TOKEN", "").strip()
-    return first_line(saved) if saved.is_file() and not token else token
+    if not token and saved.is_file():
+        return first_line(saved)
+    return token
 
 
 def shards(path: Path) -> list[Path]:

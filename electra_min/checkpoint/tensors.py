@@ -89,7 +89,7 @@ def fill(
         unused.discard(key)
     if unused:
         names = ", ".join(sorted(unused))
-        say(f"{path}: left unused: {names}. That is expected of a head that is replaced.")
+        say(f"{path}: left unused: {names}. If those are an old head's, that is expected.")
 
 
 def split_parameters(tensors: Tensors, public_names: PublicNames) -> Tensors:

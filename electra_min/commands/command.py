@@ -23,6 +23,7 @@ from electra_min import processes
 from electra_min.flags import C, FlagValues, dashed
 from electra_min.output import to_json
 from electra_min.processes import rank
+from electra_min.rtd.config import PretrainConfig
 from electra_min.training.config import TrainingConfig
 from electra_min.training.devices import choose_device
 from electra_min.training.run import sole_run
@@ -136,7 +137,7 @@ def _announce_device(config: TrainingConfig) -> None:
         say(f"Computing on {device}")
         return
     cost = "2 to 4 minutes for 10,000 pairs"
-    if hasattr(config, "scale"):
+    if isinstance(config, PretrainConfig):
         cost = "4 to 7 hours for the default data"
     say(
         f"Computing on the CPU. On two cores, a model of ELECTRA-Small's size takes {cost}, and a "
