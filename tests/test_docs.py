@@ -87,6 +87,7 @@ def test_the_commands_run(
     discriminators = (
         ELECTRA_DISCRIMINATOR,
         "cross-encoder/ms-marco-MiniLM-L6-v2",
+        "cross-encoder/ms-marco-electra-base",
         "FacebookAI/roberta-large",
         "answerdotai/ModernBERT-base",  # test_adapter.py runs these commands on its own layout.
     )
