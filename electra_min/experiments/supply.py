@@ -58,7 +58,9 @@ def find_shortfalls(
             whole = size_of(step.task)["train"]
             wanted.setdefault(step.task, min(flags.get("max_rows", whole), whole))
 
-    count_tokens = _token_counter(config, problems)
+    count_tokens: CountTokens = WordPiece(SPECIAL_TOKENS).count
+    if "books" in wanted:  # Only the background needs the generator's vocabulary.
+        count_tokens = _token_counter(config, problems) or count_tokens
     shortfalls = {}
     for name, size in wanted.items():
         found = sum(1 for _ in islice(_rows(name, config.sources, count_tokens), size))
@@ -67,7 +69,7 @@ def find_shortfalls(
     return shortfalls
 
 
-def _token_counter(config: StudyConfig, problems: list[str]) -> CountTokens:
+def _token_counter(config: StudyConfig, problems: list[str]) -> CountTokens | None:
     """A block of the background is measured in the generator's tokens."""
     with suppress(InputError):
         tokenizer = load_tokenizer(
@@ -79,7 +81,7 @@ def _token_counter(config: StudyConfig, problems: list[str]) -> CountTokens:
         "Without the generator's WordPiece vocabulary, a word counts as one token, so the "
         "sources hold more blocks than are counted here."
     )
-    return WordPiece(SPECIAL_TOKENS).count
+    return None
 
 
 def _rows(name: str, data_dir: Path, count_tokens: CountTokens) -> Iterable[object]:

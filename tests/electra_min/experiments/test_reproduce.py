@@ -205,6 +205,13 @@ def test_a_dry_run_needs_no_model_and_no_data(cli, local_hub):
     assert plan["downloads_mb"]["wikipedia"] == 400 and "cannot be loaded" in plan["problems"][0]
 
 
+def test_a_dry_run_without_pretraining_asks_for_no_generator(cli, local_hub, tiny):
+    study = "reproduce --preset cpu --study affirmative --tasks wic --dry-run".split()
+    plan = cli(*study, "--model", tiny / "discriminator", "--generator", "some/generator")
+    assert not any("generator" in problem for problem in plan["problems"])
+    assert not any("some/generator" in path for path, _ in local_hub.requests)
+
+
 def test_any_step_may_be_run_by_hand_first(cli, tiny):
     study = ["reproduce", "--preset", "small", "--model", tiny / "discriminator", "--dry-run"]
     study += ["--generator", "frequency", "--tasks", "rte"]
