@@ -136,7 +136,10 @@ def test_greedy_and_beam_search_equal_transformers(transformers, make_t5, tmp_pa
 
 @pytest.mark.parametrize(
     ("name", "prompt"),
-    [("google-t5/t5-small", "translate English to German:"), ("google/flan-t5-small", "Reword:")],
+    [
+        pytest.param("google-t5/t5-small", "translate English to German:", marks=pytest.mark.slow),
+        ("google/flan-t5-small", "Reword:"),
+    ],
 )
 @torch.no_grad()
 def test_real_checkpoints_give_the_logits_and_outputs_of_transformers(

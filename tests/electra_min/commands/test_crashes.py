@@ -95,15 +95,15 @@ def test_a_second_ctrl_c_stops_without_saving(cli, flags, signal_in, monkeypatch
 
 
 @posix
-@pytest.mark.parametrize("moments", [range(3), pytest.param(range(3, 20), marks=pytest.mark.slow)])
-def test_a_kill_at_any_moment_loses_nothing(cli, flags, moments):
+@pytest.mark.slow
+def test_a_kill_at_any_moment_loses_nothing(cli, flags):
     """Each run builds its own data, and saves at every step."""
     flags, killed = [*flags, "--save-every", "1"], 0
     with start(*flags, "--out", "whole") as process:
         begun = time.time()
         assert process.wait() == 0
     seconds = Path("whole/run.json").stat().st_mtime - begun
-    for seed in moments:
+    for seed in range(20):
         own = [*flags, "--out", f"run-{seed}", "--cache-dir", f"cache-{seed}"]
         with start(*own) as process:
             time.sleep(random.Random(seed).uniform(0, seconds))

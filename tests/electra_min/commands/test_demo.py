@@ -65,11 +65,9 @@ def test_train_with_its_defaults_at_electras_shape(cli, local_hub, tmp_path, tok
     assert Path("run/model.safetensors").stat().st_size > 4 * 13_549_057
 
 
-@pytest.mark.parametrize("layers", [1, pytest.param(12, marks=pytest.mark.slow)])
-def test_the_demo_runs_electra_where_it_is_served(cli, local_hub, tmp_path, tokenizer, layers):
-    publish_electra(
-        local_hub, tmp_path / "served", tokenizer, replace(Config(), num_hidden_layers=layers)
-    )
+@pytest.mark.slow
+def test_the_demo_runs_electra_where_it_is_served(cli, local_hub, tmp_path, tokenizer):
+    publish_electra(local_hub, tmp_path / "served", tokenizer, Config())
     result = cli("demo")
     assert (result["model"], result["generator"]) == (ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR)
     assert (f"/{ELECTRA_GENERATOR}/resolve/main/pytorch_model.bin", None) in local_hub.requests

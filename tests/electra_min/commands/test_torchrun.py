@@ -126,6 +126,7 @@ def test_two_processes_pretrain_as_one_does_and_the_first_alone_writes(cli, tiny
     )
 
 
+@pytest.mark.slow
 def test_seven_rows_on_two_processes(cli, steady):
     Path("seven.csv").write_text(
         "premise,hypothesis,label\n" + "".join(f"{'a ' * n}b,c,{n % 2}\n" for n in range(7))

@@ -226,7 +226,9 @@ def test_a_stopped_run_goes_on_and_a_finished_one_is_loaded(ports, data):
     assert json.loads(Path("broken/run.json").read_text())["result"]["steps"] == 4
 
 
-@pytest.mark.parametrize("stage", ["broken/first-stage", "broken"])
+@pytest.mark.parametrize(
+    "stage", [pytest.param("broken/first-stage", marks=pytest.mark.slow), "broken"]
+)
 def test_either_stage_of_negate_goes_on(ports, stage, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make = ports["convbert"]
