@@ -1,7 +1,6 @@
 """The demo and `train.py` with their default models, against a local server that plays the hub."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
