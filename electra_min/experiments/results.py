@@ -132,6 +132,8 @@ class TrialResults:
 
 def _answers_from(rows: list[Json], labels: Labels) -> Answers:
     """With no `labels`, the rows are a regression's."""
+    if labels:  # In the model's own order, a tie is broken as it was when the rows were scored.
+        labels = tuple(rows[0]["probabilities"])
     gold: list[float] = []
     outputs = []
     for row in rows:
