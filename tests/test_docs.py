@@ -107,7 +107,13 @@ def test_the_commands_run(
     for name, file in FILES.items():
         shutil.copy(SAMPLE_DIR / file, name)
     Path("data/interpretations").mkdir()
-    Path("data/interpretations/t5-hb.csv").write_text("sentence,interpretation\nNo rain.,Dry.\n")
+    Path("data/interpretations/t5-hb.jsonl").write_text(
+        '{"sentence": "No rain.", "interpretation": "Dry."}\n'
+    )
+    shutil.copy("data/condaqa/dev.jsonl", "data/condaqa/test.jsonl")
+    reader = replace(tiny_config, max_position_embeddings=512, labels=("no", "yes", "don't_know"))
+    save_model(Classifier(reader), Path("nli-reader"))
+    save_tokenizer(tokenizer, Path("nli-reader"), 512)
     shutil.copytree(SAMPLE_DIR / "books", "my-texts")
     Path("my-facts.csv").write_text(
         "affirmative,negated,answer\nOwls hunt mice.,Owls do not hunt mice.,mice\n"
