@@ -135,6 +135,7 @@ def train_with_edit(file, old, new, flags):
     return json.loads(python(script, *flags, "--json", root=Path("copy").absolute()))
 
 
+@pytest.mark.slow
 def test_a_new_lama_variant_takes_one_place(cli, pretraining):
     last = '        "standard-1": truth,\n'
     added = '        "negated-5": join(truth, join(truth, negation)),\n'
@@ -144,6 +145,7 @@ def test_a_new_lama_variant_takes_one_place(cli, pretraining):
     assert "negated-1" not in result["counts"]
 
 
+@pytest.mark.slow
 def test_a_second_loss_takes_one_place_and_is_logged_by_its_name(cli, pretraining):
     one = 'return {"rtd": rtd_loss(logits, batch["replaced"], batch["mask"])}'
     two = one[:-1] + ', "size": (logits * batch["mask"]).square().sum()}'

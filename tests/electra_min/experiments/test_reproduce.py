@@ -235,6 +235,7 @@ def test_bad_flags_are_found_before_any_step(cli, local_hub):
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_the_affirmative_study_reuses_the_rtd_runs_and_joins_their_report(cli, study, tiny_t5):
     words, out, first = study
     shutil.copytree(out, "both")
