@@ -64,7 +64,7 @@ class SetResults:
 
     @cache
     def _answers(self, arm: Arm) -> list[Answers]:
-        return [_answers_from(rows, self.labels) for rows in self.predictions[arm]]
+        return [_answers_from(rows) for rows in self.predictions[arm]]
 
     @cache
     def _gains(self, arm: Arm, over: Arm, without_shift: bool) -> Gains:
@@ -130,10 +130,9 @@ class TrialResults:
         return curve
 
 
-def _answers_from(rows: list[Json], labels: Labels) -> Answers:
-    """With no `labels`, the rows are a regression's."""
-    if labels:  # In the model's own order, a tie is broken as it was when the rows were scored.
-        labels = tuple(rows[0]["probabilities"])
+def _answers_from(rows: list[Json]) -> Answers:
+    """The labels keep the model's order, so a tie is broken as it was when the rows were scored."""
+    labels = tuple(rows[0]["probabilities"] or ())  # A regression has none.
     gold: list[float] = []
     outputs = []
     for row in rows:
