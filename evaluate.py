@@ -14,8 +14,9 @@ entailed, if the model marks a word of it as replaced (docs/training.md).
 python evaluate.py --model runs/balanced
 """
 
-from electra_min.checkpoint.backbone import Loader, naming_outputs
+from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
+from electra_min.checkpoint.output_names import name_outputs
 from electra_min.commands.audit_view import show_evaluation, write_page
 from electra_min.commands.checks import check_evaluate_flags, check_scoring_sets
 from electra_min.commands.command import Command
@@ -39,8 +40,11 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
     hardware = choose_hardware(config)
 
     # Load the models, and read the pairs.
-    load = naming_outputs(load, config.labels)
-    candidates = [Candidate(load(name), name, config, hardware) for name in config.models]
+    backbones = [load(name) for name in config.models]
+    name_outputs(backbones, config)
+    candidates = []
+    for name, backbone in zip(config.models, backbones):
+        candidates.append(Candidate(backbone, name, config, hardware))
     task = common_task(candidates, config)
     if candidates[0].is_discriminator:
         sets = read_discriminator_sets(config, task, candidates[0].record)

@@ -2,16 +2,17 @@
 
 python finetune.py --model runs/lama --task rte --out runs/lama-rte
 
-The flags' defaults are for NLI. The tasks of the second paper have their own --model, --max-length,
---batch-size and --lr (docs/affirmative.md).
+The flags' defaults are for NLI. The tasks of the second paper have their own --model, --batch-size
+and --lr (docs/affirmative.md).
 """
 
 import torch
 
 from data_prep.sources.items import is_single
 from data_prep.sources.pairs import Pair
-from electra_min.checkpoint.backbone import Loader, naming_outputs
+from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
+from electra_min.checkpoint.output_names import naming_outputs
 from electra_min.commands.checks import check_finetune_flags
 from electra_min.commands.command import Command
 from electra_min.commands.negate import negate
@@ -20,7 +21,8 @@ from electra_min.commands.routes import interpreter_for, route_finetune
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.curves import curve_logger
 from electra_min.tasks.config import FinetuneConfig
-from electra_min.tasks.data import TaskData, read_task_data
+from electra_min.tasks.data import TaskData
+from electra_min.tasks.heads import read_for_head
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.loop import fit
@@ -30,13 +32,13 @@ from electra_min.training.run import Run
 
 def main(config: FinetuneConfig, load: Loader = load_backbone) -> Finetuning:
     check_finetune_flags(config)
-    load = naming_outputs(load, config.labels)
+    load = naming_outputs(load, config.model, config)
     if config.negate:
         return negate(config, load, first_stage=finetune)
     run = Run(config)
-    if not config.train:  # A model that cannot be used is refused before any data is downloaded.
-        load(config.model).check_length(config.max_length)
-    return finetune(config, run, read_task_data(config), load)
+    backbone = load(config.model)
+    backbone.check_length(config.max_length)
+    return finetune(config, run, read_for_head(config, run, backbone), load)
 
 
 def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> Finetuning:
@@ -44,10 +46,9 @@ def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> 
     interpreter = interpreter_for(flags=config, machine=config)
 
     # Load the encoder, under a head that gives one logit for each label. The head is fresh, unless
-    # the checkpoint has one for these very labels. Then we keep it, and its order of the labels.
+    # the checkpoint has one that can give these labels. Then we keep it, and its order.
     torch.manual_seed(config.seed)
     backbone = load(config.model)
-    backbone.check_length(config.max_length)
     label_names = backbone.label_order(data.task.output_names)
     run.scores_first = label_names == backbone.labels
     model = backbone.classifier(label_names)
@@ -56,7 +57,7 @@ def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> 
     objective = task.objective(model)  # For NLI, this is `Classification`.
 
     # Turn the pairs into token ids, and their labels into numbers.
-    row_encoder = RowEncoder(backbone.tokenizer, config.max_length)
+    row_encoder = RowEncoder(backbone.tokenizer, run.row_length(backbone))
 
     def encode(pairs: list[Pair]) -> Rows:
         if interpreter:
@@ -76,9 +77,10 @@ def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> 
     # Train, score on the dev set, and save.
     on_step = curve_logger(config, run, answers, train, dev, encode)  # None without --curves.
     hashes = interpreter.hashes if interpreter else {}
-    run.begin(train, data.files, truncated, hashes, data.unlabelled, is_single(data.train[0]))
+    single = is_single(data.train[0])
+    run.begin(train, data.files, truncated, hashes, data.unlabelled, single, data.cautions)
     result = fit(objective, train, evaluate, run, on_step)
-    return Finetuning(config.out, config.model, len(train), result, labels=label_names)
+    return Finetuning.of(run, len(train), result, label_names)
 
 
 COMMAND = Command(__doc__, FinetuneConfig, main, Finetuning.show, route=route_finetune)

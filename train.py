@@ -31,6 +31,7 @@ def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
     backbone.check_length(config.max_length)
     model = backbone.discriminator()
     run.add_model(backbone, model)
+    run.scoring_length = backbone.longest  # Only pretraining keeps to the paper's 128 tokens.
     objective = Detection(model)
     if config.joint:
         objective = joint_objective(model, backbone, config, run)

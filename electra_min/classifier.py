@@ -36,15 +36,17 @@ class Prediction(TypedDict):
     label: str
     score: float  # This is that label's probability.
     probabilities: dict[str, float]
+    truncated: bool  # It is true if the model did not read all of the row.
 
 
 class TextClassifier:
-    def __init__(self, config: ModelsConfig) -> None:
+    def __init__(self, config: ModelsConfig, affirm: AffirmFlags) -> None:
         backbone = load_backbone(config.models[0])
         self.objective = Classification(backbone.classifier())
         if len(backbone.labels) == 1:
             raise InputError(f"{backbone.name} gives a score, and no label.")
         self.labels = backbone.written_labels
+        self.probabilities = backbone.probabilities
         self.reads_single = reads_single(backbone)
         self.encoder = config.row_encoder(backbone)
         self.hardware = choose_hardware(config)
@@ -54,7 +56,7 @@ class TextClassifier:
         if record and record.config(AffirmFlags).is_affirmed:  # It reads as it was trained to.
             from electra_min.affirmative.interpretations import interpreter_for
 
-            self.interpreter = interpreter_for(AffirmFlags(), config, record)
+            self.interpreter = interpreter_for(affirm, config, record)
 
     def predict(self, rows: Iterable[Row]) -> list[Prediction]:
         """A row is a sentence, a premise and a hypothesis, or a dictionary that has them."""
@@ -70,24 +72,36 @@ class TextClassifier:
         if self.interpreter:
             pairs = self.interpreter.add_to(pairs)
         encoded = Rows.of(item_tokens(pair, self.encoder) for pair in pairs)
+        were_cut = self.encoder.were_cut
         self.encoder.report("predict")
         logits = torch.stack(predict(self.objective, encoded, self.hardware))
         predictions = []
-        for chances in logits.softmax(-1).tolist():
+        for chances, was_cut in zip(self.probabilities(logits).tolist(), were_cut):
             score = max(chances)
             label = self.labels[chances.index(score)]
             probabilities = dict(zip(self.labels, chances))
-            predictions.append(Prediction(label=label, score=score, probabilities=probabilities))
+            predictions.append(
+                Prediction(label=label, score=score, probabilities=probabilities, truncated=was_cut)
+            )
         return predictions
 
 
 def load_classifier(
-    name: ModelName, device: str = "auto", precision: str = "fp32", max_length: int | None = None
+    name: ModelName,
+    device: str = "auto",
+    precision: str = "fp32",
+    max_length: int | None = None,
+    affirm_file: ModelName | None = None,
+    affirm_model: str | None = None,
 ) -> TextClassifier:
-    """A run, or a hub name or folder. A row is cut as in `evaluate.py`, with a note."""
+    """A run, or a hub name or folder. A row is cut as in `evaluate.py`, and is then marked.
+
+    The last two say where the interpretations of a run that has some have moved to.
+    """
     models = [os.fspath(name)]
     config = ModelsConfig(models=models, device=device, precision=precision, max_length=max_length)
-    return TextClassifier(config)
+    affirm = AffirmFlags.from_flags({"affirm_file": affirm_file, "affirm_model": affirm_model})
+    return TextClassifier(config, affirm)
 
 
 def _as_pair(row: Row) -> Pair:

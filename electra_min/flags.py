@@ -106,6 +106,18 @@ class PairFlags(Flags):
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class OutputFlags(PairFlags):
+    """How to read a model's outputs, beside the file."""
+
+    model_labels: str | None = flag(
+        None,
+        "the names of the model's outputs, in their order, if its config.json lacks them or has "
+        "them wrong",
+        metavar="NAME,NAME",
+    )
+
+
 def _absolute_if_folder(name: str) -> str:
     """A run records this, and must find the folder again from anywhere."""
     folder = Path(name).expanduser()

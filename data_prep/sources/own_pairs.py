@@ -55,7 +55,7 @@ class PairReader:
     ) -> None:
         """The texts of --columns and --labels; and whether the model reads single sentences."""
         self.single = single
-        self.names = [] if columns is None else _split_at_commas(columns)
+        self.names = [] if columns is None else split_at_commas(columns)
         has_repeat = len(set(self.names)) < len(self.names)
         if len(self.names) > 3 or has_repeat or "" in self.names:
             raise InputError(
@@ -114,7 +114,7 @@ class PairReader:
         spellings = {(row["second"], row["label"]) for row in rows}
         return bool(values & other_labels) or len(spellings) == len(other_labels)
 
-    def read(self, path: Path, labels: Sequence[str] = ()) -> PairFile:
+    def read(self, path: Path, labels: Sequence[str] = (), optional: str = "") -> PairFile:
         """Read labelled rows. The labels must be among `labels`, or in a plain list of --labels."""
         listed = [
             name for name in dict.fromkeys(self.label_names.values()) if name != NO_GOLD_LABEL
@@ -122,7 +122,8 @@ class PairReader:
         allowed = labels or (listed if self.lists_all_labels else None)
         columns = self.columns(path, labels)
         with _suggest_flags():
-            file = read_pairs(path, allowed, columns, partial(self.name_of, labels=labels))
+            name_of = partial(self.name_of, labels=labels)
+            file = read_pairs(path, allowed, columns, name_of, optional)
         used = {pair.label for pair in file.pairs}
         if "hypothesis" not in columns and ENTAILMENT in used:
             raise InputError(
@@ -148,10 +149,11 @@ class PairReader:
             pairs.append(Pair(premise, "".join(hypothesis)))
         return file_of(path, pairs).pairs
 
-    def read_for_model(self, path: Path, labels: Sequence[str]) -> PairFile:
+    def read_for_model(self, path: Path, labels: Sequence[str], optional: str = "") -> PairFile:
         """Read rows for a model that has these labels. If no row has a label, all stay empty.
 
         For a model of NLI, the file may have NLI's labels in the other form: two, or three.
+        If the "label" is `optional`, some rows may have one and others none.
         """
         columns = self.columns(path, labels)
         if self.single is None and "text" in columns and not three_way_names(labels):
@@ -163,8 +165,8 @@ class PairReader:
             say(f"{path} has no labels under {names}, so there are no scores of accuracy")
             return PairFile(path, self.texts(path, labels))
         if three_way_names(labels):
-            return self.read(path, nli_labels_of(written - blanks, labels))
-        return self.read(path, labels)
+            return self.read(path, nli_labels_of(written - blanks, labels), optional)
+        return self.read(path, labels, optional)
 
     def written_labels(self, path: Path, labels: Sequence[str] = ()) -> set[str]:
         """The file's labels as it spells them. A row without one adds an empty text."""
@@ -205,7 +207,7 @@ def _has_one_text(path: Path) -> bool:
 
 def _parse_labels(text: str) -> dict[str, str]:
     """Map each value that a file may hold to its label's name."""
-    entries = _split_at_commas(text)
+    entries = split_at_commas(text)
     names = {}
     for number, entry in enumerate(entries):
         value, equals_sign, name = entry.rpartition("=")
@@ -223,7 +225,7 @@ def _parse_labels(text: str) -> dict[str, str]:
     return names
 
 
-def _split_at_commas(text: str) -> list[str]:
+def split_at_commas(text: str) -> list[str]:
     """As in CSV, an entry that holds a comma is quoted."""
     line = " ".join(text.splitlines())
     [entries] = csv.reader([line], skipinitialspace=True)

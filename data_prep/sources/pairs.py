@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -75,6 +75,14 @@ def three_way_names(labels: Sequence[str]) -> dict[str, str]:
     return {}
 
 
+def in_two_labels(pairs: Sequence[Pair], labels: Sequence[str]) -> Sequence[Pair]:
+    """If `labels` are entailment and one other, whatever is not entailed gets the other one."""
+    if len(labels) != 2 or ENTAILMENT not in labels:
+        return pairs
+    other = three_way_names(labels)[NEUTRAL]
+    return [pair if pair.label in ("", *labels) else replace(pair, label=other) for pair in pairs]
+
+
 def nli_labels_of(written: set[str], labels: Sequence[str]) -> Labels:
     """The form of NLI's labels that has all those `written` in a file. By default, `labels`."""
     for form in (labels, THREE_WAY, TWO_WAY):
@@ -96,24 +104,31 @@ def read_pairs(
     labels: Sequence[str] | None = None,
     columns: Columns = COLUMNS["pairs"],
     name_of: Callable[[str], str] = label_name,
+    optional: str = "",
 ) -> PairFile:
-    """Read a file of pairs. `name_of` turns a label as written into a name among `labels`."""
+    """Read a file of pairs. `name_of` turns a label as written into a name among `labels`.
+
+    If the "label" is `optional`, a row may lack it, and then has an empty one.
+    """
     pairs = []
     unlabelled = 0
-    for line, row in read_table(path, columns):
-        premise, *hypothesis, written = row.values()  # A single sentence has no hypothesis.
+    for line, row in read_table(path, columns, optional):
+        written = row.get("label", "")
         label = name_of(written)
         if label == NO_GOLD_LABEL:
             unlabelled += 1
             continue
+        if optional and not written:
+            row.pop("label", None)
         require_filled(row, path, line, " Fill it in, or label the row - to skip it.")
-        if labels is not None and label not in labels:
+        if written and labels is not None and label not in labels:
             renamed = f", read as {label}," if label != label_name(written) else ""
             raise UnknownLabelError(
                 f"{path}, line {line}: the label {written!r}{renamed} "
                 f"is not one of {', '.join(labels)}."
             )
-        pairs.append(Pair(premise, "".join(hypothesis), label))
+        premise, *hypothesis = [row[column] for column in columns if column != "label"]
+        pairs.append(Pair(premise, "".join(hypothesis), label))  # A sentence has no hypothesis.
 
     if not pairs:
         raise InputError(f"{path} has no labelled rows.")

@@ -99,6 +99,12 @@ def _match_columns(
         # A line that lacks a column may be a title, which is free to repeat a word.
         if not missing and names.count(names[place]) > 1:
             raise InputError(f"{where}: two columns are named {header[place]!r}. Rename one.")
+        roles = [column for column in places if places[column] == place]
+        if not missing and len(roles) > 1:
+            raise InputError(
+                f"{where}: the column {header[place]!r} cannot be both the "
+                f"{' and the '.join(roles)}. Name a column for each, with --columns."
+            )
     return places, missing
 
 

@@ -25,6 +25,8 @@ def texts_to_rewrite(pair: Pair, layout: str) -> Sequence[str]:
 
 
 class Interpreter:
+    is_as_trained = True  # It is false if a run is scored with others than it was trained with.
+
     def __init__(self, writer: T5Writer | FileWriter, layout: str, task: object = None) -> None:
         self.writer = writer
         self.kind = writer.kind
@@ -107,12 +109,13 @@ def interpreter_for(
                 f"{writer.name} has changed since the run was trained. "
                 f"To use it even so: {flag} {writer.name}"
             )
-        say("These interpretations are not those that the run was trained with")
+        interpreter.is_as_trained = False
     return interpreter
 
 
 def _require(recorded: str | Path | None, flag: str) -> None:
     if recorded and Path(recorded).is_absolute() and not Path(recorded).exists():
         raise InputError(
-            f"The run was trained with {recorded}, which is gone. Name it with {flag}."
+            f"The run was trained with {recorded}, which is gone. Say where it is with {flag}, "
+            f"or in load_classifier with {flag[2:].replace('-', '_')}=."
         )

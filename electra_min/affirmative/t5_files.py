@@ -29,6 +29,8 @@ FEED_FORWARD_LAYER = {"encoder": 1, "decoder": 2}
 class T5Checkpoint(Pretrained):
     """A T5's name and its tokenizer. `load_t5` reads its weights."""
 
+    longest = PRETRAINING_LENGTH
+
     def __init__(self, name: str) -> None:
         self.name = name
         config = read_t5_config(hub.resolve(name, hub.CONFIG))

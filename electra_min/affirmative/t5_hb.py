@@ -100,14 +100,15 @@ def train_t5_hb(data: TaskData, run: Run) -> RunResult:
         model = load_t5(config.model)
     objective = Rewriting(model)
 
-    train, cut = rewriting_rows(data.train, checkpoint.tokenizer, config.max_length)
-    dev, _ = rewriting_rows(data.dev, checkpoint.tokenizer, config.max_length)
+    max_length = run.row_length(checkpoint)
+    train, cut = rewriting_rows(data.train, checkpoint.tokenizer, max_length)
+    dev, _ = rewriting_rows(data.dev, checkpoint.tokenizer, max_length)
     if cut:
         say(
-            f"train: {cut} of {len(train)} rows were cut. A source keeps {config.max_length} "
+            f"train: {cut} of {len(train)} rows were cut. A source keeps {max_length} "
             f"tokens, and a target {TARGET_LENGTH}."
         )
 
     run.add_model(checkpoint, model)
-    run.begin(train, data.files, truncated={"rows": cut})
+    run.begin(train, data.files, truncated={"rows": cut}, cautions=data.cautions)
     return fit(objective, train, lambda: score_rewriting(objective, dev, run.hardware), run)

@@ -21,7 +21,6 @@ from electra_min.affirmative.t5 import T5
 from electra_min.flags import PARAPHRASER, AffirmFlags, MachineConfig
 from electra_min.processes import on_rank_zero, rank_zero_first
 from electra_min.tokenizers.base import Tokenizer
-from electra_min.training.config import TrainingConfig
 from electra_min.training.record import read_record
 
 TARGET_PREFIX = "affirmative_interpretation:"  # T5-HB is trained to start with this.
@@ -88,7 +87,7 @@ class T5Writer:
         if self.kind == "hb":
             record = read_record(self.name)
             if record:  # A T5-HB reads as many tokens as it did in training.
-                method = replace(method, max_length=record.config(TrainingConfig).max_length)
+                method = replace(method, max_length=record.max_length)
             search = Search(method.search.new_tokens)
             if flags.affirm_decoding != "greedy":
                 search = replace(method.search, banned=banned_cues(self.t5.tokenizer))

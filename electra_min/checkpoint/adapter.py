@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from data_prep.console import InputError, say
 from data_prep.sources.files import atomic_path, fingerprint
 from data_prep.sources.pairs import Labels
-from electra_min.checkpoint.backbone import Backbone, usable_labels
+from electra_min.checkpoint.backbone import HEAD_SETTINGS, Backbone
 from electra_min.model.heads import FRESH_RTD_BIAS
 from electra_min.tokenizers.base import Tokenized, Tokenizer
 
@@ -82,8 +82,7 @@ class Adapter(Backbone):
         outputs = tuple(config.id2label[number] for number in range(config.num_labels))
         self.has_rtd_head = outputs == RTD_HEAD
         if "ForSequenceClassification" in str(config.architectures):
-            self.labels = usable_labels(outputs)
-            self.written_labels = outputs
+            self.read_head(outputs, config.to_dict())
 
     @property
     def vocabulary_hash(self) -> str:
@@ -113,12 +112,11 @@ class Adapter(Backbone):
         missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
         if missing:
             raise InputError(f"{self.name} lacks the tensor {missing[0]}.")
-        if fresh_head or labels != usable_labels(self.written_labels):
-            model.config.id2label = dict(enumerate(labels))
-            model.config.label2id = {label: number for number, label in enumerate(labels)}
+        for key in HEAD_SETTINGS:  # They may be those of a head that is dropped.
+            vars(model.config).pop(key, None)
+        model.config.update({"problem_type": None, **self.head_config(labels)})
         if fresh_head:
             encoder = model
-            encoder.config.problem_type = None
             model = auto_class.from_config(encoder.config)
             # The loading is not strict because only one of the two may have a pooler.
             model.base_model.load_state_dict(encoder.state_dict(), strict=False)

@@ -1,14 +1,14 @@
 """What the scripts need of an encoder. Ours, one of `transformers` and a `Port` all offer it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from torch import nn
+from torch import Tensor, nn
 
 from data_prep.console import InputError, say
-from data_prep.sources.own_pairs import UNNAMED, PairReader
 from data_prep.sources.pairs import Labels, label_name
+from data_prep.sources.reading import Json
 from electra_min.checkpoint import hub
 from electra_min.tokenizers.base import Tokenizer
 
@@ -16,11 +16,29 @@ from electra_min.tokenizers.base import Tokenizer
 CHOICE_HEAD = ("choice_score",)
 SIMILARITY_HEAD = ("similarity_score",)
 
+# Without these in config.json, `pipeline` and `CrossEncoder` give the sigmoid of a lone output.
+IDENTITY = "torch.nn.modules.linear.Identity"
+RAW_SCORE: Json = {
+    "problem_type": "regression",
+    "sentence_transformers": {"activation_fn": IDENTITY},
+    "sbert_ce_default_activation_function": IDENTITY,  # Its versions before 4 read this one.
+}
+HEAD_SETTINGS = tuple(RAW_SCORE)  # These keys say how a head's logits are to be read.
+
+
+class NoLabelsError(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} has no classification head, so it gives no labels. A classifier is needed "
+            "here, which a reranker, an embedder or a language model is not."
+        )
+
 
 class Pretrained(ABC):
     """The model that a run starts from. It knows how to save what the run makes of it."""
 
     name: str
+    longest: int  # The most tokens that a row can have.
 
     @property
     @abstractmethod
@@ -40,9 +58,9 @@ class Backbone(Pretrained):
     """An encoder, its tokenizer and its heads. Its models take `(ids, mask, segments)`."""
 
     tokenizer: Tokenizer
-    longest: int  # The most tokens that a row can have.
     labels: Labels = ()  # The outputs of its trained classification head, if it has one.
     written_labels: Labels = ()  # These are the same, as its config.json spells them.
+    head_settings: Mapping[str, object] = {}
     has_rtd_head = False
 
     @abstractmethod
@@ -66,9 +84,7 @@ class Backbone(Pretrained):
         """The trained classifier if it has these `labels`, and else one with a fresh head."""
         labels = self.label_order(labels or self.labels)
         if not labels:
-            raise InputError(
-                f"{self.name} has no classification head. Fine-tune it first, with finetune.py."
-            )
+            raise NoLabelsError(self.name)
         if labels != self.labels:
             say(f"{self.name}: the classifier's head starts fresh")
         return self.build_classifier(labels, fresh_head=labels != self.labels).eval()
@@ -77,27 +93,37 @@ class Backbone(Pretrained):
         """The model under the head that it was saved with, or else under a fresh RTD head."""
         return self.classifier() if self.labels else self.discriminator()
 
-    def check_length(self, max_length: int) -> None:
-        if max_length > self.longest:
+    def check_length(self, max_length: int | None) -> None:
+        if max_length and max_length > self.longest:
             raise InputError(f"{self.name} reads at most {self.longest} tokens, not {max_length}.")
+
+    def read_head(self, written_labels: Labels, stated: Json) -> None:
+        """Note a trained classification head. `stated` has the values of its config.json."""
+        self.written_labels = written_labels
+        self.head_settings = {key: stated[key] for key in HEAD_SETTINGS if stated.get(key)}
+        labels = tuple(map(label_name, written_labels))
+        # A head that gives scores, as a reranker's does, has no labels.
+        gives_labels = len(labels) > 1 and stated.get("problem_type") != "regression"
+        if gives_labels or labels in (CHOICE_HEAD, SIMILARITY_HEAD):
+            self.labels = labels
+
+    def head_config(self, labels: Labels) -> Json:
+        """What config.json says of a head for these labels. A kept head is described as it was."""
+        config = dict(RAW_SCORE) if labels in (CHOICE_HEAD, SIMILARITY_HEAD) else {}
+        if labels == self.labels:
+            config.update(self.head_settings)
+            labels = self.written_labels
+        config["id2label"] = dict(enumerate(labels))
+        config["label2id"] = {label: number for number, label in enumerate(labels)}
+        return config
+
+    @property
+    def is_multi_label(self) -> bool:
+        """Whether each of its labels is true or false by itself, so that each has a sigmoid."""
+        return self.head_settings.get("problem_type") == "multi_label_classification"
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        return logits.sigmoid() if self.is_multi_label else logits.softmax(-1)
 
 
 Loader = Callable[[str], Backbone]
-
-
-def naming_outputs(load: Loader, labels: str | None) -> Loader:
-    """--labels also names the outputs of a model that calls them LABEL_0, LABEL_1 and so on."""
-    names = {UNNAMED + value: name for value, name in PairReader(None, labels).label_names.items()}
-
-    def load_and_name(name: str) -> Backbone:
-        backbone = load(name)
-        backbone.labels = tuple(names.get(label, label) for label in backbone.labels)
-        return backbone
-
-    return load_and_name
-
-
-def usable_labels(names: Sequence[str]) -> Labels:
-    """A saved head's labels, as we spell them. A head that ranks, with one output, has none."""
-    labels = tuple(map(label_name, names))
-    return labels if len(labels) > 1 or labels in (CHOICE_HEAD, SIMILARITY_HEAD) else ()

@@ -12,9 +12,10 @@ from torch import nn
 from data_prep.console import InputError
 from data_prep.sources.files import write_json
 from data_prep.sources.pairs import Labels
+from data_prep.sources.reading import Json
 from electra_min.checkpoint import hub, keys, vocabulary
-from electra_min.checkpoint.backbone import Backbone, usable_labels
-from electra_min.checkpoint.configs import public_config, read_config
+from electra_min.checkpoint.backbone import Backbone
+from electra_min.checkpoint.configs import public_config, read_config, read_stated
 from electra_min.checkpoint.hub import ModelName
 from electra_min.checkpoint.tensors import (
     Tensors,
@@ -44,8 +45,7 @@ class Checkpoint(Backbone):
         self.longest = self.config.longest
         self.has_rtd_head = self._has_head(Discriminator)
         if self._has_head(Classifier):
-            self.labels = usable_labels(self.config.labels)
-            self.written_labels = self.config.labels
+            self.read_head(self.config.labels, read_stated(config_path))
 
     @cached_property
     def tensors(self) -> Tensors:
@@ -121,7 +121,7 @@ class Checkpoint(Backbone):
     def save(self, model: nn.Module, folder: Path) -> None:
         assert isinstance(model, Model)
         vocabulary.save_tokenizer(self.tokenizer, folder, self.longest)
-        save_model(model, folder)
+        save_model(model, folder, self.head_config(model.labels) if model.labels else {})
 
 
 def public_tensors(model: Model, tensors: Tensors) -> Tensors:
@@ -130,9 +130,11 @@ def public_tensors(model: Model, tensors: Tensors) -> Tensors:
     return {keys.prefixed(key, model.config.model_type): part for key, part in parts.items()}
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, folder: Path, head_config: Json | None = None) -> None:
     architecture = keys.NAMES["architectures"][type(model).__name__]
     if isinstance(model, Discriminator) and model.config.model_type == "roberta":
         architecture = "Model"
-    write_json(folder / "config.json", public_config(model.config, architecture))
+    config = public_config(model.config, architecture)
+    config.update(head_config or {})
+    write_json(folder / "config.json", config)
     write_tensors(folder / "model.safetensors", public_tensors(model, model.state_dict()))

@@ -16,7 +16,8 @@ from pathlib import Path
 from data_prep.console import InputError
 from data_prep.sources.files import write_json_rows
 from data_prep.sources.items import filled_rows, negated_in, negated_sentences
-from data_prep.sources.reading import filled, first_line, read_lines
+from data_prep.sources.outputs import check_replaceable, replacing
+from data_prep.sources.reading import filled, read_lines
 from data_prep.sources.tables import is_json
 from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import describe
@@ -86,17 +87,15 @@ def main(config: AffirmConfig) -> Affirmed:
     result = Affirmed(writer.title, writer.name, len(texts), scores, control, rows)
     if not config.out:
         return result
-    write_json_rows(config.out, to_json(rows))
+    with replacing(config.out):
+        write_json_rows(config.out, to_json(rows))
     return replace(result, rows=None, out=config.out)
 
 
 def _check_out(path: Path, source: Path | None) -> None:
-    if path.suffix not in (".jsonl", ".json") or path.is_dir():
+    if path.suffix not in (".jsonl", ".json"):
         raise InputError("--out writes JSON Lines: name a file that ends in .jsonl.")
-    if path.exists() and path.stat().st_size and '"interpretations": [' not in first_line(path):
-        raise InputError(f"--out would overwrite {path}, which does not hold interpretations.")
-    if source and path.resolve() == source.resolve():
-        raise InputError("--out would overwrite --file.")
+    check_replaceable(path, source)
 
 
 def _read_texts(config: AffirmConfig) -> list[str]:

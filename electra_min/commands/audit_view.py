@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import fill
 
-from data_prep.sources.files import write_text
+from data_prep.sources.outputs import write_result
 from electra_min.commands.audit_tables import kind_table, seed_table, set_tables
 from electra_min.commands.results import Evaluation
 from electra_min.evaluation.predictions import Prediction
@@ -45,7 +45,7 @@ def show_evaluation(result: Evaluation) -> Iterator[str]:
 
 
 def write_page(result: Evaluation, path: Path) -> None:
-    write_text(path, as_html(_report(result, details=True), heading="Verdict"))
+    write_result(path, as_html(_report(result, details=True), heading="Verdict"))
 
 
 def _report(result: Evaluation, details: bool) -> Report:

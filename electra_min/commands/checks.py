@@ -10,15 +10,16 @@ from data_prep.console import InputError, say
 from data_prep.own_text import CORPUS
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
-from data_prep.sources.files import check_writable, sha256
+from data_prep.sources.files import sha256
+from data_prep.sources.outputs import check_replaceable
 from data_prep.sources.own_facts import read_facts
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS
 from data_prep.sources.reading import first_line, read_json
 from data_prep.sources.tables import COLUMNS, read_table
 from electra_min.checkpoint import hub
+from electra_min.checkpoint.backbone import NoLabelsError
 from electra_min.evaluation.config import EvaluateConfig
-from electra_min.evaluation.predictions import check_predictions_file
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.flags import AffirmFlags, PairFlags
 from electra_min.processes import rank_zero_first
@@ -91,7 +92,11 @@ def check_finetune_flags(config: FinetuneConfig) -> None:
 def check_evaluate_flags(config: EvaluateConfig) -> None:
     is_nli = config.task in (None, *NLI_TASKS, TRUE_FALSE, BENCHMARKS)
     if config.predictions:
-        check_predictions_file(config.predictions)
+        if config.predictions.suffix not in (".jsonl", ".json", ".csv"):
+            raise InputError(
+                "--predictions writes JSON Lines or CSV: name a file that ends in .jsonl or .csv."
+            )
+        check_replaceable(config.predictions, config.file, config.affirm_file)
     if config.probes and not is_nli:
         raise InputError(f"--probes are pairs of NLI, and this model's task is {config.task}.")
     if config.file and config.test:
@@ -103,9 +108,9 @@ def check_evaluate_flags(config: EvaluateConfig) -> None:
     if config.fail_if_worse and len(config.models) < 2:
         raise InputError("--fail-if-worse compares models. Give --model twice, the old one first.")
     if config.html:
-        if config.html.suffix.lower() not in (".html", ".htm") or config.html.is_dir():
+        if config.html.suffix.lower() not in (".html", ".htm"):
             raise InputError("--html writes a page: name a file that ends in .html.")
-        check_writable(config.html.parent)
+        check_replaceable(config.html, config.file, config.affirm_file)
     if config.file and has_own_pairs:
         check_header(config.file, config.reader)
     for name in config.models:
@@ -141,9 +146,7 @@ def check_has_head(name: str) -> None:
         with rank_zero_first():
             stated = read_json(hub.resolve(name, hub.CONFIG))
         if re.search("ForMaskedLM|ForCausalLM|LMHead", str(stated.get("architectures"))):
-            raise InputError(
-                f"{name} has no classification head. Fine-tune it first, with finetune.py."
-            )
+            raise NoLabelsError(name)
 
 
 def refuse_verdict_flags(config: EvaluateConfig) -> None:

@@ -93,9 +93,9 @@ class Command(Generic[C, R]):
         for flag in filter(re.compile(r"--\S+").fullmatch, flags):
             parser.refuse_unknown(flag, parser._option_string_actions)
         given = vars(parser.parse_args(words))
-        for flag in ("--train", "--dev", "--file", "--corpus", "--facts"):
+        for flag in ("--train", "--dev", "--file", "--corpus", "--facts", "--affirm-file"):
             if flags.count(flag) > 1:
-                say(f"{flag} takes one path, so only the last is read")
+                parser.error(f"{flag} takes one path, and was given {flags.count(flag)}")
         try:
             with on_signal(stop_at_once), processes.joined():
                 result, lines = self.run(given)

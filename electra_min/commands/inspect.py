@@ -22,8 +22,9 @@ from data_prep.negation.fact import overlap
 from data_prep.negation.inference import as_inference
 from data_prep.sources.pairs import Pair
 from data_prep.sources.reading import filled, read_lines
-from electra_min.checkpoint.backbone import Backbone
+from electra_min.checkpoint.backbone import Backbone, NoLabelsError
 from electra_min.checkpoint.load import load_backbone
+from electra_min.checkpoint.output_names import name_outputs
 from electra_min.commands.checks import check_has_head, check_pair_flags
 from electra_min.commands.command import Command
 from electra_min.commands.inspect_view import Answer, InspectedPair, Inspection, Sentence, show
@@ -44,7 +45,7 @@ WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")
 
 
 @dataclass(frozen=True, kw_only=True)
-class InspectConfig(ModelsConfig):
+class InspectConfig(AffirmFlags, ModelsConfig):
     text: Sequence[str] = flag(
         (), "sentences; for a model of pairs, a premise and a hypothesis", names=["text"], nargs="*"
     )
@@ -65,6 +66,7 @@ def main(config: InspectConfig) -> Inspection:
     if bool(config.file) == bool(config.text) or has_blank:
         raise InputError("Give either some text, in quotes, or --file.")
     backbones = list(map(_load, config.models))
+    name_outputs(backbones, config)
     is_tuned = bool(backbones[0].labels)
     if any(bool(backbone.labels) != is_tuned for backbone in backbones):
         raise InputError(
@@ -93,9 +95,7 @@ def _load(name: str) -> Backbone:
     check_has_head(name)
     backbone = load_backbone(name)
     if not (backbone.labels or backbone.has_rtd_head):
-        raise InputError(
-            f"{name} has no RTD or classification head. Train one with train.py or finetune.py."
-        )
+        raise NoLabelsError(name)
     if len(backbone.labels) == 1:
         raise InputError(
             f"{name} gives a score, and no label. For its answers, use evaluate.py --file "
@@ -174,19 +174,17 @@ def _read_pairs(config: InspectConfig, backbone: Backbone) -> list[InspectedPair
 def _add_answers(inspected: list[InspectedPair], backbone: Backbone, config: InspectConfig) -> None:
     pairs = [Pair(pair.premise, pair.hypothesis) for pair in inspected]
     check_form("The input", pairs, reads_single(backbone))
-    interpreter = interpreter_for(AffirmFlags(), config, read_record(backbone.name))
+    interpreter = interpreter_for(config, config, read_record(backbone.name))
     if interpreter:  # A run reads its input as it was trained to.
         pairs = interpreter.add_to(pairs)
     encoder = config.row_encoder(backbone)
-    rows: list[Row] = []
-    were_cut = []
-    for pair in pairs:
-        rows.append(item_tokens(pair, encoder))
-        were_cut.append(encoder.truncated.pop("rows", 0) > 0)
+    rows: list[Row] = [item_tokens(pair, encoder) for pair in pairs]
     outputs = _logits(Classification(backbone.classifier()), rows, config)
-    for row, logits, was_cut in zip(inspected, outputs, were_cut):
-        probabilities = dict(zip(backbone.labels, logits.softmax(-1).tolist()))
+    for row, logits, was_cut in zip(inspected, outputs, encoder.were_cut):
+        probabilities = dict(zip(backbone.labels, backbone.probabilities(logits).tolist()))
         row.answers.append(Answer(backbone.labels[logits.argmax()], probabilities, was_cut))
 
 
-COMMAND = Command(__doc__, InspectConfig, main, show, without=(*COMPUTING, "data_dir", "labels"))
+# --affirm-file and --affirm-model say where a run's interpretations have moved to.
+NOT_FLAGS = ("data_dir", "labels", "affirm", "affirm_prompt", "affirm_layout", "affirm_decoding")
+COMMAND = Command(__doc__, InspectConfig, main, show, without=(*COMPUTING, *NOT_FLAGS))

@@ -9,10 +9,9 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from data_prep.console import say
+from data_prep.console import InputError, counted, say
 from data_prep.negated_pairs import NegationRow
 from data_prep.negation_rows import held_out_rows
-from data_prep.sources.files import fingerprint, write_json_rows
 from data_prep.sources.pairs import Labels, Pair, three_way_names
 from electra_min.checkpoint.backbone import Loader
 from electra_min.commands.results import Finetuning
@@ -21,18 +20,16 @@ from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.curves import curve_logger
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.output import Measures
-from electra_min.processes import on_rank_zero
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import TaskData, read_task_data
+from electra_min.tasks.heads import read_for_head
 from electra_min.tasks.negate import (
-    RELEASED_ROWS_HASH,
-    ROWS_FILE,
     ROWS_HASH,
     Negation,
-    as_record,
     in_labels,
     rows_to_add,
     with_targets,
+    without_held_copies,
 )
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
@@ -46,24 +43,24 @@ FEWEST_TO_REPAIR = 2000
 
 def negate(config: FinetuneConfig, load: Loader, first_stage: Stage) -> Finetuning:
     run = Run(config)
-    head = load(config.model).labels
+    backbone = load(config.model)
+    backbone.check_length(config.max_length)
+    head = backbone.labels
     if three_way_names(head):
+        if backbone.is_multi_label:
+            raise InputError(f"--negate needs one label a row, and {config.model} is multi-label.")
         data = read_task_data(config, head)
-        added = rows_to_add(data, head, config)
-        say(f"{config.model} knows NLI, so on your own rows it is held to its old answers")
-        if len(data.train) < FEWEST_TO_REPAIR:
-            say(f"A repair needs some thousands of rows. With {len(data.train):,}, expect little.")
-        return teach_negation(config, run, data, added, load, is_repair=True)
+        return teach_negation(config, run, data, *rows_to_add(data, head, config), load)
 
     # Both stages are checked here, so that no fault shows only after the first has trained.
-    data = read_task_data(config)
-    added = rows_to_add(data, data.task.labels, config)
     first = replace(config, negate=False, out=config.out / FIRST_STAGE)
     second = replace(config, model=str(first.out.absolute()))
     first_run = Run(first)
     second_run = Run(second)
+    data = read_for_head(first, first_run, backbone)
+    added, hashes = rows_to_add(data, data.task.labels, config)
     first_stage(first, first_run, data, load)
-    result = teach_negation(second, second_run, data, added, load, is_repair=False)
+    result = teach_negation(second, second_run, data, added, hashes, load)
     return replace(result, model=config.model)  # Report the model that the first stage began with.
 
 
@@ -72,54 +69,56 @@ def teach_negation(
     run: Run,
     data: TaskData,
     added: list[NegationRow],
+    hashes: dict[str, str],
     load: Loader,
-    is_repair: bool,
 ) -> Finetuning:
-    """Train a model of NLI on the plain rows and the `added` ones. It keeps its head."""
+    """Train a model of NLI on the plain rows and the `added` ones. It keeps its head.
+
+    A plain row is trained on its label. One without a label is held to the model's old answer.
+    """
     interpreter = interpreter_for(flags=config, machine=config)
     torch.manual_seed(config.seed)
     backbone = load(config.model)
-    backbone.check_length(config.max_length)
     outputs = backbone.labels
     model = backbone.classifier()
     run.add_model(backbone, model)
     objective = Negation(model)
     objective.to(run.hardware.device)
-    row_encoder = RowEncoder(backbone.tokenizer, config.max_length)
+    row_encoder = RowEncoder(backbone.tokenizer, run.row_length(backbone))
 
     def encode(pairs: Sequence[Pair], labels: Labels = outputs) -> Rows:
         if interpreter:
             pairs = interpreter.add_to(pairs)
         return data.task.in_order_of(labels).encode(pairs, row_encoder)
 
-    train = encode([*data.train, *added])
+    plain = without_held_copies(data.train)
+    train = encode([*plain, *added])
     truncated = row_encoder.report("train")
+    held = np.flatnonzero([not pair.label for pair in plain])
+    if len(plain) < FEWEST_TO_REPAIR:
+        say(f"--negate needs some thousands of rows. With {len(plain):,}, expect little.")
 
     # A resumed run is refused here if an input has changed.
-    records = list(map(as_record, added))
-    hashes = {ROWS_HASH: fingerprint(records)}
     if interpreter:
-        hashes.update(interpreter.hashes)
-    run.begin(train, data.files, truncated, hashes, data.unlabelled)
-    if RELEASED_ROWS_HASH in run.record.inputs and not run.record.result:
+        hashes = {**hashes, **interpreter.hashes}
+    if run.earlier and not run.earlier.result and ROWS_HASH not in run.earlier.inputs:
         say(f"The rows of --negate have changed, so this stage starts again from {config.model}")
         run.start_again()
-        run.begin(train, data.files, truncated, hashes, data.unlabelled)
-    if not run.record.result:
-        on_rank_zero(write_json_rows, config.out / ROWS_FILE, records)
+    cautions = [*data.cautions, *_cautions(len(plain), len(held), data.dev)]
+    run.begin(train, data.files, truncated, hashes, data.unlabelled, cautions=cautions)
 
     # Until `fit` trains it, or loads a checkpoint into it, the model is the old one.
     def answers(rows: Rows) -> Answers:
         return Answers.of(objective, rows, run.hardware)
 
-    old_answers = None
-    if is_repair and not run.record.result:
-        plain = train.select(np.arange(len(data.train)))
-        old_answers = np.exp(answers(plain).log_probabilities)
-    train = with_targets(train, added, outputs, old_answers)
+    old_answers = np.zeros((len(train), len(outputs)))
+    if len(held) and not run.record.result:
+        old_answers[held] = np.exp(answers(train.select(held)).log_probabilities)
+    train = with_targets(train, [*plain, *added], outputs, old_answers)
 
     # The dev set may have two labels where the model has three, or the reverse.
-    dev_set = ScoringSet.of(data.dev).for_model(outputs)
+    dev_pairs = [pair for pair in data.dev if pair.label] or data.dev
+    dev_set = ScoringSet.of(dev_pairs).for_model(outputs)
 
     def encode_like_dev(pairs: list[Pair]) -> Rows:
         return encode(ScoringSet.of(pairs).for_model(outputs).pairs, dev_set.labels)
@@ -127,9 +126,8 @@ def teach_negation(
     def answers_like_dev(rows: Rows) -> Answers:
         return answers(rows).in_labels(dev_set.labels, outputs)
 
-    dev = encode_like_dev(data.dev)
+    dev = encode_like_dev(dev_pairs)
     if not dev_set.is_labelled:
-        say("With no labels, the scores on dev count how often the model gives its old answer")
         dev = replace(dev, per_row={"label": answers(dev).predicted})
     contrasts = in_labels(held_out_rows(data.dev, config.seed), outputs, config.neutral)
     held_out = encode(contrasts)
@@ -142,7 +140,22 @@ def teach_negation(
     run.scores_first = True
     on_step = curve_logger(config, run, answers_like_dev, train, dev, encode_like_dev)
     result = fit(objective, train, evaluate, run, on_step)
-    return Finetuning(config.out, config.model, len(train), result, outputs)
+    return Finetuning.of(run, len(train), result, outputs)
+
+
+def _cautions(rows: int, held: int, dev: Sequence[Pair]) -> list[str]:
+    cautions = []
+    if held:
+        cautions.append(
+            f"{held:,} of its {counted(rows, 'plain row')} had no label, and held it to its "
+            "parent's answers."
+        )
+    if not any(pair.label for pair in dev):
+        cautions.append(
+            "Its dev set has no labels, so the scores on dev count how often it gives its parent's "
+            "answer."
+        )
+    return cautions
 
 
 def _by_kind(answers: Answers, rows: Sequence[NegationRow]) -> dict[str, Measures]:

@@ -54,9 +54,13 @@ def main(config: PrepareConfig) -> Prepared:
 
 
 def _copy(path: Path, out: Path) -> None:
-    if out.exists() and sha256(out) != sha256(path):
-        raise InputError(f"{out} exists and holds other data. Remove it, or choose another --out.")
-    for source, target in ((manifest_path(path), manifest_path(out)), (path, out)):
+    copies = {manifest_path(path): manifest_path(out), path: out}
+    for source, target in reversed(copies.items()):
+        if source.exists() and target.exists() and sha256(target) != sha256(source):
+            raise InputError(
+                f"{target} exists and holds other data. Remove it, or choose another --out."
+            )
+    for source, target in copies.items():
         if source.exists():
             with atomic_path(target) as temporary:
                 shutil.copyfile(source, temporary)

@@ -35,9 +35,10 @@ def main(config: PrepareConfig) -> PreparedRows:
     given = {entry.name: getattr(config, entry.name) for entry in fields(config)}
     # No run is made and nothing is scored, so any folder and any dev file will do.
     tuning = FinetuneConfig.from_flags({**given, "out": ".", "dev": config.train})
-    data = read_task_data(tuning, head=THREE_WAY, notes=False)
+    data = read_task_data(tuning, head=THREE_WAY)
     labels = nli_labels_of({pair.label for pair in data.train} - {""}, data.task.labels)
-    records = list(map(as_record, rows_to_add(data, labels, tuning)))
+    rows, _ = rows_to_add(data, labels, tuning)
+    records = list(map(as_record, rows))
     if config.out:
         write_json_rows(config.out, records)
 

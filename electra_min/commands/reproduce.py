@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_prep.sources.outputs import check_replaceable
 from electra_min.commands.command import Command
 from electra_min.commands.main import run_command
 from electra_min.experiments.config import StudyConfig
 from electra_min.experiments.estimate import Plan, estimate
 from electra_min.experiments.pipeline import plan_studies, run_studies, steps_of
-from electra_min.experiments.render import as_text, write_report
+from electra_min.experiments.render import as_text, report_files, write_report
 from electra_min.experiments.report import Claim, joined
 from electra_min.output import aligned
 from electra_min.processes import require_one_process
@@ -39,6 +40,8 @@ def main(config: StudyConfig) -> Reproduced | Plan:
     require_one_process("reproduce")
     if config.dry_run:
         return estimate(steps_of(plan_studies(config).values()), config)
+    for path in report_files(config.out, config.ablation).values():
+        check_replaceable(path)
     reports, seconds = run_studies(config, run_command)
     report = joined(reports)
     files = write_report(report, config.out, config.ablation)

@@ -13,6 +13,7 @@ from electra_min.evaluation.seeds import SeedGroup
 from electra_min.output import inline, table, unlisted
 from electra_min.training.config import TrainingConfig
 from electra_min.training.record import RunResult
+from electra_min.training.run import Run
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,27 @@ class Finetuning:
     rows: int
     result: RunResult = inline()
     labels: Labels | None = None  # A T5 has none.
+    cautions: list[str] | None = None
+
+    @staticmethod
+    def of(run: Run, rows: int, result: RunResult, labels: Labels | None = None) -> "Finetuning":
+        return Finetuning(run.folder, run.config.model, rows, result, labels, run.record.cautions)
 
     def show(self) -> Iterator[str]:
+        yield self._table()
+        yield from self.cautions or ()
+
+    def _table(self) -> str:
         before = self.result.before
         if not before or "accuracy" not in before["dev"]:
-            yield table(self.result.evaluation, "set")
-            return
+            return table(self.result.evaluation, "set")
         rows = {}
         for name, after in self.result.evaluation.items():
             rows[name] = {"rows": after["rows"], "majority": after["majority"]}
             for title, measure in (("accuracy", "accuracy"), ("balanced", "balanced_accuracy")):
                 rows[name][f"{title} before"] = before[name][measure]
                 rows[name][f"{title} after"] = after[measure]
-        yield table(rows, "set")
+        return table(rows, "set")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,7 +45,7 @@ def train(config: FinetuneConfig) -> Finetuning:
         files = {**data.files, "blended file": afin.path}
         data = replace(data, train=data.train + afin.pairs, files=files)
     result = train_t5_hb(data, run)
-    return Finetuning(config.out, config.model, len(data.train), result)
+    return Finetuning.of(run, len(data.train), result)
 
 
 @dataclass(frozen=True)

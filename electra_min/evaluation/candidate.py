@@ -61,7 +61,7 @@ class Candidate:
         task = task.in_order_of(scoring_set.labels or task.labels)
         rows = task.encode(scoring_set.pairs, self.encoder)
         answers = Answers.of(task.objective(self.model), rows, self.hardware)
-        if not task.score_name:
+        if not task.outputs:
             answers = answers.in_labels(task.labels, self.labels)
         return replace(answers, units=units)
 

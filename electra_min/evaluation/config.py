@@ -12,9 +12,16 @@ from data_prep.sources.files import sha256
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.own_pairs import PairReader, plain_value
 from electra_min.checkpoint.backbone import Backbone
-from electra_min.flags import AffirmFlags, FlagValues, JudgeFlags, MachineConfig, PairFlags, flag
+from electra_min.flags import (
+    AffirmFlags,
+    FlagValues,
+    JudgeFlags,
+    MachineConfig,
+    OutputFlags,
+    PairFlags,
+    flag,
+)
 from electra_min.tasks.table import TASKS
-from electra_min.training.config import TrainingConfig
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.record import read_record
 
@@ -25,7 +32,7 @@ def scored_tasks() -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelsConfig(PairFlags, MachineConfig):
+class ModelsConfig(OutputFlags, MachineConfig):
     """The flags of a command that only reads models."""
 
     models: Sequence[str] = flag(
@@ -49,7 +56,7 @@ class ModelsConfig(PairFlags, MachineConfig):
 
     def row_encoder(self, backbone: Backbone) -> RowEncoder:
         record = read_record(backbone.name)
-        own_length = record.config(TrainingConfig).max_length if record else backbone.longest
+        own_length = record.max_length if record else backbone.longest
         max_length = self.max_length or own_length
         backbone.check_length(max_length)
         return RowEncoder(backbone.tokenizer, max_length)
@@ -99,6 +106,8 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         for folder in ("data_dir", "cache_dir"):
             if trained.get(folder) and Path(str(trained[folder])).is_dir():
                 defaults[folder] = trained[folder]
+        if trained.get("model") == given["models"][0]:  # The first model is the run's parent.
+            defaults["model_labels"] = trained.get("model_labels")
         if "file" in given:
             defaults.update(flags_that_fit(given))
         elif trained.get("train") and not given.keys() & {"task", "test"}:
@@ -108,7 +117,10 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
                     f"{name}'s dev set was in {path}, which is gone. Name a file with --file."
                 )
             if sha256(path) != record.inputs["dev file"]:
-                say(f"{path} has changed since {name} was trained")
+                raise InputError(
+                    f"{name}'s dev set was in {path}, which has changed since, so its held-out "
+                    "rows cannot be found. Name a file with --file."
+                )
             defaults.update(file=str(path), only_tenth=not trained.get("dev"))
             defaults.update(columns=trained.get("columns"), labels=trained.get("labels"))
         return super().from_flags({**defaults, **given})

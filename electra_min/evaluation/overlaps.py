@@ -16,8 +16,8 @@ from electra_min.evaluation.sets import ScoringSet
 from electra_min.output import Measures
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
-from electra_min.tasks.negate import ROWS_FILE
-from electra_min.training.record import RunRecord
+from electra_min.tasks.negate import ROWS_HASH, rows_to_add
+from electra_min.training.record import STORED_ROWS, RunRecord
 
 Overlaps = dict[str, dict[str, Measures | None]]  # The counts are by set, and then by stage.
 
@@ -76,12 +76,16 @@ def _met_in(folder: Path, stage: RunRecord, title: str, sets: Iterable[ScoringSe
     is_tenth = config.train and not config.dev
     config = replace(config, train=path, dev=None if is_tenth else path)
     if not config.negate:
-        return in_pairs(read_task_data(config, notes=False).train)
-    if not (folder / ROWS_FILE).is_file():
-        say(f"{title}: {folder} has no {ROWS_FILE}, so no overlap is counted")
+        return in_pairs(read_task_data(config).train)
+    data = read_task_data(config, head=THREE_WAY)
+    if (folder / STORED_ROWS).is_file():
+        return in_pairs([*data.train, *PairReader().texts(folder / STORED_ROWS)])
+    # A run holds none of its user's text, so the added rows are made again.
+    added, hashes = rows_to_add(data, THREE_WAY, config)
+    if hashes[ROWS_HASH] != stage.inputs.get(ROWS_HASH):
+        say(f"{title}: the rows that --negate added cannot be made again, so no overlap is counted")
         return None
-    added = PairReader().texts(folder / ROWS_FILE)
-    return in_pairs(read_task_data(config, head=THREE_WAY, notes=False).train + added)
+    return in_pairs([*data.train, *added])
 
 
 def in_pairs(pairs: Iterable[Pair]) -> Met:

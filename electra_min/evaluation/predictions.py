@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.console import InputError
-from data_prep.sources.files import check_writable, write_json_rows, write_text
+from data_prep.sources.files import write_json_rows
+from data_prep.sources.outputs import replacing, write_result
 from data_prep.sources.pairs import Pair
-from data_prep.sources.reading import Json, first_line
+from data_prep.sources.reading import Json
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.output import inline, to_json
@@ -39,7 +39,8 @@ def predictions_for(
     """With no `labels`, the predictions are a regression's scores."""
     all_probabilities = np.exp(answers.log_probabilities).tolist()
     pairs = list(map(_shown_fields, scoring_set.pairs))
-    own_columns = _own_columns([case.record or {} for case in scoring_set.cases], pairs)
+    records = [case.record or {} for case in scoring_set.cases]
+    own_columns = _own_columns(records, pairs, labels)
     for row, case in enumerate(scoring_set.cases):
         yield Prediction(
             model=model,
@@ -62,35 +63,34 @@ def _shown_fields(pair: Pair) -> Json:
     return shown
 
 
-def _own_columns(records: list[Json], pairs: list[Json]) -> list[Json]:
+def _own_columns(records: list[Json], pairs: list[Json], labels: Sequence[str]) -> list[Json]:
     """If a user's column has the name of one of ours, and other values, it is renamed."""
-    taken = {entry.name for entry in fields(Prediction)} - {"pair", "own_columns"}
+    ours = {entry.name for entry in fields(Prediction)} - {"pair", "own_columns"}
+    ours.update(f"p({label})" for label in labels)
+    hers: set[str] = set()
     for record, pair in zip(records, pairs):
+        hers.update(record)
         for key in record.keys() & pair.keys():
             if record[key] != pair[key]:
-                taken.add(key)
-    new_names = {key: f"your_{key}" for key in taken}
+                ours.add(key)
+
+    new_names: dict[str, str] = {}
+    for key in sorted(hers & ours):
+        name = f"your_{key}"
+        while name in hers:  # The file may itself be one of predictions.
+            name = f"your_{name}"
+        new_names[key] = name
     renamed = []
     for record in records:
         renamed.append({new_names.get(key, key): value for key, value in record.items()})
     return renamed
 
 
-def check_predictions_file(path: Path) -> None:
-    if path.suffix not in (".jsonl", ".json", ".csv"):
-        raise InputError(
-            "--predictions writes JSON Lines or CSV: name a file that ends in .jsonl or .csv."
-        )
-    check_writable(path.parent)
-    our_mark = "model,set,unit," if path.suffix == ".csv" else '"probabilities"'
-    if path.exists() and path.stat().st_size and our_mark not in first_line(path):
-        raise InputError(f"--predictions would overwrite {path}, which does not hold predictions.")
-
-
 def write_predictions(path: Path, predictions: list[Prediction]) -> None:
     rows = to_json(predictions)
     if path.suffix != ".csv":
-        write_json_rows(path, rows)
+        with replacing(path):
+            write_json_rows(path, rows)
         return
     columns = {}
     for row in rows:
@@ -104,7 +104,7 @@ def write_predictions(path: Path, predictions: list[Prediction]) -> None:
     writer = csv.DictWriter(text, list(columns))
     writer.writerow({name: _as_cell(name) for name in columns})
     writer.writerows(rows)
-    write_text(path, text.getvalue())
+    write_result(path, text.getvalue())
 
 
 def _as_cell(value: object) -> object:

@@ -9,7 +9,6 @@ from typing import Any
 from data_prep.sources.files import fingerprint
 from data_prep.sources.pairs import Texts
 from electra_min.evaluation.scores import ModelScores
-from electra_min.tasks.negate import RELEASED_ROWS_HASH, ROWS_HASH
 from electra_min.training.record import RunRecord
 from electra_min.training.run import MAY_CHANGE
 
@@ -49,8 +48,9 @@ def _recipe_and_seeds(record: RunRecord) -> Texts:
             settings[name] = value
     seeds = str(settings.pop("seed", 0))
     inputs = dict(record.inputs)
-    for name in inputs.keys() & {ROWS_HASH, RELEASED_ROWS_HASH}:
-        inputs[name] = ""  # The seed draws the rows of --negate too.
+    for name in inputs:
+        if name.startswith("set of "):  # These are the rows of --negate, which the seed draws too.
+            inputs[name] = ""
     parent = record.parent.run
     if parent and "training file" in parent.inputs:
         inputs["model"], earlier_seeds = _recipe_and_seeds(parent)

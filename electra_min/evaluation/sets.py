@@ -19,8 +19,6 @@ from data_prep.sources.negated_nli import Triplet, negated_path, read_triplets, 
 from data_prep.sources.nlu import SENTIMENTS
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import (
-    ENTAILMENT,
-    NEUTRAL,
     NLI_TASKS,
     THREE_WAY,
     TWO_WAY,
@@ -29,6 +27,7 @@ from data_prep.sources.pairs import (
     Pair,
     PairFile,
     Texts,
+    in_two_labels,
     nli_labels_of,
     three_way_names,
 )
@@ -36,7 +35,7 @@ from data_prep.sources.reading import Json
 from data_prep.sources.tables import COLUMNS
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.processes import rank_zero_first
-from electra_min.tasks.data import sample
+from electra_min.tasks.data import sample_to_score
 from electra_min.tasks.neutral import not_neutral
 from electra_min.tasks.own_files import split_off_tenth
 from electra_min.tasks.task import Task
@@ -96,7 +95,7 @@ class ScoringSet:
         return replace(self, cases=cases)
 
     def at_most(self, rows: int | None) -> "ScoringSet":
-        return replace(self, cases=sample(self.cases, rows, seed=0))
+        return replace(self, cases=sample_to_score(self.cases, rows))
 
     def without_neutral(self, rule: str | None) -> "ScoringSet":
         """A copy keeps its unit: it is no new evidence, and must not narrow an interval."""
@@ -107,11 +106,7 @@ class ScoringSet:
 
     def two_way(self, labels: Labels = TWO_WAY) -> "ScoringSet":
         """Neutral and contradiction both become the one of `labels` that is not entailment."""
-        other = three_way_names(labels)[NEUTRAL]
-        pairs = []
-        for pair in self.pairs:
-            pairs.append(pair if pair.label in ("", ENTAILMENT) else replace(pair, label=other))
-        return replace(self.with_pairs(pairs), labels=labels)
+        return replace(self.with_pairs(in_two_labels(self.pairs, labels)), labels=labels)
 
     def for_model(self, outputs: Labels) -> "ScoringSet":
         """The set in labels that a model can be scored in: two, if either of them has only two."""
@@ -181,7 +176,7 @@ def read_scored_file(config: EvaluateConfig, task: Task) -> tuple[str, PairFile]
         split = "test" if config.test else "dev"
         name = f"{task.name}-{split}"
         file = task.read_split(split, config.sources)
-    return name, replace(file, pairs=sample(file.pairs, config.dev_rows, seed=0))
+    return name, replace(file, pairs=sample_to_score(file.pairs, config.dev_rows))
 
 
 def benchmark_sets(config: EvaluateConfig) -> dict[str, ScoringSet]:

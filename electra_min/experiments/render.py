@@ -10,7 +10,8 @@ from pathlib import Path
 from string import Template
 
 from data_prep.console import printable
-from data_prep.sources.files import write_json, write_text
+from data_prep.sources.files import write_json
+from data_prep.sources.outputs import replacing, write_result
 from electra_min import output
 from electra_min.experiments.report import Cell, Report, Table
 
@@ -19,20 +20,25 @@ PAGE = Path(__file__).with_name("page.html")
 MARKDOWN_SYNTAX = re.compile(r"[\\`*_<>|&~$@]|(?<=\])\(|:(?=//)|(?<=www)\.")
 
 
+def report_files(folder: Path, ending: str) -> dict[str, Path]:
+    """The report's files by kind. Each one's name has this `ending`."""
+    return {kind: folder / f"report{ending}.{kind}" for kind in ("html", "md", "json")}
+
+
 def write_report(report: Report, folder: Path, ending: str) -> dict[str, Path]:
-    """Returns the files by kind. Each one's name has this `ending`."""
-    files = {kind: folder / f"report{ending}.{kind}" for kind in ("html", "md", "json")}
-    write_text(files["html"], as_html(report))
-    write_text(files["md"], _markdown(report))
+    files = report_files(folder, ending)
+    write_result(files["html"], as_html(report))
+    write_result(files["md"], _markdown(report))
     plain = asdict(report)
     del plain["headlines"]
     for section in plain["sections"]:
         paths = []
         for name, svg in section["figures"].items():
             paths.append(f"figures/{name}.svg")
-            write_text(folder / paths[-1], svg)
+            write_result(folder / paths[-1], svg)
         section["figures"] = paths
-    write_json(files["json"], plain)
+    with replacing(files["json"]):
+        write_json(files["json"], plain)
     return files
 
 

@@ -20,6 +20,7 @@ from electra_min.rtd.config import PretrainConfig
 from electra_min.script_loader import load_script
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.training.config import TrainingConfig
+from electra_min.training.record import RunRecord, read_record
 from electra_min.training.run import CannotResumeError, sole_run
 
 File = str | PathLike[str]
@@ -70,7 +71,7 @@ def finetune(
     )
     _train("finetune", config, backbone)
     model = cast(PairClassifier, backbone.model)
-    model.max_length = config.max_length
+    model.max_length = cast(RunRecord, read_record(config.out)).max_length
     model.data_dir = config.sources
     return model
 

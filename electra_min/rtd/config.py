@@ -55,6 +55,7 @@ class DataConfig(GeneratorConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class PretrainConfig(TrainingConfig, DataConfig):
+    max_length: int = flag(128, "the most tokens in a row, special ones included", least=5)
     joint: bool = flag(False, "train the generator too, as ELECTRA's own pretraining does")
 
     @classmethod

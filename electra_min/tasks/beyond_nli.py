@@ -9,10 +9,10 @@ from electra_min.tasks.task import Task
 
 # The models are the poster's, and the other settings are ours.
 ROBERTA = {"model": "FacebookAI/roberta-large", "lr": 1e-5, "batch_size": 16}
-T5 = {"model": "google/flan-t5-base", "lr": 3e-4, "batch_size": 16, "max_length": 80}
+T5 = {"model": "google/flan-t5-base", "lr": 3e-4, "batch_size": 16}
 
 BEYOND_NLI = [
-    Task("condaqa", condaqa.read_condaqa, condaqa.LABELS, defaults={**ROBERTA, "max_length": 384}),
+    Task("condaqa", condaqa.read_condaqa, condaqa.LABELS, defaults=ROBERTA),
     Task(
         "commonsenseqa", nlu.read_commonsenseqa, nlu.LETTERS, MultipleChoice, CHOICE_HEAD, ROBERTA
     ),

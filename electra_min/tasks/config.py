@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from electra_min.flags import AffirmFlags, FlagValues, PairFlags, flag
+from electra_min.flags import AffirmFlags, FlagValues, OutputFlags, flag
 from electra_min.tasks.table import TASKS
 from electra_min.training.config import TrainingConfig
 from electra_min.training.record import flags_to_resume
 
 
 @dataclass(frozen=True, kw_only=True)
-class FinetuneConfig(AffirmFlags, PairFlags, TrainingConfig):
+class FinetuneConfig(AffirmFlags, OutputFlags, TrainingConfig):
     epochs: int = flag(5, "passes over the training pairs", least=1)
     task: str | None = flag(None, "a named task", choices=TASKS, type=str.lower)
     train: Path | None = flag(None, "your own file of labelled pairs or sentences, to train on")
     dev: Path | None = flag(None, "your own file to evaluate on (default: a tenth of --train)")
+    exact_labels: bool = flag(False, "drop a trained head unless it has just the rows' labels")
     keep_best: bool = flag(False, "end on the weights of the evaluation that did best on dev")
     max_rows: int | None = flag(None, "train on at most this many rows, picked at random", least=1)
     dev_rows: int | None = flag(None, "score at most this many dev rows", least=1)

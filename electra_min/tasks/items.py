@@ -65,6 +65,7 @@ def item_tokens(item: Pair, encoder: RowEncoder) -> dict[str, list[int]]:
 
     cut = item.premise[spans[length][0] :] if length < len(passage) else ""
     encoder.truncated.count_texts([item.premise], [cut])
+    encoder.were_cut.append(bool(cut))
     if len(kept) < len(item.interpretations):
         encoder.truncated.update(lost_an_interpretation=1, rows=0 if cut else 1)
 

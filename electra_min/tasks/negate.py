@@ -14,6 +14,7 @@ from data_prep.negated_pairs import NegationRow
 from data_prep.negation.edits import main_verb
 from data_prep.negation_rows import negation_rows
 from data_prep.sources.catalog import find_source
+from data_prep.sources.files import fingerprint
 from data_prep.sources.items import is_single
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import (
@@ -23,6 +24,7 @@ from data_prep.sources.pairs import (
     NLI_TASKS,
     NO_GOLD_LABEL,
     Labels,
+    Pair,
     three_way_names,
 )
 from data_prep.sources.reading import Json
@@ -33,9 +35,8 @@ from electra_min.training.batching import Array, Batch, Rows
 from electra_min.training.encoding import NO_LABEL
 from electra_min.training.objectives import Classification, Losses
 
-ROWS_FILE = "negation-rows.jsonl"  # The run folder has the added rows in this file.
-ROWS_HASH = "set of negation rows"  # A run's record has their hash under this name.
-RELEASED_ROWS_HASH = "set of negated forms"  # A record with this name is of the earlier rules.
+ROWS_HASH = "set of rows that --negate adds"  # A run's record has their hash under this name.
+SPARED_HASH = "set of sentences that are kept for testing"
 
 
 class Negation(Classification):
@@ -55,25 +56,29 @@ class Negation(Classification):
         return {"label": label, "unlikelihood": unlikelihood, "distillation": distillation}
 
 
-def with_targets(
-    rows: Rows, added: Sequence[NegationRow], labels: Labels, old_answers: Array | None
-) -> Rows:
-    """`rows` are the plain rows and then the `added` ones. Old answers replace the plain labels."""
-    plain = len(rows) - len(added)
-    label = rows.per_row["label"].copy()
+def with_targets(rows: Rows, pairs: Sequence[Pair], labels: Labels, old_answers: Array) -> Rows:
+    """`rows` are the `pairs` as ids. `old_answers` is all zeros but where a row is to be held."""
     ruled_out = np.zeros((len(rows), len(labels)), dtype=bool)
-    old_answer = np.zeros((len(rows), len(labels)))
-    for number, row in enumerate(added, plain):
-        if row.ruled_out:
-            ruled_out[number, labels.index(row.ruled_out)] = True
-    if old_answers is not None:
-        label[:plain] = NO_LABEL
-        old_answer[:plain] = old_answers
-    return replace(rows, per_row={"label": label, "ruled_out": ruled_out, "old_answer": old_answer})
+    for number, pair in enumerate(pairs):
+        if isinstance(pair, NegationRow) and pair.ruled_out:
+            ruled_out[number, labels.index(pair.ruled_out)] = True
+        elif pair.label and rows.per_row["label"][number] == NO_LABEL:
+            # It is labelled not entailed, and the model has two outputs for that.
+            ruled_out[number, labels.index(ENTAILMENT)] = True
+    targets = {"label": rows.per_row["label"], "ruled_out": ruled_out, "old_answer": old_answers}
+    return replace(rows, per_row=targets)
 
 
-def rows_to_add(data: TaskData, labels: Labels, config: FinetuneConfig) -> list[NegationRow]:
-    """The rows for a model that has these labels."""
+def without_held_copies(pairs: list[Pair]) -> list[Pair]:
+    """An unlabelled copy of a labelled row would hold the model to the answer that it corrects."""
+    labelled = {pair.key for pair in pairs if pair.label}
+    return [pair for pair in pairs if pair.label or pair.key not in labelled]
+
+
+def rows_to_add(
+    data: TaskData, labels: Labels, config: FinetuneConfig
+) -> tuple[list[NegationRow], dict[str, str]]:
+    """The rows for a model that has these labels, and the hashes that a run keeps of them."""
     path = data.files["training file"]
     if is_single(data.train[0]) or not three_way_names(labels):
         raise InputError(
@@ -83,13 +88,17 @@ def rows_to_add(data: TaskData, labels: Labels, config: FinetuneConfig) -> list[
         )
     with rank_zero_first():
         tested = tested_sentences(config.sources, fetch=bool(config.task))
-    rows = in_labels(negation_rows(data.train, tested, config.seed), labels, config.neutral)
+    made = negation_rows(data.train, tested, config.seed)
+    hashes = {ROWS_HASH: fingerprint(list(map(as_record, made)))}
+    if tested:
+        hashes[SPARED_HASH] = fingerprint(sorted(tested))
+    rows = in_labels(made, labels, config.neutral)
     if not (rows and any(main_verb(pair.hypothesis) for pair in data.train)):
         raise InputError(
             f"--negate adds nothing to {path}. It needs more hypotheses that are English sentences."
         )
     say(f"{path}: --negate adds {len(rows):,} rows to {len(data.train):,}")
-    return rows
+    return rows, hashes
 
 
 def in_labels(
@@ -125,14 +134,12 @@ def as_record(row: NegationRow) -> Json:
 
 
 def tested_sentences(data_dir: Path, fetch: bool) -> set[str]:
-    """Every sentence of the three negated sets, as `matching_key` spells it."""
+    """Every sentence of the three negated sets, as `matching_key` spells it.
+
+    There are none if those sets are neither at hand nor to be fetched.
+    """
     sentences: set[str] = set()
     if not (fetch or find_source("negated-nli", data_dir)):
-        say(
-            "If you will score on Negated RTE, MNLI or SNLI, first run `electra-min fetch "
-            "negated-nli`, so that --negate can keep their rows out of training. Otherwise, ignore "
-            "this."
-        )
         return sentences
     for task in NLI_TASKS:
         for pair in chain(*read_triplets(task, data_dir)):

@@ -1,8 +1,8 @@
-"""Multiple choice and regression. Both use a classifier that has one output."""
+"""The losses for a classifier whose outputs are not simply the rows' labels."""
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from electra_min.training.batching import Batch
 from electra_min.training.objectives import Classification, Losses
@@ -39,3 +39,25 @@ class Regression(Classification):
     def forward(self, batch: Batch) -> Losses:
         scores = self.logits(batch)[:, 0]
         return {"label": F.mse_loss(scores, batch["label"], reduction="sum")}
+
+
+class EntailedOrNot(Classification):
+    """A head with NLI's three outputs, on rows that say only whether they are entailed."""
+
+    def __init__(self, model: nn.Module, entailment: int) -> None:
+        super().__init__(model)
+        self.entailment = entailment  # This is the number of that output.
+
+    def logits(self, batch: Batch) -> Tensor:
+        """The second logit gives "not entailed" the probability of the two other outputs."""
+        logits = super().logits(batch).roll(-self.entailment, dims=1)  # Entailment is now first.
+        return torch.stack([logits[:, 0], logits[:, 1:].logsumexp(-1)], dim=1)
+
+
+class MultiLabel(Classification):
+    """A head with a sigmoid for each label. A row's own label is true, and the others are false."""
+
+    def forward(self, batch: Batch) -> Losses:
+        logits = self.logits(batch)
+        is_true = F.one_hot(batch["label"], logits.shape[1]).float()
+        return {"label": F.binary_cross_entropy_with_logits(logits, is_true, reduction="sum")}

@@ -1,6 +1,6 @@
 """Make a task of a user's own files, and check them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,13 +10,18 @@ from data_prep.console import InputError, counted, say
 from data_prep.sampling import stable_hash
 from data_prep.sources.items import is_single
 from data_prep.sources.own_pairs import READ_AS_SENTENCES, PairReader
-from data_prep.sources.pairs import Labels, Pair, PairFile, three_way_names
+from data_prep.sources.pairs import (
+    NO_GOLD_LABEL,
+    Labels,
+    Pair,
+    PairFile,
+    nli_labels_of,
+    three_way_names,
+)
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 
-MOST_LABELS = 100  # A column with more values than this is surely not one of labels.
-RARE_SHARE = 0.02  # A label on so few of the rows may be a typing mistake.
 USE_COLUMNS = "If its columns have other names, use --columns."
 
 
@@ -24,20 +29,18 @@ def own_task(labels: Labels, reader: PairReader) -> Task:
     return Task("", partial(reader.read, labels=labels), labels)
 
 
-def read_own_files(
-    config: FinetuneConfig, head: Labels, notes: bool
-) -> tuple[Task, PairFile, PairFile]:
-    """The task is --task. Else it has the labels of the `head`, or of the training file."""
+def read_own_files(config: FinetuneConfig, head: Labels) -> tuple[Task, PairFile, PairFile]:
+    """The task is --task. Else it has the labels of the `head` if they fit, or the file's own."""
     assert config.train
     reader = PairReader(config.columns, config.labels)
     if config.task:
         task = TASKS[config.task]
         train = task.read(config.train)
-    elif head:
-        task = Task("", partial(reader.read_for_model, labels=head), head)
+    elif config.negate and three_way_names(head):  # A repair takes rows without labels too.
+        task = Task("", partial(reader.read_for_model, labels=head, optional="label"), head)
         train = task.read(config.train)
     else:
-        task, train = read_own_task(config.train, reader)
+        task, train = _read_own_task(config.train, reader, head)
 
     if config.dev:
         dev = task.read(config.dev)
@@ -50,8 +53,6 @@ def read_own_files(
     if three_way_names(task.labels):
         check_form(train.path, train.pairs, single=False)
     check_form(dev.path, dev.pairs, is_single(train.pairs[0]))
-    if notes:
-        _note_repeats(train, dev)
     return task, train, dev
 
 
@@ -76,42 +77,36 @@ def check_form(
         raise InputError(f"{source} has {has}, and the model reads {needs}. {advice}")
 
 
-def _note_repeats(train: PairFile, dev: PairFile) -> None:
+def cautions_on_copies(train: Sequence[Pair], dev: Sequence[Pair]) -> list[str]:
     labels_of = defaultdict(set)
-    for pair in train.pairs:
+    for pair in train:
         labels_of[pair.key].add(pair.label)
-    leaked = sum(pair.key in labels_of for pair in dev.pairs)
+    cautions = []
+    leaked = sum(pair.key in labels_of for pair in dev)
     if leaked:
-        say(
-            f"{train.path} also holds {leaked:,} of the {counted(len(dev.pairs))} of dev, so the "
-            "scores on dev will flatter the model."
+        cautions.append(
+            f"It was trained on {leaked:,} of the {counted(len(dev))} of its dev set, so the "
+            "scores on dev flatter it."
         )
-    disputed = sum(len(labels) > 1 for labels in labels_of.values())
+    disputed = sum(len(labels - {""}) > 1 for labels in labels_of.values())
     if disputed:
-        noun = "sentence" if is_single(train.pairs[0]) else "pair"
-        say(f"{train.path} gives different labels to copies of {counted(disputed, noun)}.")
-
-
-def read_own_task(path: Path, reader: PairReader) -> tuple[Task, PairFile]:
-    file = reader.read(path)
-    counts = Counter(pair.label for pair in file.pairs)
-    labels = tuple(sorted(counts))
-    if not 2 <= len(labels) <= MOST_LABELS:
-        raise InputError(
-            f"{path} needs 2 to {MOST_LABELS} labels, but has {len(labels)}: "
-            f"{', '.join(labels[:5])}."
+        noun = "sentence" if is_single(train[0]) else "pair"
+        cautions.append(
+            f"Its training file gives different labels to copies of {counted(disputed, noun)}."
         )
+    return cautions
+
+
+def _read_own_task(path: Path, reader: PairReader, head: Labels) -> tuple[Task, PairFile]:
+    """The task has the head's labels if those can score this file, and else the file's own."""
+    written = {reader.name_of(label, head) for label in reader.written_labels(path)}
+    written.discard(NO_GOLD_LABEL)
+    labels = nli_labels_of(written, head) if three_way_names(head) else head
+    if written <= set(labels):
+        file = reader.read(path, labels)
+    else:
+        file = reader.read(path)
+        labels = tuple(sorted({pair.label for pair in file.pairs}))
     if is_single(file.pairs[0]):
         say(f"{path} {READ_AS_SENTENCES}")
-    say(f"{path}: labels {', '.join(f'{label} ({counts[label]:,} rows)' for label in labels)}")
-    if {"-1", "0", "1"} <= set(labels):
-        say(
-            "  -1 is taken as a label. If it means no gold label, write - instead, or use --labels."
-        )
-    rare = [label for label in labels if counts[label] <= RARE_SHARE * len(file.pairs)]
-    if rare:
-        say(
-            f"  Few rows have {', '.join(rare[:5])}. Each label becomes a class: mend a typo, or "
-            "write - to skip a row."
-        )
     return own_task(labels, reader), file

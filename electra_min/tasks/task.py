@@ -8,7 +8,7 @@ from torch import nn
 
 from data_prep.sources.catalog import split_path
 from data_prep.sources.items import Item
-from data_prep.sources.pairs import Labels, Pair, PairFile, label_name
+from data_prep.sources.pairs import Labels, Pair, PairFile, in_two_labels, label_name
 from electra_min.tasks.items import encode_items
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
@@ -21,7 +21,7 @@ class Task:
     read: Callable[[Path], PairFile]
     labels: Labels  # There are none if the answer is a score or a text.
     objective: Callable[[nn.Module], Classification] = Classification
-    score_name: Labels = ()  # If the model gives one score and no label, this names that output.
+    outputs: Labels = ()  # These name the model's outputs, if those are not the labels.
     defaults: Mapping[str, object] = field(default_factory=dict)  # They replace the flags' own.
 
     def __post_init__(self) -> None:
@@ -31,7 +31,7 @@ class Task:
 
     @property
     def output_names(self) -> Labels:
-        return self.score_name or self.labels
+        return self.outputs or self.labels
 
     def read_split(self, split: str, data_dir: Path) -> PairFile:
         """Read "train", "dev" or "test", after downloading it if need be."""
@@ -39,9 +39,10 @@ class Task:
 
     def in_order_of(self, label_names: Labels) -> "Task":
         """The same task, with its labels in the order of a model's outputs."""
-        return self if self.score_name else replace(self, labels=label_names)
+        return self if self.outputs else replace(self, labels=label_names)
 
     def encode(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Rows:
+        pairs = in_two_labels(pairs, self.labels)
         if any(isinstance(pair, Item) for pair in pairs):  # It may have choices or paraphrases.
             return encode_items(pairs, encoder, self.labels)
         return encoder.pairs(pairs, self.labels)

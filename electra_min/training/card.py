@@ -13,36 +13,42 @@ from data_prep.sources.reading import read_json_rows
 from electra_min.flags import dashed
 from electra_min.output import table
 from electra_min.training.config import TrainingConfig
-from electra_min.training.record import FIRST_STAGE, RunRecord
+from electra_min.training.record import FIRST_STAGE, PATH_SETTINGS, RunRecord
 
 CARD = Path(__file__).with_name("card.md")
-NOT_IN_COMMAND = ("out", "resume", "save_every", "cache_dir")  # They change nothing in the model.
+# These flags change nothing in the model.
+NOT_IN_COMMAND = ("out", "resume", "save_every", "cache_dir", "data_dir")
 ALWAYS = ("model", "max_length", "batch_size", "lr", "warmup")  # A task has its own defaults.
 
 
 def write_card(config: TrainingConfig, record: RunRecord, metrics: Path) -> None:
-    """The user's own names stand only in blocks of code, where Markdown leaves them as text."""
+    """The user's own names stand only in blocks of code, where Markdown leaves them as text.
+
+    A card is made to be published, so it names none of her folders.
+    """
     assert record.result
+    config = replace(config, max_length=record.config(TrainingConfig).max_length)
     if record.parent.run and Path(config.model) == config.out.absolute() / FIRST_STAGE:
         config = replace(config, model=record.parent.run.parent.name)  # One command ran both.
     header: dict[str, object] = {"language": "en", "tags": ["electra-min", "negation"]}
     command = _command(config, "train" if "data" in record.files else "finetune")
     if (config.out / "config.json").exists():
         header["library_name"] = "transformers"
-        if not Path(config.model).expanduser().exists():
+        if _public("model", config.model) == config.model:
             header["base_model"] = config.model
     else:
         command = f"# Only the port's own class loads this run. It had these flags:\n# {command}"
     if "accuracy" in record.result.evaluation.get("dev", {}):
         header["pipeline_tag"] = "text-classification"
 
-    origin = [f"parent: {config.model}"]
+    origin = [f"parent: {_public('model', config.model)}"]
     for role, path in record.files.items():
         origin.append(f"{role}: {Path(path).name} (sha256 {record.inputs[role][:16]})")
     step = record.result.steps if record.result.best_step is None else record.result.best_step
     scores = table(record.result.evaluation, f"step {step}")
     if record.result.before:
         scores = f"{table(record.result.before, 'before')}\n\n{scores}"
+    scores = "\n\n".join([scores, *(record.cautions or ())])
 
     plot = ""
     if importlib.util.find_spec("matplotlib"):
@@ -68,8 +74,29 @@ def _command(config: TrainingConfig, name: str) -> str:
     for entry in fields(config):
         value = getattr(config, entry.name)
         is_needed = value != entry.default or entry.name in ALWAYS
-        if is_needed and entry.name not in NOT_IN_COMMAND:
+        if not is_needed or entry.name in NOT_IN_COMMAND:
+            continue
+        text = _public(entry.name, str(value))
+        if value is True:
             words.append(dashed(entry.name))
-            if value is not True:
-                words.append(str(value))
+        elif text.startswith("-"):  # As a word of its own, it would be taken for a flag.
+            words.append(f"{dashed(entry.name)}={text}")
+        else:
+            words += [dashed(entry.name), text]
     return shlex.join([*words, "--out", "NEW_FOLDER"])
+
+
+def _public(setting: str, value: str) -> str:
+    """A setting's value without local paths: a file's bare name, or a placeholder for a folder."""
+    if setting not in PATH_SETTINGS:
+        return value
+    name, labels = value, ""
+    if setting.endswith("_labeller") and "," in value:  # It is MODEL:LABEL,LABEL.
+        name, _, labels = value.rpartition(":")
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path.name
+    # A name that is no path on this machine is that of a model on the hub, or of a data set.
+    if path.is_absolute() or (path.is_dir() and setting not in ("data", "facts")):
+        return f"{setting.upper()}_FOLDER" + (f":{labels}" if labels else "")
+    return value

@@ -20,7 +20,9 @@ class ModelConfig(MachineConfig):
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig(ModelConfig):
     out: Path = flag(MISSING, "the run folder to write")
-    max_length: int = flag(128, "the most tokens in a row, special ones included", least=5)
+    max_length: int | None = flag(
+        None, "the most tokens in a row (default: as many as the model can read)", least=5
+    )
     batch_size: int = flag(64, "rows in an optimizer step", least=1)
     epochs: int = flag(1, "passes over the data", least=1)
     max_steps: int | None = flag(None, "train for this many steps, in place of --epochs", least=1)

@@ -19,10 +19,12 @@ class RowEncoder:
     tokenizer: Tokenizer
     max_length: int
     truncated: Truncation = field(default_factory=Truncation)  # It counts what is cut off.
+    were_cut: list[bool] = field(default_factory=list)  # It has each row since the last report.
 
     def encode(self, text: str, second: str | None = None) -> Encoding:
         encoding = self.tokenizer.encode(text, second, self.max_length)
         self.truncated.count_texts([text, second or ""], encoding.cut)
+        self.were_cut.append(any(encoding.cut))
         return encoding
 
     def pairs(self, pairs: Sequence[Pair], labels: Sequence[str]) -> Rows:
@@ -70,6 +72,7 @@ class RowEncoder:
 
     def report(self, name: str) -> Counts:
         """Say and return what was truncated since the last report."""
+        self.were_cut = []
         return self.truncated.report(name, self.max_length)
 
 

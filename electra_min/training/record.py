@@ -12,8 +12,27 @@ from electra_min.output import Measures
 
 FORMAT_VERSION = 1
 FIRST_STAGE = "first-stage"  # A run of two stages keeps its first in this folder.
+STORED_ROWS = (
+    "negation-rows.jsonl"  # A stored run of --negate may have its added rows in this file.
+)
 # A record that lacks these settings was made when there was no choice of them.
 EARLIER_SETTINGS = {"affirm_layout": "segment", "affirm_decoding": "greedy"}
+# These settings may name a file or a folder.
+PATH_SETTINGS = (
+    "model",
+    "generator",
+    "data",
+    "facts",
+    "corpus",
+    "train",
+    "dev",
+    "cue_tagger",
+    "rte_labeller",
+    "mnli_labeller",
+    "snli_labeller",
+    "affirm_model",
+    "affirm_file",
+)
 
 Scores = Mapping[str, Measures]  # The measures of each set, or of each source.
 
@@ -45,8 +64,15 @@ class RunRecord:
     truncated: Counts | None = None
     unlabelled: int | None = None
     single_sentences: bool | None = None  # It is true if the rows were no pairs.
+    scoring_length: int | None = None  # It is given if that is not the length of training.
+    cautions: list[str] | None = None  # These change how its scores should be read.
     parent: Parent
     result: RunResult | None = None  # Only a finished run has one.
+
+    @property
+    def max_length(self) -> int:
+        """The most tokens that a row has when the run's model is scored."""
+        return self.scoring_length or int(str(self.settings["max_length"]))
 
     def config(self, kind: type[C]) -> C:
         """The run's settings as this kind of config. Those that it lacks have their defaults."""

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +34,8 @@ from electra_min.training.config import TrainingConfig
 from electra_min.training.devices import choose_hardware
 from electra_min.training.record import (
     FIRST_STAGE,
+    PATH_SETTINGS,
+    STORED_ROWS,
     Parent,
     RunRecord,
     RunResult,
@@ -46,10 +48,8 @@ from electra_min.training.state import TrainingState
 # A resumed run may change these settings. What a path names is compared by its hash instead.
 _WHERE_AND_HOW = "data_dir cache_dir device micro_batch_tokens plain compile"
 _WHEN = "resume eval_every save_every"
-_PATHS = """model generator data facts corpus train dev affirm_model cue_tagger
-    rte_labeller mnli_labeller snli_labeller affirm_file"""
 _IN_INTERPRETERS_HASH = "affirm_layout affirm_decoding"
-MAY_CHANGE = frozenset(f"{_WHERE_AND_HOW} {_WHEN} {_PATHS} {_IN_INTERPRETERS_HASH}".split())
+MAY_CHANGE = {*PATH_SETTINGS, *f"{_WHERE_AND_HOW} {_WHEN} {_IN_INTERPRETERS_HASH}".split()}
 
 
 class CannotResumeError(InputError):
@@ -70,6 +70,7 @@ def sole_run(folder: Path) -> Iterator[None]:
 class Run:
     record: RunRecord  # `begin` sets it.
     scores_first = False  # Set this to have the model scored before its first step.
+    scoring_length: int | None = None  # Set this if the model can read more than it is trained on.
 
     def __init__(self, config: TrainingConfig) -> None:
         """Check that --out may be used, before any long step. Nothing is written until `begin`."""
@@ -84,6 +85,7 @@ class Run:
         self.changed = set()
         if self.earlier:
             before = settings_of(self.earlier.config(type(config)))
+            self.settings["max_length"] = config.max_length or before["max_length"]
             self.changed = {name for name in before if before[name] != self.settings[name]}
             refused = self.changed - MAY_CHANGE
             if bool(before.get("affirm_file")) != bool(self.settings.get("affirm_file")):
@@ -130,6 +132,12 @@ class Run:
         is_intact = path.is_file() and sha256(path) == self.earlier.inputs["data"]
         return path if is_intact else None
 
+    def row_length(self, source: Pretrained) -> int:
+        """--max-length, or a resumed run's own, or else as many tokens as the model can read."""
+        max_length: int = self.settings["max_length"] or source.longest
+        self.settings["max_length"] = max_length
+        return max_length
+
     def add_model(self, source: Pretrained, model: nn.Module, role: str = "model") -> None:
         """Have this model saved with the run. Any role but "model" gets a folder of that name."""
         self.models[role] = (source, model)
@@ -142,6 +150,7 @@ class Run:
         hashes: Mapping[str, str] = {},
         unlabelled: int | None = None,
         single_sentences: bool = False,
+        cautions: Sequence[str] = (),
     ) -> None:
         """Record what the run is made from. When resuming, refuse any input that has changed."""
         inputs = {name: sha256(path) for name, path in files.items()}
@@ -171,6 +180,8 @@ class Run:
             truncated=truncated,
             unlabelled=unlabelled,
             single_sentences=single_sentences or None,
+            scoring_length=self.scoring_length,
+            cautions=list(cautions) or None,
             parent=Parent(self.config.model, read_record(self.config.model)),
         )
         on_rank_zero(self._save_record)
@@ -178,6 +189,7 @@ class Run:
     def start_again(self) -> None:
         """Forget the stopped run in the folder. `begin` must follow."""
         on_rank_zero(self.state_path.unlink)
+        on_rank_zero((self.folder / STORED_ROWS).unlink, missing_ok=True)
         self.earlier = None
 
     def log(self, step: int, **values: object) -> None:

@@ -1,4 +1,4 @@
-"""Count the rows that lose something to --max-length, and tell the user."""
+"""Count the rows that lose their ends, and tell the user."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -35,7 +35,7 @@ class Truncation(Counter[str]):
         counts = {"rows": 0, "lost_a_cue": 0, "lost_a_replaced_span": 0, **self}
         if self["rows"]:
             rows = "1 row is" if self["rows"] == 1 else f"{self['rows']:,} rows are"
-            message = f"{name}: {rows} longer than --max-length {max_length}."
+            message = f"{name}: {rows} longer than the {max_length} tokens that are read."
             for loss, words in LOSSES.items():
                 if self[loss]:
                     message += f" In {self[loss]:,}, {words}."
