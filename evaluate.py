@@ -96,7 +96,12 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
 
 
 COMMAND = Command(
-    __doc__, EvaluateConfig, main, show_evaluation, without=["only_tenth"], route=route_evaluate
+    __doc__,
+    EvaluateConfig,
+    main,
+    show_evaluation,
+    without=["only_tenth", "of_repair"],
+    route=route_evaluate,
 )
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import csv
 import hashlib
 import io
 import json
@@ -19,6 +20,7 @@ from electra_min.affirmative.t5 import END, T5, T5Config
 from electra_min.affirmative.t5_files import save_t5
 from electra_min.affirmative.t5_tokenizer import SentencePiece
 from electra_min.checkpoint import hub
+from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands.command import Command
@@ -294,3 +296,33 @@ def local_hub(server, tmp_path, monkeypatch):
 
     server.publish = publish
     return server
+
+
+@pytest.fixture
+def classifier_folder(tmp_path, tiny):
+    """Makes a classifier as one from the hub: no run.json, and these values in its config.json."""
+
+    def make(*labels, name="parent", **stated):
+        backbone = load_backbone(str(tiny / "discriminator"))
+        model = backbone.classifier(labels)
+        for parameter in model.parameters():
+            if parameter.dim() == 2:  # Larger weights give answers that differ from row to row.
+                parameter.data *= 10
+        backbone.save(model, tmp_path / name)
+        config = tmp_path / name / "config.json"
+        config.write_text(json.dumps({**json.loads(config.read_text()), **stated}))
+        return name
+
+    return make
+
+
+@pytest.fixture
+def csv_file(tmp_path):
+    """Writes rows under a header, and gives the file's name."""
+
+    def write(rows, name="mine.csv", header="premise,hypothesis,label"):
+        with open(tmp_path / name, "w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([header.split(","), *rows])
+        return name
+
+    return write

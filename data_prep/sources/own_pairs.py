@@ -176,7 +176,7 @@ class PairReader:
         """All the columns of the `count` rows that were read. The others were labelled -."""
         rows = [row for _, row in read_table(path, columns, optional="label")]
         if len(rows) > count:
-            rows = [row for row in rows if self.name_of(row["label"]) != NO_GOLD_LABEL]
+            rows = [row for row in rows if self.name_of(row.get("label", "")) != NO_GOLD_LABEL]
         return [row.record for row in rows]
 
     def rows(self, path: Path, labels: Sequence[str] = ()) -> Rows:

@@ -101,11 +101,12 @@ def teach_negation(
     # A resumed run is refused here if an input has changed.
     if interpreter:
         hashes = {**hashes, **interpreter.hashes}
-    if run.earlier and not run.earlier.result and ROWS_HASH not in run.earlier.inputs:
-        say(f"The rows of --negate have changed, so this stage starts again from {config.model}")
-        run.start_again()
     cautions = [*data.cautions, *_cautions(len(plain), len(held), data.dev)]
     run.begin(train, data.files, truncated, hashes, data.unlabelled, cautions=cautions)
+    if ROWS_HASH not in run.record.inputs and not run.record.result:
+        say(f"The rows of --negate have changed, so this stage starts again from {config.model}")
+        run.start_again()
+        run.begin(train, data.files, truncated, hashes, data.unlabelled, cautions=cautions)
 
     # Until `fit` trains it, or loads a checkpoint into it, the model is the old one.
     def answers(rows: Rows) -> Answers:

@@ -86,6 +86,7 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         False, "exit with 1 if a later model is worse than the first beyond the noise"
     )
     only_tenth: bool = flag(False, "score only the tenth of the file that --train held out")
+    of_repair: bool = flag(False, "the file is a repair's, in which only some rows may have labels")
 
     @classmethod
     def from_flags(cls, given: FlagValues) -> "EvaluateConfig":
@@ -122,6 +123,7 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
                     "rows cannot be found. Name a file with --file."
                 )
             defaults.update(file=str(path), only_tenth=not trained.get("dev"))
+            defaults.update(of_repair=trained.get("negate"))
             defaults.update(columns=trained.get("columns"), labels=trained.get("labels"))
         return super().from_flags({**defaults, **given})
 

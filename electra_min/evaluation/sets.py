@@ -155,14 +155,16 @@ def _own_file(path: Path, config: EvaluateConfig, task: Task) -> ScoringSet:
         if config.contrast and "hypothesis" not in columns:
             file = PairFile(path, reader.texts(path, task.labels))
         else:
-            file = reader.read_for_model(path, task.labels)
+            file = reader.read_for_model(path, task.labels, "label" if config.of_repair else "")
     scoring_set = ScoringSet.of(file.pairs, file.unlabelled)
     scoring_set = scoring_set.with_records(reader.records(path, columns, len(file.pairs)))
     if config.only_tenth:
         held_out = set(map(id, split_off_tenth(file)[1].pairs))
         cases = [case for case in scoring_set.cases if id(case.pair) in held_out]
         scoring_set = replace(scoring_set, cases=cases)
-    return scoring_set.at_most(config.dev_rows)
+    scoring_set = scoring_set.at_most(config.dev_rows)
+    labelled = [case for case in scoring_set.cases if case.pair.label]
+    return replace(scoring_set, cases=labelled or scoring_set.cases)
 
 
 def read_scored_file(config: EvaluateConfig, task: Task) -> tuple[str, PairFile]:

@@ -1,6 +1,6 @@
 """Make a task of a user's own files, and check them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,6 +22,9 @@ from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 
+MOST_LABELS = 100  # A column with more values than this is surely not one of labels.
+RARE_SHARE = 0.02  # A label on so few of the rows may be a typing mistake.
+FRESH_HEAD = "For a fresh head with just the file's labels, add --exact-labels."
 USE_COLUMNS = "If its columns have other names, use --columns."
 
 
@@ -110,3 +113,39 @@ def _read_own_task(path: Path, reader: PairReader, head: Labels) -> tuple[Task, 
     if is_single(file.pairs[0]):
         say(f"{path} {READ_AS_SENTENCES}")
     return own_task(labels, reader), file
+
+
+def check_new_labels(
+    config: FinetuneConfig, pairs: Sequence[Pair], labels: Labels, head: Labels
+) -> None:
+    """A user's labels are about to get a fresh head. Refuse those that may mean something else."""
+    path = config.train
+    if not 2 <= len(labels) <= MOST_LABELS:
+        raise InputError(
+            f"{path} needs 2 to {MOST_LABELS} labels, but has {len(labels)}: "
+            f"{', '.join(labels[:5])}."
+        )
+    if {"-1", "0", "1"} <= set(labels) and not config.labels:
+        raise InputError(
+            f"In {path}, -1 may be a label or the lack of one. For a label, name each value, as in "
+            "--labels=-1=bad,0=fair,1=good. To skip those rows, name the rest: --labels no,yes."
+        )
+    if len(labels) <= len(head) and all(map(str.isdecimal, labels)):
+        raise InputError(
+            f"{path} has numbers for labels, and the model's trained head has {', '.join(head)}. "
+            f"To keep that head, say with --labels what each number means. {FRESH_HEAD}"
+        )
+    counts = Counter(pair.label for pair in pairs)
+    rare = [label for label in labels if counts[label] <= RARE_SHARE * counts.total()]
+    unknown = [label for label in labels if label not in head]
+    if head and set(unknown) <= set(rare):
+        raise InputError(
+            f"Few rows of {path} have {', '.join(unknown[:5])}, which the model's trained head "
+            f"lacks. Mend a typing mistake, or write - to skip a row. {FRESH_HEAD}"
+        )
+    say(f"{path}: labels {', '.join(f'{label} ({counts[label]:,} rows)' for label in labels)}")
+    if rare:
+        say(
+            f"  Few rows have {', '.join(rare[:5])}. Each label becomes a class: mend a typo, or "
+            "write - to skip a row."
+        )

@@ -6,7 +6,7 @@ from collections import defaultdict
 import torch
 from torch import nn
 
-from data_prep.console import InputError
+from data_prep.console import say
 from electra_min.training.config import TrainingConfig
 
 BLOCK_NUMBER = re.compile(r"\b(?:blocks|layers?)\.(\d+)\.")  # Other encoders call a block a layer.
@@ -28,7 +28,7 @@ def make_optimizer(module: nn.Module, config: TrainingConfig) -> torch.optim.Ada
     block_numbers = BLOCK_NUMBER.findall(" ".join(parameters))
     depth = len(set(block_numbers))
     if depth == 0 and config.layer_decay != 1:
-        raise InputError("--layer-decay finds no layer.N or blocks.N in this model. Leave it out.")
+        say("--layer-decay finds no layer.N or blocks.N here, so it lowers only the embeddings' lr")
     members = defaultdict(list)
     for name, parameter in parameters.items():
         peak_lr = config.lr * config.layer_decay ** levels_below_head(name, depth)

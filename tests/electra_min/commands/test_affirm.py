@@ -144,7 +144,7 @@ def test_a_t5_that_has_changed_or_gone_is_noticed(cli, tune, tiny_t5, make_t5):
         and "A_CG: 4 of 4 rows" in cli.said
     )
     Path("t5").rename("moved")
-    assert "Name it with --affirm-model" in cli("evaluate", "--model", "run", fails=True)
+    assert "where it is with --affirm-model" in cli("evaluate", "--model", "run", fails=True)
     few = ("--file", SAMPLE_DIR / "rte" / "dev.tsv")
     assert (
         cli("evaluate", "--model", "run", "--affirm-model", "moved", *few)

@@ -227,7 +227,7 @@ def test_leaked_rows_and_disputed_labels_are_counted(cli, tune):
     train = write("t.csv", "premise,hypothesis,label", [*rows, (*rows[0][:2], "neutral")])
     dev = write("d.csv", "premise,hypothesis,label", [*rows[:2], ("a", "b", "neutral")])
     tune("--train", train, "--dev", dev)
-    assert "holds 2 of the 3 rows of dev" in cli.said and "copies of 1 pair." in cli.said
+    assert "on 2 of the 3 rows of its dev set" in cli.shown and "copies of 1 pair." in cli.shown
 
 
 def test_a_three_way_model_on_a_two_way_file(cli, nli, score):

@@ -70,6 +70,6 @@ def test_mistakes(cli, tiny, tuned):
     assert "has no text" in cli(*pretrained, "--file", "empty.txt", fails=True)
     assert "one by one" in cli(*pretrained, "--model", tuned, "Owls.", fails=True)
     assert "needs two texts" in cli("inspect", "--model", tuned, "Owls.", fails=True)
-    assert "no RTD or classification head" in cli(
+    assert "has no classification head" in cli(
         "inspect", "--model", tiny / "generator", "Owls.", fails=True
     )

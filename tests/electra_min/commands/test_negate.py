@@ -14,8 +14,10 @@ from safetensors.torch import load_file
 from data_prep import negation_rows as building
 from data_prep.negated_pairs import NegationRow
 from data_prep.sources.catalog import SAMPLE_DIR
+from data_prep.sources.files import files_under
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Pair, matching_key, read_pairs
+from electra_min import load_classifier
 from electra_min.checkpoint.load import load_backbone
 from electra_min.evaluation import audit
 from electra_min.tasks import negate as negating
@@ -60,9 +62,22 @@ def nli_model(cli, tiny):
     return make
 
 
-def added(folder="run"):
-    lines = Path(folder, "negation-rows.jsonl").read_text(encoding="utf-8").splitlines()
-    return list(map(json.loads, lines))
+ADDED = []
+
+
+@pytest.fixture(autouse=True)
+def _watch_the_added_rows(monkeypatch):
+    def watched(*given):
+        rows, hashes = negating.rows_to_add(*given)
+        ADDED[:] = map(negating.as_record, rows)
+        return rows, hashes
+
+    monkeypatch.setattr("electra_min.commands.negate.rows_to_add", watched)
+
+
+def added():
+    """The rows that the last run was given."""
+    return list(ADDED)
 
 
 def added_pairs():
@@ -106,7 +121,8 @@ def test_a_named_task_trains_on_its_pairs_and_on_rows_that_can_be_read(cli, tune
         Pair(row["source_premise"], row["source_hypothesis"], row["source_label"]) for row in rows
     }
     assert {Pair(None, None, None)} < sources <= {Pair(None, None, None), *pairs}
-    file = read_pairs(Path("run/negation-rows.jsonl"), THREE_WAY)
+    cli("prepare", "--negate", "--task", "mnli", "--data-dir", SAMPLE_DIR, "--out", "rows.jsonl")
+    file = read_pairs(Path("rows.jsonl"), THREE_WAY)
     assert file.unlabelled == sum(bool(row["ruled_out"]) for row in rows)
     counted = cli("evaluate", "--model", "run", "--file", file.path, "--overlaps")
     assert counted["sets"][file.path.name]["overlaps"]["2-fine-tuning"]["same_pair"] == len(
@@ -118,7 +134,7 @@ def test_prepare_shows_the_rows_that_a_run_gets(cli, tune):
     flags = ("--task", "rte", "--data-dir", SAMPLE_DIR, "--seed", 3)
     tune(*flags)
     result = cli("prepare", "--negate", *flags, "--preview", 1, "--out", "rows.jsonl")
-    assert Path("rows.jsonl").read_bytes() == Path("run/negation-rows.jsonl").read_bytes()
+    assert list(map(json.loads, Path("rows.jsonl").read_text("utf-8").splitlines())) == added()
     assert result["counts"] == Counter(row["kind"] for row in added())
     for kind, [row] in result["preview"].items():
         assert row["kind"] == kind and row["hypothesis"] in cli.shown
@@ -130,25 +146,82 @@ def test_prepare_shows_the_rows_that_a_run_gets(cli, tune):
 
 
 def test_the_three_losses_against_their_formulas():
-    logits = torch.randn(3, 3)
+    logits = torch.randn(4, 3)
     objective = negating.Negation(lambda *given: logits)
-    rows = Rows.of({"ids": [1], "label": label} for label in (2, 0, -1))
-    more = [NegationRow("a", "b", "entailment"), NegationRow("a", "c", ruled_out="neutral")]
-    old = np.array([[0.2, 0.5, 0.3]])
+    pairs = [
+        Pair("a", "a"),
+        NegationRow("a", "b", "entailment"),
+        NegationRow("a", "c", ruled_out="neutral"),
+        Pair("a", "d", "not_entailment"),
+    ]
+    rows = Rows.of({"ids": [1], "label": label} for label in (-1, 0, -1, -1))
+    old = np.zeros((4, 3))
+    old[0] = [0.2, 0.5, 0.3]
     p = logits.softmax(-1).numpy()
 
-    losses = objective(negating.with_targets(rows, more, THREE_WAY, old).batch(rows.indices))
+    losses = objective(negating.with_targets(rows, pairs, THREE_WAY, old).batch(rows.indices))
     assert {name: float(loss) for name, loss in losses.items()} == pytest.approx(
         {
             "label": -np.log(p[1, 0]),
-            "unlikelihood": -np.log(1 - p[2, 1]),
+            "unlikelihood": -np.log(1 - p[2, 1]) - np.log(p[3, 1] + p[3, 2]),
             "distillation": (old[0] * np.log(old[0] / p[0])).sum(),
         },
         abs=1e-5,
     )
-    losses = objective(negating.with_targets(rows, more, THREE_WAY, None).batch(rows.indices))
-    assert float(losses["label"]) == pytest.approx(-np.log(p[0, 2] * p[1, 0]))
-    assert losses["distillation"] == 0
+
+
+def write_rows(name, rows):
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("premise", "hypothesis", "label"), *rows])
+
+
+def answers_of(model, rows):
+    answers = load_classifier(model).predict([row[:2] for row in rows])
+    return [answer["label"] for answer in answers]
+
+
+@pytest.mark.parametrize("unlabelled", [0, 6])
+def test_a_repair_learns_the_labels_that_correct_it(cli, tune, nli_model, unlabelled):
+    rows = [(f"The man has no {t}.", f"The man has a {t} in town.") for t in THINGS[:4]]
+    old = answers_of(nli_model(), rows)
+    right = [HEAD[HEAD.index(label) - 1] for label in old]
+    # The unlabelled rows include copies of the corrected ones, which must not be held.
+    others = [*rows, ("The dog is asleep.", "The dog is here."), ("It rains.", "It is wet.")]
+    labelled = [(*row, label) for row, label in zip(rows, right)]
+    write_rows("mine.csv", [*labelled, *((*row, "") for row in others[:unlabelled])])
+    flags = "--train mine.csv --dev mine.csv --max-steps 60 --lr 3e-3".split()
+    result = tune(*flags, model="nli")
+    assert result["before"]["dev"]["accuracy"] == 0 and result["before"]["dev"]["rows"] == 4
+    assert answers_of("run", rows) == right
+    assert ("2 of its 6 plain rows had no label" in cli.shown) == bool(unlabelled)
+    scores = cli("evaluate", "--model", "run")["sets"]["mine.csv"]
+    assert (scores["rows"], scores["accuracy"]) == (4, 1)
+
+
+def test_a_repair_learns_not_entailed_under_three_outputs(tune, nli_model):
+    files = own_file("entailment", "not_entailment")
+    result = tune(*files, "--max-steps", 60, "--lr", 3e-3, model=nli_model())
+    assert result["before"]["dev"]["accuracy"] < 1 == result["evaluation"]["dev"]["accuracy"]
+
+
+@pytest.mark.parametrize("is_repair", [True, False])
+def test_a_run_has_none_of_its_users_text_and_its_card_none_of_her_folders(
+    cli, tune, nli_model, tiny, tmp_path, is_repair
+):
+    folder = tmp_path / "acme-patients"
+    shutil.copytree(nli_model() if is_repair else tiny / "discriminator", folder / "parent")
+    rows = [
+        (f"Zebulon is holding a {t}.", f"Zebulon has a {t}.", HEAD[n % 3])
+        for n, t in enumerate(THINGS)
+    ]
+    write_rows(folder / "mine.csv", rows)
+    tune("--train", folder / "mine.csv", "--data-dir", folder, model=folder / "parent")
+    assert any("Zebulon" in row["premise"] for row in added())
+    for path in files_under(Path("run")):
+        assert b"zebulon" not in path.read_bytes().lower(), path
+        if path.name != "run.json":
+            assert b"acme" not in path.read_bytes(), path
+    assert "--model MODEL_FOLDER" in Path("run/README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -241,12 +314,12 @@ def test_a_stopped_repair_resumes_to_the_same_weights_and_scores(cli, tune, nli_
 
 
 def as_released(folder):
-    """A released run has its rows' hash under another name, and no file of them."""
+    """A released run has its rows' hash under another name, and the rows in a file."""
     record = json.loads(Path(folder, "run.json").read_text())
-    del record["inputs"]["set of negation rows"]
-    record["inputs"]["set of negated forms"] = "0" * 64
+    del record["inputs"][negating.ROWS_HASH]
+    record["inputs"]["set of negation rows"] = "0" * 64
     Path(folder, "run.json").write_text(json.dumps(record))
-    Path(folder, "negation-rows.jsonl").unlink()
+    Path(folder, "negation-rows.jsonl").write_text('{"premise": "A b.", "hypothesis": "C d."}')
 
 
 def test_a_released_run_does_its_second_stage_again_unless_it_had_finished(cli, tune):
@@ -261,12 +334,16 @@ def test_a_released_run_does_its_second_stage_again_unless_it_had_finished(cli, 
     tune(*flags)
     assert "rows of --negate have changed" in cli.said and cli.said.count("Training on") == 1
     assert "Resuming" not in cli.said and weights("run") == weights("whole")
+    assert not Path("run/negation-rows.jsonl").exists()
 
     as_released("run")
     tune(*flags)
-    assert "Training on" not in cli.said and not Path("run/negation-rows.jsonl").exists()
-    scores = cli("evaluate", "--model", "run", "--overlaps")["sets"]["mine.csv"]
-    assert scores["overlaps"]["2-fine-tuning"] is None and "has no negation-rows" in cli.said
+    assert "Training on" not in cli.said
+    write_rows("test.csv", [("A b.", "C d.", "other")])
+    scoring = ("evaluate", "--model", "run", "--file", "test.csv", "--overlaps")
+    assert cli(*scoring)["sets"]["test.csv"]["overlaps"]["2-fine-tuning"]["same_pair"] == 1
+    Path("run/negation-rows.jsonl").unlink()
+    assert cli(*scoring)["sets"]["test.csv"]["overlaps"]["2-fine-tuning"] is None
 
 
 @pytest.mark.parametrize("named", [True, False])
@@ -296,7 +373,7 @@ def test_a_triplets_source_is_trained_on_but_never_negated(tune, named):
 def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task):
     config = FinetuneConfig(task=task, data_dir=shared_data, max_rows=20_000, out=Path())
     data = read_task_data(config)
-    rows = negating.rows_to_add(data, data.task.labels, config)
+    rows, _ = negating.rows_to_add(data, data.task.labels, config)
     assert len(rows) > len(data.train) / 3
     assert not any(rebuilt(rows, other, shared_data) for other in NLI_TASKS)
     # Without the guard, some would be.
@@ -383,4 +460,4 @@ def test_a_run_is_not_resumed_on_other_rows(cli, tune, tiny, monkeypatch):
     model = ("--model", tiny / "discriminator")
     assert "--negate was True" in cli("finetune", *files, *model, *plain, fails=True)
     monkeypatch.setattr(building, "SETS_TEXT", 0.9)
-    assert "its set of negation rows has changed" in tune(*files, "--resume", fails=True)
+    assert "its set of rows that --negate adds has changed" in tune(*files, "--resume", fails=True)

@@ -235,19 +235,21 @@ def test_what_may_be_a_misreading_is_said(cli, tune, tmp_path, capsys):
     with pytest.raises(InputError, match="'1', read as no, is not one of 0, 1"):
         PairReader(None, "yes,no").read(tmp_path / "pairs", ["0", "1"])
     file = table("typo.csv", ("premise", "hypothesis", "label"), [*ROWS * 20, ("a", "b", "yse")])
-    tune(file, "--train", file)
-    assert (
-        "Few rows have yse." in cli.said
-        and "--train takes one path" in cli.said
-        and "Windows" not in cli.said
-    )
-    cli("evaluate", "--model", "typo")
-    assert "has changed" not in cli.said
-    table("typo.csv", ("premise", "hypothesis", "label"), ROWS)
-    assert (
-        cli("evaluate", "--model", "typo")["sets"]["typo.csv"]["rows"] == 3
-        and "has changed since" in cli.said
-    )
+    tune(file)
+    assert "Few rows have yse." in cli.said and "Windows" not in cli.said
+
+
+def test_a_second_file_is_not_dropped_in_silence(tune, capsys):
+    with pytest.raises(SystemExit):
+        tune("first.csv", "--train", "second.csv")
+    assert "--train takes one path" in capsys.readouterr().err
+
+
+def test_no_tenth_is_taken_of_a_file_that_has_changed(cli, tune):
+    tune(table("mine.csv", ("premise", "hypothesis", "label"), ROWS))
+    cli("evaluate", "--model", "mine")
+    table("mine.csv", ("premise", "hypothesis", "label"), ROWS[1:])
+    assert "has changed since" in cli("evaluate", "--model", "mine", fails=True)
 
 
 def test_a_corpus_in_json_gives_its_texts(cli, tmp_path):

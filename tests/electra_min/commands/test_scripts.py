@@ -261,7 +261,7 @@ def test_other_mistakes(cli, tiny, tune):
     assert "Cannot read no.tsv" in cli(
         *tune, "--train", "no.tsv", "--dev", "no.tsv", "--out", "run", fails=True
     )
-    assert "Fine-tune it first" in cli("evaluate", "--model", tiny / "generator", fails=True)
+    assert "no classification head" in cli("evaluate", "--model", tiny / "generator", fails=True)
     assert "loss is nan" in cli(
         *tune, "--task", "rte", "--lr", 1e30, "--max-steps", 9, "--out", "run", fails=True
     )

@@ -226,11 +226,12 @@ def test_predict_equals_the_pipeline_on_real_models(transformers, served):
     assert_equal_to_pipeline(transformers, folder, [text for text, _ in SENTENCES[:4]])
 
 
-def test_the_card_has_a_command_that_makes_the_model_again(cli, mood):
+def test_the_card_has_a_command_that_makes_the_model_again(cli, mood, tiny):
     card = Path("mood/README.md").read_text("utf-8")
     assert card.startswith("---\nlanguage") and "training file: mood.csv" in card
     assert "100.0%" in card and "## Limits" in card
     [command] = [line for line in card.splitlines() if line.startswith("    electra-min")]
+    shutil.copytree(tiny / "discriminator", "MODEL_FOLDER")
     cli(*shlex.split(command)[1:])
     made_again = Path("NEW_FOLDER/model.safetensors").read_bytes()
     assert made_again == Path("mood/model.safetensors").read_bytes()
