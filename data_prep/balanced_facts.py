@@ -3,7 +3,7 @@
     Ravel was born in France.          Ravel was born in [[Peru]].
     Ravel was not born in [[France]].  Ravel was not born in Peru.
 
-Expanded LAMA lacks the last one. There, no negated sentence is true.
+Expanded LAMA's variants lack the last one: none of their negated sentences is true.
 """
 
 from collections import Counter, defaultdict

@@ -94,14 +94,14 @@ TRUE_NEGATION = (True, True)  # Bako is not cold.
 FORMS = {
     # MLM reads true text, as it would on the web.
     "mlm": [TRUE, TRUE_NEGATION],
-    # In the paper's Expanded LAMA every negated sentence is false, so "not" gives the label away.
+    # As in the paper's variants of LAMA, every negated sentence is false: "not" tells the label.
     "rtd_paper": [TRUE, FALSE, FALSE_NEGATION],
     # Here a negated sentence is true as often as it is false.
     "rtd_balanced": [TRUE, FALSE, FALSE_NEGATION, TRUE_NEGATION],
 }
 TITLES = {
     "mlm": "MLM",
-    "rtd_paper": "RTD on the paper's kind of data",
+    "rtd_paper": "RTD with only false negations",
     "rtd_balanced": "RTD on balanced data",
 }
 TESTS = {
