@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from data_prep.examples import Example
-from data_prep.negation.cues import CUE
+from data_prep.negation.wider_cues import find_cues
 
 Bags = Counter[tuple[str, ...]]  # This counts rows by the cues that they have.
 
@@ -22,11 +22,8 @@ class Shortcut:
 
 
 def cue_bag(text: str) -> tuple[str, ...]:
-    """The text's cues in alphabetical order, with "n't" spelled "not"."""
-    cues = [cue.lower() for cue in CUE.findall(text)]
-    return tuple(
-        sorted("not" if cue in ("n't", "n’t", "n´t", "n`t", "nt") else cue for cue in cues)
-    )
+    """The names of the text's cues, in alphabetical order. The verdict counts the same cues."""
+    return tuple(sorted(find_cues(text)))
 
 
 def measure_shortcut(examples: Iterable[Example]) -> Shortcut:

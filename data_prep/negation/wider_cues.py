@@ -1,29 +1,50 @@
-"""Negation cues in CondaQA's wide sense.
+"""Negation cues in CondaQA's wide sense, as the verdict and the measure of a shortcut count them.
 
-Besides the cues of `cues.py`, these are words with a negative affix ("unusual") and words that
-negate by their meaning ("lack"). The RTD data uses only the cues of `cues.py`.
+Besides the cues of `cues.py`, these are other spellings of them ("wont", "w/o"), words with a
+negative affix ("unusual"), and words that negate by their meaning ("lack", "ruled out"). The
+paper's RTD data uses only the cues of `cues.py`.
 """
 
+import html
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from data_prep.negation.cues import count_cues
+from data_prep.negation.cues import CUE
 from data_prep.negation.word_lists import read_lists
 
-_LISTS = read_lists("wider_cues.txt")
-# A few entries, such as "instead" before "of", look past a space. The others need only their word.
-_IN_CONTEXT = [entry for entry in _LISTS["negative_words"] if r"\s" in entry]
-_PHRASE = re.compile(rf"(?i)\b({'|'.join(_IN_CONTEXT)})\b")
-_NEGATIVE_WORD = "|".join(entry for entry in _LISTS["negative_words"] if entry not in _IN_CONTEXT)
-_FALSE_AFFIX = "|".join(_LISTS["false_affixes"])
-_NEGATED_STEM = "|".join(_LISTS["negated_stems"])
+AFFIX = "an affix"  # The words with a negative affix are too many to tell apart, and share a name.
 
+_LISTS = read_lists("wider_cues.txt")
+
+
+def _any_of(list_name: str) -> str:
+    return f"(?:{'|'.join(_LISTS[list_name])})"
+
+
+# The last two are a curly apostrophe that was decoded wrongly, and one that was escaped.
+_APOSTROPHE = re.compile(r"[’‘´`ʼ′＇\x92�]|â€™|\\'")
+# This matches "don't", "dont", "do n't", "don 't", "don t" and "do'nt", but not "won t-shirts".
+_CONTRACTION = rf"{_any_of('contracted')}(?: ?n ?'+ ?t|'?nt|n[\"?;]t|n t(?!-| cell))"
+_SPELLINGS = {name: _any_of(name) for name in ("no", "never", "nothing", "without")}
+_SPELLINGS["not"] = f"{_CONTRACTION}|{_any_of('not')}|cannot"
+# Each spelling is in a group that is named for its cue.
+_SPELLING = re.compile(
+    rf"\b(?:{'|'.join(f'(?P<{cue}>{pattern})' for cue, pattern in _SPELLINGS.items())})\b"
+)
+_FALSE_PHRASE = re.compile(rf"\b{_any_of('false_phrases')}\b")
+_NEGATIVE_WORD = re.compile(rf"\b{_any_of('negative_words')}\b")
+_NEGATIVE_TEST = re.compile(
+    rf"\b{_any_of('tests')}[ :-]+(?:\w+ ){{0,3}}neg(?:ative)?\b(?! for\b)"
+    rf"|\bnegative (?:\w+ )?{_any_of('tests')}\b"
+)
 # Nearly every word with un-, non- or -less is negative, so the exceptions are listed. Most words
 # that start with in- or dis- are not negative, so there the negative stems are listed.
-_WIDER_CUE = re.compile(
-    rf"(?i)\b({_NEGATIVE_WORD}"
-    rf"|(?!{_FALSE_AFFIX})((un|non)-?[a-z]{{3,}}|[a-z]{{3,}}less(ly|ness)?)"
-    rf"|({_NEGATED_STEM})[a-z]*)\b"
+_REVERSED_VERB = rf"un{_any_of('reversed_verbs')}(?:e|s|es|ed|ing|ings)?\b"
+_AFFIXED_WORD = re.compile(
+    rf"\b(?!{_any_of('false_affixes')}|{_REVERSED_VERB}|unless\b)"
+    r"(?:(?:un|non)-?[a-z]{3,}|[a-z]{3,}less(?:ly|ness)?"
+    rf"|{_any_of('negated_stems')}[a-z]*)\b"
 )
 _NOT = re.compile(
     r"(?i)\b(can)(?:not|['’]t)\b|\b(won|shan|ain)['’]t\b| ?n['’]t\b|\s+not\b|\bnot\s+"
@@ -31,16 +52,42 @@ _NOT = re.compile(
 _UNCONTRACTED = {"won": "will", "shan": "shall", "ain": "is"}
 
 
-def has_cue(text: str) -> bool:
-    """Whether a whole word of the text negates. Capitals make no difference."""
-    if count_cues(text) or any(map(_has_wider_cue, text.split())):
-        return True
-    return bool(_PHRASE.search(text))
+def find_cues(text: str, own_cues: Sequence[str] = ()) -> Iterator[str]:
+    """A name for each cue in the text, plainest first: "not" for "doesn't", "never" for "nvr".
+
+    `own_cues` are a user's words or phrases. Capitals and spacing make no difference to any cue.
+    """
+    text = _plain(text)
+    for cue in own_cues:
+        if re.search(rf"(?<!\w){re.escape(_plain(cue))}(?!\w)", text):
+            yield cue
+    text = _FALSE_PHRASE.sub("", text)
+    text = _SPELLING.sub(lambda spelling: str(spelling.lastgroup), text)
+    for cue in CUE.findall(text):
+        yield "not" if cue == "n't" else cue
+    for cue in _NEGATIVE_WORD.findall(text):
+        yield cue.strip()
+    if "neg" in text and _NEGATIVE_TEST.search(text):
+        yield "negative"
+    for word in text.split():
+        if _has_affix(word):
+            yield AFFIX
+
+
+def has_cue(text: str, own_cues: Sequence[str] = ()) -> bool:
+    return any(find_cues(text, own_cues))
+
+
+def _plain(text: str) -> str:
+    """The text in lower case, with one kind of apostrophe and of space, and with no markup."""
+    text = html.unescape(html.unescape(text))  # Scraped reviews are often escaped twice.
+    text = _APOSTROPHE.sub("'", text).replace("_", " ")
+    return " ".join(text.lower().split())
 
 
 @lru_cache(2**17)  # The pattern is long, and most words come again and again.
-def _has_wider_cue(word: str) -> bool:
-    return bool(_WIDER_CUE.search(word))
+def _has_affix(word: str) -> bool:
+    return bool(_AFFIXED_WORD.search(word))
 
 
 def without_not(text: str) -> str:

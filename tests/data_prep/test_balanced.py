@@ -189,3 +189,11 @@ def test_the_shortcut_is_that_of_a_tree_on_the_cues():
     assert (shortcut.rows, shortcut.without_generator) == (500, True)
     alone = measure_shortcut([generated])
     assert (alone.rows, alone.balanced_accuracy, alone.false_with_cue) == (1, None, 1)
+
+
+def test_the_shortcut_counts_the_cues_that_the_verdict_does():
+    true = ["It was successful.", "It is useful.", "Owls hunt.", "It was unveiled."]
+    false = ["It was unsuccessful.", "It is useless.", "Owls fail to hunt.", "Owls hardly hunt."]
+    rows = [Example(text, "", "", ((0, 1),) * (text in false)) for text in true + false]
+    shortcut = measure_shortcut(rows)
+    assert shortcut.balanced_accuracy == shortcut.false_with_cue == 1
