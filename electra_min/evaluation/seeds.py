@@ -3,15 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
 from data_prep.sources.files import fingerprint
 from data_prep.sources.pairs import Texts
+from data_prep.sources.rtd_files import read_manifest
 from electra_min.evaluation.scores import ModelScores
+from electra_min.rtd.build import RECIPES
 from electra_min.tasks.negate import RELEASED_ROWS_HASH, ROWS_HASH
 from electra_min.training.record import RunRecord
 from electra_min.training.run import MAY_CHANGE
+
+# These settings of train.py name what its data is built from.
+DATA_SOURCES = "data facts corpus generator cue_tagger rte_labeller mnli_labeller snli_labeller"
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ def over_seeds(
 ) -> list[SeedGroup]:
     groups: dict[str, dict[str, ModelScores]] = defaultdict(dict)
     for record, result in zip(records, results):
-        if record:
+        if record and record.result:  # Unfinished runs may have stopped at different steps.
             recipe, seeds = _recipe_and_seeds(record)
             groups[recipe][seeds] = result
     spreads = [_spread(*group.values()) for group in groups.values() if len(group) > 1]
@@ -45,17 +51,28 @@ def _recipe_and_seeds(record: RunRecord) -> Texts:
     """A hash of all that made a run but its seed; and its seed, after those of earlier stages."""
     settings = {}
     for name, value in record.settings.items():
-        if value and name not in MAY_CHANGE:
+        is_set = value is not None and value is not False  # An older record may lack the others.
+        if is_set and name not in MAY_CHANGE:
             settings[name] = value
     seeds = str(settings.pop("seed", 0))
     inputs = dict(record.inputs)
     for name in inputs.keys() & {ROWS_HASH, RELEASED_ROWS_HASH}:
         inputs[name] = ""  # The seed draws the rows of --negate too.
+    if "data" in record.files and record.settings.get("data") in RECIPES:
+        inputs["data"] = _data_recipe(record)
+        inputs["vocabulary"] = ""  # For a port, this is a hash of the data's token ids.
     parent = record.parent.run
-    if parent and "training file" in parent.inputs:
+    if parent and parent.result:
         inputs["model"], earlier_seeds = _recipe_and_seeds(parent)
         seeds = f"{earlier_seeds} {seeds}"
     return fingerprint([settings, inputs]), seeds
+
+
+def _data_recipe(record: RunRecord) -> str:
+    """The seed draws the rows that train.py builds, so they are known by what they are made of."""
+    names = [record.settings.get(name) for name in DATA_SOURCES.split()]
+    manifest = read_manifest(Path(record.files["data"]))  # It is empty if the cache was cleared.
+    return fingerprint([names, manifest.sources_sha256, manifest.generator])
 
 
 def _spread(*runs: ModelScores) -> SeedGroup:
