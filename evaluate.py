@@ -80,6 +80,7 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
         precision=hardware.precision,
         split=config.split if f"negated-{task.name}" in sets else None,
         neutral=config.neutral,
+        cues=config.own_cues or None,
         predictions=predictions or None,
         compared=results[1:],
         seeds=over_seeds([candidate.record for candidate in candidates], results),

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from electra_min.evaluation.audit import Gain, Interval
+from electra_min.evaluation.audit import Gain
 from electra_min.evaluation.consistency import NEEDED
+from electra_min.evaluation.intervals import Interval
 from electra_min.evaluation.scores import ModelScores, SetScores
 from electra_min.evaluation.seeds import SeedGroup
 from electra_min.experiments.report import Table

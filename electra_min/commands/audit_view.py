@@ -16,9 +16,8 @@ from electra_min.output import aligned
 
 HOW_TO_READ = (
     "Balanced accuracy is the mean, over the labels, of the share of that label's rows that are "
-    "right, so favouring one label gains nothing. In brackets is the "
-    "range that 95% of resamples of the rows give. It is too narrow for a few dozen rows, and "
-    "leaves out the luck of training."
+    "right, so favouring one label gains nothing. In brackets is a 95% interval: it allows for the "
+    "luck of which rows are in the set, but not for the luck of training."
 )
 
 

@@ -65,6 +65,7 @@ class Evaluation:
     precision: str
     split: str | None  # It is the negated set's, if one was scored.
     neutral: str
+    cues: tuple[str, ...] | None = None  # These are the user's own, from --cues.
     predictions: list[Prediction] | None = None  # These are for a file that has no labels.
     compared: list[ModelScores]  # These are the models after the first.
     seeds: list[SeedGroup]

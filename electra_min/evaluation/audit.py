@@ -4,25 +4,38 @@ docs/audit.md explains each of them.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import torch
 
-from data_prep.sources.pairs import ENTAILMENT
-from electra_min.evaluation.metrics import Ranking, classification_scores, regression_scores
+from data_prep.sources.pairs import ENTAILMENT, Labels
+from electra_min.evaluation.intervals import Estimate, Interval, resample_weights
+from electra_min.evaluation.metrics import (
+    CLASSIFICATION,
+    REGRESSION,
+    classification_scores,
+    mean_auc,
+    ranks,
+    regression_scores,
+)
 from electra_min.output import Measures
 from electra_min.training.batching import Array, Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.inference import predict
 from electra_min.training.objectives import Objective
 
-RESAMPLES = 1000
-MEASURES = ("accuracy", "balanced_accuracy", "macro_f1", "mcc", "auc")
-REGRESSION_MEASURES = ("pearson", "spearman", "mse")
+MEASURES = (*CLASSIFICATION, "auc")
+CERTAIN = 1000.0  # An answer with this logit, against 0 for the others, is surer than any model's.
 
-Interval = list[float] | None  # The middle 95% of a measure's values over the resamples.
+
+@dataclass(frozen=True)
+class Outputs:
+    """A classifier's logits in its own order, and the names that it was taken to give them."""
+
+    names: Labels
+    logits: Array  # (rows, outputs)
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,8 @@ class Answers:
     gold: Array  # (rows,)
     logits: Array  # (rows, labels)
     units: Array  # (rows,) Rows with the same number, such as a triplet's, are resampled together.
+    outputs: Outputs | None = None  # `in_labels` keeps here what it made the logits from.
+    _estimates: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     @staticmethod
     def of(objective: Objective, rows: Rows, hardware: Hardware) -> "Answers":
@@ -45,13 +60,18 @@ class Answers:
     @property
     def names(self) -> tuple[str, ...]:
         """The names of the measures that get intervals."""
-        return REGRESSION_MEASURES if self.is_regression else MEASURES
+        return tuple(REGRESSION) if self.is_regression else MEASURES
+
+    @property
+    def main_measure(self) -> str:
+        """The verdict goes by this one."""
+        return "spearman" if self.is_regression else "balanced_accuracy"
 
     @cached_property
     def predicted(self) -> Array:
         return np.asarray(self.logits.argmax(-1))
 
-    @property
+    @cached_property
     def log_probabilities(self) -> Array:
         return torch.from_numpy(self.logits).log_softmax(-1).numpy()
 
@@ -64,7 +84,8 @@ class Answers:
         """The answers where this mask is true."""
         if rows.all():  # This keeps the resamples, if they have been drawn.
             return self
-        return Answers(self.gold[rows], self.logits[rows], self.units[rows])
+        outputs = self.outputs and Outputs(self.outputs.names, self.outputs.logits[rows])
+        return Answers(self.gold[rows], self.logits[rows], self.units[rows], outputs)
 
     def in_labels(self, labels: Sequence[str], outputs: Sequence[str]) -> "Answers":
         """Turn logits for the model's `outputs` into logits for `labels`.
@@ -78,24 +99,15 @@ class Answers:
             else:
                 others = np.delete(self.logits, outputs.index(ENTAILMENT), axis=1)
                 columns.append(np.logaddexp.reduce(others, axis=1))
-        return replace(self, logits=np.stack(columns, axis=1))
+        original = Outputs(tuple(outputs), self.logits)
+        return replace(self, logits=np.stack(columns, axis=1), outputs=original)
 
-    @cached_property
-    def rankings(self) -> list[Ranking]:
-        """Each label against the rest."""
-        columns = enumerate(self.log_probabilities.T)
-        return [Ranking(self.gold == label, column) for label, column in columns]
-
-    def scores(self, weights: Array | None = None) -> Measures:
-        """`weights` say how many times each row counts."""
-        if weights is None:
-            weights = np.ones(len(self.gold), dtype=int)
+    def scores(self) -> Measures:
         if self.is_regression:
-            return regression_scores(self.gold.repeat(weights), self.logits[:, 0].repeat(weights))
-        aucs = [ranking.auc(weights) for ranking in self.rankings]
-        defined = [auc for auc in aucs if auc is not None]
-        mean_auc = sum(defined) / len(defined) if defined else None
-        return {**classification_scores(self.gold, self.predicted, weights), "auc": mean_auc}
+            return regression_scores(self.gold, self.logits[:, 0])
+        scores = classification_scores(self.gold, self.predicted)
+        auc = float(self.measure("auc", np.ones(len(self.gold))))
+        return {**scores, "auc": None if np.isnan(auc) else auc}
 
     def scores_and_loss(self) -> Measures:
         scores = self.scores()
@@ -105,74 +117,121 @@ class Answers:
         losses = -np.take_along_axis(answerable.log_probabilities, answerable.gold[:, None], 1)
         return {**scores, "loss": float(losses.sum() / max(len(losses), 1))}
 
-    def measures(self, weights: Array | None = None) -> Array:
-        """The scores of `names`, in that order. One that is undefined is NaN."""
-        scores = self.scores(weights)
-        return np.array([scores[name] for name in self.names], dtype=float)
+    def measure(self, name: str, weights: Array) -> Array:
+        if self.is_regression:
+            return REGRESSION[name](self.gold, self.logits[:, 0], weights)
+        if name == "auc":
+            return mean_auc(self.gold, self.log_probabilities, weights)
+        return CLASSIFICATION[name](self.gold, self.predicted, weights)
 
-    @cached_property
-    def resampled(self) -> Array:
-        """The bootstrap: (RESAMPLES, measures). Every model on a set gets the same resamples."""
-        rng = np.random.default_rng(0)
-        units, unit_of_row = np.unique(self.units, return_inverse=True)
-        measures = []
-        for _ in range(RESAMPLES):
-            drawn = rng.integers(len(units), size=len(units))
-            times_drawn = np.bincount(drawn, minlength=len(units))
-            measures.append(self.measures(times_drawn[unit_of_row]))
-        return np.stack(measures)
+    def estimate(self, name: str) -> Estimate:
+        if name not in self._estimates:
+            self._estimates[name] = _bootstrap(self, name)
+        return self._estimates[name]
 
     def intervals(self) -> dict[str, Interval]:
-        return dict(zip(self.names, map(interval_of, self.resampled.T)))
+        return {name: self.estimate(name).interval for name in self.names}
 
 
-def interval_of(resampled: Array) -> Interval:
-    defined = resampled[np.isfinite(resampled)]
-    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else None
+def _bootstrap(answers: Answers, name: str) -> Estimate:
+    """The measure in each resample, with the imagined unit that `intervals.py` describes."""
+    if name == "spearman":  # The rows are ranked first, so that the imagined ones move no rank.
+        ranked = Answers(ranks(answers.gold), ranks(answers.logits[:, 0])[:, None], answers.units)
+        return _bootstrap(ranked, "pearson")
+    ones = np.ones(len(answers.gold))
+    importance = ones
+    if not answers.is_regression:  # A row of a rare label can move a balanced measure the most.
+        importance = 1 / np.bincount(answers.gold + 1)[answers.gold + 1]
+    with_right = _with_imagined_copy(answers, is_right=True)
+    with_wrong = _with_imagined_copy(answers, is_right=False)
+    lows = []
+    highs = []
+    for weights, imagined_weights in resample_weights(answers.units, importance):
+        both = np.hstack([weights, imagined_weights])
+        values = [with_right.measure(name, both), with_wrong.measure(name, both)]
+        if answers.is_regression:  # There, even a right row can make a measure worse.
+            values.append(answers.measure(name, weights))
+        lows.append(np.min(values, axis=0))
+        highs.append(np.max(values, axis=0))
+    value = float(answers.measure(name, ones))
+    return Estimate(value, np.concatenate(lows), np.concatenate(highs))
+
+
+def _with_imagined_copy(answers: Answers, is_right: bool) -> Answers:
+    """The rows, and then a copy of them that is answered as well, or as badly, as can be."""
+    gold = answers.gold
+    if answers.is_regression:
+        is_high = gold > gold.mean()
+        gold = _extremes(gold, is_high)
+        logits = _extremes(answers.logits, is_high == is_right)[:, None]
+    else:
+        size = answers.logits.shape[1]
+        predicted = gold if is_right else _wrong_labels(gold, size)
+        logits = CERTAIN * np.eye(size)[predicted]
+    return Answers(
+        gold=np.concatenate([answers.gold, gold]),
+        logits=np.concatenate([answers.logits, logits]),
+        units=np.tile(answers.units, 2),
+    )
+
+
+def _extremes(values: Array, is_high: Array) -> Array:
+    """The highest of the values for some rows, and the lowest for the others."""
+    margin = 0 if np.ptp(values) else 1  # A constant has no extremes of its own.
+    return np.asarray(np.where(is_high, values.max() + margin, values.min() - margin))
+
+
+def _wrong_labels(gold: Array, size: int) -> Array:
+    """For each row, the next of the set's labels; or of the model's, if the set has only one."""
+    labels = np.unique(gold[gold >= 0])
+    if len(labels) < 2:
+        labels = np.arange(size)
+    return np.asarray(labels[labels.searchsorted(gold, "right") % len(labels)])
 
 
 @dataclass(frozen=True)
 class Gain:
-    """How much higher a measure is for one model than for another."""
+    """How much higher a measure is for one model than for another, or on one part of a set."""
 
     value: float
     interval: list[float]
-    p: float  # It is two-sided, from the paired bootstrap.
+    p: float  # It is two-sided.
     sd: float | None = None  # It is over seeds, if there are several.
 
-
-Gains = dict[str, Gain | None]  # A measure's gain is None if the measure is undefined.
-
-
-def gains(runs: Sequence[tuple[Answers, Answers]]) -> Gains:
-    """The second model's gain over the first, as the mean over a pair of runs for each seed."""
-    differences = []  # (seeds, measures)
-    resampled = []  # (seeds, RESAMPLES, measures)
-    for base, other in runs:
-        differences.append(other.measures() - base.measures())
-        resampled.append(other.resampled - base.resampled)
-    by_measure = zip(np.transpose(differences), np.mean(resampled, axis=0).T)
-    result: Gains = dict.fromkeys(runs[0][0].names)
-    for name, (by_seed, by_resample) in zip(result, by_measure):
-        interval = interval_of(by_resample)
-        if interval and np.isfinite(by_seed).all():
-            beyond_zero = min((by_resample <= 0).sum(), (by_resample >= 0).sum())
-            p = 2 * (beyond_zero + 1) / (np.isfinite(by_resample).sum() + 1)
-            p = min(1.0, float(p))
-            sd = float(by_seed.std(ddof=1)) if len(runs) > 1 else None
-            result[name] = Gain(float(by_seed.mean()), interval, p, sd)
-    return result
+    @staticmethod
+    def of(differences: Sequence[Estimate]) -> "Gain | None":
+        """The mean of a difference for each seed. It is None if the measure is undefined."""
+        mean = Estimate.mean(differences)
+        if not mean.interval:
+            return None
+        by_seed = [difference.value for difference in differences]
+        sd = float(np.std(by_seed, ddof=1)) if len(by_seed) > 1 else None
+        return Gain(mean.value, mean.interval, mean.p, sd)
 
 
-def gains_without_shift(runs: Sequence[tuple[Answers, Answers]]) -> Gains:
-    """What is left of the gains once the first model gives each label as often as the second."""
+Runs = Sequence[tuple[Answers, Answers]]  # Two models' answers on one set, for each seed.
+Gains = dict[str, Gain | None]
+
+
+def gain_in(measure: str, runs: Runs) -> Gain | None:
+    """The second model's gain over the first."""
+    return Gain.of([other.estimate(measure).minus(base.estimate(measure)) for base, other in runs])
+
+
+def gains(runs: Runs) -> Gains:
+    return {name: gain_in(name, runs) for name in runs[0][0].names}
+
+
+def gains_without_shift(runs: Runs) -> Gains:
+    """What is left of the gains once the first model gives each label as often as the second.
+
+    AUC is left out, since it has no threshold to move.
+    """
     moved = []
     for base, other in runs:
         logits = shifted(base.logits, other.label_counts)
         moved.append((replace(base, logits=logits), other))
-    left = gains(moved)
-    del left["auc"]  # It has no threshold to move.
-    return left
+    return {name: gain_in(name, moved) for name in CLASSIFICATION}
 
 
 def shifted(logits: Array, counts: Array) -> Array:

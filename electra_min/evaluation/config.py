@@ -73,12 +73,20 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     predictions: Path | None = flag(None, "write each row's prediction to this .jsonl or .csv file")
     overlaps: bool = flag(False, "count the rows that occur in each run's training data")
     contrast: bool = flag(False, "also score contrast sets made of the file's own sentences")
+    cues: str | None = flag(
+        None, "more words or phrases that count as negation in your field", metavar="CUE,CUE"
+    )
     details: bool = flag(False, "after the verdict, print the full tables")
     html: Path | None = flag(None, "write the verdict and the tables as one page", metavar="FILE")
     fail_if_worse: bool = flag(
         False, "exit with 1 if a later model is worse than the first beyond the noise"
     )
     only_tenth: bool = flag(False, "score only the tenth of the file that --train held out")
+
+    @property
+    def own_cues(self) -> tuple[str, ...]:
+        cues = [cue.strip() for cue in (self.cues or "").split(",")]
+        return tuple(dict.fromkeys(filter(None, cues)))
 
     @classmethod
     def from_flags(cls, given: FlagValues) -> "EvaluateConfig":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from data_prep.console import InputError, say
 from data_prep.examples import Example
-from data_prep.negation.cues import count_cues
+from data_prep.negation.wider_cues import has_cue
 from data_prep.sources.benchmarks import (
     BENCHMARKS,
     TRUE_FALSE,
@@ -18,7 +18,7 @@ from data_prep.sources.benchmarks import (
 from data_prep.sources.catalog import locate
 from data_prep.sources.files import sha256
 from data_prep.sources.own_pairs import PairReader
-from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, TWO_WAY, KindedPair, Pair
+from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, TWO_WAY, Key, KindedPair, Pair
 from data_prep.sources.rtd_files import read_examples
 from data_prep.sources.tables import first_json_row
 from electra_min.evaluation.config import EvaluateConfig
@@ -28,8 +28,10 @@ from electra_min.evaluation.sets import (
     ScoringSet,
     benchmark_sets,
     contrast_set_of,
+    copy_key,
     probe_set,
     read_scoring_sets,
+    with_own_cues,
 )
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.task import Task
@@ -63,7 +65,7 @@ def read_discriminator_sets(config: EvaluateConfig, task: Task, record: RunRecor
                 sets[CONTRAST] = contrast_set_of(own.pairs, TWO_WAY)
         elif config.task in NLI_TASKS:
             for name, scoring_set in read_scoring_sets(config, task).items():
-                sets[name] = _two_way(scoring_set)
+                sets[name] = _two_way(scoring_set, config)
         else:
             if record and not config.task:
                 sets.update(_held_out_sets(record))
@@ -72,11 +74,11 @@ def read_discriminator_sets(config: EvaluateConfig, task: Task, record: RunRecor
                 sets[TRUE_FALSE] = replace(ScoringSet.of(statements.pairs), labels=TRUTH)
             if config.task != TRUE_FALSE:
                 for name, scoring_set in benchmark_sets(config).items():
-                    sets[name] = _two_way(scoring_set)
+                    sets[name] = _two_way(scoring_set, config)
             sets = {name: sets[name].at_most(config.dev_rows) for name in sets}
     if config.probes:
-        sets["negation-probes"] = _two_way(probe_set(TWO_WAY))
-    return sets
+        sets["negation-probes"] = _two_way(probe_set(TWO_WAY), config)
+    return with_own_cues(sets, config.own_cues)
 
 
 def _own_file(path: Path, config: EvaluateConfig) -> ScoringSet:
@@ -87,23 +89,23 @@ def _own_file(path: Path, config: EvaluateConfig) -> ScoringSet:
     columns = reader.columns(path, (*TRUTH, "0", "1"))
     if "hypothesis" in columns:
         file = reader.read_for_model(path, (*THREE_WAY, TWO_WAY[1]))
-        scoring_set = _two_way(ScoringSet.of(file.pairs, file.unlabelled))
+        scoring_set = _two_way(ScoringSet.of(file.pairs, file.unlabelled), config)
     else:
         file = read_statements(path, columns, reader.name_of)
         scoring_set = replace(ScoringSet.of(file.pairs), labels=TRUTH)
     return scoring_set.with_records(reader.records(path, columns, len(file.pairs)))
 
 
-def _two_way(scoring_set: ScoringSet) -> ScoringSet:
+def _two_way(scoring_set: ScoringSet, config: EvaluateConfig) -> ScoringSet:
     """A row that has no kind gets the place of its cue as one."""
     cases = []
     for case in scoring_set.cases:
-        cases.append(replace(case, kind=case.kind or _cue_place(case.pair)))
+        cases.append(replace(case, kind=case.kind or _cue_place(case.pair, config.own_cues)))
     return replace(scoring_set, cases=cases).two_way()
 
 
-def _cue_place(pair: Pair) -> str:
-    return CUE_PLACES[count_cues(pair.premise) > 0, count_cues(pair.hypothesis) > 0]
+def _cue_place(pair: Pair, own_cues: tuple[str, ...]) -> str:
+    return CUE_PLACES[has_cue(pair.premise, own_cues), has_cue(pair.hypothesis, own_cues)]
 
 
 def _held_out_sets(record: RunRecord) -> Sets:
@@ -125,10 +127,10 @@ def _held_out_sets(record: RunRecord) -> Sets:
 def _of_examples(examples: Iterable[Example]) -> ScoringSet:
     """A row's source is its kind, and the rows of a group are resampled together."""
     cases = []
-    units: dict[str, int] = {}
+    units: dict[str | Key, int] = {}
     for example in examples:
         text, _ = example.spliced()
         statement = KindedPair(text, "", TRUTH[example.is_false], example.source)
-        unit = units.setdefault(example.group or text, len(units))
+        unit = units.setdefault(example.group or copy_key(statement), len(units))
         cases.append(Case(statement, unit, kind=example.source))
     return ScoringSet(cases, labels=TRUTH)

@@ -1,6 +1,11 @@
-"""Metrics, defined as scikit-learn and SciPy define them."""
+"""Metrics, defined as scikit-learn and SciPy define them.
 
-import math
+Where a function takes `weights`, they say how much each row counts. Their shape is (rows,), or
+(resamples, rows) for a value in each resample.
+
+A gold label of -1 is an answer that the model cannot give. It counts as wrong in the accuracy, and
+balanced accuracy, macro F1 and MCC leave it out.
+"""
 
 import numpy as np
 
@@ -8,66 +13,99 @@ from electra_min.output import Measures
 from electra_min.training.batching import Array
 
 
-def classification_scores(
-    gold: Array, predicted: Array, weights: Array | None = None
-) -> dict[str, float]:
-    """Accuracy, and the measures that tell learning from a shift towards the commonest label.
+def accuracy(gold: Array, predicted: Array, weights: Array) -> Array:
+    return _mean(gold == predicted, weights)
 
-    A gold label of -1 is an answer that the model cannot give. It counts as wrong in the accuracy,
-    and the last three measures leave it out. `weights` say how many times each row counts.
+
+def balanced_accuracy(gold: Array, predicted: Array, weights: Array) -> Array:
+    """The accuracy once each row is divided by its label's number of rows: the mean recall.
+
+    Those numbers are the set's own in every resample. Were they the resample's, a label with one
+    row would have the same recall in all of them, and would seem to be known exactly.
     """
-    size = max(gold.max(initial=0), predicted.max(initial=0)) + 1
-    cells = (gold + 1) * size + predicted  # The matrix's first row is for the gold label -1.
-    counts = np.bincount(cells, weights, minlength=(size + 1) * size)
-    rows = int(counts.sum())
-    confusion = counts.reshape(size + 1, size)[1:].astype(float)  # (gold, predicted)
-    answerable = confusion.sum()
-    if not answerable:
-        zeros = dict.fromkeys(("accuracy", "majority", "balanced_accuracy", "macro_f1", "mcc"), 0.0)
-        return {"rows": rows, **zeros}
-    # Each of these three has a count for each label.
-    actual = confusion.sum(1)
-    given = confusion.sum(0)
-    right = confusion.diagonal()
+    actual, _, right = _label_totals(gold, predicted, weights)
+    sizes = np.bincount(gold[gold >= 0], minlength=actual.shape[-1])
+    return _ratio(_ratio(right, sizes).sum(-1), _ratio(actual, sizes).sum(-1))
 
-    occurs = actual > 0
-    recalls = right[occurs] / actual[occurs]
+
+def macro_f1(gold: Array, predicted: Array, weights: Array) -> Array:
+    actual, given, right = _label_totals(gold, predicted, weights)
     either = actual + given
-    f1s = 2 * right[either > 0] / either[either > 0]
-    covariance = right.sum() * answerable - given @ actual
-    square = answerable**2
-    deviations = math.sqrt((square - given @ given) * (square - actual @ actual))
+    f1s = _ratio(2 * right, either)
+    return _ratio(f1s.sum(-1), np.count_nonzero(either, axis=-1))
+
+
+def mcc(gold: Array, predicted: Array, weights: Array) -> Array:
+    actual, given, right = _label_totals(gold, predicted, weights)
+    covariance = right.sum(-1) * actual.sum(-1) - (given * actual).sum(-1)
+    given_variance = given.sum(-1) ** 2 - (given**2).sum(-1)
+    actual_variance = actual.sum(-1) ** 2 - (actual**2).sum(-1)
+    return _ratio(covariance, np.sqrt(given_variance * actual_variance))
+
+
+def _label_totals(gold: Array, predicted: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """For each label, the weight of the rows that have it, that are given it, and of both."""
+    labels = np.arange(max(gold.max(initial=0), predicted.max(initial=0)) + 1)
+    is_actual = gold[:, None] == labels  # (rows, labels)
+    is_given = (predicted[:, None] == labels) & (gold[:, None] >= 0)
+    return weights @ is_actual, weights @ is_given, weights @ (is_actual & is_given)
+
+
+def pearson(gold: Array, predicted: Array, weights: Array) -> Array:
+    """A constant has a correlation of 0."""
+    gold = _centred(gold, weights)
+    predicted = _centred(predicted, weights)
+    variances = _mean(gold**2, weights) * _mean(predicted**2, weights)
+    return _ratio(_mean(gold * predicted, weights), np.sqrt(variances))
+
+
+def spearman(gold: Array, predicted: Array, weights: Array) -> Array:
+    return pearson(ranks(gold), ranks(predicted), weights)
+
+
+def ranks(values: Array) -> Array:
+    """How many of the values each one exceeds. A tie counts half."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+
+
+def mse(gold: Array, predicted: Array, weights: Array) -> Array:
+    return _mean((gold - predicted) ** 2, weights)
+
+
+CLASSIFICATION = {
+    "accuracy": accuracy,
+    "balanced_accuracy": balanced_accuracy,
+    "macro_f1": macro_f1,
+    "mcc": mcc,
+}
+REGRESSION = {"pearson": pearson, "spearman": spearman, "mse": mse}
+
+
+def classification_scores(gold: Array, predicted: Array) -> dict[str, float]:
+    """Accuracy, and the measures that tell learning from a shift towards the commonest label."""
+    ones = np.ones(len(gold))
+    commonest = np.bincount(gold[gold >= 0], minlength=1).argmax()
     return {
-        "rows": rows,
-        "accuracy": float(right.sum() / rows),
-        "majority": float(actual.max() / rows),
-        "balanced_accuracy": float(recalls.mean()),
-        "macro_f1": float(f1s.mean()),
-        "mcc": float(covariance / deviations) if deviations else 0.0,
+        "rows": len(gold),
+        "accuracy": float(accuracy(gold, predicted, ones)),
+        "majority": float(accuracy(gold, np.full_like(gold, commonest), ones)),
+        "balanced_accuracy": float(balanced_accuracy(gold, predicted, ones)),
+        "macro_f1": float(macro_f1(gold, predicted, ones)),
+        "mcc": float(mcc(gold, predicted, ones)),
     }
 
 
 def regression_scores(gold: Array, predicted: Array) -> Measures:
     """`mse_of_mean` is the error of always answering with the mean, like a majority rate."""
+    ones = np.ones(len(gold))
     return {
         "rows": len(gold),
-        "pearson": _correlation(gold, predicted),
-        "spearman": _correlation(_ranks(gold), _ranks(predicted)),
-        "mse": float(np.mean((gold - predicted) ** 2)),
+        "pearson": float(pearson(gold, predicted, ones)),
+        "spearman": float(spearman(gold, predicted, ones)),
+        "mse": float(mse(gold, predicted, ones)),
         "mse_of_mean": float(np.var(gold)),
     }
-
-
-def _correlation(a: Array, b: Array) -> float:
-    if np.ptp(a) == 0 or np.ptp(b) == 0:  # A constant has no correlation.
-        return 0.0
-    return float(np.corrcoef(a, b)[0, 1])
-
-
-def _ranks(values: Array) -> Array:
-    """How many of the values each one exceeds. A tie counts half."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 
 
 def binary_f1(gold: Array, predicted: Array) -> float | None:
@@ -78,25 +116,45 @@ def binary_f1(gold: Array, predicted: Array) -> float | None:
     return float(2 * hits / (gold.sum() + predicted.sum()))
 
 
-class Ranking:
-    """Rows in the order of a score. They are sorted once, for the AUC of any resample of them."""
-
-    def __init__(self, is_positive: Array, scores: Array) -> None:
-        order = np.argsort(scores, kind="stable")
-        self.positives = order[is_positive[order]]
-        self.negatives = order[~is_positive[order]]
-        # For each positive, these count the negatives below it, and those below it or tied.
-        self.below = scores[self.negatives].searchsorted(scores[self.positives], "left")
-        self.up_to = scores[self.negatives].searchsorted(scores[self.positives], "right")
-
-    def auc(self, weights: Array) -> float | None:
-        """The chance that a positive outscores a negative. It is None unless there are both."""
-        positives = weights[self.positives]
-        running = np.append(0, weights[self.negatives].cumsum())
-        comparisons = positives.sum() * running[-1]
-        wins = positives @ (running[self.below] + running[self.up_to]) / 2  # A tie counts half.
-        return float(wins / comparisons) if comparisons else None
-
-
 def auc(gold: Array, scores: Array) -> float | None:
-    return Ranking(gold, scores).auc(np.ones(len(gold), dtype=int))
+    """The chance that a positive outscores a negative. It is None unless there are both."""
+    if gold.all() or not gold.any():
+        return None
+    return float(_auc(gold, scores, np.ones(len(gold))))
+
+
+def mean_auc(gold: Array, scores: Array, weights: Array) -> Array:
+    """Each label against the rest. `scores` has a column for each. One label alone gives NaN."""
+    labels = np.unique(gold)
+    if len(labels) < 2:
+        return np.full(weights.shape[:-1], np.nan)
+    aucs = [_auc(gold == label, scores[:, label], weights) for label in labels[labels >= 0]]
+    return np.asarray(np.mean(aucs, axis=0))
+
+
+def _auc(is_positive: Array, scores: Array, weights: Array) -> Array:
+    has_weight = np.atleast_2d(weights).any(0)  # Leaving out the other rows only saves time.
+    positives = np.flatnonzero(is_positive & has_weight)
+    negatives = np.flatnonzero(~is_positive & has_weight)
+    negatives = negatives[np.argsort(scores[negatives])]
+    # running[..., k] is the weight of the k negatives that score lowest.
+    running = np.zeros((*weights.shape[:-1], len(negatives) + 1))
+    np.cumsum(weights.take(negatives, axis=-1), axis=-1, out=running[..., 1:])
+    below = scores[negatives].searchsorted(scores[positives], "left")
+    below_or_tied = scores[negatives].searchsorted(scores[positives], "right")
+    beaten = (running.take(below, axis=-1) + running.take(below_or_tied, axis=-1)) / 2
+    return _ratio(_mean(beaten, weights.take(positives, axis=-1)), running[..., -1])
+
+
+def _centred(values: Array, weights: Array) -> Array:
+    values = values - values[..., :1]  # This makes a constant exactly 0, with no rounding error.
+    return np.asarray(values - _mean(values, weights)[..., None])
+
+
+def _mean(values: Array, weights: Array) -> Array:
+    return _ratio((values * weights).sum(-1), weights.sum(-1))
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    """It is 0 where the bottom is."""
+    return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom != 0))

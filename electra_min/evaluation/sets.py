@@ -1,5 +1,7 @@
 """The sets that a model is scored on: a task's dev set and negated set, a file, or the probes."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +13,7 @@ from data_prep.console import InputError
 from data_prep.contrast.split import sets_of
 from data_prep.negated_pairs import tidy
 from data_prep.negation.probes import make_probes
-from data_prep.negation.wider_cues import has_cue
+from data_prep.negation.wider_cues import find_cues
 from data_prep.sources.benchmarks import BENCHMARKS, read_benchmarks
 from data_prep.sources.catalog import locate
 from data_prep.sources.items import Item, fields_of, is_single
@@ -24,6 +26,7 @@ from data_prep.sources.pairs import (
     NLI_TASKS,
     THREE_WAY,
     TWO_WAY,
+    Key,
     KindedPair,
     Labels,
     Pair,
@@ -50,7 +53,7 @@ class Case:
     """A pair to score, and what the audit knows about it."""
 
     pair: Pair
-    unit: int  # Cases of one triplet, passage or template share this number.
+    unit: int  # Cases of one triplet, passage or template share this number, and so do copies.
     place: str | None = None  # In a negated set, this says which of the two sentences is negated.
     original: Texts | None = None  # In a negated set, the pair is an edit of this one.
     kind: str | None = None  # This is the kind of negation that is tried, if the set says.
@@ -63,6 +66,8 @@ class ScoringSet:
     unlabelled: int = 0  # This many rows of its file were skipped for want of a gold label.
     labels: Labels = ()  # If it has none of its own, it has the task's.
     tries_negation: bool = False  # All its rows were made to, whether or not each has a cue.
+    own_cues: tuple[str, ...] = ()  # The user's words that count as negation, besides ours.
+    counts_copies: bool = False  # The paper's rule for neutral rows makes copies on purpose.
 
     @property
     def pairs(self) -> list[Pair]:
@@ -73,16 +78,39 @@ class ScoringSet:
         return bool(self.cases[0].pair.label)
 
     @cached_property
+    def cues(self) -> list[list[str]]:
+        """For each row, the names of its negation cues."""
+        by_row = []
+        for pair in self.pairs:
+            names: list[str] = []
+            for text in fields_of(pair):
+                names += find_cues(text, self.own_cues)
+            by_row.append(names)
+        return by_row
+
+    @cached_property
     def is_negated(self) -> Array:
-        return np.array([any(map(has_cue, fields_of(pair))) for pair in self.pairs])
+        return np.array([bool(names) for names in self.cues])
+
+    @cached_property
+    def is_copy(self) -> Array:
+        """Whether a row repeats an earlier one, label and all, and so is no new evidence."""
+        seen = set()
+        is_copy = []
+        for pair in self.pairs:
+            key = (copy_key(pair), pair.label)
+            is_copy.append(key in seen and not self.counts_copies)
+            seen.add(key)
+        return np.array(is_copy)
 
     @staticmethod
     def of(pairs: Sequence[Pair], unlabelled: int = 0) -> "ScoringSet":
+        """A row's unit is the place of the first row that has its passage, or else its text."""
         cases = []
-        passages: dict[str, int] = {}
-        for number, pair in enumerate(pairs):
-            if isinstance(pair, Item) and pair.edit:
-                number = passages.setdefault(pair.edit[0], number)
+        first_places: dict[str | Key, int] = {}
+        for place, pair in enumerate(pairs):
+            passage = pair.edit[0] if isinstance(pair, Item) and pair.edit else None
+            number = first_places.setdefault(passage or copy_key(pair), place)
             kind = pair.kind if isinstance(pair, KindedPair) else None
             cases.append(Case(pair, unit=number, kind=kind))
         return ScoringSet(cases, unlabelled)
@@ -103,7 +131,7 @@ class ScoringSet:
         cases = [self.cases[number] for number in not_neutral(self.pairs, rule)]
         if rule == "copy":  # The triplets are no longer whole.
             cases = [replace(case, place=None) for case in cases]
-        return replace(self, cases=cases)
+        return replace(self, cases=cases, counts_copies=rule == "copy")
 
     def two_way(self, labels: Labels = TWO_WAY) -> "ScoringSet":
         """Neutral and contradiction both become the one of `labels` that is not entailment."""
@@ -120,6 +148,20 @@ class ScoringSet:
         if not three_way_names(outputs) or sorted(labels) == sorted(outputs):
             return replace(self, labels=outputs)
         return self.two_way(outputs if len(outputs) == 2 else labels)
+
+
+def copy_key(pair: Pair) -> Key:
+    """Rows whose texts differ only in capitals or spacing have the same key."""
+    choices = pair.choices if isinstance(pair, Item) else ()
+    key = []
+    for text in (*pair.texts, *choices):
+        text = unicodedata.normalize("NFKC", text).casefold()
+        key.append(" ".join(re.findall(r"\w+|\S", text)))
+    return tuple(key)
+
+
+def with_own_cues(sets: dict[str, ScoringSet], cues: tuple[str, ...]) -> dict[str, ScoringSet]:
+    return {name: replace(scoring_set, own_cues=cues) for name, scoring_set in sets.items()}
 
 
 def read_scoring_sets(config: EvaluateConfig, task: Task) -> dict[str, ScoringSet]:
@@ -145,7 +187,7 @@ def read_scoring_sets(config: EvaluateConfig, task: Task) -> dict[str, ScoringSe
         sets[CONTRAST] = contrast_set_of(pairs, task.labels).without_neutral(rule and "drop")
     if config.probes:
         sets["negation-probes"] = probe_set(task.labels).without_neutral(rule and "drop")
-    return sets
+    return with_own_cues(sets, config.own_cues)
 
 
 def _own_file(path: Path, config: EvaluateConfig, task: Task) -> ScoringSet:

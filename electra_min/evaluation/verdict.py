@@ -1,5 +1,6 @@
 """Plain sentences on how a model does with negation, each derived from an interval or a count."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,20 +9,24 @@ from textwrap import shorten
 import numpy as np
 
 from data_prep.console import counted
-from data_prep.negation.cues import CUE
-from data_prep.sources.items import fields_of
-from electra_min.evaluation.audit import Answers, Gain, gains, interval_of
+from data_prep.negation.wider_cues import AFFIX
+from electra_min.evaluation.audit import Answers, Gain, gain_in
+from electra_min.evaluation.intervals import is_above, is_below
+from electra_min.evaluation.output_order import BetterOrder, better_order
 from electra_min.evaluation.sets import Case, ScoringSet
 from electra_min.training.batching import Array
 
 ALL = "all rows"
 NEGATED = "with negation"
 PLAIN = "without negation"
-MEASURE = 1  # In `Answers.names`, this is balanced accuracy, or else Spearman's correlation.
 ONE_ANSWER = 0.95  # A model gives one answer throughout if it does so on this share of the rows.
-# A bootstrap over very few rows is too sure of itself. Five coins fall alike more often than 5%.
-FEWEST_ROWS = 6
+COMMON_KIND = 6  # A kind of negation is common in a set if it has this many rows.
 EXAMPLES = 3
+NO_NEGATION = (
+    "No row has a negation, so this set says nothing about that. If your field has words of its "
+    "own for it, name them with --cues."
+)
+TOO_FEW_LABELS = "The rows with and without negation have too few labels in common to compare."
 
 
 @dataclass(frozen=True)
@@ -38,108 +43,155 @@ class Change:
 class Verdict:
     sentences: list[str]
     changes: dict[str, Change] | None = None  # These are by part of the set.
+    gap: Gain | None = None  # This is the score with negation, less the score without.
+    better_order: BetterOrder | None = None
+    copies: int | None = None  # This many rows were left out, as copies of others.
 
 
 def judge(
     scoring_set: ScoringSet, answers: Answers, labels: Sequence[str], base: Answers | None
 ) -> Verdict:
     """`base` has the first model's answers, if this model is a later one."""
-    is_negated = scoring_set.is_negated | scoring_set.tries_negation
-    masks = {NEGATED: is_negated, PLAIN: ~is_negated}
-    parts = {}
-    for name, mask in masks.items():
-        if mask.any():
-            parts[name] = answers.only(mask)
+    is_counted = ~scoring_set.is_copy
+    has_negation = scoring_set.is_negated | scoring_set.tries_negation
+    is_negated = is_counted & has_negation
+    masks = {NEGATED: is_negated, PLAIN: is_counted & ~has_negation}
+    masks = {name: mask for name, mask in masks.items() if mask.any()}
+    parts = {name: answers.only(mask) for name, mask in masks.items()}
+    whole = answers.only(is_counted)
+
     sentences = [_level(name, part) for name, part in parts.items()]
+    gap = None
     if len(parts) == 2:
-        sentences.append(_gap(parts[NEGATED], parts[PLAIN]))
+        gap, sentence = _gap(parts[NEGATED], parts[PLAIN])
+        sentences.append(sentence)
     elif PLAIN in parts:
-        sentences.append("No row has a negation, so this set says nothing about that.")
+        sentences.append(NO_NEGATION)
     if labels:
-        sentences += _weakest_kinds(scoring_set.cases, answers, is_negated)
-        sentences.append(_variety({ALL: answers, **parts}, labels))
+        sentences += _weakest_kinds(scoring_set, answers, is_negated)
+        sentences.append(_variety({ALL: whole, **parts}, labels))
         sentences += _worst_failures(scoring_set, answers, labels, is_negated)
-    if not base:
-        return Verdict(sentences)
+    copies = int(scoring_set.is_copy.sum())
+    if copies:
+        sentences.append(
+            f"Copies of a row count once here, which leaves out {counted(copies)}. "
+            "The tables score every row."
+        )
+    if scoring_set.own_cues:
+        sentences.append(_own_cues(scoring_set))
 
-    if len(parts) == 2:
-        masks[ALL] = is_negated | ~is_negated
-        parts[ALL] = answers
-    changes = {name: _change(base, answers, parts[name], masks[name]) for name in parts}
-    comparison = [_changed(name, change) for name, change in changes.items()]
-    whole = list(changes.values())[-1]
-    for title, rows in (("Fixed", whole.fixed), ("Broke", whole.broke)):
-        for row in sorted(rows, key=lambda row: not is_negated[row])[:EXAMPLES]:
-            answered = f"was {labels[base.predicted[row]]}, now {labels[answers.predicted[row]]}"
-            comparison.append(f"{title}: {_quoted(scoring_set.cases[row])} ({answered})")
-    return Verdict(comparison + sentences, changes)
+    changes = None
+    if base:
+        if len(parts) == 2:
+            masks[ALL] = is_counted
+        changes = {name: _change(base, answers, mask) for name, mask in masks.items()}
+        comparison = [_changed(name, change) for name, change in changes.items()]
+        overall = list(changes.values())[-1]
+        for title, rows in (("Fixed", overall.fixed), ("Broke", overall.broke)):
+            for row in sorted(rows, key=lambda row: not is_negated[row])[:EXAMPLES]:
+                was = labels[base.predicted[row]]
+                now = labels[answers.predicted[row]]
+                quoted = _quoted(scoring_set.cases[row])
+                comparison.append(f"{title}: {quoted} (was {was}, now {now})")
+        sentences = comparison + sentences
+
+    order = None
+    # On a set that was made to mislead a model, another order can do well for that very reason.
+    if not scoring_set.tries_negation:
+        order = better_order(whole, tuple(labels), has_negation[is_counted])
+    if order:
+        sentences.insert(0, _misnamed(order, has_plain_rows=PLAIN in parts))
+    return Verdict(sentences, changes, gap, order, copies or None)
 
 
-def _side(interval: list[float] | None, level: float, rows: int) -> int:
-    """1 if the whole interval is above the level, -1 if it is below, and else 0."""
-    if not interval or rows < FEWEST_ROWS:
-        return 0
-    return (interval[0] > level) - (interval[1] < level)
+def _misnamed(order: BetterOrder, has_plain_rows: bool) -> str:
+    names = shlex.quote(",".join(order.names))
+    sentence = (
+        "The model's outputs seem to be named in the wrong order, and then the scores below mean "
+        f"nothing. In another order, balanced accuracy is {order.balanced_accuracy:.1%}, and not "
+        f"{order.balanced_accuracy_as_named:.1%}. To name them in that order, add --model-labels "
+        f"{names}. If it is the file's labels that are misnamed, correct --labels."
+    )
+    if not has_plain_rows:
+        sentence += " But every row has a negation, so the model may only be ignoring negation."
+    return sentence
 
 
 def _level(name: str, part: Answers) -> str:
-    rows = len(part.gold)
     scores = part.scores()
-    interval = part.intervals()[part.names[MEASURE]]
-    opening = f"{name.capitalize()} ({counted(rows)}):"
-    assert interval
-    low, high = interval
+    interval = part.estimate(part.main_measure).interval
+    opening = f"{name.capitalize()} ({counted(len(part.gold))}):"
     if part.is_regression:
-        return f"{opening} rank correlation {scores['spearman']:.2f} [{low:.2f}, {high:.2f}]."
+        assert interval
+        low, high = interval
+        return f"{opening} rank correlation {scores['spearman']:.3f} [{low:.3f}, {high:.3f}]."
     accuracy = f"{opening} right on {scores['accuracy']:.1%}"
     label_count = len(set(part.gold) - {-1})
     if label_count < 2:
         return f"{accuracy}. These rows have one label, so guessing could do as well."
     chance = 1 / label_count
-    unsure = "too few rows to set against" if rows < FEWEST_ROWS else "not clearly above"
-    side = (unsure, "above", "below")[_side(interval, chance, rows)]
+    side = "not clearly above"
+    if is_above(interval, chance):
+        side = "above"
+    if is_below(interval, chance):
+        side = "below"
+    assert interval
+    low, high = interval
     return (
         f"{accuracy}, where always giving the commonest label gets {scores['majority']:.1%}. "
-        f"Balanced accuracy is {scores['balanced_accuracy']:.1%} [{low:.0%}, {high:.0%}], "
-        f"{side} chance ({chance:.0%})."
+        f"Balanced accuracy is {scores['balanced_accuracy']:.1%} [{low:.1%}, {high:.1%}], "
+        f"{side} chance ({chance:.1%})."
     )
 
 
-def _gap(negated: Answers, plain: Answers) -> str:
-    if not negated.is_regression:  # Chance must be the same for both.
-        shared = np.intersect1d(negated.gold, plain.gold)
+def _gap(negated: Answers, plain: Answers) -> tuple[Gain | None, str]:
+    """The score with negation less the score without, and a sentence that says what it shows."""
+    scope = ""
+    if not negated.is_regression:  # Both sides must be scored on the same labels.
+        shared = list((set(negated.gold) & set(plain.gold)) - {-1})
         if len(shared) < 2:
-            return "The rows with and without negation have too few labels in common to compare."
+            return None, TOO_FEW_LABELS
+        if set(negated.gold) - {-1} != set(plain.gold) - {-1}:
+            scope = f", on the {len(shared)} labels that both sides have"
         negated = negated.only(np.isin(negated.gold, shared))
         plain = plain.only(np.isin(plain.gold, shared))
-    # The two parts share no row, so their resamples are paired in no particular order.
-    interval = interval_of(negated.resampled[:, MEASURE] - plain.resampled[::-1, MEASURE])
-    errors = sum((part.gold != part.predicted).sum() for part in (negated, plain))
-    evidence = min(len(negated.gold), len(plain.gold), errors)
-    side = _side(interval, 0, evidence)
-    if not side:
-        return "These rows cannot tell whether it does worse with negation than without."
-    return f"It does {'better' if side > 0 else 'worse'} with negation than without."
+    measure = negated.main_measure
+    gap = Gain.of([negated.estimate(measure).minus_unpaired(plain.estimate(measure))])
+    assert gap
+    finding = "These rows cannot tell whether it does worse"
+    if is_above(gap.interval, 0):
+        finding = "It does better"
+    if is_below(gap.interval, 0):
+        finding = "It does worse"
+    return gap, f"{finding} with negation than without. The difference is {_points(gap)}{scope}."
 
 
-def _kind(case: Case) -> str:
+def _own_cues(scoring_set: ScoringSet) -> str:
+    found = []
+    for cue in scoring_set.own_cues:
+        rows = sum(cue in names for names in scoring_set.cues)
+        found.append(f'"{cue}" (in {counted(rows)})')
+    return f"These cues of --cues count as negation too: {', '.join(found)}."
+
+
+def _kind(scoring_set: ScoringSet, row: int) -> str:
     """The set's own name for the row's kind of negation, or else its first cue."""
+    case = scoring_set.cases[row]
     if case.kind or case.place:
         return str(case.kind or case.place).replace("_", " ")
-    cue = CUE.search(" ".join(fields_of(case.pair)))
-    if not cue:
-        return "an affix or a negative word"
-    word = cue[0].lower()
-    return '"not"' if word.endswith("t") and word != "without" else f'"{word}"'
+    cues = scoring_set.cues[row]
+    if not cues:
+        return "no cue"
+    return AFFIX if cues[0] == AFFIX else f'"{cues[0]}"'
 
 
-def _weakest_kinds(cases: Sequence[Case], answers: Answers, is_negated: Array) -> Iterator[str]:
+def _weakest_kinds(scoring_set: ScoringSet, answers: Answers, is_negated: Array) -> Iterator[str]:
     is_right = answers.gold == answers.predicted
     by_kind = defaultdict(list)
     for row in np.flatnonzero(is_negated).tolist():
-        by_kind[_kind(cases[row])].append(is_right[row])
+        by_kind[_kind(scoring_set, row)].append(is_right[row])
     # A kind with very few rows is named only if there are not two others to compare.
-    common = [kind for kind in by_kind if len(by_kind[kind]) >= FEWEST_ROWS]
+    common = [kind for kind in by_kind if len(by_kind[kind]) >= COMMON_KIND]
     kinds = common if len(common) > 1 else list(by_kind)
     weakest = []
     for kind in sorted(kinds, key=lambda kind: np.mean(by_kind[kind])):
@@ -175,31 +227,36 @@ def _worst_failures(
             case = scoring_set.cases[row]
             said = f"{labels[answers.predicted[row]]}, {sureness[row]:.0%} sure"
             failure = f"Wrong: {_quoted(case)} (it is {case.pair.label}; it said {said})"
-            by_kind.setdefault(_kind(case), failure)
+            by_kind.setdefault(_kind(scoring_set, row), failure)
     return list(by_kind.values())
 
 
-def _change(base: Answers, answers: Answers, part: Answers, mask: Array) -> Change:
-    gain = gains([(base.only(mask), part)])[part.names[MEASURE]]
-    was_right = (base.gold == base.predicted) & (not part.is_regression)
-    is_right = (answers.gold == answers.predicted) & (not part.is_regression)
+def _change(base: Answers, answers: Answers, mask: Array) -> Change:
+    gain = gain_in(answers.main_measure, [(base.only(mask), answers.only(mask))])
+    was_right = (base.gold == base.predicted) & (not answers.is_regression)
+    is_right = (answers.gold == answers.predicted) & (not answers.is_regression)
     fixed = np.flatnonzero(mask & is_right & ~was_right).tolist()
     broke = np.flatnonzero(mask & was_right & ~is_right).tolist()
-    evidence = len(part.gold) if part.is_regression else len(fixed) + len(broke)
-    side = _side(gain.interval if gain else None, 0, evidence)
-    return Change(("cannot tell", "better", "worse")[side], gain, fixed, broke)
+    outcome = "cannot tell"
+    if gain and is_above(gain.interval, 0):
+        outcome = "better"
+    if gain and is_below(gain.interval, 0):
+        outcome = "worse"
+    return Change(outcome, gain, fixed, broke)
 
 
 def _changed(name: str, change: Change) -> str:
     sentence = f"Against the first model, {name.replace(ALL, 'on all rows')}: {change.outcome}."
     if change.gain:
-        low, high = (100 * end for end in change.gain.interval)
-        sentence += (
-            f" The change is {100 * change.gain.value:+.1f} points [{low:+.1f}, {high:+.1f}]."
-        )
+        sentence += f" The change is {_points(change.gain)}."
     if change.fixed or change.broke:
         sentence += f" It fixed {counted(len(change.fixed))}, and broke {len(change.broke):,}."
     return sentence
+
+
+def _points(gain: Gain) -> str:
+    low, high = gain.interval
+    return f"{100 * gain.value:+.1f} points [{100 * low:+.1f}, {100 * high:+.1f}]"
 
 
 def _quoted(case: Case) -> str:

@@ -26,7 +26,7 @@ class Share:
 
     value: float
     sd: float | None = None  # It is over seeds.
-    interval: list[float] | None = None  # It holds 95% of the set's resamples.
+    interval: list[float] | None = None  # It is a 95% interval over the set's rows.
     p: float | None = None  # Only a difference has one.
 
     @staticmethod

@@ -11,6 +11,7 @@ import numpy as np
 from data_prep.sources.pairs import Labels
 from data_prep.sources.reading import Json, read_json_rows
 from electra_min.evaluation.audit import Answers, Gains, gains, gains_without_shift
+from electra_min.evaluation.intervals import is_above
 from electra_min.experiments.report import Share, share, verdict
 from electra_min.experiments.study import Arm, Step, Study, Trial
 from electra_min.tasks.table import TASKS
@@ -59,8 +60,8 @@ class SetResults:
     def above_chance(self, arm: Arm) -> bool:
         """Whether each seed's whole interval is above the majority rate, or a correlation of 0."""
         measure = "accuracy" if self.labels else "spearman"
-        lowest = min(scores["intervals"][measure][0] for scores in self.scores[arm])
-        return bool(lowest > self.first.get("majority", 0))
+        chance = self.first.get("majority", 0)
+        return all(is_above(scores["intervals"][measure], chance) for scores in self.scores[arm])
 
     @cache
     def _answers(self, arm: Arm) -> list[Answers]:

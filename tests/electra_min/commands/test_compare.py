@@ -123,3 +123,33 @@ def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, t
         *"--train own.csv --dev own.csv --out own".split(),
     )
     assert "The model has no, yes" in cli("evaluate", "--model", "own", "--probes", fails=True)
+
+
+def test_seeds_of_pretraining_and_then_fine_tuning_are_one_group(cli, tiny, tune):
+    def pretrain_and_tune(name, seed, *words):
+        data = "--generator frequency --scale 0 --per-variant 8 --max-steps 1".split()
+        flags = ("--model", tiny / "discriminator", "--data-dir", SAMPLE_DIR, *data, *words)
+        cli("train", *flags, "--seed", seed, "--out", f"rtd-{name}")
+        tune(name, "--model", f"rtd-{name}", "--seed", seed, "--max-steps", 1)
+        return ["--model", name]
+
+    models = []
+    for seed in range(3):
+        models += pretrain_and_tune(f"seed-{seed}", seed)
+    models += pretrain_and_tune("other-rate", 3, "--lr", 0.003)
+    models += pretrain_and_tune("other-facts", 4, "--facts", "wikipedia")
+    [group] = cli("evaluate", *models)["seeds"]
+    assert group["models"] == ["seed-0", "seed-1", "seed-2"]
+
+
+def test_a_users_cues_are_used_and_recorded(cli, tune):
+    tune("run", "--max-steps", 1)
+    rows = (
+        "It is in remission.,It is active.,not_entailment\nIt is back.,It is active.,entailment\n"
+    )
+    Path("own.csv").write_text(f"premise,hypothesis,label\n{rows}")
+    flags = "--model run --file own.csv --html page.html".split()
+    result = cli("evaluate", *flags, "--cues", "In remission, quiescent,")
+    assert result["cues"] == ["In remission", "quiescent"]
+    assert result["sets"]["own.csv"]["with_negation"]["rows"] == 1
+    assert "quiescent" in cli.shown and "quiescent" in Path("page.html").read_text(encoding="utf-8")

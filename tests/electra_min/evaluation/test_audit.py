@@ -3,7 +3,7 @@ import pytest
 
 from data_prep.sources.negated_nli import Triplet
 from data_prep.sources.pairs import Pair
-from electra_min.evaluation.audit import Answers, Gain, gains, gains_without_shift, shifted
+from electra_min.evaluation.audit import Answers, gains, gains_without_shift, shifted
 from electra_min.evaluation.scores import score_set
 from electra_min.evaluation.sets import Case, ScoringSet
 
@@ -76,7 +76,8 @@ def test_a_gain_from_a_label_shift_vanishes_and_one_from_skill_does_not():
     gain = gains([(base, biased)])
     assert gain["accuracy"].interval[0] > 0.1
     assert gain["auc"].value == pytest.approx(0)
-    assert gains_without_shift([(base, biased)])["accuracy"] == Gain(0, interval=[0, 0], p=1)
+    nothing = gains_without_shift([(base, biased)])["accuracy"]
+    assert (nothing.value, nothing.p) == (0, 1)
     left = gains_without_shift([(base, skilled)])["balanced_accuracy"]
     assert left.interval[0] > 0.1 and left.p < 0.01
 
