@@ -28,6 +28,9 @@ from electra_min.training.objectives import Objective
 
 MEASURES = (*CLASSIFICATION, "auc")
 CERTAIN = 1000.0  # An answer with this logit, against 0 for the others, is surer than any model's.
+# An imagined score is an extreme one, which moves a correlation at least three times as much as
+# a typical row does. So it counts as this much of a row.
+EXTREME_ROW = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -135,19 +138,21 @@ class Answers:
 
 def _bootstrap(answers: Answers, name: str) -> Estimate:
     """The measure in each resample, with the imagined unit that `intervals.py` describes."""
-    if name == "spearman":  # The rows are ranked first, so that the imagined ones move no rank.
-        ranked = Answers(ranks(answers.gold), ranks(answers.logits[:, 0])[:, None], answers.units)
-        return _bootstrap(ranked, "pearson")
+    if name == "spearman":
+        return _bootstrap_ranks(answers)
     ones = np.ones(len(answers.gold))
-    importance = ones
-    if not answers.is_regression:  # A row of a rare label can move a balanced measure the most.
+    if answers.is_regression:
+        importance = ones
+        imagined_share = EXTREME_ROW
+    else:  # A row of a rare label can move a balanced measure the most.
         importance = 1 / np.bincount(answers.gold + 1)[answers.gold + 1]
+        imagined_share = 1
     with_right = _with_imagined_copy(answers, is_right=True)
     with_wrong = _with_imagined_copy(answers, is_right=False)
     lows = []
     highs = []
     for weights, imagined_weights in resample_weights(answers.units, importance):
-        both = np.hstack([weights, imagined_weights])
+        both = np.hstack([weights, imagined_share * imagined_weights])
         values = [with_right.measure(name, both), with_wrong.measure(name, both)]
         if answers.is_regression:  # There, even a right row can make a measure worse.
             values.append(answers.measure(name, weights))
@@ -155,6 +160,17 @@ def _bootstrap(answers: Answers, name: str) -> Estimate:
         highs.append(np.max(values, axis=0))
     value = float(answers.measure(name, ones))
     return Estimate(value, np.concatenate(lows), np.concatenate(highs))
+
+
+def _bootstrap_ranks(answers: Answers) -> Estimate:
+    """The rows are ranked before any is imagined, so that an imagined one moves no rank."""
+    ranked = Answers(ranks(answers.gold), ranks(answers.logits[:, 0])[:, None], answers.units)
+    estimate = _bootstrap(ranked, "pearson")
+    # Ranks among n rows are coarse, which pulls their correlation towards 0 by up to about 0.5 / n.
+    bias = 0.5 / len(np.unique(answers.units))
+    lows = np.maximum(estimate.lows - bias, -1)
+    highs = np.minimum(estimate.highs + bias, 1)
+    return Estimate(estimate.value, lows, highs)
 
 
 def _with_imagined_copy(answers: Answers, is_right: bool) -> Answers:

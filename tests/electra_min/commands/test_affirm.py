@@ -11,7 +11,6 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.items import Item, file_of, filled_rows
 from electra_min import load_model
 from electra_min.affirmative.t5_files import save_t5
-from electra_min.evaluation import audit
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 from electra_min.training import devices
@@ -20,11 +19,6 @@ from electra_min.training.run import Run
 DATA = ("--data-dir", SAMPLE_DIR, "--precision", "fp32")
 GREEDY = ("--affirm-decoding", "greedy")  # Tiny pieces must repeat, which sampling penalises.
 LEARNING = ("--lr", 1e-2, "--batch-size", 8, "--weight-decay", 0)
-
-
-@pytest.fixture(autouse=True)
-def _few_resamples(monkeypatch):
-    monkeypatch.setattr(audit, "RESAMPLES", 20)
 
 
 @pytest.fixture

@@ -16,7 +16,6 @@ from data_prep.sources.files import sha256, write_json_rows
 from data_prep.sources.items import Item
 from electra_min.affirmative.interpretations import Interpreter
 from electra_min.affirmative.writers import FileWriter
-from electra_min.evaluation import audit
 from electra_min.tasks.items import item_tokens
 from electra_min.tasks.table import TASKS
 from electra_min.training.encoding import RowEncoder
@@ -24,11 +23,6 @@ from electra_min.training.encoding import RowEncoder
 ROOT = Path(__file__).parents[3]
 DATA = ("--data-dir", SAMPLE_DIR, "--precision", "fp32")
 SAID = " Affirmative interpretation: it is so"
-
-
-@pytest.fixture(autouse=True)
-def _few_resamples(monkeypatch):
-    monkeypatch.setattr(audit, "RESAMPLES", 20)
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Pair, matching_key, read_pairs
 from electra_min.checkpoint.load import load_backbone
-from electra_min.evaluation import audit
 from electra_min.tasks import negate as negating
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
@@ -32,7 +31,6 @@ THINGS = "cup ball rope pen key map hat box fan jug mop saw tin urn net".split()
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     monkeypatch.setattr(building, "HELD_OUT_SETS", 100)
-    monkeypatch.setattr(audit, "RESAMPLES", 5)
 
 
 @pytest.fixture

@@ -134,7 +134,8 @@ def test_the_verdict_comes_first_and_the_tables_on_request(cli, mood, monkeypatc
     assert cli.shown.splitlines()[1].startswith("  With negation (30 rows): right on 100.0%")
     assert len(cli.shown.splitlines()) < 12 and "MCC" not in cli.shown
     assert cli(*words, "--details") == plain
-    assert "100.0% [100.0%, 100.0%]" in cli.shown
+    low, high = plain["sets"]["mood.csv"]["intervals"]["accuracy"]
+    assert low < high and f"100.0% [{low:.1%}, 100.0%]" in cli.shown
     assert "said bad" in cli.shown and "truly good" in cli.shown
 
 

@@ -87,14 +87,14 @@ def test_accuracy_is_covered_at_every_true_rate(rows):
         assert coverage >= 0.92
 
 
-@pytest.mark.parametrize("is_regression", [False, True])
-def test_the_other_measures_are_covered_on_ten_rows(is_regression):
+@pytest.mark.parametrize(("is_regression", "noise"), [(False, 1), (True, 1), (True, 0.2)])
+def test_the_other_measures_are_covered_on_ten_rows(is_regression, noise):
     rng = np.random.default_rng(0)
 
     def draw(rows):
         gold = rng.uniform(0, 5, rows) if is_regression else draw_gold(rng, rows, [0.7, 0.3])
         signal = gold[:, None] if is_regression else 2 * np.eye(2)[gold]
-        return Answers(gold, signal + rng.normal(size=signal.shape), np.arange(rows))
+        return Answers(gold, signal + noise * rng.normal(size=signal.shape), np.arange(rows))
 
     truth = draw(100_000).scores()
     samples = [draw(10) for _ in range(50)]

@@ -12,7 +12,6 @@ import pytest
 
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.commands.main import load_command, run_command
-from electra_min.evaluation import audit
 
 MARKUP = "<script>alert(1)</script> a|b [x](http://y)"
 
@@ -42,9 +41,7 @@ def study(tmp_path_factory, tiny):
         "--precision",
         "fp32",
     ]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(audit, "RESAMPLES", 20)
-        yield ["reproduce", *words], folder / "out", run_command("reproduce", list(map(str, words)))
+    return ["reproduce", *words], folder / "out", run_command("reproduce", list(map(str, words)))
 
 
 def table(out, section, title):
