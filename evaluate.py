@@ -24,6 +24,7 @@ from electra_min.commands.results import Evaluation
 from electra_min.commands.routes import interpreter_for, route_evaluate
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.candidate import Candidate, common_task
+from electra_min.evaluation.cautions import OTHER_INTERPRETATIONS, cautions_for
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.discriminator_sets import read_discriminator_sets
 from electra_min.evaluation.overlaps import count_overlaps
@@ -63,9 +64,14 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
             if interpreter:
                 scoring_set = scoring_set.with_pairs(interpreter.add_to(scoring_set.pairs))
             answers = candidate.answer(scoring_set, task)
+            scoring_set = scoring_set.with_cuts(candidate.encoder.were_cut)
             labels = scoring_set.labels or task.labels
             scores = score_set(scoring_set, answers, labels, first_answers.get(name))
             scores.truncated = candidate.encoder.report(name)
+            cautions = cautions_for(candidate, name, scoring_set, config)
+            if interpreter and not interpreter.is_as_trained:
+                cautions.append(OTHER_INTERPRETATIONS)
+            scores.cautions = cautions or None
             result.sets[name] = scores
             first_answers.setdefault(name, answers)
             if config.predictions or not scoring_set.is_labelled:
@@ -84,6 +90,7 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
         precision=hardware.precision,
         split=config.split if f"negated-{task.name}" in sets else None,
         neutral=config.neutral,
+        cues=config.own_cues or None,
         predictions=predictions or None,
         compared=results[1:],
         seeds=over_seeds([candidate.record for candidate in candidates], results),

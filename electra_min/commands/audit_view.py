@@ -16,9 +16,8 @@ from electra_min.output import aligned
 
 HOW_TO_READ = (
     "Balanced accuracy is the mean, over the labels, of the share of that label's rows that are "
-    "right, so favouring one label gains nothing. In brackets is the "
-    "range that 95% of resamples of the rows give. It is too narrow for a few dozen rows, and "
-    "leaves out the luck of training."
+    "right, so favouring one label gains nothing. In brackets is a 95% interval: it allows for the "
+    "luck of which rows are in the set, but not for the luck of training."
 )
 
 
@@ -40,7 +39,7 @@ def show_evaluation(result: Evaluation) -> Iterator[str]:
             yield _wrapped(table.note) + "\n" if table.note else ""
     yield from map(_wrapped, report.about)
     has_tables = any(scores.overlaps for scores in result.first.sets.values())
-    if report.claims and not (result.details or has_tables):
+    if HOW_TO_READ in report.about and not (result.details or has_tables):
         yield "For the full tables, add --details."
 
 
@@ -54,9 +53,11 @@ def _report(result: Evaluation, details: bool) -> Report:
     sections = []
     for name, first in result.first.sets.items():
         for model in models:
-            verdict = model.sets[name].verdict
-            if verdict:
-                claims.append(Claim(f"{model.model} on {name}", "\n".join(verdict.sentences)))
+            scores = model.sets[name]
+            sentences = list(scores.verdict.sentences) if scores.verdict else []
+            sentences += scores.cautions or ()
+            if sentences:
+                claims.append(Claim(f"{model.model} on {name}", "\n".join(sentences)))
         tables: list[Table] = [kind_table(name, models)] if name == CONTRAST else []
         if details or first.overlaps or not first.verdict:
             tables += set_tables(name, models)
@@ -64,8 +65,9 @@ def _report(result: Evaluation, details: bool) -> Report:
     if result.seeds:
         sections.append(Section("Seeds", "", list(map(seed_table, result.seeds))))
 
-    about = [HOW_TO_READ] if claims else []
-    if result.compared and claims:
+    has_verdict = any(scores.verdict for scores in result.first.sets.values())
+    about = [HOW_TO_READ] if has_verdict else []
+    if result.compared and has_verdict:
         about.append("A change is in points of balanced accuracy, or for scores of correlation.")
     if result.compared and CONTRAST in result.first.sets:
         about.append("The contrast sets flatter a model of --negate, which trains on such rows.")
@@ -87,4 +89,5 @@ def _prediction(row: Prediction) -> str:
     assert row.probabilities
     texts = [str(row.pair[name]) for name in ("premise", "hypothesis") if name in row.pair]
     pair = " ".join(" => ".join(texts).split())
-    return f"{row.predicted} ({row.probabilities[str(row.predicted)]:.0%})  {pair}"
+    mark = "; cut" if row.truncated else ""
+    return f"{row.predicted} ({row.probabilities[str(row.predicted)]:.0%}{mark})  {pair}"

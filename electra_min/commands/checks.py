@@ -10,7 +10,6 @@ from data_prep.console import InputError, say
 from data_prep.own_text import CORPUS
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
-from data_prep.sources.files import sha256
 from data_prep.sources.outputs import check_replaceable
 from data_prep.sources.own_facts import read_facts
 from data_prep.sources.own_pairs import PairReader
@@ -127,10 +126,6 @@ def check_scoring_sets(config: EvaluateConfig, sets: Mapping[str, ScoringSet]) -
     has_split = any(scoring_set.cases[0].place for scoring_set in sets.values())
     if config.split != EvaluateConfig.split and not has_split and config.neutral != "copy":
         say("--split chooses rows of a task's negated set, and none is scored here")
-    for name in config.models if config.file and not config.only_tenth else ():
-        record = read_record(name)
-        if record and record.inputs.get("training file") == sha256(Path(str(config.file))):
-            say(f"{name} was trained on {config.file}, so these scores flatter it")
     if config.judge != EvaluateConfig.judge:
         say("--judge is for the interpretations of a T5, and none is scored here")
 

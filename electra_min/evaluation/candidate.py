@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from data_prep.console import InputError, say
+from data_prep.console import InputError
 from data_prep.negation.inference import as_inference
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.own_pairs import PairReader
@@ -47,9 +47,8 @@ class Candidate:
             compile_blocks(self.model)
         self.model.to(hardware.device)
         self.labels = backbone.labels
+        self.is_multi_label = backbone.is_multi_label
         self.reads_single = reads_single(backbone)
-        if self.record and not self.record.result:
-            say(f"{name} is not finished: this is its last checkpoint")
         self.encoder = config.row_encoder(backbone)
 
     def answer(self, scoring_set: ScoringSet, task: Task) -> Answers:
@@ -63,7 +62,7 @@ class Candidate:
         answers = Answers.of(task.objective(self.model), rows, self.hardware)
         if not task.outputs:
             answers = answers.in_labels(task.labels, self.labels)
-        return replace(answers, units=units)
+        return replace(answers, units=units, is_multi_label=self.is_multi_label)
 
     def _detect(self, scoring_set: ScoringSet) -> Answers:
         """A row is false, or not entailed, if any token is marked replaced. That is label 1."""

@@ -80,6 +80,9 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     predictions: Path | None = flag(None, "write each row's prediction to this .jsonl or .csv file")
     overlaps: bool = flag(False, "count the rows that occur in each run's training data")
     contrast: bool = flag(False, "also score contrast sets made of the file's own sentences")
+    cues: str | None = flag(
+        None, "more words or phrases that count as negation in your field", metavar="CUE,CUE"
+    )
     details: bool = flag(False, "after the verdict, print the full tables")
     html: Path | None = flag(None, "write the verdict and the tables as one page", metavar="FILE")
     fail_if_worse: bool = flag(
@@ -87,6 +90,11 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     )
     only_tenth: bool = flag(False, "score only the tenth of the file that --train held out")
     of_repair: bool = flag(False, "the file is a repair's, in which only some rows may have labels")
+
+    @property
+    def own_cues(self) -> tuple[str, ...]:
+        cues = [cue.strip() for cue in (self.cues or "").split(",")]
+        return tuple(dict.fromkeys(filter(None, cues)))
 
     @classmethod
     def from_flags(cls, given: FlagValues) -> "EvaluateConfig":

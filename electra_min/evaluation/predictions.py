@@ -30,6 +30,7 @@ class Prediction:
     has_cue: bool
     predicted: str | float
     probabilities: dict[str, float] | None
+    truncated: bool
     own_columns: Json = inline()  # These are the other columns of a user's file.
 
 
@@ -50,6 +51,7 @@ def predictions_for(
             has_cue=bool(scoring_set.is_negated[row]),
             predicted=labels[answers.predicted[row]] if labels else float(answers.logits[row, 0]),
             probabilities=dict(zip(labels, all_probabilities[row])) or None,
+            truncated=case.was_cut,
             own_columns=own_columns[row],
         )
 

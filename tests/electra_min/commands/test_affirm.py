@@ -11,7 +11,6 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.items import Item, file_of, filled_rows
 from electra_min import load_model
 from electra_min.affirmative.t5_files import save_t5
-from electra_min.evaluation import audit
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 from electra_min.training import devices
@@ -20,11 +19,6 @@ from electra_min.training.run import Run
 DATA = ("--data-dir", SAMPLE_DIR, "--precision", "fp32")
 GREEDY = ("--affirm-decoding", "greedy")  # Tiny pieces must repeat, which sampling penalises.
 LEARNING = ("--lr", 1e-2, "--batch-size", 8, "--weight-decay", 0)
-
-
-@pytest.fixture(autouse=True)
-def _few_resamples(monkeypatch):
-    monkeypatch.setattr(audit, "RESAMPLES", 20)
 
 
 @pytest.fixture
@@ -148,12 +142,12 @@ def test_a_t5_that_has_changed_or_gone_is_noticed(cli, tune, tiny_t5, make_t5):
     few = ("--file", SAMPLE_DIR / "rte" / "dev.tsv")
     assert (
         cli("evaluate", "--model", "run", "--affirm-model", "moved", *few)
-        and "not those" not in cli.said
+        and "not those" not in cli.shown
     )
     save_t5(make_t5(1), Path("moved").rename("t5"))
     assert "has changed since" in cli("evaluate", "--model", "run", fails=True)
     assert (
-        cli("evaluate", "--model", "run", "--affirm-model", "t5", *few) and "not those" in cli.said
+        cli("evaluate", "--model", "run", "--affirm-model", "t5", *few) and "not those" in cli.shown
     )
 
 

@@ -127,8 +127,8 @@ def test_a_run_knows_what_its_two_columns_are(cli, tune, score):
 def test_an_old_model_and_its_run_are_compared_on_rows_that_neither_saw(cli, nli):
     cli("finetune", "--model", nli, "--train", "clean.csv", "--max-steps", 1, "--out", "new")
     models = ("--model", nli, "--model", "new")
-    assert cli("evaluate", *models)["sets"]["clean.csv"]["rows"] == 1 and "flatter" not in cli.said
-    assert cli("evaluate", *models, "--file", "clean.csv") and "flatter" in cli.said
+    assert cli("evaluate", *models)["sets"]["clean.csv"]["rows"] == 1 and "flatter" not in cli.shown
+    assert cli("evaluate", *models, "--file", "clean.csv") and "flatter" in cli.shown
 
 
 def test_the_runs_flags_are_kept_where_they_fit(cli, tune, score):

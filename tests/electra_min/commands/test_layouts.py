@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from data_prep import InputError
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.files import sha256, write_json_rows
 from data_prep.sources.items import Item
+from electra_min import load_classifier
 from electra_min.affirmative.interpretations import Interpreter
 from electra_min.affirmative.writers import FileWriter
-from electra_min.evaluation import audit
 from electra_min.tasks.items import item_tokens
 from electra_min.tasks.table import TASKS
 from electra_min.training.encoding import RowEncoder
@@ -24,11 +25,6 @@ from electra_min.training.encoding import RowEncoder
 ROOT = Path(__file__).parents[3]
 DATA = ("--data-dir", SAMPLE_DIR, "--precision", "fp32")
 SAID = " Affirmative interpretation: it is so"
-
-
-@pytest.fixture(autouse=True)
-def _few_resamples(monkeypatch):
-    monkeypatch.setattr(audit, "RESAMPLES", 20)
 
 
 @pytest.fixture
@@ -102,6 +98,22 @@ def test_a_run_on_a_file_needs_no_t5_and_records_its_hash(cli, tiny, filled):
     assert "has changed" in cli(
         *words, "--affirm-file", file, "--out", "run", "--resume", fails=True
     )
+
+
+def test_a_file_that_has_moved_can_be_named_wherever_a_run_is_used(cli, tiny, filled):
+    file = filled("a.jsonl", "rte")
+    how = ("--model", tiny / "discriminator", "--task", "rte", "--max-steps", 1, *DATA)
+    cli("finetune", *how, "--affirm-file", file, "--out", "run")
+    pair = (json.loads(file.read_text().splitlines()[0])["sentence"], "It is late.")
+    inspected = cli("inspect", "--model", "run", *pair)
+    predicted = load_classifier("run").predict([pair])
+
+    file.rename("moved.jsonl")
+    assert "--affirm-file" in cli("inspect", "--model", "run", *pair, fails=True)
+    with pytest.raises(InputError, match="affirm_file="):
+        load_classifier("run")
+    assert cli("inspect", "--model", "run", "--affirm-file", "moved.jsonl", *pair) == inspected
+    assert load_classifier("run", affirm_file="moved.jsonl").predict([pair]) == predicted
 
 
 def test_blend_adds_afins_pairs(cli, tiny_t5):
