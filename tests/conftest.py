@@ -263,6 +263,8 @@ def serve():
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for variable in download.OFFLINE_VARIABLES:
+        monkeypatch.delenv(variable, raising=False)
     yield from serve()
 
 
@@ -276,8 +278,9 @@ def local_hub(server, tmp_path, monkeypatch):
     """A server in the hub's place, and an empty cache. `publish` serves a model's folder."""
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-    monkeypatch.delenv("HF_TOKEN", raising=False)
+    monkeypatch.setenv("HF_TOKEN_PATH", str(tmp_path / "token"))
+    for variable in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_HUB_DISABLE_IMPLICIT_TOKEN"):
+        monkeypatch.delenv(variable, raising=False)
 
     def publish(name, folder, commit="a" * 40):
         for path in folder.iterdir():
@@ -292,5 +295,15 @@ def local_hub(server, tmp_path, monkeypatch):
             server.routes[f"/{name}/resolve/main/{path.name}"] = (302, headers, b"")
             server.routes[f"/blobs/{digest}"] = (200, {"ETag": f'"{"0" * 64}"'}, body)
 
+    def refuse_tokens(status=401):
+        """Do as the hub does when a token has expired."""
+
+        def unless_there_is_a_token(answer):
+            return lambda headers: status if headers.get("Authorization") else answer
+
+        for path, answer in server.routes.items():
+            server.routes[path] = unless_there_is_a_token(answer)
+
     server.publish = publish
+    server.refuse_tokens = refuse_tokens
     return server

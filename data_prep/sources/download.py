@@ -1,5 +1,6 @@
 """Download one file, with a progress bar, retries and a checksum."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,9 +20,12 @@ Headers = dict[str, str]  # The names are in lower case.
 
 # All of these are in seconds.
 RETRY_WAITS = (0.5, 1.0, 2.0)
-BUSY_WAITS = (5, 15, 30, 60, 120, 240)  # A server that limits its clients does so for minutes.
-LONGEST_WAIT = 3600
+# GitHub counts a client's requests by the hour, so these add up to more than an hour.
+BUSY_WAITS = (5, 15, 30, 60, 120, 240, 480, 600, 600, 600, 600, 600)
+LONGEST_WAIT = 7200
 TIMEOUT = 20
+
+OFFLINE_VARIABLES = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
 
 
 class DownloadError(InputError):
@@ -30,8 +34,21 @@ class DownloadError(InputError):
         self.status = status
 
 
+def is_switched_on(variable: str) -> bool:
+    """Read an environment variable as `huggingface_hub` does."""
+    return os.getenv(variable, "").lower() in ("1", "true", "yes", "on")
+
+
+def is_offline() -> bool:
+    return any(map(is_switched_on, OFFLINE_VARIABLES))
+
+
 def download(
-    url: str, target: Path, checksum: Callable[[Headers], str | None], token: str | None = None
+    url: str,
+    target: Path,
+    checksum: Callable[[Headers], str | None],
+    token: str | None = None,
+    timeout: float = TIMEOUT,
 ) -> None:
     """Save `url` as `target`. `checksum` takes the response's headers, and gives any sha256.
 
@@ -63,7 +80,7 @@ def download(
         with suppress(FileNotFoundError):
             unfinished.replace(temporary)
         try:
-            request("GET", url, token, save, lambda: temporary.stat().st_size)
+            request("GET", url, token, timeout, save, lambda: temporary.stat().st_size)
         except (DownloadError, KeyboardInterrupt):
             if temporary.stat().st_size:
                 temporary.replace(unfinished)
@@ -74,10 +91,14 @@ def request(
     method: str,
     url: str,
     token: str | None,
+    timeout: float,
     on_response: Callable[..., None] | None = None,
     received: Callable[[], int] = lambda: 0,
 ) -> Headers:
     """Send a request, with retries. It asks only for what follows the bytes `received`."""
+    for variable in OFFLINE_VARIABLES:
+        if is_switched_on(variable):
+            raise DownloadError(f"nothing is downloaded while {variable} is set")
     waits = list(RETRY_WAITS)
     busy_waits = list(BUSY_WAITS)
     start = furthest = received()
@@ -90,7 +111,7 @@ def request(
         redirects = _Redirects()
         wait: float | None = None
         try:
-            with build_opener(redirects).open(message, timeout=TIMEOUT) as response:
+            with build_opener(redirects).open(message, timeout=timeout) as response:
                 redirects.remember(response.headers)
                 if on_response:
                     on_response(response, redirects.headers)
@@ -102,11 +123,17 @@ def request(
             if error.code == 416 and start:  # What we have is as long as the file, or longer.
                 start = 0
                 continue
-            if error.code == 429 or asked is not None:
+            # GitHub may also answer 403 to a client that has used up its requests.
+            is_limited = error.code == 403 and error.headers.get("X-RateLimit-Remaining") == "0"
+            if error.code == 429 or is_limited or asked is not None:
                 if not busy_waits or (asked or 0) > LONGEST_WAIT:
                     raise DownloadError(f"{failure}, and is still busy", error.code) from error
-                usual = busy_waits.pop(0)
-                wait = usual if asked is None else asked
+                if len(busy_waits) == len(BUSY_WAITS):
+                    say(
+                        f"{urlsplit(url).netloc} is busy, or limits its clients. A limit can last "
+                        "an hour, and we will wait it out. Ctrl-C keeps what has been fetched."
+                    )
+                wait = max(busy_waits.pop(0), asked or 0)
             elif error.code < 500 and error.code != 408:  # A refusal will not change.
                 raise failure from error
         except (OSError, HTTPException) as error:
@@ -144,6 +171,8 @@ def _seconds_until(retry_after: str) -> float | None:
 
 class _Redirects(HTTPRedirectHandler):
     """Keeps the headers of every redirect, because that is where the hub states a checksum."""
+
+    http_error_308 = HTTPRedirectHandler.http_error_302  # Python 3.10 does not know this status.
 
     def __init__(self) -> None:
         self.headers: Headers = {}

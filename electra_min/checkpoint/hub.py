@@ -10,7 +10,15 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from data_prep.console import InputError, say
-from data_prep.sources.download import DownloadError, Headers, download, request
+from data_prep.sources.download import (
+    TIMEOUT,
+    DownloadError,
+    Headers,
+    download,
+    is_offline,
+    is_switched_on,
+    request,
+)
 from data_prep.sources.files import locked, sha256, write_text
 from data_prep.sources.reading import first_line, read_json
 
@@ -24,23 +32,44 @@ VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
 NO_COMMIT = "main"  # This names the snapshot of files from a server that states no commit.
 
 
-def _setting(variable: str, default: str) -> Path:
-    """The path that an environment variable names. The default lies in `huggingface_hub`'s home."""
-    caches = Path(os.getenv("XDG_CACHE_HOME") or "~/.cache")
-    home = Path(os.getenv("HF_HOME") or caches / "huggingface")
-    return Path(os.getenv(variable) or home / default).expanduser()
+def _first_set(*variables: str) -> str:
+    """The value of the first of these environment variables that has one."""
+    for variable in variables:
+        value = os.getenv(variable, "").strip()
+        if value:
+            return value
+    return ""
+
+
+def _path(default: str, *variables: str) -> Path:
+    """The path that the environment names. The default lies in `huggingface_hub`'s home."""
+    caches = Path(_first_set("XDG_CACHE_HOME") or "~/.cache")
+    home = Path(_first_set("HF_HOME") or caches / "huggingface")
+    return Path(os.path.expandvars(_first_set(*variables) or home / default)).expanduser()
 
 
 def cache_root() -> Path:
-    return _setting("HF_HUB_CACHE", "hub")
+    return _path("hub", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
 
 
-def _token() -> str:
-    saved = _setting("HF_TOKEN_PATH", "token")  # `hf auth login` writes this file.
-    token = os.getenv("HF_TOKEN", "").strip()
+def user_token() -> str:
+    """It is empty if the user has none, or has said that it is not to be sent."""
+    if is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"):
+        return ""
+    saved = _path("token", "HF_TOKEN_PATH")  # `hf auth login` writes this file.
+    token = _first_set("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN")
     if not token and saved.is_file():
         return first_line(saved)
     return token
+
+
+def _timeout(variable: str) -> int:
+    seconds = _first_set(variable)
+    if not seconds:
+        return TIMEOUT
+    if not seconds.isdecimal():
+        raise InputError(f"{variable} must be a whole number of seconds, not {seconds}.")
+    return int(seconds) or TIMEOUT
 
 
 def shards(path: Path) -> list[Path]:
@@ -82,7 +111,8 @@ def resolve(name: ModelName, files: Sequence[str] = WEIGHTS) -> Path:
                 f"The folder {name} is missing.{_nearest(folder)}", error.status
             ) from error
         raise DownloadError(
-            f"{name} is not a folder, and could not be fetched from the hub: {error}. "
+            f"{name} is not a folder or in the cache, {cache_root()}, and could not be fetched "
+            f"from the hub: {error}. "
             "Check the name (a private model needs HF_TOKEN), or put config.json, "
             f"{WEIGHTS[0]} and the tokenizer's files in a folder, and give its path.",
             error.status,
@@ -111,15 +141,35 @@ def _cached(repository: Path, files: Sequence[str]) -> Path | None:
 
 
 def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
-    if os.getenv("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-        raise DownloadError(f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set")
+    """The hub refuses an expired token even for a public model, so we then try once without it."""
+    token = user_token()
+    try:
+        return _fetch_with(token, name, repository, files)
+    except DownloadError as error:
+        if not token or error.status not in (401, 403):
+            raise
+    say("The hub refused your token, so we try without it")
+    try:
+        return _fetch_with("", name, repository, files)
+    except DownloadError as error:
+        if error.status not in (401, 403):
+            raise
+        raise DownloadError(
+            f"{error}, with your token and without it. If the token has expired, log in again",
+            error.status,
+        ) from error
+
+
+def _fetch_with(token: str, name: str, repository: Path, files: Sequence[str]) -> Path:
     endpoint = os.getenv("HF_ENDPOINT") or "https://huggingface.co"
     url = f"{endpoint.rstrip('/')}/{name}/resolve/main"
-    token = _token()
-    say(f"Fetching {name}: {' or '.join(files)}")
+    timeout = _timeout("HF_HUB_DOWNLOAD_TIMEOUT")
+    if not is_offline():
+        say(f"Fetching {name}: {' or '.join(files)}")
 
     # `huggingface_hub` asks for the commit by HEAD, and some mirrors state it only there.
-    commit = request("HEAD", f"{url}/config.json", token).get("x-repo-commit", "")
+    headers = request("HEAD", f"{url}/config.json", token, _timeout("HF_HUB_ETAG_TIMEOUT"))
+    commit = headers.get("x-repo-commit", "")
     if not re.fullmatch(r"[0-9a-f]{40}", commit):
         commit = NO_COMMIT
     snapshot = repository / "snapshots" / commit
@@ -129,7 +179,7 @@ def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
         try:
             with locked(cache_root() / ".locks" / repository.name / ".electra-min"):
                 if not (snapshot / file).is_file():
-                    download(f"{url}/{file}", snapshot / file, _checksum, token)
+                    download(f"{url}/{file}", snapshot / file, _checksum, token, timeout)
             return True
         except DownloadError as error:
             if error.status != 404:

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from email.utils import formatdate
 from urllib.error import URLError
-from urllib.request import OpenerDirector
+from urllib.request import HTTPRedirectHandler, OpenerDirector
 
 import pytest
 
@@ -75,11 +75,27 @@ def test_retry_after_is_honoured_in_seconds_or_as_a_date(server, tmp_path, slept
     assert "trying again in 90 s" in capsys.readouterr().err
 
 
-def test_a_busy_server_is_given_minutes(server, tmp_path, slept):
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        429,
+        (429, {"Retry-After": 60}, b""),
+        (429, {"Retry-After": 3601}, b""),
+        (403, {"X-RateLimit-Remaining": 0}, b""),
+    ],
+)
+def test_a_limit_of_an_hour_is_waited_out(server, tmp_path, slept, capsys, refusal):
+    server.routes["/f"] = lambda _: b"ok" if sum(slept) > 3600 else refusal
+    download(f"{server.url}/f", tmp_path / "f", lambda _: None)
+    assert (tmp_path / "f").read_bytes() == b"ok"
+    assert capsys.readouterr().err.count("can last an hour") == 1
+
+
+def test_a_server_that_stays_busy_is_given_up(server, tmp_path, slept):
     server.routes["/f"] = 429
     with pytest.raises(DownloadError, match="still busy"):
         download(f"{server.url}/f", tmp_path / "f", lambda _: None)
-    assert sum(slept) > 300
+    assert sum(slept) < 2 * 3600
 
 
 def cutting(body, most, starts):
@@ -144,10 +160,14 @@ def test_two_runs_that_need_one_source_fetch_it_once(server, tmp_path, monkeypat
     assert found == [9, 9] and len(server.requests) == 9
 
 
-def test_the_token_follows_a_redirect_only_on_its_own_host(server, other_server, tmp_path):
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_the_token_follows_a_redirect_only_on_its_own_host(
+    server, other_server, tmp_path, monkeypatch, status
+):
+    monkeypatch.delattr(HTTPRedirectHandler, "http_error_308", raising=False)  # As in Python 3.10.
     server.routes |= {
-        "/a": (302, {"Location": "/b"}, b""),
-        "/b": (307, {"Location": f"{other_server.url}/c"}, b""),
+        "/a": (status, {"Location": "/b"}, b""),
+        "/b": (status, {"Location": f"{other_server.url}/c"}, b""),
     }
     other_server.routes["/c"] = b"good"
     download(f"{server.url}/a", tmp_path / "f", lambda _: None, "secret")
@@ -246,6 +266,69 @@ def test_half_a_source_is_not_taken_for_all_of_it(server, tmp_path, monkeypatch)
     server.routes["/b.txt"] = b"b"
     assert len(files_under(catalog.locate("books", tmp_path))) == 2
     assert [path for path, _ in server.requests].count("/a.txt") == 1
+
+
+NOVELS = {f"{number}.txt": f"novel {number}".encode() for number in range(70)}
+REPOSITORY_ARCHIVE = "/owner/novels/archive/abc.tar.gz"
+
+
+def repository_of(novels):
+    body = io.BytesIO()
+    with tarfile.open(fileobj=body, mode="w:gz") as archive:
+        for name, content in {"../README.md": b"no novel", **novels}.items():
+            member = tarfile.TarInfo(f"novels-abc/corpus/{name}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return body.getvalue()
+
+
+@pytest.fixture
+def github(server, monkeypatch):
+    """It serves the novels singly, and has no archive of them yet."""
+    monkeypatch.setattr(catalog, "GITHUB", server.url)
+    monkeypatch.setattr(catalog, "GITHUB_RAW", f"{server.url}/raw")
+    monkeypatch.setitem(catalog.FOLDERS, "books", f"{server.url}/raw/owner/novels/abc/corpus")
+    checksums = {name: digest(content) for name, content in NOVELS.items()}
+    monkeypatch.setitem(catalog.LOOSE_FILES, "books", checksums)
+    for name, content in NOVELS.items():
+        server.routes[f"/raw/owner/novels/abc/corpus/{name}"] = content
+    return server
+
+
+@pytest.mark.parametrize(
+    ("archive", "requests"),
+    [
+        (repository_of(NOVELS), 1),
+        (repository_of({**NOVELS, "3.txt": b"edited"}), 2),
+        (repository_of(NOVELS)[:20], 71),
+        (b"<html>", 71),
+        (404, 71),
+    ],
+    ids=["whole", "one file differs", "cut", "no archive", "missing"],
+)
+def test_many_files_on_github_come_in_one_archive_or_else_singly(
+    github, tmp_path, archive, requests
+):
+    github.routes[REPOSITORY_ARCHIVE] = archive
+    folder = catalog.locate("books", tmp_path)
+    assert {path.name: path.read_bytes() for path in files_under(folder)} == NOVELS
+    assert len(github.requests) == requests
+    assert {path.name for path in tmp_path.iterdir()} == {"books", ".books.lock"}
+
+
+def test_every_large_folder_can_be_taken_from_an_archive():
+    for name, checksums in catalog.LOOSE_FILES.items():
+        if len(checksums) > catalog.MOST_SINGLE_FILES:
+            assert catalog.FOLDERS[name].startswith(catalog.GITHUB_RAW)
+            assert all(checksums.values())
+
+
+@pytest.mark.parametrize("variable", ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"])
+def test_no_data_is_asked_for_offline(github, tmp_path, monkeypatch, variable):
+    monkeypatch.setenv(variable, "1")
+    with pytest.raises(InputError, match=f"while {variable} is set"):
+        catalog.locate("books", tmp_path)
+    assert not github.requests
 
 
 def test_the_checksums_are_those_of_the_real_files(shared_data):

@@ -1,4 +1,5 @@
 import shutil
+from urllib.request import OpenerDirector
 
 import pytest
 
@@ -23,15 +24,18 @@ def test_a_download_lands_in_the_usual_cache_and_is_reused(local_hub, tiny, tmp_
     assert cached == str(path)
 
 
-def test_of_several_snapshots_main_is_used_even_offline(local_hub, tiny, tmp_path, monkeypatch):
+@pytest.mark.parametrize("variable", ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"])
+def test_of_several_snapshots_main_is_used_even_offline(
+    local_hub, tiny, tmp_path, monkeypatch, variable
+):
     repository = tmp_path / "hub" / "models--org--name"
     for commit in "abc":
         shutil.copytree(tiny / "discriminator", repository / "snapshots" / commit)
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text("b")
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv(variable, "1")
     assert hub.resolve("org/name", hub.WEIGHTS).parent.name == "b"
-    with pytest.raises(InputError, match="HF_HUB_OFFLINE"):
+    with pytest.raises(InputError, match=variable):
         load_model("org/other")
     assert not local_hub.requests
 
@@ -92,9 +96,65 @@ def test_what_cannot_be_a_hub_name_is_not_asked_for(local_hub, name, tmp_path, m
 def test_where_the_cache_is(monkeypatch, tmp_path):
     for name, below in (
         ("HF_HUB_CACHE", ""),
+        ("HUGGINGFACE_HUB_CACHE", ""),
         ("HF_HOME", "hub"),
         ("XDG_CACHE_HOME", "huggingface/hub"),
     ):
         monkeypatch.setenv(name, str(tmp_path))
         assert hub.cache_root() == tmp_path / below
         monkeypatch.delenv(name)
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_public_model_is_fetched_without_a_token_that_has_expired(
+    local_hub, tiny, tmp_path, status
+):
+    local_hub.publish("org/name", tiny / "discriminator")
+    local_hub.refuse_tokens(status)
+    (tmp_path / "token").write_text("expired\n")
+    assert hub.resolve("org/name").is_file()
+    assert [token for _, token in local_hub.requests if token] == ["Bearer expired"]
+
+
+def test_a_private_model_is_tried_once_without_the_token(local_hub, monkeypatch):
+    local_hub.routes["/org/name/resolve/main/config.json"] = 401
+    monkeypatch.setenv("HF_TOKEN", "expired")
+    with pytest.raises(InputError, match="with your token and without it"):
+        hub.resolve("org/name")
+    assert [token for _, token in local_hub.requests] == ["Bearer expired", None]
+
+
+@pytest.mark.parametrize(
+    ("variables", "sent"),
+    [
+        ({}, "Bearer saved"),
+        ({"HUGGING_FACE_HUB_TOKEN": "old"}, "Bearer old"),
+        ({"HUGGING_FACE_HUB_TOKEN": "old", "HF_TOKEN": "new"}, "Bearer new"),
+        ({"HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}, None),
+        ({"HF_HUB_DISABLE_IMPLICIT_TOKEN": "True", "HF_TOKEN": "new"}, None),
+        ({"HF_HUB_DISABLE_IMPLICIT_TOKEN": "0"}, "Bearer saved"),
+    ],
+)
+def test_which_token_is_sent(local_hub, tiny, tmp_path, monkeypatch, variables, sent):
+    local_hub.publish("org/name", tiny / "discriminator")
+    (tmp_path / "token").write_text("saved")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    hub.resolve("org/name")
+    assert {token for _, token in local_hub.requests} == {sent}
+
+
+def test_the_two_timeouts_are_the_users(local_hub, tiny, monkeypatch):
+    local_hub.publish("org/name", tiny / "discriminator")
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "31")
+    monkeypatch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", "32")
+    timeouts = set()
+    open_unwatched = OpenerDirector.open
+
+    def open_and_note(opener, message, timeout):
+        timeouts.add((message.get_method(), timeout))
+        return open_unwatched(opener, message, timeout=timeout)
+
+    monkeypatch.setattr(OpenerDirector, "open", open_and_note)
+    hub.resolve("org/name")
+    assert timeouts == {("HEAD", 31), ("GET", 32)}
