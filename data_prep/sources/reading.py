@@ -6,10 +6,12 @@ import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from data_prep.console import InputError, say
+from data_prep.sources.json_tables import SAVE_BY_ROW, table_rows
 
 Json = dict[str, Any]  # This is a JSON object, as it is read or written.
 
@@ -149,25 +151,43 @@ def read_json(path: Path) -> Json:
 
 
 def read_json_rows(path: Path) -> Iterator[tuple[int, Json]]:
-    """Each object of a JSON Lines file with its line number, or of a JSON array with its place."""
-    start = first_line(path)
-    if start == "{":
-        raise InputError(
-            f"{path} spreads an object over lines. Give each row one line, or put all in one array."
-        )
-    is_array = start.startswith("[")
-    rows: Any = read_lines(path)
-    if is_array:
-        rows = _parse_json("\n".join(rows), path)
-    for number, row in enumerate(rows, 1):
-        if not is_array:
-            line = row.removeprefix(BOM)  # Two files that were joined have a mark in the middle.
-            if not line.strip():
-                continue
-            row = _parse_json(line, path, number)
+    """Each row of JSON Lines with its line number, or of an array or a table with its place."""
+    rows = _rows_of_one_value(path)
+    for number, row in _json_lines(path) if rows is None else enumerate(rows, 1):
         if not isinstance(row, dict):
-            raise InputError(f"{path}, line {number}: each row must be a JSON object.")
+            raise InputError(
+                f"{path}, line {number}: each row must be a JSON object. {SAVE_BY_ROW}"
+            )
         yield number, row
+
+
+def _json_lines(path: Path) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(read_lines(path), 1):
+        line = line.removeprefix(BOM)  # Two files that were joined have a mark in the middle.
+        if line.strip():
+            yield number, _parse_json(line, path, number)
+
+
+def _rows_of_one_value(path: Path) -> list[Any] | None:
+    """The rows of a file that is one array or one table. It is None for JSON Lines."""
+    first_lines = list(islice(filled(read_lines(path)), 2))
+    start = first_lines[0] if first_lines else ""
+    is_spread = start == "{"
+    if not (start.startswith("[") or is_spread or len(first_lines) == 1):
+        return None
+
+    text = "\n".join(read_lines(path))
+    has_several_objects = is_spread and "}\n{" in text  # `jq` prints rows so.
+    value = None if has_several_objects else _parse_json(text, path)
+    if isinstance(value, list):
+        return value
+    rows = table_rows(value)
+    if rows is None and is_spread:
+        raise InputError(
+            f"{path} spreads an object over lines. Give each row one line, or put all in one "
+            f"array. {SAVE_BY_ROW}"
+        )
+    return rows
 
 
 def _parse_json(text: str, path: Path, line: int = 1) -> Any:

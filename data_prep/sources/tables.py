@@ -1,4 +1,4 @@
-"""Read named columns from a table in TSV, CSV, JSON Lines or a JSON array."""
+"""Read named columns from a table in TSV, CSV, JSON Lines or JSON."""
 
 import csv
 import re
@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from data_prep.console import InputError
+from data_prep.sources.json_tables import SAVE_BY_ROW
 from data_prep.sources.reading import (
     BOM,
     Json,
@@ -25,7 +26,7 @@ COLUMNS = read_json(Path(__file__).with_name("columns.json"))
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 20  # lines; a title may stand above the header
 LONGEST_CELL = 131_072  # characters; the `csv` module has the same limit
-JSON_START = r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*"|$)'
+JSON_START = r'\{\s*("|\}|$)|\[\s*(\{|\]|\[\s*["\d]|$)'
 # In a line from a spreadsheet, a cell is in quotes with its own quotes doubled, or it has none.
 SPREADSHEET_LINE = re.compile(r'(("([^"\t]|"")*"|[^"\t\n]*)[\t\n])*')
 
@@ -125,7 +126,9 @@ def _json_rows(path: Path, columns: Columns, optional: str) -> Rows:
         for column, place in places.items():
             value = row[keys[place]]
             if isinstance(value, (list, dict)):
-                raise InputError(f"{where}: {keys[place]!r} must be text, not a list or an object.")
+                raise InputError(
+                    f"{where}: {keys[place]!r} must be text, not a list or an object. {SAVE_BY_ROW}"
+                )
             if value is None or value != value:  # pandas writes a gap as NaN, which equals nothing.
                 value = ""
             cell = str(value).strip()
@@ -143,7 +146,8 @@ def _refuse_nested(row: Json, columns: Columns, where: str) -> None:
             if places or not has_text:
                 raise InputError(
                     f"{where}: the texts are nested inside {key!r}, and only a row's own keys are "
-                    "read. Export the file as CSV or flat JSON (in Label Studio, JSON-MIN)."
+                    "read. Export the file as CSV or flat JSON (in Label Studio, JSON-MIN). "
+                    + SAVE_BY_ROW
                 )
 
 
