@@ -49,6 +49,7 @@ class Example:
                 piece = piece[2:]
             elif piece[0].isalnum() and text[-1:].isalnum():
                 text += " "
+            piece = _in_case_of(self.text, start, end, piece)
             spans.append((len(text), len(text) + len(piece)))
             text += piece
             # A word that takes the place of a hyphen must not run into the next word.
@@ -64,6 +65,24 @@ class Example:
         for start, end in sorted(spans, reverse=True):
             text = f"{text[:start]}[[{text[start:end]}]]{text[end:]}"
         return text
+
+
+def _in_case_of(text: str, start: int, end: int, piece: str) -> str:
+    """A sample in the case of `text[start:end]`, which it replaces.
+
+    An uncased generator draws only lower case, which would give its samples away to a cased model.
+    """
+    original = text[start:end]
+    # A cased generator may have chosen a capital, or may have changed nothing but the case.
+    if not piece.islower() or piece == original.lower():
+        return piece
+    with_neighbours = text[max(start - 1, 0) : end + 1]
+    is_in_capitals = original.isupper() and sum(map(str.isupper, with_neighbours)) > 1
+    if is_in_capitals:
+        return piece.upper()
+    if original[0].isupper():
+        return piece.capitalize()
+    return piece
 
 
 @dataclass

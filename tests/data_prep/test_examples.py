@@ -21,8 +21,27 @@ def test_samples_are_spliced_as_words_or_as_parts_of_words():
     example = Example(
         "Owls playing rained.", "x", samples=((0, 4, "bats"), (9, 12, "the"), (17, 19, "##s"))
     )
-    assert example.marked() == "[[bats]] play [[the]] rain[[s]]."
+    assert example.marked() == "[[Bats]] play [[the]] rain[[s]]."
     assert Example("hard-coal", "x", samples=((4, 5, "and"),)).marked() == "hard [[and]] coal"
+
+
+@pytest.mark.parametrize(
+    ("text", "sample", "expected"),
+    [
+        ("The owl hunts.", (0, 3, "a"), "[[A]] owl hunts."),
+        ("A dog barks.", (0, 1, "the"), "[[The]] dog barks."),
+        ("We saw Paris.", (7, 12, "rome"), "We saw [[Rome]]."),
+        ("We saw Paris.", (3, 6, "left"), "We [[left]] Paris."),
+        ("The BBC said so.", (4, 7, "fbi"), "The [[FBI]] said so."),
+        ("The BBC said so.", (6, 7, "##ing"), "The BB[[ING]] said so."),
+        ("Élan helps.", (0, 4, "luck"), "[[Luck]] helps."),
+        # Only a cased generator draws the last two.
+        ("We saw them.", (7, 11, "McCoy"), "We saw [[McCoy]]."),
+        ("The owl hunts.", (0, 3, "the"), "[[the]] owl hunts."),
+    ],
+)
+def test_a_sample_takes_the_case_of_what_it_replaces(text, sample, expected):
+    assert Example(text, "x", samples=(sample,)).marked() == expected
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_the_seven_variants_of_tables_2_to_5():
     assert re.fullmatch(joined(false, false), rows["negated-4"])
     assert rows["standard-1"] == true
     assert re.fullmatch(joined(true, true), rows["standard-2"])
-    assert rows["standard-3"] == "[[a]]" + true[3:]
+    assert rows["standard-3"] == "[[A]]" + true[3:]
 
 
 def test_either_sentence_comes_first_and_a_facts_rows_share_a_group():
