@@ -6,11 +6,11 @@ from itertools import accumulate
 
 from data_prep.background import (
     BLOCK_TOKENS,
-    PASSAGE_BLOCKS,
     CountTokens,
     corrupt_blocks,
     cut_blocks,
     wanted_blocks,
+    with_passage_size,
 )
 from data_prep.console import InputError
 from data_prep.examples import Corrupt, Dropped, Example, Tally
@@ -23,8 +23,8 @@ from data_prep.sources.corpora import Document
 CORPUS = "corpus"
 
 
-def passage_group(document: Document, block_number: int) -> str:
-    return f"{CORPUS}:{document.name}/{block_number // PASSAGE_BLOCKS}"
+def passage_group(document: Document, block_number: int, passage_size: int) -> str:
+    return f"{CORPUS}:{document.name}/{block_number // passage_size}"
 
 
 def build_corpus(
@@ -46,9 +46,10 @@ def build_corpus(
             tally.dropped["word that is longer than a block"] += 1
         return tokens
 
+    documents, passage_size = with_passage_size(documents, count_tokens)
     for document in documents:
         for number, block in enumerate(cut_blocks(document, count_and_tally, shortest=1)):
-            chosen.offer(block, (block, passage_group(document, number)))
+            chosen.offer(block, (block, passage_group(document, number, passage_size)))
     if size and not len(chosen):
         raise InputError("--corpus has no text.")
     return corrupt_blocks({CORPUS: chosen}, corrupt)
@@ -61,6 +62,7 @@ def corpus_facts(
 
     A fact that is held out is therefore not trained on as part of the background.
     """
+    documents, passage_size = with_passage_size(documents, count_tokens)
     for document in documents:
         blocks = cut_blocks(document, count_tokens, shortest=1)
         block_ends = list(accumulate(len(block.split()) for block in blocks))  # They are in words.
@@ -69,7 +71,8 @@ def corpus_facts(
             for sentence in split_sentences(paragraph):
                 fact = negate(sentence)
                 if fact:
-                    yield fact, passage_group(document, bisect(block_ends, words_before))
+                    block_number = bisect(block_ends, words_before)
+                    yield fact, passage_group(document, block_number, passage_size)
                 else:
                     dropped[UNSURE] += 1
                 # A word that is longer than a block is in none of them.

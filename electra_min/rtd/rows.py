@@ -20,6 +20,7 @@ from electra_min.training.encoding import RowEncoder
 from electra_min.training.truncation import Truncation
 
 HELD_OUT_SHARE = 0.02
+LARGE_GROUP = 0.1  # A group with a greater share of its kind's rows is too much to hold out.
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,11 @@ def hold_out(kinds: Array, group_hashes: Array) -> Array:
     is_held_out = np.zeros(len(group_hashes), dtype=bool)
     for kind in np.unique(kinds):
         is_of_kind = kinds == kind
-        hashes = np.unique(group_hashes[is_of_kind])  # They come sorted.
+        hashes, sizes = np.unique(group_hashes[is_of_kind], return_counts=True)  # They come sorted.
+        if len(hashes) == 1:  # A kind that has one group keeps it for training.
+            continue
         count = math.ceil(HELD_OUT_SHARE * len(hashes))
-        if count < len(hashes):  # A kind that has one group keeps it for training.
-            is_held_out |= is_of_kind & (group_hashes < hashes[count])
+        largest = max(LARGE_GROUP * sizes.sum(), sizes.min())
+        chosen = hashes[sizes <= largest][:count]
+        is_held_out |= is_of_kind & np.isin(group_hashes, chosen)
     return is_held_out

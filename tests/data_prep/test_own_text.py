@@ -2,8 +2,9 @@
 
 import random
 from collections import Counter
+from itertools import islice
 
-from data_prep.background import BLOCK_TOKENS, PASSAGE_BLOCKS
+from data_prep.background import BLOCK_TOKENS, FEWEST_PASSAGES, PASSAGE_BLOCKS
 from data_prep.examples import Tally
 from data_prep.own_text import build_corpus, corpus_facts
 from data_prep.sources.corpora import Document
@@ -48,7 +49,9 @@ def test_the_facts_on_either_side_of_a_passages_end():
     def groups(words_before):
         filler = "word " * words_before
         document = Document("a", [filler, "The canal carries coal. The river carries wood."])
-        return [group for _, group in corpus_facts([document], lambda word: 1, Counter())]
+        rest = Document("b", ["word? " * PASSAGE_WORDS * FEWEST_PASSAGES])
+        facts = corpus_facts([document, rest], lambda word: 1, Counter())
+        return [group for _, group in islice(facts, 2)]
 
     assert groups(PASSAGE_WORDS - 5) == ["corpus:a/0", "corpus:a/0"]
     assert groups(PASSAGE_WORDS - 4) == ["corpus:a/0", "corpus:a/1"]
