@@ -4,6 +4,7 @@ A source leaves the batch once it is finished.
 Shapes: B sources still in the batch, each with G groups of K beams; N targets of T tokens so far.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from itertools import chain
 from operator import attrgetter
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from data_prep.sampling import stable_hash
@@ -19,6 +21,7 @@ from electra_min.training.cpu import pick
 
 Target = list[int]
 Outputs = list[list[Target]]  # Each source has a target for each beam.
+ANY = -1  # In a table of banned runs, this pads the short ones, and matches any token.
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,23 @@ def _penalize(scores: Tensor, targets: Tensor, search: Search) -> None:
         is_banned = (ngrams[..., :-1] == ending).all(-1)
         bans = torch.where(is_banned, -torch.inf, 0.0)
         scores.scatter_add_(1, ngrams[..., -1], bans)
-    for *opening, last in search.banned:
-        if len(opening) < targets.shape[1]:
-            ending = targets[:, targets.shape[1] - len(opening) :]
-            has_opening = (ending == targets.new_tensor(opening)).all(-1)
-            scores[has_opening, last] = -torch.inf
+    if search.banned:
+        runs = _table_of_runs(search.banned, targets.device)  # (runs, longest run)
+        openings = runs[:, :-1]
+        # As above, a run's last token is banned if the target now ends with all its other tokens.
+        padded = F.pad(targets, (openings.shape[1], 0), value=ANY)
+        ending = padded[:, None, targets.shape[1] :]  # (N, 1, longest run - 1)
+        is_banned = ((ending == openings) | (openings == ANY)).all(-1)  # (N, runs)
+        bans = torch.where(is_banned, -torch.inf, 0.0)
+        scores.scatter_add_(1, runs[:, -1].expand_as(bans), bans)
+
+
+@functools.cache
+def _table_of_runs(runs: tuple[tuple[int, ...], ...], device: torch.device) -> Tensor:
+    """The runs, padded on the left. It is made once, because a copy to a GPU waits for it."""
+    longest = max(map(len, runs))
+    rows = [[ANY] * (longest - len(run)) + list(run) for run in runs]
+    return torch.tensor(rows, device=device)
 
 
 def nucleus(scores: Tensor, search: Search) -> tuple[Tensor, Tensor]:
@@ -102,6 +117,8 @@ def _one_beam(model: T5, cache: Cache, targets: Tensor, draws: Tensor, search: S
         targets = torch.column_stack([targets, tokens])
 
         ends = (tokens == END) | is_last
+        if not ends.any():  # In most steps, only this line waits for a GPU.
+            continue
         ended_targets = targets[ends, 1:].tolist()
         finished.update(zip(sources[ends].tolist(), ended_targets))
         going_on = torch.where(~ends)[0]

@@ -2,6 +2,7 @@ import math
 
 import pytest
 import torch
+from torch.overrides import TorchFunctionMode
 
 from electra_min import load_model, load_tokenizer
 from electra_min.affirmative.decoding import Search, _penalize, generate, nucleus
@@ -230,3 +231,31 @@ def test_t5_hb_may_write_no_cue_anywhere(served):
     assert not is_banned("A notable knot is the north's.")
     search = METHODS["hb"].search
     assert (search.top_k, search.top_p, search.repetition) == (50, 0.95, 2.5)
+
+
+class Waits(TorchFunctionMode):
+    """Counts the calls that make the CPU wait for a GPU: they copy, or have a size to find out."""
+
+    NAMES = ("tensor", "new_tensor", "tolist", "item", "__bool__", "equal", "nonzero")
+    count = 0
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        if func.__name__ in ("__getitem__", "__setitem__"):
+            indices = args[1] if isinstance(args[1], tuple) else [args[1]]
+            self.count += any(getattr(index, "dtype", None) == torch.bool for index in indices)
+        self.count += func.__name__ in self.NAMES or (func is torch.where and len(args) == 1)
+        return func(*args, **(kwargs or {}))
+
+
+def test_a_token_waits_for_the_device_once_however_many_runs_are_banned(make_t5):
+    model = make_t5()
+    ids = torch.randint(3, 300, (4, 6))
+    banned = ((END,), *((n, n + 1) for n in range(3, 50)), (7, 8, 9))
+
+    def waits(new_tokens):
+        with Waits() as counter:
+            generate(model, ids, ids > 0, Search(new_tokens, banned=banned, top_k=5))
+        return counter.count
+
+    waits(1)  # This copies the table of banned runs to the device.
+    assert waits(15) - waits(5) == 10
