@@ -1,23 +1,30 @@
 """A `Port` as a `Backbone`, so that the scripts can run it."""
 
-import sys
 from pathlib import Path
 
 from torch import nn
 
+from data_prep.console import InputError
 from data_prep.sources.pairs import Labels
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.tensors import hash_tensors, read_tensors, write_tensors
-from electra_min.porting.port import Detector, PairClassifier, Port, PortTokenizer, check_port
+from electra_min.porting.port import (
+    Detector,
+    PairClassifier,
+    Port,
+    PortTokenizer,
+    check_port,
+    longest_row,
+)
 
 WEIGHTS = "model.safetensors"
+USUAL_LONGEST = 512  # A port that can read more tokens than this does so only if it is asked to.
 
 
 class PortBackbone(Backbone):
     """Its models hold the user's own module, and no copy, so training changes that module."""
 
     model: nn.Module  # This is the model that was built last.
-    longest = sys.maxsize  # A port states no limit.
     vocabulary_hash = None  # Nothing tells us when a port's tokenizer changes.
 
     def __init__(self, port: Port) -> None:
@@ -26,6 +33,13 @@ class PortBackbone(Backbone):
         self.name = type(port).__name__
         self.tokenizer = PortTokenizer(port)
         self.has_rtd_head = getattr(port, "rtd_head", None) is not None
+        self.longest = longest_row(port, USUAL_LONGEST)
+
+    def check_length(self, max_length: int | None) -> None:
+        if max_length and max_length > self.longest:
+            longest = longest_row(self.port, max_length)
+            if longest < max_length:
+                raise InputError(f"{self.name} reads at most {longest} tokens, not {max_length}.")
 
     def build_discriminator(self) -> nn.Module:
         self.model = Detector(self.port)

@@ -1,5 +1,6 @@
 """What a user's own encoder must offer, and the tokenizer and two models that are made of it."""
 
+from bisect import bisect_left
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -13,6 +14,7 @@ from electra_min.model.heads import FRESH_RTD_BIAS
 from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 TRIAL = "the man is not in the house"
+SHORTEST = 5  # tokens; a pair needs at least so many
 
 
 class Port(Protocol):
@@ -75,6 +77,54 @@ class PortTokenizer(Tokenizer):
         return ids, spans
 
 
+@torch.no_grad()
+def _try_on_cpu(port: Port, ids: list[int], segments: list[int]) -> Tensor:
+    """One row's (T, H) states. On a GPU, a position that is out of range would end the process."""
+    model = PortModel(port).eval()
+    device = next(model.parameters(), torch.empty(0)).device
+    row = torch.tensor([ids])
+    try:
+        return model.cpu().states(row, torch.ones_like(row), torch.tensor([segments]))[0]
+    finally:
+        model.to(device)
+
+
+def _can_read(port: Port, length: int) -> bool:
+    [word_id, *_], _ = port.tokenize(TRIAL)
+    ids = [port.cls_id] + [word_id] * (length - 2) + [port.sep_id]
+    try:
+        _try_on_cpu(port, ids, [0] * length)
+    except InputError:
+        raise
+    except Exception:  # A user's module can raise anything at a row that is too long for it.
+        return False
+    return True
+
+
+def longest_row(port: Port, most: int) -> int:
+    """How many tokens the port can read, up to `most`. Only a trial can tell."""
+    # A port that fails even on the shortest row may need a GPU. Training will show any other fault.
+    if _can_read(port, most) or not _can_read(port, SHORTEST):
+        return most
+    too_long = bisect_left(range(most), True, lo=SHORTEST, key=lambda n: not _can_read(port, n))
+    return too_long - 1
+
+
+def first_token_sees_all(port: Port) -> bool:
+    """Whether the state of a pair's first token depends on its second text.
+
+    In a causal decoder it does not, since each token sees only those before it.
+    """
+    if not _can_read(port, SHORTEST):  # It cannot be tried, so we must not count on that.
+        return False
+    pair = PortTokenizer(port).encode(TRIAL, TRIAL, max_length=longest_row(port, 16))
+    other_ids = list(pair.ids)
+    other_ids[-2] = (other_ids[-2] + 1) % port.vocab_size  # Another token ends the second text.
+    state = _try_on_cpu(port, pair.ids, pair.segments)[0]
+    other_state = _try_on_cpu(port, other_ids, pair.segments)[0]
+    return not torch.allclose(state, other_state, rtol=1e-6, atol=1e-7)
+
+
 def _fresh_head(size: int, outputs: int, dropout: float, bias: float) -> nn.Module:
     """ELECTRA's head, as in `model/heads.py`."""
     dense = nn.Linear(size, size)
@@ -126,8 +176,15 @@ class PairClassifier(PortModel):
         super().__init__(port)
         self.tokenizer = PortTokenizer(port)
         self.labels = labels
+        self.reads_first_token = first_token_sees_all(port)
         self.head = _fresh_head(port.hidden_size, len(labels), Config.hidden_dropout_prob, 0.0)
 
     def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.states(ids, mask, segments)[:, 0])
+        states = self.states(ids, mask, segments)  # (B, T, H)
+        if self.reads_first_token:
+            pooled = states[:, 0]
+        else:  # The mean of the real tokens' states has the whole row in it.
+            is_real = mask.bool()[..., None]
+            pooled = states.masked_fill(~is_real, 0).sum(1) / is_real.sum(1)
+        logits: Tensor = self.head(pooled)
         return logits  # (B, labels)
