@@ -61,7 +61,7 @@ class FrozenT5:
         if not missing:
             return [known[text] for text in texts]
 
-        rows = self._encode(title, missing, max_length)
+        rows = self.hardware.in_few_widths(self._encode(title, missing, max_length))
         # Each beam has keys and values of its own, so the beams share a large micro-batch's tokens.
         tokens = self.hardware.micro_batch_tokens
         tokens = max(tokens // beams, min(tokens, CPU_TOKENS))

@@ -166,6 +166,8 @@ class Block(nn.Module):
     def attend(self, q: Tensor, kv: Tensor, bias: Tensor) -> Tensor:
         """Unlike other Transformers, T5 does not divide its scores by the square root of D."""
         k, v = kv.unbind()
+        if q.is_mps:  # There, torch 2.8 to 2.11 can attend wrongly over transposed tensors.
+            q, k, v = q.contiguous(), k.contiguous(), v.contiguous()
         rate = self.dropout.p if self.training else 0.0
         attended = F.scaled_dot_product_attention(q, k, v, bias, rate, scale=1.0)
         return attended.transpose(1, 2).flatten(2)

@@ -17,7 +17,7 @@ from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import TaskData
 from electra_min.tasks.objectives import separate
 from electra_min.tokenizers.base import Tokenizer
-from electra_min.training.batching import Batch, Rows
+from electra_min.training.batching import Batch, Rows, round_up, width_step_on
 from electra_min.training.devices import Hardware
 from electra_min.training.loop import fit
 from electra_min.training.objectives import Losses, Objective
@@ -35,11 +35,12 @@ class Rewriting(Objective):
 
     def prepare(self, batch: Batch) -> Batch:
         """Take each row apart into its source and its target, and pad each to its own longest."""
-        parts = separate(batch, by="is_target")
+        step = width_step_on(self.model.embeddings.weight.device)
+        parts = separate(batch, by="is_target", width_step=step)
         source_ids, target_ids = parts["ids"].unbind(1)
         source_mask, target_mask = parts["mask"].unbind(1)
-        source_length = source_mask.sum(1).max()
-        target_length = target_mask.sum(1).max()
+        source_length = round_up(int(source_mask.sum(1).max()), step)
+        target_length = round_up(int(target_mask.sum(1).max()), step)
         return {
             "ids": source_ids[:, :source_length],
             "mask": source_mask[:, :source_length],

@@ -42,7 +42,7 @@ class Candidate:
         # A model with an RTD head and no classifier's is scored as it is.
         self.is_discriminator = backbone.has_rtd_head and not backbone.labels
         self.model = backbone.discriminator() if self.is_discriminator else backbone.classifier()
-        self.hardware = hardware
+        self.hardware = hardware.suited_to(self.model)
         if hardware.compile:
             compile_blocks(self.model)
         self.model.to(hardware.device)

@@ -23,7 +23,8 @@ def score_detection(objective: Objective, data: RtdRows, hardware: Hardware) -> 
     rows = data.held_out
     if not len(rows):
         return {}
-    logits = pad_sequence(predict(objective, rows, hardware), batch_first=True)  # (B, T)
+    logits = pad_sequence(predict(objective, rows, hardware), batch_first=True)
+    logits = logits[:, : rows.lengths.max()]  # (B, T); a GPU's batches may have been wider.
     batch = rows.batch(rows.indices)
     # [CLS] and [SEP] are left out, since they would be free points.
     is_inner = F.pad(batch["mask"][:, 2:], (1, 1))

@@ -47,6 +47,7 @@ class FrozenGenerator:
             {"ids": encoding.ids, "maskable": maskable(encoding, tokenizer)}
             for encoding in encodings
         )
+        rows = self.hardware.in_few_widths(rows)
         has_model = self.files.name != FREQUENCY
         size = self.model.config.vocab_size if has_model else len(tokenizer.pieces)
         banned = banned_ids(tokenizer, size).to(self.hardware.device)

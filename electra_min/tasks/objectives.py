@@ -1,22 +1,27 @@
 """Multiple choice and regression. Both use a classifier that has one output."""
 
+import sys
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from electra_min.training.batching import Batch
+from electra_min.training.batching import Batch, round_up, width_step_on
 from electra_min.training.objectives import Classification, Losses
 
 
-def separate(batch: Batch, by: str) -> Batch:
+def separate(batch: Batch, by: str, width_step: int = 1, widest: int = sys.maxsize) -> Batch:
     """Take apart (B, T) rows that each hold K sequences end to end, into (B, K, T') columns.
 
     The column named `by` gives each token the number of its sequence, from 0 to K - 1.
+    T' is rounded up to a multiple of `width_step`, though the padding does not go beyond `widest`.
     """
     belongs = F.one_hot(batch[by]) * batch["mask"][..., None]  # (B, T, K)
     lengths = belongs.sum(1)  # (B, K)
     starts = lengths.cumsum(1) - lengths
-    positions = torch.arange(int(lengths.max()), device=lengths.device)
+    longest = int(lengths.max())
+    width = max(longest, min(round_up(longest, width_step), widest))
+    positions = torch.arange(width, device=lengths.device)
     mask = positions < lengths[..., None]  # (B, K, T')
     places = (starts[..., None] + positions) * mask
     separated = {"mask": mask}
@@ -30,7 +35,9 @@ class MultipleChoice(Classification):
     """The model scores each choice by itself, and those scores are the row's logits."""
 
     def logits(self, batch: Batch) -> Tensor:
-        choices = separate(batch, by="choice")
+        step = width_step_on(batch["ids"].device)
+        widest = getattr(self.model, "longest", 0)
+        choices = separate(batch, by="choice", width_step=step, widest=widest)
         one_row_a_choice = {name: column.flatten(0, 1) for name, column in choices.items()}
         return super().logits(one_row_a_choice).view(len(batch["ids"]), -1)  # (B, choices)
 

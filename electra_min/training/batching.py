@@ -1,9 +1,11 @@
 """Rows of token ids, and how they are padded into batches and cut into micro-batches."""
 
+import math
+import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,15 @@ Batch = dict[str, Tensor]
 Array = NDArray[Any]
 
 
+def width_step_on(device: torch.device) -> int:
+    """A GPU plans its kernels for each new shape, which can take a second. So it gets few."""
+    return 1 if device.type == "cpu" else 16
+
+
+def round_up(length: int, step: int) -> int:
+    return step * math.ceil(length / step)
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """A whole data set. The rows' tokens lie end to end, without padding."""
@@ -28,6 +39,9 @@ class Rows:
     per_row: dict[str, Array]
     starts: Array  # Row n begins at starts[n] in each `per_token` column.
     lengths: Array
+    # A batch's width is rounded up to a multiple of `width_step`, but not beyond `widest`.
+    width_step: int = field(default=1, kw_only=True)
+    widest: int = field(default=sys.maxsize, kw_only=True)
 
     @staticmethod
     def of(rows: Iterable[Row]) -> "Rows":
@@ -61,10 +75,10 @@ class Rows:
         return Rows(self.per_token, per_row, self.starts[which], self.lengths[which])
 
     def width(self, lengths: Array) -> int:
-        return int(lengths.max())
+        return min(round_up(lengths.max(), self.width_step), self.widest)
 
     def batch(self, indices: Array) -> Batch:
-        """These rows, padded with zeros to the longest. The "mask" is true at real tokens."""
+        """These rows, padded with zeros to one width. The "mask" is true at real tokens."""
         lengths = self.lengths[indices]
         positions = np.arange(self.width(lengths))
         mask = positions < lengths[:, None]  # (B, T)
@@ -84,7 +98,7 @@ class Rows:
         """Cut a batch into groups of rows of similar length, of at most `tokens` once padded."""
         remaining = self.longest_first(indices)
         while len(remaining):
-            count = max(1, tokens // self.lengths[remaining[0]])
+            count = max(1, tokens // self.width(self.lengths[remaining[:1]]))
             yield remaining[:count]
             remaining = remaining[count:]
 

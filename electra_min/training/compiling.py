@@ -27,14 +27,12 @@ class FewShapes(Rows):
     Only a batch's remainder, and that of the epoch's last batch, are short. That is six shapes.
     """
 
-    longest: int
     full: int  # A full micro-batch has this many rows.
 
     def width(self, lengths: Array) -> int:
         if len(lengths) != self.full:
-            return self.longest
-        step = math.ceil(self.longest / WIDTHS)
-        return min(step * math.ceil(lengths.max() / step), self.longest)
+            return self.widest
+        return super().width(lengths)
 
     def micro_batches(self, indices: Array, tokens: int) -> Iterator[Array]:
         cuts = range(self.full, len(indices), self.full)
@@ -61,7 +59,8 @@ def compile_step(objective: Objective, rows: Rows, batch_size: int, hardware: Ha
     # A replay overwrites the gradients of the last one, so it cannot add up micro-batches.
     replays = hardware.device.type == "cuda" and full == share
     objective.compile(dynamic=False, mode="reduce-overhead" if replays else None)
-    return FewShapes(rows.per_token, rows.per_row, rows.starts, rows.lengths, longest, full)
+    columns = (rows.per_token, rows.per_row, rows.starts, rows.lengths)
+    return FewShapes(*columns, full, width_step=math.ceil(longest / WIDTHS), widest=longest)
 
 
 def compile_blocks(model: nn.Module) -> None:

@@ -94,7 +94,10 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, onednn:
     """`F.linear`. For a few rows it is not worth compiling a kernel, so those use plain fp32."""
     if input.shape[:-1].numel() < 64:
         with torch.autocast("cpu", enabled=False):
-            return F.linear(input.float(), weight, bias)
+            output = F.linear(input.float(), weight, bias)
+        if torch.is_autocast_enabled("cpu"):  # DeBERTa needs the type that autocast would give.
+            return output.to(torch.get_autocast_dtype("cpu"))
+        return output
     if onednn:
         return F.linear(input.contiguous().to_mkldnn(), weight, bias).to_dense()
     return F.linear(input, weight, bias)

@@ -1,19 +1,40 @@
 """Which device to compute on, in which number format, and how many tokens at a time."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_map_only
 
 from data_prep.console import InputError, tracked
 from electra_min.flags import MachineConfig
 from electra_min.processes import on_rank_zero, require_same, world_size
 from electra_min.training import cpu
-from electra_min.training.batching import Batch
+from electra_min.training.batching import Batch, Rows, width_step_on
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# These layouts of `transformers` overflow in both of the half precisions. "deberta" is version 1.
+FP32_ONLY = ("deberta",)
+
+
+class ContiguousAttention(TorchFunctionMode):
+    """On MPS, torch 2.8 to 2.11 can attend wrongly over transposed tensors, and raises no error.
+
+    Our own models see to this themselves. The context does it for the adapter's and for ports.
+    """
+
+    def __torch_function__(
+        self, func: Any, types: Iterable[type], args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func is F.scaled_dot_product_attention:
+            args, kwargs = tree_map_only(torch.Tensor, torch.Tensor.contiguous, (args, kwargs))
+        return func(*args, **(kwargs or {}))
 
 
 @dataclass(frozen=True)
@@ -27,6 +48,25 @@ class Hardware:
     onednn: bool = False
     threads: int = 1
 
+    def suited_to(self, model: nn.Module) -> "Hardware":
+        """The same, but in fp32 if a part of the model cannot run in half precision."""
+        if self.precision == "fp32":
+            return self
+        for module in model.modules():
+            config = getattr(module, "config", None)
+            if getattr(config, "model_type", None) in FP32_ONLY:
+                return replace(self, precision="fp32")
+        return self
+
+    def in_few_widths(self, rows: Rows, model: nn.Module | None = None) -> Rows:
+        """The same rows, to be padded to a multiple of 16 tokens if this is not a CPU.
+
+        The padding stops at the most tokens that the model can read. If it does not state that
+        number, the padding stops at the longest of all the rows.
+        """
+        widest = max(getattr(model, "longest", 0), int(rows.lengths.max(initial=0)))
+        return replace(rows, width_step=width_step_on(self.device), widest=widest)
+
     def to_device(self, batch: Batch) -> Batch:
         is_cuda = self.device.type == "cuda"
         moved = {}
@@ -38,12 +78,14 @@ class Hardware:
 
     @contextmanager
     def autocast(self) -> Iterator[None]:
-        """The context of every forward pass: its precision, and on a CPU its kernels."""
+        """The context of every forward pass: its precision, and the device's own kernels."""
         with ExitStack() as stack:
             if self.precision != "fp32":
                 stack.enter_context(torch.autocast(self.device.type, DTYPES[self.precision]))
             if self.onednn or (self.fast_dropout and torch.is_grad_enabled()):
                 stack.enter_context(cpu.FastKernels(self.onednn))
+            if self.device.type == "mps":
+                stack.enter_context(ContiguousAttention())
             yield
 
     def run_all(self, title: str, work: Callable[..., None], items: Sequence[object]) -> None:

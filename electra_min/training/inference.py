@@ -18,6 +18,8 @@ GROUP = 8
 
 def predict(objective: Objective, rows: Rows, hardware: Hardware) -> list[Tensor]:
     """Each row's logits, in the order of the rows. Logits for tokens keep their padding."""
+    hardware = hardware.suited_to(objective)
+    rows = hardware.in_few_widths(rows, objective.model)
     by_row: dict[int, Array] = {}
 
     @torch.no_grad()

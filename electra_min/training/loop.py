@@ -32,6 +32,7 @@ class Trainer:
         self, objective: Objective, rows: Rows, config: TrainingConfig, hardware: Hardware
     ) -> None:
         objective.to(hardware.device)
+        rows = hardware.in_few_widths(rows, objective.model)
         if hardware.compile:
             rows = compile_step(objective, rows, config.batch_size, hardware)
         self.objective = objective

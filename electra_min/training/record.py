@@ -42,6 +42,7 @@ class RunRecord:
     inputs: dict[str, str]  # The hashes of the model, the vocabulary and the data.
     files: dict[str, str]  # The paths of the data.
     precision: str
+    earlier_precisions: list[str] | None = None  # It was in these before it was resumed.
     truncated: Counts | None = None
     unlabelled: int | None = None
     single_sentences: bool | None = None  # It is true if the rows were no pairs.

@@ -44,7 +44,7 @@ from electra_min.training.record import (
 from electra_min.training.state import TrainingState
 
 # A resumed run may change these settings. What a path names is compared by its hash instead.
-_WHERE_AND_HOW = "data_dir cache_dir device micro_batch_tokens plain compile"
+_WHERE_AND_HOW = "data_dir cache_dir device precision micro_batch_tokens plain compile"
 _WHEN = "resume eval_every save_every"
 _PATHS = """model generator data facts corpus train dev affirm_model cue_tagger
     rte_labeller mnli_labeller snli_labeller affirm_file"""
@@ -90,10 +90,9 @@ class Run:
                 refused.add("affirm_file")  # It may move, but not come or go.
             for name in sorted(refused):
                 self._refuse(f"{dashed(name)} was {before[name]}, not {self.settings[name]}")
-            config = replace(config, precision=self.earlier.precision)
         # This also makes every process look at the folder before any of them writes to it.
         shared = [self.settings[name] for name in self.settings if name not in MAY_CHANGE]
-        shared += [config.eval_every, config.save_every, self.earlier]
+        shared += [config.precision, config.eval_every, config.save_every, self.earlier]
         require_same("settings or run folders", shared)
         self.hardware = choose_hardware(config)
         if self.hardware.device.type == "mps" and self.hardware.precision == "fp16":
@@ -133,6 +132,7 @@ class Run:
     def add_model(self, source: Pretrained, model: nn.Module, role: str = "model") -> None:
         """Have this model saved with the run. Any role but "model" gets a folder of that name."""
         self.models[role] = (source, model)
+        self.hardware = self.hardware.suited_to(model)
 
     def begin(
         self,
@@ -157,6 +157,7 @@ class Run:
                 if inputs[name] != self.earlier.inputs.get(name, inputs[name]):
                     self._refuse(f"its {name} has changed")
             self.record = self.earlier
+            self._note_new_precision()
             return
         self.record = RunRecord(
             settings=self.settings,
@@ -174,6 +175,16 @@ class Run:
             parent=Parent(self.config.model, read_record(self.config.model)),
         )
         on_rank_zero(self._save_record)
+
+    def _note_new_precision(self) -> None:
+        """A resumed run computes as its new device and flags say. Its record keeps both facts."""
+        old = self.record.precision
+        new = self.hardware.precision
+        if new != old and not self.record.result:
+            say(f"This run was in {old}, and goes on in {new}")
+            earlier = [*(self.record.earlier_precisions or []), old]
+            self.record = replace(self.record, precision=new, earlier_precisions=earlier)
+            on_rank_zero(self._save_record)
 
     def start_again(self) -> None:
         """Forget the stopped run in the folder. `begin` must follow."""

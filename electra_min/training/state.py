@@ -73,7 +73,8 @@ class TrainingState:
                     self.optimizer.state[parameter][key] = tensor.to(parameter.device, copy=True)
         with safe_open(path, "pt") as file:
             progress = json.loads(file.metadata()["progress"])
-        self.scaler.load_state_dict(progress["scaler"])
+        if progress["scaler"]:  # Only a run that was in fp16 has a loss scale.
+            self.scaler.load_state_dict(progress["scaler"])
         self.best = progress.get("best")
         return int(progress["step"])
 

@@ -14,8 +14,7 @@ from safetensors.torch import load_file
 from data_prep.sources import catalog
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer
-from electra_min.training import cpu, loop
-from electra_min.training.run import Run
+from electra_min.training import loop
 
 ROOT = Path(__file__).parents[3]
 RTE = SAMPLE_DIR / "rte"
@@ -321,16 +320,3 @@ def test_each_script_runs_by_itself(script, tmp_path):
     )
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
-
-
-@pytest.mark.parametrize(("has_bf16", "picked"), [(True, "bf16"), (False, "fp32")])
-def test_a_resumed_run_keeps_what_auto_picked(cli, tune, monkeypatch, has_bf16, picked):
-    command = (*tune, "--task", "rte", "--save-every", 1, "--out", "run")
-    monkeypatch.setattr(cpu, "has_bf16", lambda: has_bf16)
-    with monkeypatch.context() as patch:
-        patch.setattr(Run, "finish", lambda *_: Path("missing").read_text())
-        cli(*command, fails=True)
-    assert f"on cpu in {picked}" in cli.said
-    monkeypatch.setattr(cpu, "has_bf16", lambda: not has_bf16)
-    cli(*command, "--resume")
-    assert "Resuming after step 1" in cli.said and f"on cpu in {picked}" in cli.said
