@@ -84,7 +84,7 @@ def load_t5(name: ModelName) -> T5:
     read_t5_config(hub.resolve(name, hub.CONFIG))  # Refuse it before the large download.
     path = hub.resolve(name)
     config = read_t5_config(path.with_name("config.json"))
-    tensors = read_weights(path)
+    tensors = read_weights(path, landmark=r"encoder\.final_layer_norm\.weight")
     copies = [tensors[key] for key in NAMES["embeddings"] if key in tensors]
     if copies:
         embeddings = copies[0]

@@ -1,8 +1,11 @@
 """Any encoder of the `transformers` library as a `Backbone`. docs/porting.md walks through it."""
 
+import copy
+import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +14,64 @@ import transformers
 from torch import Tensor, nn
 
 from data_prep.console import InputError, say
+from data_prep.sources.download import is_offline
 from data_prep.sources.files import atomic_path, fingerprint
 from data_prep.sources.pairs import Labels
+from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import Backbone, usable_labels
+from electra_min.checkpoint.tensors import read_weights
 from electra_min.model.heads import FRESH_RTD_BIAS
 from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 RTD_HEAD = ("replaced",)  # The RTD head is a token classifier with this one output.
+USUAL_POSITIONS = 512  # A model that states no limit is taken to have been trained on so many.
 
 
-def from_pretrained(auto_class: Any, name: str, **options: Any) -> Any:
+@contextmanager
+def loading(name: str) -> Iterator[None]:
     try:
-        return auto_class.from_pretrained(name, trust_remote_code=False, **options)
+        yield
     except Exception as error:  # A damaged or unknown file can raise nearly anything.
         raise InputError(f"transformers cannot load {name}: {error}") from error
 
 
+def from_pretrained(auto_class: Any, name: str, token: str) -> Any:
+    """A config or a tokenizer."""
+    with loading(name):
+        return auto_class.from_pretrained(
+            name, token=token or False, local_files_only=is_offline(), trust_remote_code=False
+        )
+
+
+def without_weights(auto_class: Any, config: Any) -> Any:
+    """The model's modules and their shapes, which take no memory."""
+    with torch.device("meta"):
+        return auto_class.from_config(copy.deepcopy(config), trust_remote_code=False)
+
+
+def has_decoder(config: Any) -> bool:
+    """A decoder's tokens see only those before them. GPT-2's config and Llama's do not say so."""
+    if any(getattr(config, key, False) for key in ("is_encoder_decoder", "is_decoder", "causal")):
+        return True
+    predicts_next = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    fills_masks = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    return predicts_next and not fills_masks
+
+
+def count_positions(encoder: Any) -> int:
+    """The most tokens that an encoder has positions for."""
+    positions = getattr(encoder.config, "max_position_embeddings", None) or USUAL_POSITIONS
+    # XLM-R, MPNet and others of RoBERTa's family count their positions on from the padding's id.
+    for name, module in encoder.named_modules():
+        padding_id = getattr(module, "padding_idx", None)
+        if name == "embeddings.position_embeddings" and padding_id is not None:
+            positions -= padding_id + 1
+    return positions
+
+
 class AdaptedTokenizer(Tokenizer):
-    def __init__(self, name: str) -> None:
-        self.wrapped = from_pretrained(transformers.AutoTokenizer, name)
+    def __init__(self, name: str, token: str) -> None:
+        self.wrapped = from_pretrained(transformers.AutoTokenizer, name, token)
         self.sep_id = self.wrapped.sep_token_id
         # A pair of empty texts shows the special tokens: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
         empty = self.wrapped([""], [""])
@@ -55,6 +97,7 @@ class AdaptedModel(nn.Module):
         super().__init__()
         self.wrapped = wrapped
         self.labels = tuple(labels)
+        self.longest = count_positions(wrapped.base_model)
 
     def forward(
         self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None
@@ -73,12 +116,18 @@ class Adapter(Backbone):
 
     def __init__(self, name: str) -> None:
         self.name = name
-        config = from_pretrained(transformers.AutoConfig, name)
-        if config.is_encoder_decoder or getattr(config, "is_decoder", False):
-            raise InputError(f"{name} has a decoder, where an encoder alone is needed.")
-        self.tokenizer = AdaptedTokenizer(name)
-        positions = getattr(config, "max_position_embeddings", 512)
-        self.longest = min(positions, self.tokenizer.wrapped.model_max_length)
+        token = hub.accepted_token(name)
+        config = from_pretrained(transformers.AutoConfig, name, token)
+        self.config = config
+        if has_decoder(config):
+            raise InputError(
+                f"{name} has a decoder, whose tokens see only those before them. An encoder alone "
+                "is needed here. To write a port for it, see docs/porting.md."
+            )
+        self.tokenizer = AdaptedTokenizer(name, token)
+        with loading(name):
+            encoder = without_weights(transformers.AutoModel, config)
+        self.longest = min(count_positions(encoder), self.tokenizer.wrapped.model_max_length)
         outputs = tuple(config.id2label[number] for number in range(config.num_labels))
         self.has_rtd_head = outputs == RTD_HEAD
         if "ForSequenceClassification" in str(config.architectures):
@@ -103,16 +152,7 @@ class Adapter(Backbone):
         say(f"{self.name}: loading it with transformers, since our own encoder lacks its layout")
         # For a fresh head we load only the encoder, or an old head of the same shape would be kept.
         loader = transformers.AutoModel if fresh_head else auto_class
-        model, report = from_pretrained(
-            loader,
-            self.name,
-            dtype=torch.float32,
-            output_loading_info=True,
-            key_mapping={r"^_orig_mod\.": ""},  # `torch.compile` adds this prefix.
-        )
-        missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
-        if missing:
-            raise InputError(f"{self.name} lacks the tensor {missing[0]}.")
+        model = self._load(loader)
         if fresh_head or labels != usable_labels(self.written_labels):
             model.config.id2label = dict(enumerate(labels))
             model.config.label2id = {label: number for number, label in enumerate(labels)}
@@ -124,11 +164,36 @@ class Adapter(Backbone):
             model.base_model.load_state_dict(encoder.state_dict(), strict=False)
         return AdaptedModel(model, labels)
 
+    def _load(self, auto_class: Any) -> Any:
+        """We read the tensors ourselves, because `transformers` knows no wrapper's prefix."""
+        path = hub.resolve(self.name)
+        with loading(self.name):
+            empty = without_weights(auto_class, self.config)
+            first_name, _ = next(empty.base_model.named_parameters())
+            landmark = rf"(?:{empty.base_model_prefix}\.)?{re.escape(first_name)}"
+            model, report = type(empty).from_pretrained(
+                None,
+                config=copy.deepcopy(self.config),
+                state_dict=read_weights(path, landmark),
+                dtype=torch.float32,
+                output_loading_info=True,
+            )
+        missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+        if missing:
+            raise InputError(f"{self.name} lacks the tensor {missing[0]}.")
+        return model
+
     def save(self, model: nn.Module, folder: Path) -> None:
         assert isinstance(model, AdaptedModel)
         with tempfile.TemporaryDirectory() as scratch:
-            model.wrapped.save_pretrained(scratch)
-            self.tokenizer.wrapped.save_pretrained(scratch)
+            try:
+                model.wrapped.save_pretrained(scratch)
+                self.tokenizer.wrapped.save_pretrained(scratch)
+            except Exception as error:  # On a full disk, `tokenizers` raises a plain Exception.
+                raise InputError(
+                    f"Cannot write {folder} by way of {tempfile.gettempdir()}: {error}. "
+                    "Is the disk full? TMPDIR can name another folder for temporary files."
+                ) from error
             for path in Path(scratch).iterdir():  # Each file is replaced whole or not at all.
                 with atomic_path(folder / path.name) as temporary:
                     shutil.copyfile(path, temporary)

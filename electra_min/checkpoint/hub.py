@@ -6,6 +6,7 @@ In that cache, a model's files are in `snapshots/COMMIT/`, and `refs/main` holds
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -26,7 +27,12 @@ ModelName = str | os.PathLike[str]  # This is a name on the hub, or a folder.
 
 # Each tuple holds alternatives, and the best is first.
 CONFIG = ("config.json",)
-WEIGHTS = ("model.safetensors", "pytorch_model.bin", "model.safetensors.index.json")
+WEIGHTS = (
+    "model.safetensors",
+    "pytorch_model.bin",
+    "model.safetensors.index.json",
+    "pytorch_model.bin.index.json",
+)
 VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
 
 NO_COMMIT = "main"  # This names the snapshot of files from a server that states no commit.
@@ -52,7 +58,7 @@ def cache_root() -> Path:
     return _path("hub", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
 
 
-def user_token() -> str:
+def _token() -> str:
     """It is empty if the user has none, or has said that it is not to be sent."""
     if is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"):
         return ""
@@ -74,7 +80,7 @@ def _timeout(variable: str) -> int:
 
 def shards(path: Path) -> list[Path]:
     """The files that an index of shards lists. Any other file stands for itself."""
-    if path.name != WEIGHTS[-1]:
+    if not path.name.endswith(".index.json"):
         return [path]
     names = read_json(path).get("weight_map")
     if not names or not isinstance(names, dict):
@@ -113,7 +119,7 @@ def resolve(name: ModelName, files: Sequence[str] = WEIGHTS) -> Path:
         raise DownloadError(
             f"{name} is not a folder or in the cache, {cache_root()}, and could not be fetched "
             f"from the hub: {error}. "
-            "Check the name (a private model needs HF_TOKEN), or put config.json, "
+            "Check the name (a private model needs a valid HF_TOKEN), or put config.json, "
             f"{WEIGHTS[0]} and the tokenizer's files in a folder, and give its path.",
             error.status,
         ) from error
@@ -140,35 +146,45 @@ def _cached(repository: Path, files: Sequence[str]) -> Path | None:
     return None
 
 
-def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
-    """The hub refuses an expired token even for a public model, so we then try once without it."""
-    token = user_token()
+def _address(name: str) -> str:
+    endpoint = _first_set("HF_ENDPOINT") or "https://huggingface.co"
+    return f"{endpoint.rstrip('/')}/{name}/resolve/main"
+
+
+def _ask_for(name: str) -> tuple[Headers, str]:
+    """What the hub states about a model, and the token with which it answered.
+
+    It refuses an expired token even for a public model, so we then try once without it.
+    """
+    url = f"{_address(name)}/config.json"
+    timeout = _timeout("HF_HUB_ETAG_TIMEOUT")
+    token = _token()
     try:
-        return _fetch_with(token, name, repository, files)
+        return request("HEAD", url, token, timeout), token
     except DownloadError as error:
         if not token or error.status not in (401, 403):
             raise
-    say("The hub refused your token, so we try without it")
-    try:
-        return _fetch_with("", name, repository, files)
-    except DownloadError as error:
-        if error.status not in (401, 403):
-            raise
-        raise DownloadError(
-            f"{error}, with your token and without it. If the token has expired, log in again",
-            error.status,
-        ) from error
+    say("The hub refused your token, which may have expired, so we try without it")
+    return request("HEAD", url, "", timeout), ""
 
 
-def _fetch_with(token: str, name: str, repository: Path, files: Sequence[str]) -> Path:
-    endpoint = os.getenv("HF_ENDPOINT") or "https://huggingface.co"
-    url = f"{endpoint.rstrip('/')}/{name}/resolve/main"
+def accepted_token(name: str) -> str:
+    """The token that another library should send for this model. It is empty for none."""
+    if _token() and not Path(name).is_dir():
+        with suppress(DownloadError):  # That library may still find the model in the cache.
+            _, token = _ask_for(name)
+            return token
+    return _token()
+
+
+def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
+    url = _address(name)
     timeout = _timeout("HF_HUB_DOWNLOAD_TIMEOUT")
     if not is_offline():
         say(f"Fetching {name}: {' or '.join(files)}")
 
     # `huggingface_hub` asks for the commit by HEAD, and some mirrors state it only there.
-    headers = request("HEAD", f"{url}/config.json", token, _timeout("HF_HUB_ETAG_TIMEOUT"))
+    headers, token = _ask_for(name)
     commit = headers.get("x-repo-commit", "")
     if not re.fullmatch(r"[0-9a-f]{40}", commit):
         commit = NO_COMMIT

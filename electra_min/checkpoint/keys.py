@@ -15,6 +15,8 @@ NAMES = read_json(Path(__file__).with_name("keys.json"))
 # A generator's output layer, which must equal its word embeddings, has one of these names.
 TIED = NAMES["tied"]
 REDUNDANT = NAMES["redundant"] + TIED
+ENCODER_PREFIX = r"(?:(?:electra|bert|roberta)\.)?"  # A model with a head has it in its keys.
+LANDMARK = ENCODER_PREFIX + r"embeddings\.word_embeddings\.weight"  # Every file has this key.
 
 
 def head_names(kind: type[Model], model_type: str) -> Any:
@@ -38,7 +40,7 @@ def public_names(model: Model, parameter: str) -> list[str]:
 
 def normalized(key: str) -> str:
     """A file's key as `public_names` spells it. Old BERT files say gamma and beta in a norm."""
-    key = re.sub(r"^(electra|bert|roberta)\.", "", key)
+    key = re.sub(f"^{ENCODER_PREFIX}", "", key)
     key = key.replace("LayerNorm.gamma", "LayerNorm.weight")
     return key.replace("LayerNorm.beta", "LayerNorm.bias")
 

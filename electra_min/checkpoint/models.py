@@ -49,7 +49,8 @@ class Checkpoint(Backbone):
 
     @cached_property
     def tensors(self) -> Tensors:
-        return {keys.normalized(key): tensor for key, tensor in read_weights(self.path).items()}
+        tensors = read_weights(self.path, keys.LANDMARK)
+        return {keys.normalized(key): tensor for key, tensor in tensors.items()}
 
     def with_tokenizer(self) -> "Checkpoint":
         """Load the tokenizer too. A folder without one still gives a model."""

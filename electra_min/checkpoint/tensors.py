@@ -1,6 +1,7 @@
 """Files of named tensors, and how our parameters are made of theirs."""
 
 import hashlib
+import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,11 @@ Tensors = dict[str, Tensor]
 # Given one of our parameters' names, this lists the public tensors that are stacked to make it.
 PublicNames = Callable[[str], list[str]]
 
+# DDP, `torch.compile`, FSDP and activation checkpointing add these, to a model or to a part of it.
+TORCH_WRAPPER = re.compile(
+    r"\b(module|_orig_mod|_fsdp_wrapped_module|_checkpoint_wrapped_module)\."
+)
+
 
 def read_tensors(path: Path) -> Tensors:
     try:
@@ -35,13 +41,31 @@ def read_tensors(path: Path) -> Tensors:
     return tensors
 
 
-def read_weights(path: Path) -> Tensors:
-    """A model's tensors, from all its shards, without the prefix that `torch.compile` adds."""
+def read_weights(path: Path, landmark: str) -> Tensors:
+    """A model's tensors, from all its shards, under the names that it had outside any wrapper.
+
+    DDP, Lightning and users' own modules each put a prefix before every name. `landmark` is a
+    pattern for the name of one tensor that the model must have: what precedes it is the prefix.
+    """
     tensors = {}
     for shard in hub.shards(path):
         for key, tensor in read_tensors(shard).items():
-            tensors[key.replace("_orig_mod.", "")] = tensor
-    return tensors
+            tensors[TORCH_WRAPPER.sub("", key)] = tensor
+
+    matches = [re.fullmatch(rf"(|.*?\.){landmark}", key) for key in tensors]
+    prefixes = sorted({match[1] for match in matches if match})
+    if not prefixes or "" in prefixes:
+        return tensors
+    if len(prefixes) > 1:
+        raise InputError(
+            f"{path} holds several models, under {' and '.join(prefixes)} Save one by itself."
+        )
+    # A wrapper's own head may have the name of the model's, and yet compute something else.
+    [prefix] = prefixes
+    outside = sorted(key for key in tensors if not key.startswith(prefix))
+    if outside:
+        say(f"{path}: left unused, since they are not part of {prefix[:-1]}: {', '.join(outside)}")
+    return {key.removeprefix(prefix): tensors[key] for key in tensors if key.startswith(prefix)}
 
 
 def write_tensors(path: Path, tensors: Tensors, **metadata: str) -> None:
@@ -54,7 +78,7 @@ def write_tensors(path: Path, tensors: Tensors, **metadata: str) -> None:
         try:
             save_file(copies, temporary, {"format": "pt", **metadata})
         except SafetensorError as error:
-            raise InputError(f"Cannot write {path}: {error}") from error
+            raise InputError(f"Cannot write {path}: {error}. Is the disk full?") from error
         temporary.chmod(usual_mode)  # safetensors leaves its file readable by the owner alone.
 
 

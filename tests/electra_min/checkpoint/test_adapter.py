@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from electra_min import load_model, load_tokenizer
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.vocabulary import save_tokenizer
-from electra_min.training import cpu, loop
+from electra_min.flags import MachineConfig
+from electra_min.rtd.labeller import Labeller
+from electra_min.training import cpu, devices, loop
 
 MODERNBERT = "answerdotai/ModernBERT-base"
 SST_2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -247,6 +250,91 @@ def test_faults_are_named(cli, transformers, encoders, tiny):
     tokenizer.write_text(json.dumps({**stated, "post_processor": None}))
     assert "not an encoder that reads [CLS]" in train("unframed")
     assert not Path("x").exists()
+
+
+@pytest.fixture
+def make_nli(transformers, tokenizer, tmp_path):
+    """Saves a classifier of this layout, whose tokenizer states no limit of length."""
+
+    def make(model_type, **options):
+        config = transformers.AutoConfig.for_model(
+            model_type,
+            vocab_size=len(tokenizer.pieces),
+            hidden_size=16,
+            intermediate_size=16,
+            num_hidden_layers=1,
+            num_attention_heads=2,
+            id2label={0: "entailment", 1: "not_entailment"},
+            **options,
+        )
+        folder = tmp_path / model_type
+        transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+        save_tokenizer(tokenizer, folder, int(1e30))
+        return str(folder)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("model_type", "longest"), [("xlm-roberta", 38), ("mpnet", 38), ("ibert", 38), ("albert", 40)]
+)
+def test_a_long_row_is_cut_to_what_the_positions_allow(cli, make_nli, model_type, longest):
+    model = make_nli(model_type, max_position_embeddings=40)
+    backbone = load_backbone(model)
+    assert backbone.longest == longest
+    with pytest.raises((IndexError, RuntimeError)):
+        backbone.classifier()(torch.full((1, longest + 1), 9))
+    Path("long.csv").write_text(f"premise,hypothesis,label\n{'the man ' * 50},no,entailment\n")
+    [scores] = cli("evaluate", "--model", model, "--file", "long.csv")["sets"].values()
+    assert scores["truncated"]["rows"] == 1
+
+
+@pytest.mark.parametrize(
+    ("model_type", "options"),
+    [("gpt2", {}), ("llama", {}), ("bert", {"is_decoder": True}), ("xlm", {"causal": True})],
+)
+def test_a_causal_model_is_refused_with_the_cause(make_nli, model_type, options):
+    with pytest.raises(InputError, match="see only those before them"):
+        load_backbone(make_nli(model_type, **options))
+
+
+@pytest.mark.parametrize(("model_type", "precision"), [("deberta", "fp32"), ("deberta-v2", "bf16")])
+def test_deberta_runs_where_half_precision_is_the_default(
+    cli, make_nli, monkeypatch, model_type, precision
+):
+    monkeypatch.setattr(devices, "_fastest_precision", lambda device: "bf16")
+    model = make_nli(model_type, relative_attention=True, pos_att_type=["c2p", "p2c"])
+    Path("own.csv").write_text("premise,hypothesis,label\na,b,entailment\nc,d,not_entailment\n")
+    own = ("--train", "own.csv", "--dev", "own.csv", "--device", "cpu")
+    cli("finetune", "--model", model, *own, "--out", "run")
+    assert json.loads(Path("run/run.json").read_text())["precision"] == precision
+    assert cli("evaluate", "--model", "run", "--device", "cpu")["precision"] == precision
+    assert len(Labeller("rte", model, MachineConfig(device="cpu"))([PAIR])) == 1
+
+
+@pytest.mark.parametrize("room", [100, 5000])
+def test_a_full_disk_gives_one_message(encoder, tmp_path, room):
+    resource = pytest.importorskip("resource")
+    backbone = load_backbone(str(encoder))
+    model = backbone.discriminator()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(InputError, match=r"Cannot write .*run.* Is the disk full"):
+        try:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+            backbone.save(model, tmp_path / "run")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+def test_a_token_that_has_expired_does_not_stop_transformers(encoders, local_hub, monkeypatch):
+    """`huggingface_hub` reads its variables when it is imported, so this takes a new process."""
+    local_hub.publish("org/name", encoders / "modernbert")
+    local_hub.refuse_tokens()
+    monkeypatch.setenv("HF_TOKEN", "expired")
+    code = "import electra_min; electra_min.load_model('org/name')"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])
 
 
 def test_without_the_extra_the_error_names_it(cli, tiny, monkeypatch):

@@ -119,7 +119,7 @@ def test_a_public_model_is_fetched_without_a_token_that_has_expired(
 def test_a_private_model_is_tried_once_without_the_token(local_hub, monkeypatch):
     local_hub.routes["/org/name/resolve/main/config.json"] = 401
     monkeypatch.setenv("HF_TOKEN", "expired")
-    with pytest.raises(InputError, match="with your token and without it"):
+    with pytest.raises(InputError, match=r"401.*valid HF_TOKEN"):
         hub.resolve("org/name")
     assert [token for _, token in local_hub.requests] == ["Bearer expired", None]
 
