@@ -6,11 +6,20 @@ In that cache, a model's files are in `snapshots/COMMIT/`, and `refs/main` holds
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
 from data_prep.console import InputError, say
-from data_prep.sources.download import DownloadError, Headers, download, request
+from data_prep.sources.download import (
+    TIMEOUT,
+    DownloadError,
+    Headers,
+    download,
+    is_offline,
+    is_switched_on,
+    request,
+)
 from data_prep.sources.files import locked, sha256, write_text
 from data_prep.sources.reading import first_line, read_json
 
@@ -18,34 +27,60 @@ ModelName = str | os.PathLike[str]  # This is a name on the hub, or a folder.
 
 # Each tuple holds alternatives, and the best is first.
 CONFIG = ("config.json",)
-WEIGHTS = ("model.safetensors", "pytorch_model.bin", "model.safetensors.index.json")
+WEIGHTS = (
+    "model.safetensors",
+    "pytorch_model.bin",
+    "model.safetensors.index.json",
+    "pytorch_model.bin.index.json",
+)
 VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
 
 NO_COMMIT = "main"  # This names the snapshot of files from a server that states no commit.
 
 
-def _setting(variable: str, default: str) -> Path:
-    """The path that an environment variable names. The default lies in `huggingface_hub`'s home."""
-    caches = Path(os.getenv("XDG_CACHE_HOME") or "~/.cache")
-    home = Path(os.getenv("HF_HOME") or caches / "huggingface")
-    return Path(os.getenv(variable) or home / default).expanduser()
+def _first_set(*variables: str) -> str:
+    """The value of the first of these environment variables that has one."""
+    for variable in variables:
+        value = os.getenv(variable, "").strip()
+        if value:
+            return value
+    return ""
+
+
+def _path(default: str, *variables: str) -> Path:
+    """The path that the environment names. The default lies in `huggingface_hub`'s home."""
+    caches = Path(_first_set("XDG_CACHE_HOME") or "~/.cache")
+    home = Path(_first_set("HF_HOME") or caches / "huggingface")
+    return Path(os.path.expandvars(_first_set(*variables) or home / default)).expanduser()
 
 
 def cache_root() -> Path:
-    return _setting("HF_HUB_CACHE", "hub")
+    return _path("hub", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
 
 
 def _token() -> str:
-    saved = _setting("HF_TOKEN_PATH", "token")  # `hf auth login` writes this file.
-    token = os.getenv("HF_TOKEN", "").strip()
+    """It is empty if the user has none, or has said that it is not to be sent."""
+    if is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"):
+        return ""
+    saved = _path("token", "HF_TOKEN_PATH")  # `hf auth login` writes this file.
+    token = _first_set("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN")
     if not token and saved.is_file():
         return first_line(saved)
     return token
 
 
+def _timeout(variable: str) -> int:
+    seconds = _first_set(variable)
+    if not seconds:
+        return TIMEOUT
+    if not seconds.isdecimal():
+        raise InputError(f"{variable} must be a whole number of seconds, not {seconds}.")
+    return int(seconds) or TIMEOUT
+
+
 def shards(path: Path) -> list[Path]:
     """The files that an index of shards lists. Any other file stands for itself."""
-    if path.name != WEIGHTS[-1]:
+    if not path.name.endswith(".index.json"):
         return [path]
     names = read_json(path).get("weight_map")
     if not names or not isinstance(names, dict):
@@ -82,8 +117,9 @@ def resolve(name: ModelName, files: Sequence[str] = WEIGHTS) -> Path:
                 f"The folder {name} is missing.{_nearest(folder)}", error.status
             ) from error
         raise DownloadError(
-            f"{name} is not a folder, and could not be fetched from the hub: {error}. "
-            "Check the name (a private model needs HF_TOKEN), or put config.json, "
+            f"{name} is not a folder or in the cache, {cache_root()}, and could not be fetched "
+            f"from the hub: {error}. "
+            "Check the name (a private model needs a valid HF_TOKEN), or put config.json, "
             f"{WEIGHTS[0]} and the tokenizer's files in a folder, and give its path.",
             error.status,
         ) from error
@@ -110,16 +146,46 @@ def _cached(repository: Path, files: Sequence[str]) -> Path | None:
     return None
 
 
-def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
-    if os.getenv("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-        raise DownloadError(f"it is not in the cache, {cache_root()}, and HF_HUB_OFFLINE is set")
-    endpoint = os.getenv("HF_ENDPOINT") or "https://huggingface.co"
-    url = f"{endpoint.rstrip('/')}/{name}/resolve/main"
+def _address(name: str) -> str:
+    endpoint = _first_set("HF_ENDPOINT") or "https://huggingface.co"
+    return f"{endpoint.rstrip('/')}/{name}/resolve/main"
+
+
+def _ask_for(name: str) -> tuple[Headers, str]:
+    """What the hub states about a model, and the token with which it answered.
+
+    It refuses an expired token even for a public model, so we then try once without it.
+    """
+    url = f"{_address(name)}/config.json"
+    timeout = _timeout("HF_HUB_ETAG_TIMEOUT")
     token = _token()
-    say(f"Fetching {name}: {' or '.join(files)}")
+    try:
+        return request("HEAD", url, token, timeout), token
+    except DownloadError as error:
+        if not token or error.status not in (401, 403):
+            raise
+    say("The hub refused your token, which may have expired, so we try without it")
+    return request("HEAD", url, "", timeout), ""
+
+
+def accepted_token(name: str) -> str:
+    """The token that another library should send for this model. It is empty for none."""
+    if _token() and not Path(name).is_dir():
+        with suppress(DownloadError):  # That library may still find the model in the cache.
+            _, token = _ask_for(name)
+            return token
+    return _token()
+
+
+def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
+    url = _address(name)
+    timeout = _timeout("HF_HUB_DOWNLOAD_TIMEOUT")
+    if not is_offline():
+        say(f"Fetching {name}: {' or '.join(files)}")
 
     # `huggingface_hub` asks for the commit by HEAD, and some mirrors state it only there.
-    commit = request("HEAD", f"{url}/config.json", token).get("x-repo-commit", "")
+    headers, token = _ask_for(name)
+    commit = headers.get("x-repo-commit", "")
     if not re.fullmatch(r"[0-9a-f]{40}", commit):
         commit = NO_COMMIT
     snapshot = repository / "snapshots" / commit
@@ -129,7 +195,7 @@ def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
         try:
             with locked(cache_root() / ".locks" / repository.name / ".electra-min"):
                 if not (snapshot / file).is_file():
-                    download(f"{url}/{file}", snapshot / file, _checksum, token)
+                    download(f"{url}/{file}", snapshot / file, _checksum, token, timeout)
             return True
         except DownloadError as error:
             if error.status != 404:
