@@ -14,16 +14,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
 
-from data_prep.negation import edits
 from data_prep.negation.lexicon import WORDS
-from data_prep.negation.verbs import Verb, find_verbs
+from data_prep.negation.main_clause import MAX_CHARACTERS, analyse
+from data_prep.negation.negator import as_clause, is_definite, opposite, varied_opposite
 from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, THREE_WAY, KindedPair, Pair
 
-MAX_CHARACTERS = 250  # In a longer premise the edits err more often, and training costs more.
 # Most pairs have these two forms, and the others are rare. So only these shares of them are made.
 ASIDE_SHARE = 0.15
 HYPOTHESIS_SHARE = 0.6
-ELSEWHERE_SHARE = 0.6  # A claim is about another clause if that has this share of its words.
+ELSEWHERE_SHARE = 0.6  # A claim is about the subject's phrase if that has this share of its words.
+CLAUSE_JOINS = ("but", "and", "while", "though", "whereas")  # Each affirms both of its clauses.
 WITH_NOT_HYPOTHESIS = {ENTAILMENT: CONTRADICTION, CONTRADICTION: ENTAILMENT, NEUTRAL: NEUTRAL}
 
 
@@ -40,31 +40,36 @@ def negated_forms(pair: Pair, other_sentence: str, rng: Random) -> Iterator[Nega
     premise = tidy(pair.premise)
     hypothesis = tidy(pair.hypothesis)
     label = pair.label
-    if not label or len(premise) > MAX_CHARACTERS:
+    if not label or max(len(premise), len(hypothesis)) > MAX_CHARACTERS:
         return
 
-    aside = edits.opposite(tidy(other_sentence), rng)
-    is_unrelated = _stems(other_sentence).isdisjoint(_stems(f"{premise} {hypothesis}"))
-    if aside and is_unrelated and "?" not in premise and rng.random() < ASIDE_SHARE:
-        yield _same_label(_with_aside(premise, aside, rng), hypothesis, label, "aside")
+    if rng.random() < ASIDE_SHARE:
+        longer_premise = _with_aside(premise, hypothesis, tidy(other_sentence), rng)
+        if longer_premise:
+            yield _same_label(longer_premise, hypothesis, label, "aside")
 
-    not_hypothesis = edits.opposite(hypothesis, rng)
+    not_hypothesis = varied_opposite(hypothesis, rng)
     if not_hypothesis is None:
         return
-    # "A boy sings" does not entail "The girl does not sing", since there may be no girl. And RTE's
-    # not_entailment does not say how the premise stands to not-H.
-    is_about_another = label == CONTRADICTION and not _mentions_subject(premise, hypothesis)
-    if label in THREE_WAY and not is_about_another and rng.random() < HYPOTHESIS_SHARE:
-        yield NegationRow(premise, not_hypothesis, WITH_NOT_HYPOTHESIS[label], "negated hypothesis")
+    # A contradiction is labelled as if both sentences were about one individual. So "A boy sings"
+    # does not entail "No girl sings", and it takes a second "boy" to give "The boy does not sleep".
+    # RTE's not_entailment does not say how the premise stands to not-H.
+    denied = not_hypothesis
+    if _mentions_subject(premise, hypothesis):
+        denied = varied_opposite(_with_definite_subject(hypothesis), rng) or ""
+    elif label == CONTRADICTION:
+        denied = ""
+    if denied and label in THREE_WAY and rng.random() < HYPOTHESIS_SHARE:
+        yield NegationRow(premise, denied, WITH_NOT_HYPOTHESIS[label], "negated hypothesis")
 
-    not_premise = edits.opposite(premise, rng)
-    if not_premise and _mentions_subject(hypothesis, premise):
-        if label == ENTAILMENT:
-            yield NegationRow(not_hypothesis, not_premise, ENTAILMENT, "contraposition")
-        elif label == CONTRADICTION:
-            yield NegationRow(hypothesis, not_premise, ENTAILMENT, "contraposition")
+    if _mentions_subject(hypothesis, premise) and label in (ENTAILMENT, CONTRADICTION):
+        not_premise = varied_opposite(_with_definite_subject(premise), rng)
+        first = denied if label == ENTAILMENT else hypothesis
+        if first and not_premise:
+            yield NegationRow(first, not_premise, ENTAILMENT, "contraposition")
 
-    yield from _with_negated_premise(Pair(premise, hypothesis, label), not_hypothesis, rng)
+    if label in (ENTAILMENT, CONTRADICTION):
+        yield from _with_negated_premise(Pair(premise, hypothesis, label), not_hypothesis)
 
 
 def tidy(text: str) -> str:
@@ -78,51 +83,48 @@ def _same_label(premise: str, hypothesis: str, label: str, kind: str) -> Negatio
     return NegationRow(premise, hypothesis, kind=kind, ruled_out=ENTAILMENT)
 
 
-def _with_aside(premise: str, aside: str, rng: Random) -> str:
+def _with_aside(premise: str, hypothesis: str, other_sentence: str, rng: Random) -> str | None:
     """As in "We sang, but it did not rain", which still says that we sang."""
-    first, second = rng.sample([premise, aside], 2)
-    conjunction = rng.choice(edits.PHRASES["clause_joins"])
-    return f"{first.rstrip(' .!')}, {conjunction} {edits.as_clause(second)}"
-
-
-def _with_negated_premise(pair: Pair, not_hypothesis: str, rng: Random) -> Iterator[NegationRow]:
-    """Negate one clause of the premise. What follows depends on whether H is about that clause."""
-    premise = edits.with_definite_subject(pair.premise)
-    not_premise_for: dict[str | None, str] = {}  # Each place keeps the first verb that has it.
-    for verb in find_verbs(premise):
-        if edits.can_flip(premise, verb):
-            place = _place_of_claim(premise, verb, pair.hypothesis)
-            not_premise_for.setdefault(place, edits.flip(premise, verb))
-
-    inside = not_premise_for.get("inside")
-    elsewhere = not_premise_for.get("elsewhere")
-    if pair.label in (ENTAILMENT, CONTRADICTION):
-        labels = {pair.hypothesis: pair.label, not_hypothesis: WITH_NOT_HYPOTHESIS[pair.label]}
-        for hypothesis, label in labels.items():
-            if inside:
-                yield NegationRow(inside, hypothesis, kind="negated premise", ruled_out=label)
-            if elsewhere and pair.label == ENTAILMENT:
-                yield NegationRow(elsewhere, hypothesis, label, "other clause")
-
-
-def _place_of_claim(premise: str, verb: Verb, hypothesis: str) -> str | None:
-    """Whether the hypothesis is about something "inside" this verb's clause, or "elsewhere".
-
-    The words that they share show it. Where they leave a doubt, this is None.
-    """
-    clause = premise[verb.start : verb.scope_end]
-    remainder = f"{premise[: verb.start]} {premise[verb.scope_end :]}"
-    claim = _stems(hypothesis) - _subject_stems(hypothesis)
-    outside = claim & _stems(remainder)
-    # "He cannot pay the rising rent" still says that the rent is rising.
-    is_about_object = _subject_stems(hypothesis) & _stems(clause)
-    if is_about_object or edits.has_scope_word(premise[: verb.scope_end]):
+    aside = varied_opposite(other_sentence, rng)
+    if aside is None or analyse(premise) is None:
         return None
-    if not outside and (verb.is_main or claim & _stems(clause)):
-        return "inside"
-    if _stems(hypothesis).isdisjoint(_stems(clause)) and outside:
-        return "elsewhere" if len(outside) >= ELSEWHERE_SHARE * len(claim) else None
-    return None
+    if not _stems(other_sentence).isdisjoint(_stems(f"{premise} {hypothesis}")):
+        return None
+    first, second = rng.sample([premise, aside], 2)
+    clause = as_clause(second)
+    return clause and f"{first.rstrip(' .!')}, {rng.choice(CLAUSE_JOINS)} {clause}"
+
+
+def _with_definite_subject(text: str) -> str:
+    """Where the other sentence has told of a dog, "A dog is barking" is about "The dog"."""
+    if re.match(r"(?i)(two|three|four|five|six|people|men|women|children|kids|boys|girls) (?!of )", text):
+        return "The " + text[0].lower() + text[1:]
+    return re.sub(r"(?i)^an? (?!lot|few|little|number|couple|great|good)", "The ", text)
+
+
+def _with_negated_premise(pair: Pair, not_hypothesis: str) -> Iterator[NegationRow]:
+    """Negate the premise. What follows depends on whether H is about its predicate."""
+    premise = _with_definite_subject(pair.premise)
+    clause = analyse(premise)
+    not_premise = opposite(premise)
+    if clause is None or not_premise is None:
+        return
+    before_verb = _stems(premise[: clause.verb.start])
+    predicate = _stems(premise[clause.verb.start :])
+    subject = _subject_stems(pair.hypothesis)
+    claim = _stems(pair.hypothesis) - subject
+    if subject & predicate:
+        return  # "He cannot pay the rising rent" still says that the rent is rising.
+
+    # "Ann, the founder, will not speak" still says that Ann is the founder.
+    outside = claim & before_verb
+    is_elsewhere = claim.isdisjoint(predicate) and len(outside) >= ELSEWHERE_SHARE * len(claim)
+    labels = {pair.hypothesis: pair.label, not_hypothesis: WITH_NOT_HYPOTHESIS[pair.label]}
+    for hypothesis, label in labels.items():
+        if not outside:
+            yield NegationRow(not_premise, hypothesis, kind="negated premise", ruled_out=label)
+        elif is_elsewhere and is_definite(clause) and pair.label == ENTAILMENT:
+            yield NegationRow(not_premise, hypothesis, label, "other clause")
 
 
 def _mentions_subject(text: str, other: str) -> bool:
@@ -131,8 +133,8 @@ def _mentions_subject(text: str, other: str) -> bool:
 
 
 def _subject_stems(text: str) -> frozenset[str]:
-    verb = edits.main_verb(text)
-    return _stems(text[: verb.start] if verb else "")
+    clause = analyse(text)
+    return _stems(text[: clause.verb.start] if clause else "")
 
 
 @lru_cache  # The forms of one pair ask about the same few texts many times.

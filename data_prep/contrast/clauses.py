@@ -24,9 +24,9 @@ from data_prep.contrast.vocabulary import (
     with_article,
 )
 from data_prep.negation.cues import count_cues
-from data_prep.negation.edits import main_verb
 from data_prep.negation.lexicon import WORDS, is_participle, uncapitalize
-from data_prep.negation.rule import negate
+from data_prep.negation.main_clause import analyse
+from data_prep.negation.negator import as_clause, is_definite, opposite
 from data_prep.negation.wider_cues import has_cue
 
 Slots = dict[str, str]
@@ -42,7 +42,6 @@ PLURAL_AUXILIARIES = {"is": "are", "was": "were", "does": "do", "has": "have"}
 # These lose their capital inside a sentence. Any other first word may be a name.
 COMMON_WORDS = {*NOUN_OF, *WORDS.not_names, *PHRASES["openers"]} - {"i"}
 _SHORT_MODIFIER = re.compile(rf"\w+ ((an?|the) (({'|'.join(ADJECTIVES)}) )?)?\w+")
-_DEFINITE = re.compile(r"(The|This|He|She|It|I|We|They|His|Her|My|Our) ")
 
 
 @dataclass(frozen=True)
@@ -269,17 +268,12 @@ def whole_sentence_slots(sentence: str) -> Slots:
     is_plain = re.fullmatch(r"[A-Z][\w' -]+\.", sentence) and not count_cues(sentence)
     if not is_plain or has_clauses or len(words) > MAX_WORDS:
         return {}
-    verb = main_verb(sentence)
-    if not verb or not verb.is_finite:
+    clause = analyse(sentence)
+    inner = as_clause(sentence)
+    if clause is None or inner is None:
         return {}
-    slots = {"sentence": uncapitalize(" ".join(words), COMMON_WORDS)}
-
-    # "Not" gives the exact opposite only with a definite subject, and with nothing else that has
-    # a scope: "Tom may sing" and "Tom may not sing" can both be true.
-    has_scope = not {*PHRASES["unsafe"], *WORDS.modals, "some"}.isdisjoint(words)
-    if has_scope or not _DEFINITE.match(sentence):
-        return slots
-    fact = negate(sentence)
-    if fact:
-        slots["negated"] = uncapitalize(fact.negated.text.removesuffix("."), COMMON_WORDS)
+    slots = {"sentence": inner.removesuffix(".")}
+    negated = opposite(sentence)
+    if negated and is_definite(clause):
+        slots["negated"] = inner[0] + negated[1:].removesuffix(".")
     return slots

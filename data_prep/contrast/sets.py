@@ -24,8 +24,8 @@ from data_prep.contrast.constructions import (
 )
 from data_prep.contrast.narrowing import edit_predicate, edit_subject
 from data_prep.contrast.vocabulary import PHRASES
-from data_prep.negation.edits import CONTRACTED, contract
 from data_prep.negation.lexicon import WORDS
+from data_prep.negation.negator import CONTRACTED, contract
 from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, KindedPair, Pair
 
 # A construction is set against itself this often, if it can be. Otherwise it is set against plain

@@ -14,6 +14,7 @@ from data_prep.contrast.constructions import CONSTRUCTIONS, FOR_TESTING, FOR_TRA
 from data_prep.contrast.made_up import made_up_sentence
 from data_prep.contrast.sets import contrast_set
 from data_prep.contrast.vocabulary import KINDS, NOUN_OF, OPPOSITES
+from data_prep.negation.negator import opposite
 from data_prep.sampling import stable_hash
 from data_prep.sources.pairs import Key, KindedPair
 
@@ -32,8 +33,9 @@ class Pools(NamedTuple):
 def sentence_pools(natural: Sequence[str], size: int, rng: Random) -> Pools:
     """Enough sentences for `size` sets."""
     made_up = [made_up_sentence(rng) for _ in range(size)]
-    clauses = [sentence for sentence in natural if parse(sentence, rng)]
-    whole = [sentence for sentence in natural[:size] if whole_sentence_slots(sentence)]
+    # `parse` is written for made-up sentences, so a natural one must also satisfy the negator.
+    clauses = [sentence for sentence in natural if parse(sentence, rng) and opposite(sentence)]
+    whole = [text for text in natural[:size] if whole_sentence_slots(text) and opposite(text)]
     return Pools(made_up, clauses, whole)
 
 
@@ -53,7 +55,7 @@ def draw_sets(
 def sets_of(sentences: Sequence[str]) -> list[tuple[KindedPair, int]]:
     """Sets in every wording, to audit a model with. Each pair comes with its sentence's number."""
     rng = Random(0)
-    distinct = list(dict.fromkeys(sentences))
+    distinct = list(filter(opposite, dict.fromkeys(sentences)))
     rng.shuffle(distinct)
     drawn: dict[Key, tuple[KindedPair, int]] = {}
     for _ in range(AUDIT_ROUNDS):

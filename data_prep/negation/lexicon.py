@@ -27,16 +27,23 @@ def inflect(base: str, ending: str) -> str:
 
 
 # PAST and THIRD_PERSON map an inflected verb to its base: "went" and "goes" to "go".
-PAST = {inflect(base, "ed"): base for base in WORDS.regular_verbs}
-PAST.update(as_mapping(WORDS.irregular_pasts))
+PAST = {inflect(base, "ed"): base for base in WORDS.regular_verbs - WORDS.unchanged_pasts}
+PAST.update(as_mapping(sorted(WORDS.irregular_pasts)))
 # "Lied" is not in PAST, because "did not lie" would be read as the other verb "lie".
-BASES = {*PAST.values(), "lie"}
+BASES = {*PAST.values(), *WORDS.unchanged_pasts, "lie"}
 THIRD_PERSON = {inflect(base, "s"): base for base in BASES}
-# These verbs are recognized only when they are inflected like this.
-PAST.update(had="have", did="do", forgot="forget")
+# These two verbs are recognized only when they are inflected like this.
+PAST.update(had="have", did="do")
 THIRD_PERSON.update(has="have", does="do")
 
-SELDOM_NOUNS = BASES - WORDS.noun_verbs
+SELDOM_NOUNS = BASES - WORDS.noun_verbs - WORDS.unchanged_pasts
+
+
+def base_of(word: str) -> str:
+    """The base, such as "go" for "went" and "goes". It is empty if the lists lack the verb."""
+    if word in BASES or word in ("have", "do"):
+        return word
+    return PAST.get(word) or THIRD_PERSON.get(word, "")
 
 
 def is_adverb(word: str) -> bool:
@@ -63,15 +70,8 @@ def is_gerund(word: str) -> bool:
     return word.endswith("ing") and word.islower() and word not in WORDS.not_inflected
 
 
-def is_present_verb(word: Word) -> bool:
-    """True of "consists" and of "consist" after a plural. False of "plans", which may be a noun."""
-    if word in SELDOM_NOUNS:
-        return may_be_plural(word_before(word))
-    return THIRD_PERSON.get(word) in SELDOM_NOUNS
-
-
 def may_be_plural(word: str) -> bool:
-    return word in WORDS.irregular_plurals or bool(re.search(r"[^sui]s$", word))
+    return word in WORDS.irregular_plurals or bool(re.search(r"[^sui']s$", word))
 
 
 def word_before(word: Word) -> Word:
@@ -83,16 +83,16 @@ def word_before(word: Word) -> Word:
 
 
 def word_after(word: Word) -> Word:
-    """The nearest later word that is not an adverb: from "has" in "has just left", "left"."""
+    """The nearest later word that is not an adverb: from "has" in "has often left", "left"."""
     word = word.after
-    while is_adverb(word) or word in WORDS.after_auxiliary:
+    while is_adverb(word):
         word = word.after
     return word
 
 
 def uncapitalize(text: str, common_words: Container[str]) -> str:
     """Lowercase the first word if it is among the `common_words`. Any other may be a name."""
-    first_word = re.split(r"\W", text)[0]
-    if first_word.lower() in common_words:
+    first_word = re.split(r"\W", text, maxsplit=1)[0]
+    if first_word.istitle() and first_word != "I" and first_word.lower() in common_words:
         return first_word.lower() + text.removeprefix(first_word)
     return text

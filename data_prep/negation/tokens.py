@@ -2,38 +2,60 @@
 
 import re
 
+# A hyphen or an apostrophe inside a word does not split it, but a contracted verb or "not" is a
+# word of its own. "'s" is a verb only after a pronoun: "the dog's" may be a possessive.
+_WORD = re.compile(
+    r"""(?x)
+    \w+(?=n't\b) | \b[Cc]an(?=not\b) | \w+(?='(?:ve|d|ll|re|m)\b)
+    | \b(?i:he|she|it|that|there)(?='s\b) | (?<=\w)'(?:s|ve|d|ll|re|m)\b
+    | \w+(?:[-']\w+)* | \S
+    """
+)
+# "'s" may also be "has", and "'d" may be "had" or "would".
+_IN_FULL = {
+    "n't": "not",
+    "'s": "is",
+    "'re": "are",
+    "'m": "am",
+    "'ve": "have",
+    "'ll": "will",
+    "'d": "would",
+}
+_BEFORE_NT = {"ca": "can", "wo": "will"}
+
 
 class Word(str):
     """A word or a punctuation mark. It is a string, so `word.after == "not"` works."""
 
     __slots__ = ("after", "before", "end", "start", "written")
-    written: str  # This is the word as the text spells it.
+    written: str  # This is the word before it was spelled in full: "n't" for "not".
     start: int  # These are character offsets, and the end is excluded.
     end: int
     before: "Word"
     after: "Word"
 
 
-def split_words(text: str, lowercase: bool = False) -> list[Word]:
-    """The words in order. With `lowercase`, curly apostrophes are also made straight.
+def split_words(text: str) -> list[Word]:
+    """The words in order, spelled in full: "can't" gives "can" and "not".
 
     An extra "." lies before the first word and after the last, so every word has two neighbors.
     """
+    text = text.replace("’", "'")
     boundary = Word(".")
+    boundary.written = ""
     boundary.start = len(text)
+    boundary.before = boundary.after = boundary
     words = []
     previous = boundary
-    # A hyphen or an apostrophe inside a word does not split it.
-    for match in re.finditer(r"\w+(?:[-'’]\w+)*|\S", text):
-        spelling = match[0]
-        if lowercase:
-            spelling = spelling.lower().replace("’", "'")
-        word = Word(spelling)
+    for match in _WORD.finditer(text):
+        spellings = _BEFORE_NT if text.startswith("n't", match.end()) else _IN_FULL
+        word = Word(spellings.get(match[0], match[0]))
         word.written = match[0]
         word.start, word.end = match.span()
         word.before = previous
         word.after = boundary
-        previous.after = word
+        if words:
+            previous.after = word
         previous = word
         words.append(word)
     return words

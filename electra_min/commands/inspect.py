@@ -6,7 +6,8 @@ electra-min inspect --model runs/balanced --context "Tom has no dog." "Tom has n
 
 A pretrained run gives each word's probability of being replaced. With --context, that is the word
 that does not follow from it. A fine-tuned run gives its prediction for a premise and a hypothesis,
-and for the three ways to negate them; or for each single sentence, and for its negation.
+and for the three ways to negate them; or for each single sentence, and for its negation. A form
+is left out if the rules are unsure how to negate its sentence.
 """
 
 import re
@@ -17,9 +18,9 @@ from pathlib import Path
 from torch import Tensor
 
 from data_prep.console import InputError
-from data_prep.negation.edits import negate_any
 from data_prep.negation.fact import overlap
 from data_prep.negation.inference import as_inference
+from data_prep.negation.negator import opposite
 from data_prep.sources.pairs import Pair
 from data_prep.sources.reading import filled, read_lines
 from electra_min.checkpoint.backbone import Backbone
@@ -156,18 +157,16 @@ def _read_pairs(config: InspectConfig, backbone: Backbone) -> list[InspectedPair
         )
     pairs = []
     for pair in given:
-        not_premise = negate_any(pair.premise)
-        if not pair.hypothesis:
-            pairs.append(InspectedPair("as_given", pair.premise, ""))
-            pairs.append(InspectedPair("negated", not_premise, ""))
-            continue
-        not_hypothesis = negate_any(pair.hypothesis)
-        pairs += [
-            InspectedPair("as_given", pair.premise, pair.hypothesis),
-            InspectedPair("negated_premise", not_premise, pair.hypothesis),
-            InspectedPair("negated_hypothesis", pair.premise, not_hypothesis),
-            InspectedPair("both_negated", not_premise, not_hypothesis),
-        ]
+        not_premise = opposite(pair.premise)
+        not_hypothesis = opposite(pair.hypothesis)
+        pairs.append(InspectedPair("as_given", pair.premise, pair.hypothesis))
+        if not_premise:
+            form = "negated_premise" if pair.hypothesis else "negated"
+            pairs.append(InspectedPair(form, not_premise, pair.hypothesis))
+        if not_hypothesis:
+            pairs.append(InspectedPair("negated_hypothesis", pair.premise, not_hypothesis))
+        if not_premise and not_hypothesis:
+            pairs.append(InspectedPair("both_negated", not_premise, not_hypothesis))
     return pairs
 
 

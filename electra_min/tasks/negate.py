@@ -11,7 +11,7 @@ import torch.nn.functional as F
 
 from data_prep.console import InputError, say
 from data_prep.negated_pairs import NegationRow
-from data_prep.negation.edits import main_verb
+from data_prep.negation.main_clause import analyse
 from data_prep.negation_rows import negation_rows
 from data_prep.sources.catalog import find_source
 from data_prep.sources.items import is_single
@@ -84,7 +84,7 @@ def rows_to_add(data: TaskData, labels: Labels, config: FinetuneConfig) -> list[
     with rank_zero_first():
         tested = tested_sentences(config.sources, fetch=bool(config.task))
     rows = in_labels(negation_rows(data.train, tested, config.seed), labels, config.neutral)
-    if not (rows and any(main_verb(pair.hypothesis) for pair in data.train)):
+    if not (rows and any(analyse(pair.hypothesis) for pair in data.train)):
         raise InputError(
             f"--negate adds nothing to {path}. It needs more hypotheses that are English sentences."
         )
