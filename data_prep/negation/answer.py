@@ -26,11 +26,23 @@ _PLAIN_WORD_OR_YEAR = re.compile(r"(?![IVX]+$)[^\W\d_]{2,}|\d{4}s?")
 
 
 def find_answer(words: list[Word], subject: list[Word], verb: Word) -> Word | None:
-    """The head of the first phrase after the verb, or None if that head is in doubt.
+    """The head of the first phrase after the verb, as "bridge" is of "the old stone bridge".
 
-    The head of "the old stone bridge" is "bridge". If no phrase follows the verb, the answer is the
-    head of the subject. If that is a pronoun, it is the head of the first phrase with an article.
+    If there is no such phrase, or its head is in doubt, the answer is the head of the subject. If
+    that is a pronoun, it is the head of the first phrase with an article.
     """
+    answer = _head_after(verb)
+    if answer:
+        return answer
+    if len(subject) > 1 or subject[0] not in WORDS.empty_subjects:
+        return _head(subject[0], verb)
+    for word in words:
+        if word in WORDS.articles:
+            return _head(word, verb)
+    return None
+
+
+def _head_after(verb: Word) -> Word | None:
     word = verb.after
     while word not in WORDS.complement_ends:
         if word in DETERMINERS:
@@ -43,12 +55,6 @@ def find_answer(words: list[Word], subject: list[Word], verb: Word) -> Word | No
             if not may_be_infinitive or word not in BASES:
                 return None  # The word is as likely a verb as a noun.
         word = word.after
-
-    if len(subject) > 1 or subject[0] not in WORDS.empty_subjects:
-        return _head(subject[0], verb)
-    for word in words:
-        if word in WORDS.articles:
-            return _head(word, verb)
     return None
 
 

@@ -41,9 +41,13 @@ SELDOM_NOUNS = BASES - WORDS.noun_verbs - WORDS.unchanged_pasts
 
 def base_of(word: str) -> str:
     """The base, such as "go" for "went" and "goes". It is empty if the lists lack the verb."""
-    if word in BASES or word in ("have", "do"):
-        return word
-    return PAST.get(word) or THIRD_PERSON.get(word, "")
+    if word in PAST:
+        return PAST[word]
+    return word if is_base(word) else THIRD_PERSON.get(word, "")
+
+
+def is_base(word: str) -> bool:
+    return word in BASES or word in ("be", "have", "do")
 
 
 def is_adverb(word: str) -> bool:

@@ -9,10 +9,10 @@ only if it has this shape:
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from data_prep.negation.lexicon import (
     AUXILIARIES,
-    BASES,
     CONJUNCTIONS,
     DETERMINERS,
     FUNCTION_WORDS,
@@ -22,6 +22,7 @@ from data_prep.negation.lexicon import (
     WORDS,
     base_of,
     is_adverb,
+    is_base,
     is_gerund,
     is_participle,
     may_be_plural,
@@ -36,7 +37,7 @@ MAX_CHARACTERS = 300
 
 _UNUSABLE = re.compile(
     r"""(?x)
-    [;:?—<>{}\[\]|=_*&`\n] | --                       # markup, or punctuation that joins clauses
+    [;:?—<>{}\[\]|=_*&`\n] | -- | ""                  # markup, or punctuation that joins clauses
     | \(\s*[,)] | \s[,.)–'‘-] | \s\s | \.\. | ,, | [.!][ ][a-z] | \$\D    # stray punctuation
     | [,.!]["”'’] | [a-z]{3}[.!][ ] | ,$              # speech, or more or less than one sentence
     | \b(an?|the|of)([,.]|$|[ ](of|by|in|at|to|from|with|and|is|was)[ ])  # a word is lost
@@ -64,26 +65,28 @@ def analyse(sentence: str) -> MainClause | None:
         return None
     words = split_words(text)
 
+    # The subject is all the words up to the first that is surely a finite verb.
     subject: list[Word] = []
-    word = _skip_opening(words[0])
-    while not _is_finite_verb(word, subject):
-        if word == "," and subject and word.before is subject[-1]:
-            word = _after_next_comma(word.after)
-            if not _is_finite_verb(word, subject):
-                return None  # The comma does not open an aside between the subject and its verb.
-        elif word in (".", ","):
+    word = _skip_openings(words[0].after if words[0] in ("and", "but") else words[0])
+    while not (subject and _is_finite_verb(word, subject)):
+        if word == "." or (subject and word.before == ","):
             return None
-        else:
-            is_verbs_adverb = subject and (is_adverb(word) or word == "never")
-            if not is_verbs_adverb:
-                subject.append(word)
-            word = word.after
+        if word == ",":
+            word = _next_comma(word.after)  # Two commas may enclose an aside before the verb.
+        elif not (subject and _is_adverb_of_verb(word, subject)):
+            subject.append(word)
+        word = word.after
 
     verb = word
-    if not _is_subject(subject, verb) or _has_second_verb(verb):
+    if not _is_subject(subject, verb) or _has_second_verb(subject, verb):
         return None
-    negations = [word for word in (verb.after, verb.before) if word in ("not", "never")]
-    return MainClause(sentence, words, subject, verb, _is_auxiliary(verb), next(iter(negations), None))
+    is_auxiliary = _is_auxiliary(verb)
+    negation = None
+    if verb.before == "never":
+        negation = verb.before
+    elif is_auxiliary and verb.after in ("not", "never"):
+        negation = verb.after
+    return MainClause(sentence, words, subject, verb, is_auxiliary, negation)
 
 
 def _simplify(sentence: str) -> str:
@@ -99,36 +102,41 @@ def _simplify(sentence: str) -> str:
     return uncapitalize(text, WORDS.sentence_openers)
 
 
-def _skip_opening(word: Word) -> Word:
+def _skip_openings(first: Word) -> Word:
     """The word after openings such as "However,", "In 1920" and "When the war ended,"."""
-    if word.lower() in WORDS.opening_adverbs:
-        word = word.after
-    elif word in ("when", "after", "before") or (word == "as" and word.after in ("a", "an", "of")):
-        word = _after_next_comma(word)
-    elif word in WORDS.opening_prepositions:
-        word = word.after
-        while word not in (",", ".") and not _starts_second_phrase(word):
+    word = first.after
+    opens_clause = first in ("when", "after", "before")
+    is_role = first == "as" and word in ("a", "an", "of")
+    if first in WORDS.opening_prepositions or opens_clause or is_role:
+        while word not in (",", ".") and (opens_clause or not _starts_second_phrase(word)):
+            is_second_subject = word in WORDS.only_subjects and word.before is not first
+            if is_second_subject or (word in AUXILIARIES and not opens_clause):
+                return first  # The main clause has begun, and nothing shows where.
             word = word.after
-        if word.after.isdigit() and word.after.after == ",":  # The date goes on: "On May 3, 1920,".
+        if word.after.isdigit() and word.after.after == ",":  # A date goes on: "On May 3, 1920,".
             word = word.after.after
-    else:
-        return word
-    return _skip_opening(word.after if word == "," else word)
+    elif first.lower() not in WORDS.opening_adverbs:
+        return first
+    return _skip_openings(word.after if word == "," else word)
 
 
 def _starts_second_phrase(word: Word) -> bool:
     """It is true of "the" in "in Spain the king", and of "Spain" in "in 1920 Spain"."""
     before = word.before
-    if re.fullmatch(r"\d{4}", before) and before.before not in DETERMINERS and word.istitle():
-        return True
-    is_opener = word in DETERMINERS or word in WORDS.pronouns or word == "there"
-    return is_opener and (before.isdigit() or before.istitle() or word in WORDS.only_subjects)
+    if word.istitle() and re.fullmatch(r"\d{4}", before):
+        return before.before not in DETERMINERS
+    follows_noun = before not in FUNCTION_WORDS and not base_of(before) and not is_gerund(before)
+    return word in WORDS.only_subjects or (follows_noun and word in {*DETERMINERS, "it", "there"})
 
 
-def _after_next_comma(word: Word) -> Word:
+def _next_comma(word: Word) -> Word:
     while word not in (",", "."):
         word = word.after
-    return word.after
+    return word
+
+
+def _is_adverb_of_verb(word: Word, subject: list[Word]) -> bool:
+    return (is_adverb(word) or word == "never") and _is_finite_verb(word.after, subject)
 
 
 def _is_auxiliary(verb: Word) -> bool:
@@ -137,43 +145,51 @@ def _is_auxiliary(verb: Word) -> bool:
     if verb in WORDS.copulas or (verb in AUXILIARIES and after in ("not", "never")):
         return True
     if verb in WORDS.modals:
-        is_noun = verb.before in DETERMINERS - {"this", "these"} or verb.before.endswith("'s")
-        return not is_noun and (after == "be" or base_of(after) == after)
+        is_noun = verb.before in WORDS.determiners_of_a_noun or verb.before.endswith("'s")
+        return not is_noun and (is_base(after) or verb.written == "'d")
     return verb in WORDS.have and is_participle(after)
 
 
 def _is_finite_verb(word: Word, subject: list[Word]) -> bool:
     """Whether the word is surely a finite verb, given the words that would be its subject."""
-    if not subject:
-        return False
     before = subject[-1]
+    after = word.after
     if _is_auxiliary(word) or word in WORDS.have or word in WORDS.do:
         return True
     if not base_of(word) or before in WORDS.before_no_verb or before.endswith(("'s", "s_")):
         return False
     if before in WORDS.pronoun_subjects:
-        return True
-    after = word.after
-    has_object = after in WORDS.object_openers
+        return word in PAST or _agrees(word, subject)
     if word in PAST:
-        # It may be a participle, as in "the method used in China".
-        if not is_participle(word):
-            return True
-        if after == "by" or word in WORDS.mostly_passive:
-            return False
-        if has_object or after[0].isupper() or PAST[word] in WORDS.intransitive:
-            return True
-        if before.istitle() and before.start > 0:
-            return True
-        return subject[0] in ("the", "this", "these") and after not in FUNCTION_WORDS and after != "."
+        return not is_participle(word) or _is_active(word, subject)
 
-    # It may be a noun, as in "the phone calls woke us" and "the sales report is late".
-    if after in AUXILIARIES or is_gerund(before):
+    # A present form may be a noun, as in "the phone calls woke us" and "the baby wipes smell".
+    if after in AUXILIARIES or is_gerund(before) or not _agrees(word, subject):
         return False
-    if base_of(word) in SELDOM_NOUNS or has_object and after != "that":
-        return _agrees(word, subject)
-    is_after_person = before in WORDS.persons or before in WORDS.common_nouns
-    return is_after_person and after != "of" and after not in PAST and _agrees(word, subject)
+    if after in WORDS.object_openers and after != "that":
+        return True
+    if base_of(word) in SELDOM_NOUNS:
+        return not is_base(after)
+    follows_person = before in WORDS.persons or before in WORDS.plural_persons
+    return follows_person and after != "of" and after not in PAST and not is_base(after)
+
+
+def _is_active(verb: Word, subject: list[Word]) -> bool:
+    """Whether a form such as "used" is a past tense, as it is not in "the method used in China"."""
+    after = verb.after
+    if after == "by" or verb in WORDS.mostly_passive:
+        return False
+    if PAST[verb] in WORDS.intransitive:
+        return True
+    if after == "." or {after, after.after, after.after.after} & WORDS.times:
+        return False  # An example is "Refund issued this morning".
+    if after in WORDS.object_openers or after[0].isupper():
+        return True
+    # The capital of the sentence's first word marks no name: "Songs removed from the album".
+    later_words = [word for word in subject if word.start > 0 and word not in FUNCTION_WORDS]
+    is_name = bool(later_words) and all(word[0].isupper() for word in later_words)
+    is_name = is_name and not (len(subject) > 1 and subject[1] in WORDS.prepositions)
+    return is_name or (subject[0] in ("the", "this", "these") and after not in FUNCTION_WORDS)
 
 
 def _agrees(verb: Word, subject: list[Word]) -> bool:
@@ -192,98 +208,94 @@ def _agrees(verb: Word, subject: list[Word]) -> bool:
 def _is_subject(subject: list[Word], verb: Word) -> bool:
     """Whether the words are one noun phrase, in which the true main verb cannot be hiding."""
     first = subject[0]
-    if verb.before is not subject[-1] and subject[-1].after is not verb.before:
-        is_aside = subject[-1].after == "," and first not in WORDS.pronoun_subjects
-        if not is_aside:
-            return False
     if first in WORDS.pronoun_subjects and len(subject) == 1:
-        return True
+        return first.after != ","
     if first in WORDS.never_starts_subject or subject[-1] in WORDS.never_ends_subject:
         return False
+    if is_participle(first.lower()) or is_adverb(first.lower()):
+        return False
     # An order, or a note without its subject, starts with a verb: "Check valves are shut".
-    opening = first.lower()
-    if is_participle(opening) or is_adverb(opening):
-        return False
-    if base_of(opening) and first.after.islower() and first.after not in ("of", "and", "for", verb):
-        return False
-    if not WORDS.never_in_subject.isdisjoint(subject):
+    if base_of(first.lower()) and first.after.islower() and first.after not in ("of", "and", verb):
         return False
 
-    for before, word in zip(subject, subject[1:]):
-        if before in WORDS.before_no_verb or before == "most":
-            continue
-        if before is not word.before:
+    for before, word in pairwise(subject):
+        if word in WORDS.never_in_subject and before != "such":
             return False
+        if before in WORDS.before_no_verb or is_adverb(before):
+            continue
         # A second noun phrase may start a hidden clause: "the horse the farmer sold".
         if word in DETERMINERS and not is_gerund(before):
             return False
-        if base_of(word) in WORDS.reporting_verbs and word.after is not verb:
-            return False
+        # So may a verb such as "show", and only an auxiliary outranks any other earlier verb.
         may_be_verb = is_participle(word) or word in THIRD_PERSON or word in WORDS.modals
-        if may_be_verb and verb not in AUXILIARIES and word.after is not verb:
+        is_rival = may_be_verb and verb not in AUXILIARIES
+        if word.after is not verb and (is_rival or base_of(word) in WORDS.reporting_verbs):
             return False
     return True
 
 
-def _has_second_verb(verb: Word) -> bool:
+def _has_second_verb(subject: list[Word], verb: Word) -> bool:
     """Whether another verb follows that does not belong to a side clause.
 
     Negating only "went" in "He went to Paris and studied law" would leave half of it affirmed.
-    And without an "and", the later verb may be the true main verb.
+    And in "The car parked next door looks new", the later verb is the true main verb.
     """
+    may_be_participle = is_participle(verb) and subject[-1] not in WORDS.pronoun_subjects
     in_side_clause = False
     after_conjunction = False
     word = verb.after
     while word.written:
-        before = word_before(word)
-        if before in CONJUNCTIONS:
+        if word_before(word) in CONJUNCTIONS:
             in_side_clause = False
             after_conjunction = True
             if _may_start_predicate(word, verb):
                 return True
         if word in WORDS.side_clause_openers:
-            in_side_clause = True
-        elif not in_side_clause:
-            if word in WORDS.only_subjects:
-                return True
-            if before != "to" and before not in WORDS.before_participle:
-                if _may_be_finite(word, verb, after_conjunction):
-                    return True
+            if after_conjunction:
+                return True  # The side clause may hide the verb of a second main clause.
+            in_side_clause = not (may_be_participle and word in WORDS.prepositions)
+        elif not in_side_clause and _may_be_finite(word, after_conjunction or may_be_participle):
+            return True
         word = word.after
     return False
 
 
 def _may_start_predicate(word: Word, verb: Word) -> bool:
-    """The word follows "and". It is taken for a noun only if it is surely not the verb's like."""
+    """Whether the word after an "and" may be a verb that is joined to the main verb."""
     if word in WORDS.clause_starts or word in PAST or is_participle(word):
         return True
-    if word in FUNCTION_WORDS or not word.islower():
+    if word in FUNCTION_WORDS:
         return False
     if word.after in WORDS.object_openers or base_of(word) in SELDOM_NOUNS:
         return True
+    if not word.islower():
+        return False
     if is_gerund(word):
-        return is_gerund(word_after(verb))
-    if may_be_plural(word):
-        is_like_a_verb = word in THIRD_PERSON or not may_be_plural(word.before.before)
-        return is_like_a_verb and (verb in THIRD_PERSON or verb == "is")
-    return word in BASES and verb not in THIRD_PERSON and verb not in ("is", "was")
+        return verb in WORDS.copulas
+    is_singular = verb in THIRD_PERSON or verb == "is"
+    if may_be_plural(word):  # Two plurals are likely to be nouns: "cats and dogs".
+        return is_singular and (word in THIRD_PERSON or not may_be_plural(word.before.before))
+    return is_base(word) and not is_singular and verb != "was"
 
 
-def _may_be_finite(word: Word, verb: Word, after_conjunction: bool) -> bool:
+def _may_be_finite(word: Word, is_expected: bool) -> bool:
+    """Whether the word may be a finite verb. Where one `is_expected`, weaker signs are enough."""
     before = word_before(word)
+    if word in WORDS.only_subjects:
+        return True
+    if before == "to" or before in WORDS.before_participle:
+        return False
     if word in AUXILIARIES or (word in PAST and not is_participle(word)):
         return True
-    if before in WORDS.before_no_verb:
+    if before in WORDS.before_no_verb or word in FUNCTION_WORDS or not word.islower():
         return False
-    is_inflected = word in THIRD_PERSON or is_participle(word)
-    is_present = word in THIRD_PERSON or (word in BASES and may_be_plural(before))
-    is_past_tense = verb in PAST or verb in ("was", "were")
-    if is_present and (base_of(word) in SELDOM_NOUNS or (after_conjunction and not is_past_tense)):
-        return True
-    if not is_inflected:
-        return False
-    if after_conjunction and is_participle(word) and word.after != "by":
-        return True
     has_object = word.after in WORDS.object_openers and word.after != "that"
-    is_active = has_object or PAST.get(word) in WORDS.intransitive
-    return (is_active and word not in WORDS.mostly_passive) or before in WORDS.pronoun_subjects
+    if word in THIRD_PERSON or (is_base(word) and may_be_plural(before)):
+        is_sure = base_of(word) in SELDOM_NOUNS or before in WORDS.pronoun_subjects
+        may_be_head = word.after in ("of", ",") or before.endswith(("'s", "al", "ic", "ed"))
+        return is_sure or has_object or (is_expected and not may_be_head)
+    if is_participle(word):
+        is_active = has_object or PAST.get(word) in WORDS.intransitive
+        is_sure = is_active and word not in WORDS.mostly_passive
+        return is_sure or before in WORDS.pronoun_subjects or (is_expected and word.after != "by")
+    return is_expected and word.after in WORDS.articles and not is_gerund(word)

@@ -9,7 +9,6 @@ Each function gives None where the result might be ungrammatical, or might not b
 """
 
 import re
-from itertools import takewhile
 from random import Random
 
 from data_prep.negation.cues import count_cues
@@ -23,6 +22,7 @@ from data_prep.negation.lexicon import (
     WORDS,
     base_of,
     is_adverb,
+    is_base,
     is_gerund,
     is_participle,
     may_be_plural,
@@ -52,7 +52,8 @@ _CONTRACTIBLE = re.compile(r"\b(is|are|was|were|do|does|did|has|have) not\b")
 
 def opposite(sentence: str) -> str | None:
     """The sentence with a negation added, or without the one that it has."""
-    clause = analyse(sentence.strip())
+    # The opposite of "is also a port" is "is not a port".
+    clause = analyse(re.sub(r"(?<=\w) also\b", "", sentence.strip(), count=1))
     if clause is None or not _makes_one_plain_claim(clause):
         return None
     if clause.negation:
@@ -85,68 +86,93 @@ def contract(text: str) -> str:
 
 def as_clause(sentence: str) -> str | None:
     """The sentence as it is written after "that". It is None if its first word may be a name."""
-    first, second = [*re.findall(r"[\w-]+", sentence[:100]), "", ""][:2]
-    if not first.istitle() or first == "I":
+    first, _, rest = sentence.partition(" ")
+    if not first[:1].isupper() or first.isupper() and first != "A":
         return sentence
-    if first.lower() in DETERMINERS or (first.lower() in WORDS.sentence_openers and second.islower()):
-        return uncapitalize(sentence, WORDS.sentence_openers)
-    return None
+    inner = uncapitalize(sentence, WORDS.sentence_openers)
+    may_start_name = rest[:1].isupper() and first.lower() not in DETERMINERS  # "New York"
+    return None if inner == sentence or may_start_name else inner
 
 
 def is_definite(clause: MainClause) -> bool:
     """Whether the subject names something, so that the verb and its negation cannot both hold."""
     first = clause.subject[0]
-    for word in clause.subject:
-        if word.lower() in WORDS.indefinite_openers and word.before in (".", ",", "and", "or"):
-            return False
-    if first in WORDS.indefinite_openers or first == "there" or re.match(r"_?\d", first):
-        return first == "there" and bool(clause.negation)
+    conjuncts = [first, *(word.after for word in clause.subject if word == "and")]
+    if any(word.lower() in WORDS.indefinite_openers or _is_number(word) for word in conjuncts):
+        return False
+    if first == "there":
+        return clause.negation is not None
     if first in DETERMINERS or first in WORDS.pronoun_subjects:
         return True
     # "Owls hunt mice" is about owls as a kind, but "Owls are hunting" is about some owls.
-    is_scene = is_gerund(word_after(clause.negation or clause.verb)) and clause.verb in ("are", "were")
-    return not is_scene and WORDS.common_nouns.isdisjoint(clause.subject[:2])
+    is_scene = clause.verb in ("are", "were") and _is_progressive(clause)
+    return not is_scene and WORDS.plural_persons.isdisjoint(clause.subject[:2])
+
+
+def _is_number(word: str) -> bool:
+    return word.lstrip("_")[:1].isdigit()
+
+
+def _is_progressive(clause: MainClause) -> bool:
+    return clause.verb in WORDS.copulas and is_gerund(word_after(clause.negation or clause.verb))
 
 
 def _makes_one_plain_claim(clause: MainClause) -> bool:
     """Whether nothing in the sentence would stand outside a negation, or clash with it."""
     first = clause.subject[0]
     verb = clause.verb
-    has_cue = bool(clause.negation) or first == "nobody"
-    if count_cues(clause.sentence) != int(has_cue) or _ODD_PHRASE.search(clause.sentence):
+    cues = 1 if clause.negation or first == "nobody" else 0
+    if count_cues(clause.sentence) != cues or _ODD_PHRASE.search(clause.sentence):
         return False
     # "He may go" and "He may not go" can both be true, and "must not" says more than "need not".
-    if verb in ("may", "might", "must", "shall", "should"):
+    if verb in ("may", "might", "must", "shall", "should") or "or" in clause.subject:
         return False
-    if first in WORDS.odd_with_not and first not in _DENIED_QUANTIFIERS and first != "several":
+    if first not in DETERMINERS and WORDS.persons.intersection(clause.subject[:2]) - WORDS.pronouns:
+        return first == "patient" and _is_plain_predicate(clause)  # "Man bites dog" is a headline.
+
+    # "In many towns it rains" and "In many towns it does not rain" can both be true.
+    for word in clause.words:
+        is_quantifier = word.lower() in WORDS.quantifiers and word.before not in DETERMINERS
+        if word.start < verb.start and is_quantifier and word is not first:
+            return False
+    return _is_plain_predicate(clause)
+
+
+def _is_plain_predicate(clause: MainClause) -> bool:
+    verb = clause.verb
+    if is_adverb(verb.before) and verb.before not in WORDS.movable_adverbs | {"there"}:
         return False
-    # The words of a side clause are out of the negation's reach.
-    rest = [word for word in clause.words if word.start > verb.start]
-    own_words = list(takewhile(lambda word: word not in ("that", "which", "who"), rest))
-    for word in clause.words[clause.words.index(first) + 1 :]:
-        is_near = word.start <= verb.start or any(word is own for own in own_words)
-        is_only_one = word == "only" and word.before in DETERMINERS
-        if word in WORDS.joins_claims or (word in WORDS.odd_with_not and is_near and not is_only_one):
+    after = (clause.negation or verb).after
+    if clause.is_auxiliary and is_adverb(after) and after not in WORDS.adverbs_after_not:
+        return False
+
+    in_side_clause = False  # A side clause's words are out of the negation's reach.
+    for word in clause.words:
+        if word.start < clause.subject[0].start or (word is clause.subject[0] and word in _DENIED_QUANTIFIERS):
+            continue
+        in_side_clause |= word.start > verb.start and word in ("that", "which", "who")
+        is_odd = word.lower() in WORDS.odd_with_not and (word.before, word) != ("the", "only")
+        if word in WORDS.joins_claims or (is_odd and not in_side_clause):
             return False
-    for word in (verb.before, (clause.negation or verb).after):
-        is_in_the_way = word is verb.before or clause.is_auxiliary and word.after.isalnum()
-        if is_in_the_way and is_adverb(word) and word not in WORDS.movable_adverbs | WORDS.places:
+        if word == "while" and not is_gerund(word.after) and is_definite(clause):
             return False
-    commas = [word for word in clause.words if word == "," and word.start > verb.start]
-    return all(_is_inside_phrase(comma) for comma in commas)
+        if word == "," and word.start > verb.start and not _is_inside_phrase(word):
+            return False
+    return True
 
 
 def _is_inside_phrase(comma: Word) -> bool:
     """It is in "Paris, Texas" and "oak, ash and elm". In "fell, killing a man" it adds a claim."""
     word = comma.after
-    follows_name = not comma.before.islower()
-    if follows_name and (not word.islower() or word in ("a", "an", "the", "who", "which", "where")):
+    before = comma.before
+    is_about_name = word in ("a", "an", "the", "who", "where") or not word.islower()
+    if not before.islower() and (is_about_name or (word == "which" and word.after in WORDS.copulas)):
         return True
     if word in CONJUNCTIONS:
-        return "," in (comma.before.before, comma.before.before.before, comma.before.before.before.before)
+        return "," in (before.before, before.before.before, before.before.before.before)
     if word in FUNCTION_WORDS or is_gerund(word) or is_participle(word) or is_adverb(word):
         return False
-    return not {",", "and", "or"}.isdisjoint([word.after, word.after.after, word.after.after.after])
+    return bool({word.after, word.after.after, word.after.after.after} & {",", "and", "or"})
 
 
 def _replace(clause: MainClause, first: Word, last: Word, text: str) -> str:
@@ -154,7 +180,7 @@ def _replace(clause: MainClause, first: Word, last: Word, text: str) -> str:
     sentence = clause.sentence
     if sentence[first.start].isupper():
         text = text[0].upper() + text[1:]
-    if first.written.startswith("'") and not text.startswith(sentence[first.start]):
+    if first.written.startswith("'") and text[0].isalpha():
         text = " " + text  # "We've" becomes "We have".
     return sentence[: first.start] + text + sentence[last.end :]
 
@@ -162,71 +188,91 @@ def _replace(clause: MainClause, first: Word, last: Word, text: str) -> str:
 def _negate_verb(clause: MainClause) -> str | None:
     verb = clause.verb
     after = word_after(verb)
-    if not after.isalnum() and verb in AUXILIARIES and "_" not in after and "-" not in after and "'" not in after:
+    if not clause.is_auxiliary:
+        return _negate_with_do(clause)
+    if verb.after in WORDS.odd_after_auxiliary or is_adverb(verb.before):
         return None
-    if clause.is_auxiliary:
-        if is_adverb(verb.before) or after in ("all", "most", "far", "best"):
-            return None
-        if verb in WORDS.have and after in WORDS.adjectival_participles:
-            return None  # "Had limited success" has no auxiliary.
-        if verb.written in ("'s", "'re", "'m"):
-            return _replace(clause, verb, verb, clause.sentence[verb.start : verb.end] + " not")
-        if verb.written == "'d" and is_participle(after):
-            return None
-        return _replace(clause, verb, verb, "cannot" if verb == "can" else f"{verb} not")
+    has_bare_noun = after.after.islower() and after.after not in FUNCTION_WORDS
+    if verb.written in WORDS.have and after not in ("been", "become", "had") and has_bare_noun:
+        return None  # "Had limited success" and "has swollen ankles" have no auxiliary.
+    if verb.written == "'d":
+        if is_participle(after) == is_base(after):
+            return None  # "He'd come" may be "had come" or "would come".
+        return _replace(clause, verb, verb, "had not" if is_participle(after) else "would not")
+    if verb.written == "'s":  # It stays short, since it may be "is" or "has".
+        return _replace(clause, verb, verb, clause.sentence[verb.start : verb.end] + " not")
+    return _replace(clause, verb, verb, "cannot" if verb == "can" else f"{verb} not")
 
-    if verb.written.startswith("'"):
+
+def _negate_with_do(clause: MainClause) -> str | None:
+    verb = clause.verb
+    after = verb.after
+    if verb in WORDS.unclear_tense or verb.written.startswith("'"):
         return None
-    if verb in AUXILIARIES and not _is_object(verb.after):
+    # Without an object, "have" and "do" may be auxiliaries after all: "has long been", "did say".
+    has_object = after in WORDS.after_main_have or _is_number(after) or may_be_plural(after)
+    if verb in AUXILIARIES and (not has_object or after.after == "been"):
         return None
-    if verb in WORDS.unchanged_pasts or not base_of(verb):
-        return None  # The tense of "they put" cannot be seen.
-    auxiliary = "did" if verb in PAST else "does" if verb in THIRD_PERSON else "do"
+    auxiliary = "do"
+    if verb in PAST:
+        auxiliary = "did"
+    elif verb in THIRD_PERSON:
+        auxiliary = "does"
     # "Quickly grew" becomes "did not quickly grow", and not "quickly did not grow".
     if is_adverb(verb.before):
         return _replace(clause, verb.before, verb, f"{auxiliary} not {verb.before} {base_of(verb)}")
     return _replace(clause, verb, verb, f"{auxiliary} not {base_of(verb)}")
 
 
-def _is_object(word: Word) -> bool:
-    """Whether the word shows that a "have" or "do" before it is the main verb."""
-    if word in WORDS.articles or word in WORDS.adjectives or word in WORDS.numbers:
-        return not is_participle(word.after) or word in WORDS.articles
-    return word in ("to", "many", "his", "her", "its", "their") or word.isdigit() or may_be_plural(word)
-
-
 def _negate_subject(clause: MainClause) -> str | None:
+    """Turn "a" or "some" into "no", or "all" into "not all". Failing that, deny the sentence."""
     first = clause.subject[0]
-    verb = clause.verb
+    article = clause.verb.after
+    if first == "nobody" and _has_word_that_needs_negation(clause):
+        return None
     if first == "there":
-        article = verb.after
-        if verb not in WORDS.copulas:
+        if clause.verb not in WORDS.copulas or not article.islower() or article in WORDS.definite:
             return None
-        if article in ("a", "an") and "of" not in (article.after.after, article.after.after.after):
+        if article in ("a", "an") and not _is_amount(article):
             return _replace(clause, article, article, "no")
-    elif first in _DENIED_QUANTIFIERS and {"of", "and", "or", "the"}.isdisjoint(clause.subject[:4]):
-        is_amount = first.after in WORDS.quantities or first.after in ("little", "great", "good")
-        if not is_amount and "and" not in clause.subject and not re.match(r"_?\d", first.after):
+    elif first in _DENIED_QUANTIFIERS and not _is_amount(first):
+        # "A word has a root" is about words as a kind, and "No word has" would say too much.
+        is_one_event = _is_progressive(clause) or not WORDS.persons.isdisjoint(clause.subject)
+        is_simple = "and" not in clause.subject and clause.verb.before != ","
+        if is_simple and (is_one_event or first not in ("a", "an")):
             return _replace(clause, first, first, _DENIED_QUANTIFIERS[first])
     inner = as_clause(clause.sentence)
-    if inner is None or first is not clause.words[0] or first in WORDS.needs_negation - {"all"}:
+    if inner is None or first is not clause.words[0] or first == "nobody":
         return None
     return f"{DENIALS[0]} {inner}"
+
+
+def _is_amount(first: Word) -> bool:
+    """It is true of "a lot of", "a few", "all the", "many a" and "some 500"."""
+    word = first.after
+    if word in DETERMINERS or word in WORDS.quantities or word in WORDS.quantifiers:
+        return True
+    return _is_number(word) or "of" in (word, word.after, word.after.after)
 
 
 def _affirm(clause: MainClause, negation: Word) -> str | None:
     verb = clause.verb
     after = negation.after
-    rest = [word for word in clause.words if word.start > negation.start]
-    if any(word in WORDS.needs_negation or base_of(word) in WORDS.needs_negation for word in rest):
+    if _has_word_that_needs_negation(clause) or after in (".", ",", "that"):
         return None
+    # The opposite of "never smiled" is "smiled", but "smiles" says more than "not never smiles".
     if negation is verb.before:
-        # The opposite of "never smiled" is "smiled", but "smiles" says more than "sometimes smiles".
         return _replace(clause, negation, verb, verb) if verb in PAST else None
-    if after in (".", ",", "that") or (negation == "never" and verb in ("is", "are", "am", "do", "does")):
+    if negation == "never" and not (is_participle(after) and verb in WORDS.before_dropped_never):
         return None
     if verb in WORDS.do:
         inflected = _INFLECTED[verb].get(after)
         return _replace(clause, verb, after, inflected) if inflected else None
-    is_contracted = verb.written.startswith("'")
-    return _replace(clause, verb, negation, clause.sentence[verb.start : verb.end] if is_contracted else verb)
+    is_short = verb.written.startswith("'")
+    written = clause.sentence[verb.start : verb.end] if is_short else verb
+    return _replace(clause, verb, negation, written)
+
+
+def _has_word_that_needs_negation(clause: MainClause) -> bool:
+    rest = [word for word in clause.words if word.start > clause.verb.start]
+    return any({word, base_of(word)} & WORDS.needs_negation for word in rest)
