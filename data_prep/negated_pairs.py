@@ -97,7 +97,9 @@ def _with_aside(premise: str, hypothesis: str, other_sentence: str, rng: Random)
 
 def _with_definite_subject(text: str) -> str:
     """Where the other sentence has told of a dog, "A dog is barking" is about "The dog"."""
-    if re.match(r"(?i)(two|three|four|five|six|people|men|women|children|kids|boys|girls) (?!of )", text):
+    if re.match(
+        r"(?i)(two|three|four|five|six|people|men|women|children|kids|boys|girls) (?!of )", text
+    ):
         return "The " + text[0].lower() + text[1:]
     return re.sub(r"(?i)^an? (?!lot|few|little|number|couple|great|good)", "The ", text)
 

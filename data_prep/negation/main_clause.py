@@ -40,8 +40,9 @@ _UNUSABLE = re.compile(
     [;:?—<>{}\[\]|=_*&`\n] | -- | ""                  # markup, or punctuation that joins clauses
     | \(\s*[,)] | \s[,.)–'‘-] | \s\s | \.\. | ,, | [.!][ ][a-z] | \$\D    # stray punctuation
     | [,.!]["”'’] | [a-z]{3}[.!][ ] | ,$              # speech, or more or less than one sentence
-    | \b(an?|the|of)([,.]|$|[ ](of|by|in|at|to|from|with|and|is|was)[ ])  # a word is lost
+    | \b(an?|the|of)([,.]|$|[ ](of|by|in|at|to|from|with|and|is|was|that)\b[ '])  # a word is lost
     | \b(at|to|from|is|was|about|and)[ ](and|of)[ ]
+    | \((and|but|although|though)[ ]                  # a second claim in brackets
     """
 )
 
@@ -72,8 +73,10 @@ def analyse(sentence: str) -> MainClause | None:
         if word == "." or (subject and word.before == ","):
             return None
         if word == ",":
+            if word.after in WORDS.only_subjects:
+                return None  # "Prices, he said, fell" makes a claim about what he said.
             word = _next_comma(word.after)  # Two commas may enclose an aside before the verb.
-        elif not (subject and _is_adverb_of_verb(word, subject)):
+        elif not (subject and is_adverb(word) and _is_finite_verb(word.after, subject)):
             subject.append(word)
         word = word.after
 
@@ -81,11 +84,7 @@ def analyse(sentence: str) -> MainClause | None:
     if not _is_subject(subject, verb) or _has_second_verb(subject, verb):
         return None
     is_auxiliary = _is_auxiliary(verb)
-    negation = None
-    if verb.before == "never":
-        negation = verb.before
-    elif is_auxiliary and verb.after in ("not", "never"):
-        negation = verb.after
+    negation = verb.after if is_auxiliary and verb.after in ("not", "never") else None
     return MainClause(sentence, words, subject, verb, is_auxiliary, negation)
 
 
@@ -133,10 +132,6 @@ def _next_comma(word: Word) -> Word:
     while word not in (",", "."):
         word = word.after
     return word
-
-
-def _is_adverb_of_verb(word: Word, subject: list[Word]) -> bool:
-    return (is_adverb(word) or word == "never") and _is_finite_verb(word.after, subject)
 
 
 def _is_auxiliary(verb: Word) -> bool:
@@ -214,6 +209,8 @@ def _is_subject(subject: list[Word], verb: Word) -> bool:
         return False
     if is_participle(first.lower()) or is_adverb(first.lower()):
         return False
+    if is_gerund(first.lower()) and len(subject) > 1 and verb.after == "the":
+        return False  # The subject may come last: "Facing the sea is the fort".
     # An order, or a note without its subject, starts with a verb: "Check valves are shut".
     if base_of(first.lower()) and first.after.islower() and first.after not in ("of", "and", verb):
         return False
@@ -228,7 +225,7 @@ def _is_subject(subject: list[Word], verb: Word) -> bool:
             return False
         # So may a verb such as "show", and only an auxiliary outranks any other earlier verb.
         may_be_verb = is_participle(word) or word in THIRD_PERSON or word in WORDS.modals
-        is_rival = may_be_verb and verb not in AUXILIARIES
+        is_rival = may_be_verb and (not _is_auxiliary(verb) or "and" in subject)
         if word.after is not verb and (is_rival or base_of(word) in WORDS.reporting_verbs):
             return False
     return True

@@ -52,8 +52,10 @@ _CONTRACTIBLE = re.compile(r"\b(is|are|was|were|do|does|did|has|have) not\b")
 
 def opposite(sentence: str) -> str | None:
     """The sentence with a negation added, or without the one that it has."""
-    # The opposite of "is also a port" is "is not a port".
-    clause = analyse(re.sub(r"(?<=\w) also\b", "", sentence.strip(), count=1))
+    clause = analyse(sentence.strip())
+    if clause and "also" in (clause.verb.before, clause.verb.after):
+        # The opposite of "is also a port" is "is not a port".
+        clause = analyse(clause.sentence.replace(" also", "", 1))
     if clause is None or not _makes_one_plain_claim(clause):
         return None
     if clause.negation:
@@ -87,7 +89,7 @@ def contract(text: str) -> str:
 def as_clause(sentence: str) -> str | None:
     """The sentence as it is written after "that". It is None if its first word may be a name."""
     first, _, rest = sentence.partition(" ")
-    if not first[:1].isupper() or first.isupper() and first != "A":
+    if not first[:1].isupper() or (first.isupper() and first != "A"):
         return sentence
     inner = uncapitalize(sentence, WORDS.sentence_openers)
     may_start_name = rest[:1].isupper() and first.lower() not in DETERMINERS  # "New York"
@@ -106,7 +108,11 @@ def is_definite(clause: MainClause) -> bool:
         return True
     # "Owls hunt mice" is about owls as a kind, but "Owls are hunting" is about some owls.
     is_scene = clause.verb in ("are", "were") and _is_progressive(clause)
-    return not is_scene and WORDS.plural_persons.isdisjoint(clause.subject[:2])
+    return not is_scene and not any(map(_is_plural_person, clause.subject[:2]))
+
+
+def _is_plural_person(word: str) -> bool:
+    return word in WORDS.plural_persons or word.endswith(("ers", "ors", "ists"))
 
 
 def _is_number(word: str) -> bool:
@@ -148,7 +154,9 @@ def _is_plain_predicate(clause: MainClause) -> bool:
 
     in_side_clause = False  # A side clause's words are out of the negation's reach.
     for word in clause.words:
-        if word.start < clause.subject[0].start or (word is clause.subject[0] and word in _DENIED_QUANTIFIERS):
+        if word.start < clause.subject[0].start or (
+            word is clause.subject[0] and word in _DENIED_QUANTIFIERS
+        ):
             continue
         in_side_clause |= word.start > verb.start and word in ("that", "which", "who")
         is_odd = word.lower() in WORDS.odd_with_not and (word.before, word) != ("the", "only")
@@ -166,7 +174,9 @@ def _is_inside_phrase(comma: Word) -> bool:
     word = comma.after
     before = comma.before
     is_about_name = word in ("a", "an", "the", "who", "where") or not word.islower()
-    if not before.islower() and (is_about_name or (word == "which" and word.after in WORDS.copulas)):
+    if not before.islower() and (
+        is_about_name or (word == "which" and word.after in WORDS.copulas)
+    ):
         return True
     if word in CONJUNCTIONS:
         return "," in (before.before, before.before.before, before.before.before.before)
@@ -260,9 +270,7 @@ def _affirm(clause: MainClause, negation: Word) -> str | None:
     after = negation.after
     if _has_word_that_needs_negation(clause) or after in (".", ",", "that"):
         return None
-    # The opposite of "never smiled" is "smiled", but "smiles" says more than "not never smiles".
-    if negation is verb.before:
-        return _replace(clause, negation, verb, verb) if verb in PAST else None
+    # The opposite of "has never flown" is "has flown", but that of "is never late" is not "is late".
     if negation == "never" and not (is_participle(after) and verb in WORDS.before_dropped_never):
         return None
     if verb in WORDS.do:
