@@ -16,15 +16,15 @@ from random import Random
 
 from data_prep.negation.lexicon import WORDS
 from data_prep.negation.main_clause import MAX_CHARACTERS, analyse
-from data_prep.negation.negator import as_clause, is_definite, opposite, varied_opposite
+from data_prep.negation.negator import CONTRACTED, as_clause, contract, is_definite, opposite
 from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, THREE_WAY, KindedPair, Pair
 
 # Most pairs have these two forms, and the others are rare. So only these shares of them are made.
 ASIDE_SHARE = 0.15
 HYPOTHESIS_SHARE = 0.6
-ELSEWHERE_SHARE = 0.6  # A claim is about the subject's phrase if that has this share of its words.
 CLAUSE_JOINS = ("but", "and", "while", "though", "whereas")  # Each affirms both of its clauses.
 WITH_NOT_HYPOTHESIS = {ENTAILMENT: CONTRADICTION, CONTRADICTION: ENTAILMENT, NEUTRAL: NEUTRAL}
+_INDEFINITE_PLURAL = re.compile(r"(?i)(two|three|four|five|people|men|women|children) (?!of )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,28 +48,29 @@ def negated_forms(pair: Pair, other_sentence: str, rng: Random) -> Iterator[Nega
         if longer_premise:
             yield _same_label(longer_premise, hypothesis, label, "aside")
 
-    not_hypothesis = varied_opposite(hypothesis, rng)
+    not_hypothesis = _varied_opposite(hypothesis, rng)
     if not_hypothesis is None:
         return
-    # A contradiction is labelled as if both sentences were about one individual. So "A boy sings"
-    # does not entail "No girl sings", and it takes a second "boy" to give "The boy does not sleep".
+    # People label a contradiction as if both sentences were about one individual. So "A boy sings"
+    # entails "The boy does not sleep", but not "No boy sleeps", and says nothing of a girl.
     # RTE's not_entailment does not say how the premise stands to not-H.
-    denied = not_hypothesis
-    if _mentions_subject(premise, hypothesis):
-        denied = varied_opposite(_with_definite_subject(hypothesis), rng) or ""
+    denied: str | None = not_hypothesis
+    if _subject_stems(hypothesis) <= _stems(premise):
+        denied = _varied_opposite(_with_definite_subject(hypothesis), rng)
     elif label == CONTRADICTION:
-        denied = ""
+        denied = None
     if denied and label in THREE_WAY and rng.random() < HYPOTHESIS_SHARE:
         yield NegationRow(premise, denied, WITH_NOT_HYPOTHESIS[label], "negated hypothesis")
 
-    if _mentions_subject(hypothesis, premise) and label in (ENTAILMENT, CONTRADICTION):
-        not_premise = varied_opposite(_with_definite_subject(premise), rng)
+    if label not in (ENTAILMENT, CONTRADICTION):
+        return
+    if _subject_stems(premise) <= _subject_stems(hypothesis):
+        not_premise = _varied_opposite(_with_definite_subject(premise), rng)
         first = denied if label == ENTAILMENT else hypothesis
         if first and not_premise:
             yield NegationRow(first, not_premise, ENTAILMENT, "contraposition")
 
-    if label in (ENTAILMENT, CONTRADICTION):
-        yield from _with_negated_premise(Pair(premise, hypothesis, label), not_hypothesis)
+    yield from _with_negated_premise(Pair(premise, hypothesis, label), not_hypothesis)
 
 
 def tidy(text: str) -> str:
@@ -85,8 +86,9 @@ def _same_label(premise: str, hypothesis: str, label: str, kind: str) -> Negatio
 
 def _with_aside(premise: str, hypothesis: str, other_sentence: str, rng: Random) -> str | None:
     """As in "We sang, but it did not rain", which still says that we sang."""
-    aside = varied_opposite(other_sentence, rng)
-    if aside is None or analyse(premise) is None:
+    aside = _varied_opposite(other_sentence, rng)
+    # A denial might be read as denying both clauses.
+    if aside is None or aside.startswith("It is") or analyse(premise) is None:
         return None
     if not _stems(other_sentence).isdisjoint(_stems(f"{premise} {hypothesis}")):
         return None
@@ -95,11 +97,14 @@ def _with_aside(premise: str, hypothesis: str, other_sentence: str, rng: Random)
     return clause and f"{first.rstrip(' .!')}, {rng.choice(CLAUSE_JOINS)} {clause}"
 
 
+def _varied_opposite(text: str, rng: Random) -> str | None:
+    negated = opposite(text)
+    return contract(negated) if negated and rng.random() < CONTRACTED else negated
+
+
 def _with_definite_subject(text: str) -> str:
     """Where the other sentence has told of a dog, "A dog is barking" is about "The dog"."""
-    if re.match(
-        r"(?i)(two|three|four|five|six|people|men|women|children|kids|boys|girls) (?!of )", text
-    ):
+    if _INDEFINITE_PLURAL.match(text):
         return "The " + text[0].lower() + text[1:]
     return re.sub(r"(?i)^an? (?!lot|few|little|number|couple|great|good)", "The ", text)
 
@@ -119,19 +124,13 @@ def _with_negated_premise(pair: Pair, not_hypothesis: str) -> Iterator[NegationR
         return  # "He cannot pay the rising rent" still says that the rent is rising.
 
     # "Ann, the founder, will not speak" still says that Ann is the founder.
-    outside = claim & before_verb
-    is_elsewhere = claim.isdisjoint(predicate) and len(outside) >= ELSEWHERE_SHARE * len(claim)
+    is_elsewhere = _stems(pair.hypothesis) <= before_verb - predicate
     labels = {pair.hypothesis: pair.label, not_hypothesis: WITH_NOT_HYPOTHESIS[pair.label]}
     for hypothesis, label in labels.items():
-        if not outside:
+        if claim.isdisjoint(before_verb):
             yield NegationRow(not_premise, hypothesis, kind="negated premise", ruled_out=label)
         elif is_elsewhere and is_definite(clause) and pair.label == ENTAILMENT:
             yield NegationRow(not_premise, hypothesis, label, "other clause")
-
-
-def _mentions_subject(text: str, other: str) -> bool:
-    """Whether `text` has every content word of the other sentence's subject."""
-    return _subject_stems(other) <= _stems(text)
 
 
 def _subject_stems(text: str) -> frozenset[str]:

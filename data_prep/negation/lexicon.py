@@ -15,7 +15,6 @@ AUXILIARIES = WORDS.auxiliaries
 CONJUNCTIONS = WORDS.conjunctions
 DETERMINERS = WORDS.determiners
 FUNCTION_WORDS = WORDS.function_words
-PRONOUNS = WORDS.pronouns
 
 
 def inflect(base: str, ending: str) -> str:
@@ -27,7 +26,9 @@ def inflect(base: str, ending: str) -> str:
 
 
 # PAST and THIRD_PERSON map an inflected verb to its base: "went" and "goes" to "go".
-PAST = {inflect(base, "ed"): base for base in WORDS.regular_verbs - WORDS.unchanged_pasts}
+PAST: dict[str, str] = {
+    inflect(base, "ed"): base for base in WORDS.regular_verbs - WORDS.unchanged_pasts
+}
 PAST.update(as_mapping(sorted(WORDS.irregular_pasts)))
 # "Lied" is not in PAST, because "did not lie" would be read as the other verb "lie".
 BASES = {*PAST.values(), *WORDS.unchanged_pasts, "lie"}
@@ -56,17 +57,13 @@ def is_adverb(word: str) -> bool:
     return word in WORDS.adverbs
 
 
-def is_regular_past(word: str) -> bool:
-    """True of "walked" and "agreed", and false of "speed" and "hundred"."""
-    if word.endswith("eed"):
-        return word in PAST
-    return word.endswith("ed") and word.islower() and word not in WORDS.not_inflected
-
-
 def is_participle(word: str) -> bool:
     """Whether the word may be a past participle, such as "walked", "built" or "rebuilt"."""
-    irregular = WORDS.irregular_participles
-    return word in irregular or word.removeprefix("re") in irregular or is_regular_past(word)
+    if {word, word.removeprefix("re")} & WORDS.irregular_participles:
+        return True
+    if word.endswith("eed"):  # "Agreed" is one, and "speed" is not.
+        return word in PAST
+    return word.endswith("ed") and word.islower() and word not in WORDS.not_inflected
 
 
 def is_gerund(word: str) -> bool:

@@ -56,6 +56,10 @@ class MainClause:
     is_auxiliary: bool  # "Not" can follow an auxiliary. Any other verb needs "do".
     negation: Word | None  # This is the verb's "not", "n't" or "never".
 
+    @property
+    def is_progressive(self) -> bool:
+        return self.verb in WORDS.copulas and is_gerund(word_after(self.negation or self.verb))
+
 
 def analyse(sentence: str) -> MainClause | None:
     """It is None for a question, an order, a fragment, several clauses and whatever is in doubt."""
@@ -141,7 +145,7 @@ def _is_auxiliary(verb: Word) -> bool:
         return True
     if verb in WORDS.modals:
         is_noun = verb.before in WORDS.determiners_of_a_noun or verb.before.endswith("'s")
-        return not is_noun and (is_base(after) or verb.written == "'d")
+        return not is_noun and (is_base(after) or (verb.written == "'d" and is_participle(after)))
     return verb in WORDS.have and is_participle(after)
 
 
@@ -176,7 +180,7 @@ def _is_active(verb: Word, subject: list[Word]) -> bool:
         return False
     if PAST[verb] in WORDS.intransitive:
         return True
-    if after == "." or {after, after.after, after.after.after} & WORDS.times:
+    if after == "." or WORDS.times.intersection(verb.next_three):
         return False  # An example is "Refund issued this morning".
     if after in WORDS.object_openers or after[0].isupper():
         return True
@@ -211,6 +215,8 @@ def _is_subject(subject: list[Word], verb: Word) -> bool:
         return False
     if is_gerund(first.lower()) and len(subject) > 1 and verb.after == "the":
         return False  # The subject may come last: "Facing the sea is the fort".
+    if first not in DETERMINERS and WORDS.need_article.intersection(subject[:2]):
+        return False  # "Man bites dog" is a headline.
     # An order, or a note without its subject, starts with a verb: "Check valves are shut".
     if base_of(first.lower()) and first.after.islower() and first.after not in ("of", "and", verb):
         return False

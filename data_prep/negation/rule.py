@@ -3,8 +3,6 @@
 Wikipedia has far more sentences than are needed, so the rule skips any that it is unsure of.
 """
 
-from os.path import commonprefix
-
 from data_prep.negation.answer import find_answer
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact, Statement
@@ -26,11 +24,9 @@ def negate(sentence: str) -> Fact | None:
     if answer is None:
         return None
 
-    shift = 0
-    if answer.end > len(commonprefix([sentence, negated])):  # The answer lies after the edit.
-        shift = len(negated) - len(sentence)
-    fact = Fact(
-        Statement(sentence, (answer.start, answer.end)),
-        Statement(negated, (answer.start + shift, answer.end + shift)),
-    )
-    return fact if fact.affirmative.word == fact.negated.word else None
+    # The answer is as far from the start as it was, or else as far from the end.
+    affirmative = Statement(sentence, (answer.start, answer.end))
+    is_before_edit = negated.startswith(sentence[: answer.end])
+    shift = 0 if is_before_edit else len(negated) - len(sentence)
+    negative = Statement(negated, (answer.start + shift, answer.end + shift))
+    return Fact(affirmative, negative) if negative.word == affirmative.word else None

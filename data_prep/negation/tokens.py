@@ -34,6 +34,18 @@ class Word(str):
     before: "Word"
     after: "Word"
 
+    @property
+    def is_contracted(self) -> bool:
+        return self.written.startswith("'")
+
+    @property
+    def is_number(self) -> bool:
+        return self.lstrip("_")[:1].isdigit()
+
+    @property
+    def next_three(self) -> tuple["Word", ...]:
+        return self.after, self.after.after, self.after.after.after
+
 
 def split_words(text: str) -> list[Word]:
     """The words in order, spelled in full: "can't" gives "can" and "not".
@@ -45,7 +57,7 @@ def split_words(text: str) -> list[Word]:
     boundary.written = ""
     boundary.start = len(text)
     boundary.before = boundary.after = boundary
-    words = []
+    words: list[Word] = []
     previous = boundary
     for match in _WORD.finditer(text):
         spellings = _BEFORE_NT if text.startswith("n't", match.end()) else _IN_FULL

@@ -63,6 +63,16 @@ def test_emulated_bf16_gives_what_real_bf16_gives(module, inference):
     assert (emulated == dense()).float().mean() > 0.98  # the order of a sum can tip a rounding
 
 
+def test_the_negators_benchmark_prints_rates_and_a_seeded_sample():
+    def printed(seed):
+        flags = ["--data-dir", SAMPLE_DIR, "--seed", seed]
+        return subprocess.check_output([sys.executable, HERE / "negator.py", *flags], text=True)
+
+    first = printed("0")
+    assert "snli hypotheses" in first and "(books)" in first
+    assert first == printed("0") != printed("1")
+
+
 @pytest.mark.slow
 def test_the_speed_benchmark(module, transformers, served, tmp_path):
     served(STAND_IN)

@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from data_prep.contrast.constructions import FOR_TRAINING
-from data_prep.contrast.split import unseen_words
+from data_prep.contrast.split import sets_of, unseen_words
 from data_prep.negated_pairs import negated_forms
 from data_prep.negation_rows import held_out_rows, negation_rows
 from data_prep.sources.catalog import SAMPLE_DIR
@@ -64,7 +64,7 @@ def test_a_negated_premise_is_never_taken_to_contradict():
 
 def test_a_pair_that_is_negated_already_loses_its_negation():
     found = targets("He has no pet.", "He does not have a dog.", E)
-    assert found["He has no pet.", "He does have a dog."] == C
+    assert found["He has no pet.", "He has a dog."] == C
     assert not [texts for texts in found if "not not" in " ".join(texts)]
 
 
@@ -90,6 +90,21 @@ def test_a_form_whose_label_is_in_doubt_is_not_made():
     found = targets("A poodle is barking.", "A dog is barking.", E)
     assert found["A poodle is barking.", "The dog is not barking."] == C
     assert ("A poodle is barking.", "A dog is not barking.") not in found
+
+
+def test_a_sentence_that_the_negator_is_unsure_of_is_never_edited():
+    hypothesis = "The chef is no doubt tired."
+    found = targets("The chef has been awake for two days.", hypothesis, E)
+    assert {text for _, text in found} == {hypothesis}
+    sentences = [hypothesis, "Thank you for the help.", "The man fed a dog somewhere."]
+    assert sets_of(sentences) == []
+
+
+def test_a_very_long_row_gives_no_forms_and_spoils_no_others():
+    long_pair = Pair("It rained.", "has been " * 14_000, E)
+    rows = negation_rows([long_pair, *PAIRS], set(), 0)
+    assert any(row.kind == "negated hypothesis" for row in rows)
+    assert max(len(row.premise + row.hypothesis) for row in rows) < 1000
 
 
 def test_the_rows_have_every_kind_and_say_where_they_came_from():

@@ -19,8 +19,6 @@ import electra_min
 from data_prep import InputError, console
 from data_prep.negation import sentences
 from data_prep.negation.cues import count_cues
-from data_prep.negation.edits import can_flip, opposite
-from data_prep.negation.verbs import find_verbs
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.corpora import read_corpus
 from data_prep.sources.files import atomic_path, claimed, writing_in
@@ -216,10 +214,6 @@ def test_cues_as_people_type_them():
     for text in ("They dont like it.", "She cant go.", "It isn´t open.", "He DOESNT know."):
         assert count_cues(text) == 1
     assert count_cues("A scant and vacant front.") == 0
-    for text in ("Bo is no. 1 in the chart.", "Ann is not only kind but wise."):
-        assert {opposite(text, random.Random(seed)) for seed in range(20)} == {None}
-    text = "Ann is not only kind but wise."
-    assert [can_flip(text, verb) for verb in find_verbs(text)] == [False]
 
 
 def test_leaked_rows_and_disputed_labels_are_counted(cli, tune):

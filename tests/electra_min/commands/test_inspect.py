@@ -43,10 +43,12 @@ def test_colour_is_for_terminals_and_text_cannot_steer_them(
 
 
 def test_a_pair_and_its_three_negated_forms(cli, tuned):
-    rows = cli("inspect", "--model", tuned, "The river reaches the sea", "A dog, maybe.")["pairs"]
+    rows = cli("inspect", "--model", tuned, "The river reaches the sea", "A dog is barking.")[
+        "pairs"
+    ]
     premises, hypotheses = (
-        ("The river reaches the sea", "The river does not reach the sea."),
-        ("A dog, maybe.", "It is not true that a dog, maybe."),
+        ("The river reaches the sea", "The river does not reach the sea"),
+        ("A dog is barking.", "No dog is barking."),
     )
     assert [(row["premise"], row["hypothesis"]) for row in rows] == [
         (p, h) for h in hypotheses for p in premises
@@ -59,8 +61,18 @@ def test_a_pair_and_its_three_negated_forms(cli, tuned):
         assert list(row["answers"][0]["probabilities"].values()) == pytest.approx(
             logits.softmax(-1).tolist(), abs=1e-6
         )
-    Path("pairs.csv").write_text('Hypothesis;Premise\n"A dog, maybe.";The river reaches the sea\n')
+    Path("pairs.csv").write_text(
+        'Hypothesis;Premise\n"A dog is barking.";The river reaches the sea\n'
+    )
     assert cli("inspect", "--model", tuned, "--file", "pairs.csv")["pairs"] == rows
+
+
+def test_a_form_with_no_safe_negation_is_left_out(cli, tuned):
+    def forms(*texts):
+        return [row["form"] for row in cli("inspect", "--model", tuned, *texts)["pairs"]]
+
+    assert forms("Prices fell.", "Thank you for the help.") == ["as_given", "negated_premise"]
+    assert forms("A dog, maybe.", "Prices fell.") == ["as_given", "negated_hypothesis"]
 
 
 def test_mistakes(cli, tiny, tuned):
