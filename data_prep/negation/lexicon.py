@@ -26,9 +26,7 @@ def inflect(base: str, ending: str) -> str:
 
 
 # PAST and THIRD_PERSON map an inflected verb to its base: "went" and "goes" to "go".
-PAST: dict[str, str] = {
-    inflect(base, "ed"): base for base in WORDS.regular_verbs - WORDS.unchanged_pasts
-}
+PAST: dict[str, str] = {inflect(base, "ed"): base for base in WORDS.regular_verbs}
 PAST.update(as_mapping(sorted(WORDS.irregular_pasts)))
 # "Lied" is not in PAST, because "did not lie" would be read as the other verb "lie".
 BASES = {*PAST.values(), *WORDS.unchanged_pasts, "lie"}

@@ -295,8 +295,8 @@ def _may_be_finite(word: Word, is_expected: bool) -> bool:
     has_object = word.after in WORDS.object_openers and word.after != "that"
     if word in THIRD_PERSON or (is_base(word) and may_be_plural(before)):
         is_sure = base_of(word) in SELDOM_NOUNS or before in WORDS.pronoun_subjects
-        may_be_head = word.after in ("of", ",") or before.endswith(("'s", "al", "ic", "ed"))
-        return is_sure or has_object or (is_expected and not may_be_head)
+        is_likely_noun = word.after in ("of", ",") or before.endswith(("'s", "al", "ic"))
+        return is_sure or has_object or (is_expected and not is_likely_noun)
     if is_participle(word):
         is_active = has_object or PAST.get(word) in WORDS.intransitive
         is_sure = is_active and word not in WORDS.mostly_passive

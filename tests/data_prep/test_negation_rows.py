@@ -70,7 +70,8 @@ def test_a_pair_that_is_negated_already_loses_its_negation():
 
 def test_many_never_becomes_no():
     found = targets("Many birds sang at dawn.", "Many birds sang.", E)
-    assert {hypothesis for _, hypothesis in found} == {"Many birds sang."}
+    assert found["Many birds sang at dawn.", "Not many birds sang."] == C
+    assert all("many birds" in hypothesis.lower() for _, hypothesis in found)
 
 
 def test_a_clause_that_the_hypothesis_is_not_about_may_be_negated():
@@ -88,8 +89,11 @@ def test_a_form_whose_label_is_in_doubt_is_not_made():
     found = targets("He can pay the rising rent.", "The rent is rising.", E)
     assert found and ("He cannot pay the rising rent.", "The rent is rising.") not in found
     found = targets("A poodle is barking.", "A dog is barking.", E)
-    assert found["A poodle is barking.", "The dog is not barking."] == C
+    assert found["A poodle is barking.", "No dog is barking."] == C
     assert ("A poodle is barking.", "A dog is not barking.") not in found
+    found = targets("A boy is singing.", "A boy is sleeping.", C)
+    assert found["A boy is singing.", "The boy is not sleeping."] == E
+    assert ("A boy is singing.", "No boy is sleeping.") not in found
 
 
 def test_a_sentence_that_the_negator_is_unsure_of_is_never_edited():

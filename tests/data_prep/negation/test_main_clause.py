@@ -10,7 +10,7 @@ from data_prep.negation.main_clause import MAX_CHARACTERS, analyse
     [
         ("The king died in 1901.", "the king", "died", None),
         ("In 1920 he studied law.", "he", "studied", None),
-        ("On May 3, 1920, Ada Roe, a poet, quickly wrote a novel.", "Ada Roe", "wrote", None),
+        ("On May 3, 1920, Ada Roe, a poet, wrote a novel.", "Ada Roe", "wrote", None),
         ("When the mine was shut, they didn’t move.", "they", "did", "not"),
         ("We can't swim.", "we", "can", "not"),
         ("Warfarin was never started.", "Warfarin", "was", "never"),

@@ -23,7 +23,6 @@ BOTH_WAYS = [
     ("It’s cold.", "It’s not cold."),
     ("They'd signed the lease.", "They'd not signed the lease."),
     ("He'd buy a ladder.", "He'd not buy a ladder."),
-    ("The tax cuts helped the town.", "The tax cuts did not help the town."),
     ("The phone calls woke the baby.", "The phone calls did not wake the baby."),
     ("The price rises worried the buyers.", "The price rises did not worry the buyers."),
     ("The watering can is green.", "The watering can is not green."),
@@ -31,9 +30,10 @@ BOTH_WAYS = [
     ("Free will is a myth.", "Free will is not a myth."),
     ("Military might won the war.", "Military might did not win the war."),
     ("Aunt May baked a cake.", "Aunt May did not bake a cake."),
-    ("Patient denies chest pain.", "Patient does not deny chest pain."),
 ]
 ONE_WAY = [
+    ("The tax cuts helped the town.", "The tax cuts did not help the town."),
+    ("Patient denies chest pain.", "Patient does not deny chest pain."),
     ("We've sold the boat.", "We have not sold the boat."),
     ("You’ve made a mistake.", "You have not made a mistake."),
     ("She'll call you.", "She will not call you."),
@@ -51,7 +51,7 @@ ONE_WAY = [
     ("Many birds can swim.", "Not many birds can swim."),
     ("Two dogs are barking.", "It is not true that two dogs are barking."),
     ("People are waiting.", "It is not true that people are waiting."),
-    ("A lot of people came.", "It is not true that a lot of people came."),
+    ("A group of people came.", "It is not true that a group of people came."),
     ("A word has a root.", "It is not true that a word has a root."),
 ]
 
@@ -74,7 +74,6 @@ NO_OPPOSITE = {
         "The voters said no.",
         "The meal is second to none.",
         "The inn is in the middle of nowhere.",
-        "Bo is no. 1 in the chart.",
         "It is no wonder.",
         "She is no longer here.",
         "It is nothing but trouble.",

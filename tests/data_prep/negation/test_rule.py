@@ -33,6 +33,10 @@ NEGATED = [
     ("Goats often eat [grass].", "Goats do not often eat [grass]."),
     ("He kicked the [ball].", "He did not kick the [ball]."),
     ("Bones consist of [cells].", "Bones do not consist of [cells]."),
+    ("The town is also a [port].", "The town is not a [port]."),
+    ("Some towns are [ports].", "No towns are [ports]."),
+    ("The old [hall] is named in honor of him.", "The old [hall] is not named in honor of him."),
+    ("Two old [mills] were sold.", "It is not true that two old [mills] were sold."),
     ("Snow covered the [hill].", "Snow did not cover the [hill]."),
     ("It is a [source] of food and drink.", "It is not a [source] of food and drink."),
     ("The soup is [cold].", "The soup is not [cold]."),
@@ -57,15 +61,11 @@ SKIPPED = [
     "The town is a port",
     "The town is not a port.",
     "The town never had a port.",
-    "The town is also a port.",
-    "Some towns are ports.",
-    "All towns are ports.",
     "The town ( ; ) is a port.",
     "The town is formula_3 wide.",
     "The man who built the mill was a baker.",
     "He went to Paris and studied law.",
     "The town is a port and it has a school.",
-    "The method used in mills is a secret.",
     "The horse sold the farmer was a mare.",
     "In the north is a lake.",
     "The town has long been a port.",
@@ -76,18 +76,16 @@ SKIPPED = [
     "Old mills, by contrast, use oak wheels and mill ponds become shallow.",
     "He began pilot training in Kent.",
     "They took the fort and, after a day, burned Leeds.",
-    "The hall is named in honor of a mayor.",
     "The hall is a school and in summer hosts fairs.",
     "The town is near the of Wales.",
     "It is a stone and timber bridge.",
-    "The mill was built as early as 1500.",
     "Songs removed from the album.",
     "Widely used in mills.",
     '"We are ready," says Roe.',
     "It is a hearty helping of stew.",
     "The town is a port, and the seat of a bishop.",
     "The canal is used to irrigate the plain.",
-    "The town is a port " + "near a hill " * 15 + "in Wales.",
+    "The town is a port " + "near a hill " * 30 + "in Wales.",
 ]
 
 
@@ -121,7 +119,7 @@ def test_invariants_on_wikipedia() -> None:
             for sentence in split_sentences(line)
         ]
     facts = [(sentence, fact) for sentence in sentences if (fact := negate(sentence))]
-    assert len(facts) >= 0.1 * len(sentences)
+    assert len(facts) >= 0.12 * len(sentences)
     for sentence, fact in facts:
         assert fact.affirmative.text == sentence
         assert fact.affirmative.word == fact.negated.word

@@ -43,12 +43,10 @@ def test_colour_is_for_terminals_and_text_cannot_steer_them(
 
 
 def test_a_pair_and_its_three_negated_forms(cli, tuned):
-    rows = cli("inspect", "--model", tuned, "The river reaches the sea", "A dog is barking.")[
-        "pairs"
-    ]
+    rows = cli("inspect", "--model", tuned, "The river reaches the sea", "A dog barks.")["pairs"]
     premises, hypotheses = (
         ("The river reaches the sea", "The river does not reach the sea"),
-        ("A dog is barking.", "No dog is barking."),
+        ("A dog barks.", "No dog barks."),
     )
     assert [(row["premise"], row["hypothesis"]) for row in rows] == [
         (p, h) for h in hypotheses for p in premises
@@ -61,9 +59,7 @@ def test_a_pair_and_its_three_negated_forms(cli, tuned):
         assert list(row["answers"][0]["probabilities"].values()) == pytest.approx(
             logits.softmax(-1).tolist(), abs=1e-6
         )
-    Path("pairs.csv").write_text(
-        'Hypothesis;Premise\n"A dog is barking.";The river reaches the sea\n'
-    )
+    Path("pairs.csv").write_text('Hypothesis;Premise\n"A dog barks.";The river reaches the sea\n')
     assert cli("inspect", "--model", tuned, "--file", "pairs.csv")["pairs"] == rows
 
 
