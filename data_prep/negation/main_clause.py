@@ -275,10 +275,11 @@ def _may_start_predicate(word: Word, verb: Word) -> bool:
         return False
     if is_gerund(word):
         return verb in WORDS.copulas
-    is_singular = verb in THIRD_PERSON or verb == "is"
-    if may_be_plural(word):  # Two plurals are likely to be nouns: "cats and dogs".
-        return is_singular and (word in THIRD_PERSON or not may_be_plural(word.before.before))
-    return is_base(word) and not is_singular and verb != "was"
+    if verb in THIRD_PERSON or verb == "is":
+        # After "is" or "has", two plurals are likely to be nouns: "cats and dogs".
+        is_list = verb in AUXILIARIES and may_be_plural(word.before.before)
+        return word in THIRD_PERSON or (may_be_plural(word) and not is_list)
+    return is_base(word) and verb != "was"
 
 
 def _may_be_finite(word: Word, is_expected: bool) -> bool:

@@ -92,7 +92,9 @@ def _has_odd_verb(clause: MainClause) -> bool:
     """Whether "not" would not read well at this verb, or would not reverse it."""
     verb = clause.verb
     # "He may go" and "He may not go" can both be true, and "must not" says more than "need not".
-    if verb in ("may", "might", "must", "shall", "should") or "or" in clause.subject:
+    if verb in ("may", "might", "must", "shall", "should"):
+        return True
+    if "or" in clause.subject or (clause.negation or verb).after.is_contracted:  # "Would've"
         return True
     if is_adverb(verb.before) and verb.before != "there":
         return clause.is_auxiliary or verb.before not in WORDS.movable_adverbs
@@ -172,9 +174,10 @@ def _negate_with_do(clause: MainClause) -> str | None:
     after = verb.after
     if verb in WORDS.unclear_tense or verb.is_contracted:
         return None
-    # Without an object, "have" and "do" may be auxiliaries after all: "has long been", "did say".
+    # Without an object, "have" and "do" may be auxiliaries after all: "had first met", "did say".
     has_object = after in WORDS.after_main_have or after.is_number or may_be_plural(after)
-    if verb in WORDS.auxiliaries and not has_object:
+    hides_participle = after not in WORDS.determiners and is_participle(after.after)
+    if verb in WORDS.auxiliaries and (hides_participle or not has_object):
         return None
     do = "do"
     if verb in PAST:
@@ -218,6 +221,8 @@ def _affirm(clause: MainClause, negation: Word) -> str | None:
     # "Has flown" is the opposite of "has never flown", but "is late" is not of "is never late".
     if negation == "never" and not (is_participle(after) and verb in WORDS.before_dropped_never):
         return None
+    if verb in WORDS.modals and not base_of(after):
+        return None  # A rare verb may be an idiom's: "can't abide", "can't fathom".
     if verb in WORDS.do:
         inflected = _WITHOUT_DO[verb].get(after)
         return inflected and _replace(clause, verb, after, inflected)

@@ -64,6 +64,7 @@ UNSURE = {
     "several clauses": [
         "He went to Paris and studied law.",
         "He is rich and owns a yacht.",
+        "The dog barks and growls.",
         "I bought a car and Ann a bike.",
         "The food was good and the staff were kind.",
         "The report states prices are high.",

@@ -80,6 +80,7 @@ NO_OPPOSITE = {
         "Ann is not only kind but wise.",
         "I can't help laughing.",
         "I couldn't care less.",
+        "I couldn't abide that smell.",
     ],
     "a word that needs its negation": [
         "She did not see anyone.",
@@ -122,9 +123,11 @@ NO_OPPOSITE = {
     "an unclear verb": [
         "The bench placed outdoors is wet.",
         "He has swollen ankles.",
+        "He had first met her in May.",
         "They put it down.",
         "He lay on the bed.",
         "I've a car.",
+        "I would've gone.",
         "It ain't so.",
     ],
 }
