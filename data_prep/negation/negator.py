@@ -65,7 +65,7 @@ def as_clause(sentence: str) -> str | None:
     inner = uncapitalize(sentence, WORDS.sentence_openers)
     first, second, *_ = [*inner.split(), ""]
     if inner == sentence:
-        return sentence if second.istitle() else None  # "Ada Roe" is a name, but "Prices" is not.
+        return sentence if second.istitle() else None  # "Ada Roe" is a name, "Walnuts" is not.
     starts_name = second.istitle() and first not in WORDS.determiners  # "New York"
     is_surname = first in WORDS.adjectives and second in WORDS.auxiliaries  # "Brown is"
     return None if starts_name or is_surname else inner

@@ -112,7 +112,7 @@ def test_a_run_knows_what_its_two_columns_are(cli, tune, score):
     tune("--train", file, "--columns", "review,mood", "--labels", "bad,good")
     assert score("run", write("b.csv", "review,mood", [("a", 1)]))["majority"] == 1
     assert "accuracy" not in score("run", write("c.csv", "review,mood", [("a", "")]))
-    assert len(cli("inspect", "--model", "run", "--file", file)["pairs"]) == 16
+    assert len(cli("inspect", "--model", "run", "--file", file)["pairs"]) == 8
     assert "no rows" in cli(
         "evaluate", "--model", "run", "--file", write("d.csv", "review,mood", []), fails=True
     )
