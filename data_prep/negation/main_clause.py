@@ -41,7 +41,7 @@ _UNUSABLE = re.compile(
     | \(\s*[,)] | \s[,.)–'‘-] | \s\s | \.\. | ,, | [.!][ ][a-z] | \$\D    # stray punctuation
     | [,.!]["”'’] | [a-z]{3}[.!][ ] | ,$              # speech, or more or less than one sentence
     | \b(an?|the|of)([,.]|$|[ ](of|by|in|at|to|from|with|and|is|was|that)\b[ '])  # a word is lost
-    | \b(at|to|from|is|was|about|and)[ ](and|of)[ ]
+    | \b(at|to|from|is|was|about|and)([ ](and|of)[ ]|$)
     | \((and|but|although|though)[ ]                  # a second claim in brackets
     """
 )
@@ -299,7 +299,7 @@ def _may_be_finite(word: Word, is_expected: bool) -> bool:
         is_likely_noun = word.after in ("of", ",") or before.endswith(("'s", "al", "ic"))
         return is_sure or has_object or (is_expected and not is_likely_noun)
     if is_participle(word):
-        is_active = has_object or PAST.get(word) in WORDS.intransitive
+        is_active = has_object or word.after.istitle() or PAST.get(word) in WORDS.intransitive
         is_sure = is_active and word not in WORDS.mostly_passive
         return is_sure or before in WORDS.pronoun_subjects or (is_expected and word.after != "by")
     return is_expected and word.after in WORDS.articles and not is_gerund(word)

@@ -78,7 +78,7 @@ def is_definite(clause: MainClause) -> bool:
     if any(word.lower() in WORDS.indefinite_openers or word.is_number for word in conjuncts):
         return False
     if first == "there":
-        return clause.negation is not None
+        return clause.verb.after in ("a", "an", "not")
     if first in WORDS.determiners or first in WORDS.pronoun_subjects:
         return True
     # "Goats eat grass" is about a kind, but "Goats are eating" and "Hikers rest" are about some.
@@ -118,7 +118,7 @@ def _has_odd_word(clause: MainClause) -> bool:
         if word.start < first.start or (word is first and word in _DENIED_QUANTIFIERS):
             continue
         in_side_clause = in_side_clause or (follows_verb and word in ("that", "which", "who"))
-        is_odd = word.lower() in WORDS.odd_with_not and (word.before, word) != ("the", "only")
+        is_odd = word.lower() in WORDS.odd_with_not and word.before != "the"
         if word in WORDS.joins_claims or (is_odd and not in_side_clause):
             return True
         if word == "while" and not is_gerund(word.after) and is_definite(clause):
@@ -192,22 +192,14 @@ def _negate_with_do(clause: MainClause) -> str | None:
 def _negate_subject(clause: MainClause) -> str | None:
     """Turn "a" or "some" into "no", or "all" into "not all". Failing that, deny the sentence."""
     first = clause.subject[0]
-    if first == "there":
-        quantifier = clause.verb.after
-        if clause.verb not in WORDS.copulas or quantifier in WORDS.definite or quantifier.istitle():
-            return None
-        can_change = quantifier in ("a", "an")
-    else:
-        quantifier = first
-        # "A word has a root" is about words as a kind, and "No word has" would say too much.
-        is_one_event = clause.is_progressive or not WORDS.persons.isdisjoint(clause.subject)
-        is_simple = "and" not in clause.subject and clause.verb.before != ","
-        can_change = is_simple and (is_one_event or first not in ("a", "an"))
+    # "A word has a root" is about words as a kind, and "No word has" would say too much.
+    is_one_event = clause.is_progressive or not WORDS.persons.isdisjoint(clause.subject)
+    is_kind = first in ("a", "an") and not is_one_event
     # "No" does not fit an amount: "a lot of", "a few", "all the", "many a", "some 500".
-    after = quantifier.after
-    is_amount = after in WORDS.in_amount or after.is_number or "of" in quantifier.next_three
-    if can_change and quantifier in _DENIED_QUANTIFIERS and not is_amount:
-        return _replace(clause, quantifier, quantifier, _DENIED_QUANTIFIERS[quantifier])
+    is_amount = first.after in WORDS.in_amount or first.after.is_number or "of" in first.next_three
+    is_complex = "and" in clause.subject or clause.verb.before == ","
+    if first in _DENIED_QUANTIFIERS and not (is_kind or is_amount or is_complex):
+        return _replace(clause, first, first, _DENIED_QUANTIFIERS[first])
     inner = as_clause(clause.sentence) if first is clause.words[0] else None
     return inner and f"It is not true that {inner}"
 

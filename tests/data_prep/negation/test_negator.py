@@ -18,6 +18,7 @@ BOTH_WAYS = [
     ("He has sold the lamp.", "He has not sold the lamp."),
     ("We can swim.", "We cannot swim."),
     ("Goats eat grass.", "Goats do not eat grass."),
+    ("There is a problem.", "There is not a problem."),
     ("Prices fell.", "Prices did not fall."),
     ("the river reaches the sea", "the river does not reach the sea"),
     ("It’s cold.", "It’s not cold."),
@@ -44,7 +45,7 @@ ONE_WAY = [
     ("The town is also a port.", "The town is not a port."),
     # With these subjects, the verb and its negation could both be true.
     ("A dog is barking.", "No dog is barking."),
-    ("There is a problem.", "There is no problem."),
+    ("There are problems.", "It is not true that there are problems."),
     ("Some towns are ports.", "No towns are ports."),
     ("Someone is at home.", "No one is at home."),
     ("All birds can swim.", "Not all birds can swim."),
@@ -97,6 +98,7 @@ NO_OPPOSITE = {
         "I like that one too.",
         "The phone is pretty good.",
         "You can do anything.",
+        "I beg your pardon.",
     ],
     "a modal whose negation is not its opposite": [
         "He may be late.",
