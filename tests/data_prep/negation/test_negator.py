@@ -120,6 +120,7 @@ NO_OPPOSITE = {
         "A dog is not barking.",
         "In many towns, the water is hard.",
         "Only Tom came.",
+        "She has lived here for ten years.",
         "Tom or Ann left.",
     ],
     "an unclear verb": [
