@@ -28,9 +28,6 @@ from electra_min.training.objectives import Objective
 
 MEASURES = (*CLASSIFICATION, "auc")
 CERTAIN = 1000.0  # An answer with this logit, against 0 for the others, is surer than any model's.
-# An imagined score is an extreme one, which moves a correlation at least three times as much as
-# a typical row does. So it counts as this much of a row.
-EXTREME_ROW = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -143,7 +140,9 @@ def _bootstrap(answers: Answers, name: str) -> Estimate:
     ones = np.ones(len(answers.gold))
     if answers.is_regression:
         importance = ones
-        imagined_share = EXTREME_ROW
+        # An extreme score moves a correlation about three times as much as a typical one, so it
+        # counts as a third. It counts for more in a small set, whose extremes are milder.
+        imagined_share = 1 / 3 + 4 / len(np.unique(answers.units))
     else:  # A row of a rare label can move a balanced measure the most.
         importance = 1 / np.bincount(answers.gold + 1)[answers.gold + 1]
         imagined_share = 1
