@@ -74,7 +74,7 @@ def wikipedia_facts(articles: Iterable[Document], dropped: Dropped) -> Iterator[
     for article in articles:
         for paragraph in article.paragraphs:
             for sentence in split_sentences(paragraph):
-                fact = negate(sentence)
+                fact = negate(sentence) if sentence.endswith(".") else None  # It may be cut off.
                 if fact:
                     yield fact, f"wikipedia:{article.name}"
                 else:

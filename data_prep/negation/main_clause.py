@@ -40,6 +40,7 @@ _UNUSABLE = re.compile(
     [;:?—<>{}\[\]|=_*&`\n] | -- | ""                  # markup, or punctuation that joins clauses
     | \(\s*[,)] | \s[,.)–'‘-] | \s\s | \.\. | ,, | [.!][ ][a-z] | \$\D    # stray punctuation
     | [,.!]["”'’] | [a-z]{3}[.!][ ] | ,$              # speech, or more or less than one sentence
+    | ^["“][^"”]*["”][ ][A-Z]                         # speech, and then its speaker
     | \b(an?|the|of)([,.]|$|[ ](of|by|in|at|to|from|with|and|is|was|that)\b[ '])  # a word is lost
     | \b(at|to|from|is|was|about|and)([ ](and|of)[ ]|$)
     | \((and|but|although|though)[ ]                  # a second claim in brackets

@@ -67,7 +67,9 @@ def as_clause(sentence: str) -> str | None:
     if inner == sentence:
         return sentence if second.istitle() else None  # "Ada Roe" is a name, "Walnuts" is not.
     starts_name = second.istitle() and first not in WORDS.determiners  # "New York"
-    is_surname = first in WORDS.adjectives and second in WORDS.auxiliaries  # "Brown is"
+    # "Brown is" and "More later served" begin with a surname.
+    is_surname = first in WORDS.adjectives and second in WORDS.auxiliaries
+    is_surname = is_surname or (first == "more" and (is_adverb(second) or second in PAST))
     return None if starts_name or is_surname else inner
 
 
@@ -198,7 +200,12 @@ def _negate_subject(clause: MainClause) -> str | None:
     # "No" does not fit an amount: "a lot of", "a few", "all the", "many a", "some 500".
     is_amount = first.after in WORDS.in_amount or first.after.is_number or "of" in first.next_three
     is_complex = "and" in clause.subject or clause.verb.before == ","
-    if first in _DENIED_QUANTIFIERS and not (is_kind or is_amount or is_complex):
+    # In "some left" and "some in town", the word is a pronoun, which "no" cannot be.
+    after = first.after
+    is_pronoun = first == "some" and (
+        after is clause.verb or is_adverb(after) or after in WORDS.function_words
+    )
+    if first in _DENIED_QUANTIFIERS and not (is_kind or is_amount or is_complex or is_pronoun):
         return _replace(clause, first, first, _DENIED_QUANTIFIERS[first])
     inner = as_clause(clause.sentence) if first is clause.words[0] else None
     return inner and f"It is not true that {inner}"

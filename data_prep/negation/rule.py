@@ -15,6 +15,8 @@ def negate(sentence: str) -> Fact | None:
 
     "The king died in 1901." gives "The king did not die in 1901.", with the answer "1901".
     """
+    if sentence[-1:].isalnum():  # People often leave the full stop out of a note or a caption.
+        sentence += "."
     is_whole = sentence.lstrip('"“')[:1].isupper() and sentence.endswith(".")
     clause = analyse(sentence) if is_whole and not count_cues(sentence) else None
     negated = opposite(sentence) if clause else None

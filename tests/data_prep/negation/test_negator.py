@@ -33,6 +33,8 @@ BOTH_WAYS = [
     ("Aunt May baked a cake.", "Aunt May did not bake a cake."),
 ]
 ONE_WAY = [
+    ("Some in town were angry.", "It is not true that some in town were angry."),
+    ("Some have died.", "It is not true that some have died."),
     ("The tax cuts helped the town.", "The tax cuts did not help the town."),
     ("Patient denies chest pain.", "Patient does not deny chest pain."),
     ("We've sold the boat.", "We have not sold the boat."),
@@ -68,6 +70,17 @@ def test_the_opposite(sentence, expected):
 
 
 NO_OPPOSITE = {
+    "a word that the negation would miss, or would catch alone": [
+        "With effort he said that he was busy.",
+        "Similarly, the poet had a friend.",
+        "The plan is very good.",
+        "It was the only way.",
+        "I cannot hope to settle this.",
+    ],
+    "a speaker, or a surname that is a word": [
+        '"If Tom " Ada broke out.',
+        "More later served as a judge.",
+    ],
     "an idiom with a cue": [
         "The chef is no doubt tired.",
         "The room is no bigger than a closet.",

@@ -58,7 +58,6 @@ SKIPPED = [
     "Early life.",
     "The history of the town.",
     "Is the town a port?",
-    "The town is a port",
     "The town is not a port.",
     "The town never had a port.",
     "The town ( ; ) is a port.",
@@ -121,7 +120,11 @@ def test_invariants_on_wikipedia() -> None:
     facts = [(sentence, fact) for sentence in sentences if (fact := negate(sentence))]
     assert len(facts) >= 0.12 * len(sentences)
     for sentence, fact in facts:
-        assert fact.affirmative.text == sentence
+        assert fact.affirmative.text in (sentence, f"{sentence}.")
         assert fact.affirmative.word == fact.negated.word
         assert fact.affirmative.word.isalnum()
         assert (count_cues(sentence), count_cues(fact.negated.text)) == (0, 1)
+
+
+def test_a_missing_full_stop_is_added():
+    assert negate("The town is a port") == negate("The town is a port.") is not None
