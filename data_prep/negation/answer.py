@@ -29,16 +29,18 @@ def find_answer(words: list[Word], subject: list[Word], verb: Word) -> Word | No
     """The head of the first phrase after the verb, as "bridge" is of "the old stone bridge".
 
     If there is no such phrase, or its head is in doubt, the answer is the head of the subject. If
-    that is a pronoun, it is the head of the first phrase with an article.
+    that is a pronoun or in doubt too, it is the head of a phrase with an article.
     """
     answer = _head_after(verb)
     if answer:
         return answer
+    starts = [word for word in words if word in WORDS.articles]
     if len(subject) > 1 or subject[0] not in WORDS.empty_subjects:
-        return _head(subject[0], verb)
-    for word in words:
-        if word in WORDS.articles:
-            return _head(word, verb)
+        starts.insert(0, subject[0])
+    for start in starts:
+        answer = _head(start, verb)
+        if answer:
+            return answer
     return None
 
 

@@ -37,7 +37,7 @@ MAX_CHARACTERS = 300
 
 _UNUSABLE = re.compile(
     r"""(?x)
-    [;:?—<>{}\[\]|=_*&`\n] | -- | ""                  # markup, or punctuation that joins clauses
+    [;:?—<>{}\[\]|=_*`\n] | -- | "" | &\w+;            # markup, or punctuation that joins clauses
     | \(\s*[,)] | \s[,.)–'‘-] | \s\s | \.\. | ,, | [.!][ ][a-z] | \$\D    # stray punctuation
     | [,.!]["”'’] | [a-z]{3}[.!][ ] | ,$              # speech, or more or less than one sentence
     | ^["“][^"”]*["”][ ][A-Z]                         # speech, and then its speaker
@@ -75,7 +75,7 @@ def analyse(sentence: str) -> MainClause | None:
     subject: list[Word] = []
     word = _skip_openings(words[0].after if words[0] in ("and", "but") else words[0])
     while not (subject and _is_finite_verb(word, subject)):
-        if word == "." or (subject and word.before == ","):
+        if word == "." or (subject and word.before == "," and word != "also"):
             return None
         if word == ",":
             if word.after in WORDS.only_subjects:
@@ -101,7 +101,7 @@ def _simplify(sentence: str) -> str:
     """
     text = re.sub(r'"[^"]*"|“[^”]*”', lambda quotation: "_" * len(quotation[0]), sentence)
     text = re.sub(r"\([^()]*\)", lambda aside: " " * len(aside[0]), text)
-    text = re.sub(r"(?<=\w)([–/]|\.(?=.)|,(?=\d{3})|%|(?<=s)['’](?!\w))|[$£€](?=\w)", "_", text)
+    text = re.sub(r"(?<=\w)([–/&]|\.(?=.)|,(?=\d{3})|%|(?<=s)['’](?!\w))|[$£€](?=\w)", "_", text)
     # From here on, a capital marks a name.
     return uncapitalize(text, WORDS.sentence_openers)
 
@@ -210,7 +210,10 @@ def _is_subject(subject: list[Word], verb: Word) -> bool:
     first = subject[0]
     if first in WORDS.pronoun_subjects and len(subject) == 1:
         return first.after != ","
-    if first in WORDS.never_starts_subject or subject[-1] in WORDS.never_ends_subject:
+    if (
+        first.partition("'")[0] in WORDS.never_starts_subject
+        or subject[-1] in WORDS.never_ends_subject
+    ):
         return False
     if is_participle(first.lower()) or is_adverb(first.lower()):
         return False

@@ -45,7 +45,7 @@ def opposite(sentence: str) -> str | None:
     if clause and "also" in (clause.verb.before, clause.verb.after):
         # The opposite of "is also a port" is "is not a port".
         clause = analyse(clause.sentence.replace(" also", "", 1))
-    if clause is None or _has_odd_verb(clause) or _has_odd_word(clause):
+    if clause is None or _has_odd_verb(clause) or _has_odd_word(clause) or _has_odd_aside(clause):
         return None
     if not is_definite(clause):
         return None if clause.negation else _negate_subject(clause)
@@ -130,12 +130,50 @@ def _has_odd_word(clause: MainClause) -> bool:
     return False
 
 
+def _has_odd_aside(clause: MainClause) -> bool:
+    """Whether a phrase before the verb would take on a new sense beside a negation.
+
+    A time or a place would not. A manner, purpose or feeling would: "To his joy, he did not win".
+    """
+    opening = []
+    for word in clause.words:
+        is_filler = word in ("and", "but", ",") or word.lower() in WORDS.opening_adverbs
+        if word.start < clause.subject[0].start and not is_filler:
+            opening.append(word)
+    if opening and not _is_time_or_place(opening):
+        return True
+    end = clause.subject[-1]
+    is_aside = end.after == "," and clause.verb.before == ","
+    return is_aside and end.after.after in ("in", "by", "to", "for")
+
+
+def _is_time_or_place(phrase: list[Word]) -> bool:
+    first = phrase[0].lower()
+    if first in ("when", "after", "before", "during", "following", "prior"):
+        return True
+    if first == "to" or WORDS.no_time_or_place.intersection(phrase):
+        return False
+    if any(word.is_number or word.lower() in WORDS.time_words for word in phrase):
+        return True
+    # These are such as "in Spain", "in the garden" and "among plants".
+    is_named = (
+        phrase[-1].istitle() or phrase[0].after in WORDS.determiners or may_be_plural(phrase[-1])
+    )
+    return (
+        first in ("in", "at", "on", "near", "among", "within") and is_named and "of" not in phrase
+    )
+
+
 def _is_inside_phrase(comma: Word) -> bool:
     """It is in "Paris, Texas" and "oak, ash and elm". In "fell, killing a man" it adds a claim."""
     word = comma.after
     is_about_name = word in ("a", "an", "the", "who", "where") or not word.islower()
     is_description = word == "which" and word.after in WORDS.copulas
+    if comma.before.is_number and word in ("a", "an"):
+        return False  # "In 1941, an act that" speaks of the whole event.
     if not comma.before.islower() and (is_about_name or is_description):
+        return True
+    if word.istitle() and comma.before not in WORDS.function_words:  # "His cousin, Mary"
         return True
     if word in WORDS.conjunctions:  # It must end a list, which has an earlier comma.
         item = comma.before

@@ -76,6 +76,12 @@ NO_OPPOSITE = {
         "The plan is very good.",
         "It was the only way.",
         "I cannot hope to settle this.",
+        "To his amazement, Tom saw the jug.",
+        "In addition to a house, fate gave me a garden.",
+        "In order to settle this, I propose a vote.",
+        "And, very quietly, the nurse began to read.",
+        "Tom, in a fit of anger, sold the boat.",
+        "Ann sold the farm in 1941, an act that she regretted.",
     ],
     "a speaker, or a surname that is a word": [
         '"If Tom " Ada broke out.',

@@ -83,7 +83,6 @@ SKIPPED = [
     '"We are ready," says Roe.',
     "It is a hearty helping of stew.",
     "The town is a port, and the seat of a bishop.",
-    "The canal is used to irrigate the plain.",
     "The town is a port " + "near a hill " * 30 + "in Wales.",
 ]
 
