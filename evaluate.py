@@ -17,10 +17,8 @@ python evaluate.py --model runs/balanced
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.output_names import name_outputs
-from electra_min.commands.audit_view import show_evaluation, write_page
 from electra_min.commands.checks import check_evaluate_flags, check_scoring_sets
 from electra_min.commands.command import Command
-from electra_min.commands.results import Evaluation
 from electra_min.commands.routes import interpreter_for, route_evaluate
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.candidate import Candidate, common_task
@@ -29,6 +27,7 @@ from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.discriminator_sets import read_discriminator_sets
 from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import Prediction, predictions_for, write_predictions
+from electra_min.evaluation.report import Evaluation, show_evaluation, write_page
 from electra_min.evaluation.scores import ModelScores, score_set
 from electra_min.evaluation.seeds import over_seeds
 from electra_min.evaluation.sets import read_scoring_sets

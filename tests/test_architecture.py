@@ -16,7 +16,7 @@ LAYERS = """
     rtd tasks
     evaluation
     affirmative
-    experiments porting loading classifier
+    studies porting loading classifier
     commands
 """
 LEVELS = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}

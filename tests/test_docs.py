@@ -47,9 +47,7 @@ SMALL = {
     "finetune": ("--max-steps", 1, "--precision", "fp32"),
     "evaluate": ("--precision", "fp32"),
     "toy": ("--steps", 2),
-    "reproduce": (
-        *"--preset small --dry-run --precision fp32".split(),
-    ),  # test_reproduce.py runs the steps
+    "reproduce": ("--dry-run",),  # The tests of studies/ run the steps.
 }
 # What a page may take for granted.
 EARLIER = {
@@ -111,13 +109,14 @@ def test_the_commands_run(
         '{"sentence": "No rain.", "interpretation": "Dry."}\n'
     )
     shutil.copy("data/condaqa/dev.jsonl", "data/condaqa/test.jsonl")
-    reader = replace(tiny_config, max_position_embeddings=512, labels=("no", "yes", "don't_know"))
-    save_model(Classifier(reader), Path("nli-reader"))
-    save_tokenizer(tokenizer, Path("nli-reader"), 512)
     shutil.copytree(SAMPLE_DIR / "books", "my-texts")
     Path("my-facts.csv").write_text(
         "affirmative,negated,answer\nOwls hunt mice.,Owls do not hunt mice.,mice\n"
     )
+
+    for study in re.findall(r"(?s)```ini\n(.*?)```", PAGES[page]):
+        Path("mine.study").write_text(study)
+        assert cli("reproduce", "--study", "mine.study", "--dry-run")
 
     for script, command, rest in COMMAND.findall(PAGES[page]):
         words = shlex.split(rest.replace("\\\n", " "), comments=True)

@@ -82,7 +82,7 @@ def test_every_file_that_runs_is_on_the_path_or_is_plumbing(cli, tiny, pretraini
     plumbing = tuple(" ".join(PLUMBING.values()).split())
     assert {script, "electra_min/model/encoder.py", "electra_min/training/loop.py"} <= ran
     assert {file for file in ran - PATH if not file.startswith(plumbing)} == set()
-    beyond = re.compile(r"electra_min\.(affirmative|experiments|porting)|transformers")
+    beyond = re.compile(r"electra_min\.(affirmative|studies|porting)|transformers")
     assert list(filter(beyond.match, trace["modules"])) == []
 
 

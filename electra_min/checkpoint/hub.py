@@ -58,6 +58,11 @@ def cache_root() -> Path:
     return _path("hub", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
 
 
+def repository_of(name: str) -> Path:
+    """A hub model's folder in the cache."""
+    return cache_root() / f"models--{name.replace('/', '--')}"
+
+
 def _token() -> str:
     """It is empty if the user has none, or has said that it is not to be sent."""
     if is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"):
@@ -108,7 +113,7 @@ def resolve(name: ModelName, files: Sequence[str] = WEIGHTS) -> Path:
             + _nearest(folder)
         )
 
-    repository = cache_root() / f"models--{name.replace('/', '--')}"
+    repository = repository_of(name)
     try:
         return _cached(repository, files) or _fetch(name, repository, files)
     except DownloadError as error:

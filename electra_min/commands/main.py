@@ -18,7 +18,7 @@ COMMANDS = {
     "train": "pretrain by replaced token detection (train.py)",
     "finetune": "fine-tune on NLI or another task (finetune.py)",
     "evaluate": "audit models on a task or on your own file (evaluate.py)",
-    "reproduce": "run the papers' studies, and write a report",
+    "reproduce": "run a study file, your own or a paper's, and compare its arms",
     "inspect": "show what a model says of your own sentences or pairs",
     "affirm": "say negated sentences without negation",
     "fetch": "download models and data, to work offline",

@@ -1,90 +1,155 @@
-"""Run the papers' studies, with the controls that they lack, and write a report on the results.
+"""Run a study file, and compare its arms in one table (docs/reproduce.md).
 
-electra-min reproduce --preset cpu --dry-run
-electra-min reproduce --preset cpu
+electra-min reproduce --study mine.study --dry-run
+electra-min reproduce --study mine.study
 electra-min reproduce --preset cpu --study affirmative
 
 Stop it at any time: the same command goes on where it was.
 """
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import NoReturn
 
+from data_prep.console import InputError, say
+from data_prep.sources.catalog import locate
+from data_prep.sources.files import claimed
 from data_prep.sources.outputs import check_replaceable
-from electra_min.commands.command import Command
-from electra_min.commands.main import run_command
-from electra_min.experiments.config import StudyConfig
-from electra_min.experiments.estimate import Plan, estimate
-from electra_min.experiments.pipeline import plan_studies, run_studies, steps_of
-from electra_min.experiments.render import as_text, report_files, write_report
-from electra_min.experiments.report import Claim, joined
-from electra_min.output import aligned
+from electra_min.checkpoint import hub
+from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.commands.checks import (
+    check_data_flags,
+    check_evaluate_flags,
+    check_finetune_flags,
+)
+from electra_min.commands.command import Command, Parser
+from electra_min.commands.main import load_command, run_command
+from electra_min.flags import FlagValues
 from electra_min.processes import require_one_process
+from electra_min.rtd.labeller import split_labeller
+from electra_min.studies.comparison import compare
+from electra_min.studies.config import StudyConfig
+from electra_min.studies.plan import FILE_FLAGS, Plan
+from electra_min.studies.report import HOW_TO_READ, Report, report_files, write_report
+from electra_min.studies.steps import Step, kept_result, run_step
+from electra_min.studies.study_file import SHIPPED
+from electra_min.studies.timing import BASIS, rough_minutes
 
-# The study sets these for each of its steps.
-NOT_FLAGS = "data scale corpus cue_tagger facts per_variant lookahead seed plain compile"
+MODEL_FLAGS = "model generator affirm_model judge rte_labeller mnli_labeller snli_labeller"
 
 
 @dataclass(frozen=True)
-class Reproduced:
-    report: dict[str, Path]  # These are the report's files, by kind.
-    about: list[str]
-    claims: list[Claim]
-    scores: dict[str, list[list[str]]]  # These are the main tables, by title.
-    seconds: int
+class PlannedStep:
+    command: str
+    minutes: int
+    kept: bool
 
 
-def main(config: StudyConfig) -> Reproduced | Plan:
+@dataclass(frozen=True)
+class DryRun:
+    steps: list[PlannedStep]
+    notes: list[str]
+
+
+def main(config: StudyConfig) -> Report | DryRun:
     require_one_process("reproduce")
+    plan = Plan(config, _parse)
+    steps = list(plan.steps.values())
+    to_run: list[Step] = []
+    for step in steps:
+        if kept_result(step, config) is None or any(map(step.reads, to_run)):
+            to_run.append(step)
+
+    # Whatever can fail early must: a fault should not show hours from here.
+    for step in to_run:
+        try:
+            _check(step, plan)
+            if not config.dry_run:
+                _fetch(step, plan)
+        except InputError as error:
+            raise step.line.error(error) from error
+    notes = list(dict.fromkeys(plan.notes))
     if config.dry_run:
-        return estimate(steps_of(plan_studies(config).values()), config)
-    for path in report_files(config.out, config.ablation).values():
+        planned = []
+        for step in steps:
+            planned.append(PlannedStep(str(step), rough_minutes(step), kept=step not in to_run))
+        return DryRun(planned, notes)
+    files = report_files(config.out)
+    for path in files.values():
         check_replaceable(path)
-    reports, seconds = run_studies(config, run_command)
-    report = joined(reports)
-    files = write_report(report, config.out, config.ablation)
-    scores = {table.title: as_text(table) for table in report.headlines}
-    return Reproduced(files, report.about, report.claims, scores, seconds)
+
+    with claimed(config.out):
+        results = {}
+        for place, step in enumerate(steps, 1):
+            kept = kept_result(step, config)
+            say(f"\n[{place}/{len(steps)}] {'kept: ' if kept else ''}{step}")
+            results[step.name] = kept or run_step(step, config, run_command)
+        rows, cautions = compare(plan, results)
+        notes += dict.fromkeys(cautions)
+        ran = [{"command": str(step), "result": results[step.name]} for step in steps]
+        report = Report(config.study, rows, notes, ran, files)
+        write_report(report, plan)
+    return report
 
 
-def show(result: Reproduced | Plan) -> Iterator[str]:
-    if isinstance(result, Plan):
-        yield from _show_plan(result)
+def _parse(name: str, words: Sequence[str]) -> FlagValues:
+    return vars(_parser(name).parse_args(words))
+
+
+@cache
+def _parser(name: str) -> Parser:
+    """A command's own parser, but one that does not end the program at a mistake."""
+
+    def refuse(message: str) -> NoReturn:
+        raise InputError(f"{message}. See electra-min {name} --help.")
+
+    parser = load_command(name).parser()
+    parser.error = refuse  # type: ignore[method-assign]
+    return parser
+
+
+def _check(step: Step, plan: Plan) -> None:
+    """Make the command's own checks of its flags, as far as they need nothing of earlier steps."""
+    flags = dict(step.flags)
+    for name in ("data", "facts", *FILE_FLAGS):
+        if Path(flags.get(name, "")).is_relative_to(plan.runs):
+            return
+    if "models" in flags:  # Any folder can stand in for a model that is not there yet.
+        flags["models"] = [str(SHIPPED)]
+    config = load_command(step.command).config.from_flags(flags)
+    if step.command in ("train", "prepare"):
+        check_data_flags(config)
+    elif step.command == "finetune":
+        check_finetune_flags(config)
+    elif step.command == "evaluate" and (config.task or config.file):
+        check_evaluate_flags(config)
+
+
+def _fetch(step: Step, plan: Plan) -> None:
+    """Download the models and the task's data that the line names."""
+    for name in [*step.flags.get("models", ()), *map(step.flags.get, MODEL_FLAGS.split())]:
+        if name not in (None, FREQUENCY, "none") and not Path(name).is_relative_to(plan.runs):
+            hub.resolve(split_labeller(name)[0])
+    if "task" in step.flags and "train" not in step.flags:
+        locate(step.flags["task"], step.sources(plan.config))
+
+
+def show(result: Report | DryRun) -> Iterator[str]:
+    if isinstance(result, Report):
+        yield result.table().text() + "\n"
+        yield from (textwrap.fill(note, 120) for note in [HOW_TO_READ, *result.notes])
+        yield f"\nThe report: {result.report['html']}"
         return
-    for line in result.about:
-        yield textwrap.fill(line, 120)
-    for title, rows in result.scores.items():
-        yield f"\n{title}\n{aligned(rows)}"
-    for claim in result.claims:
-        yield f"\n{claim.question}\n{textwrap.fill(claim.answer, 120)}"
-    yield f"\nThe whole report: {result.report['html']}"
+    # This is a script for a shell, in which all but the commands is a comment.
+    for step in result.steps:
+        yield "# kept" if step.kept else f"# about {step.minutes:,} min"
+        yield step.command
+    minutes = sum(step.minutes for step in result.steps if not step.kept)
+    yield f"\n# Still to run: about {minutes:,} min. The times are for {BASIS}."
+    yield from (f"# {note}" for note in result.notes)
 
 
-def _show_plan(plan: Plan) -> Iterator[str]:
-    """A script for a shell, in which all but the commands is a comment."""
-    for step in plan.steps:
-        state = "kept" if step.kept else _duration(step.seconds)
-        yield f"# {step.name}: {state}\n{step.command}"
-    yield (
-        f"\n# Still to run: {_duration(plan.seconds)} on this device, and about "
-        f"{plan.disk_mb:,} MB of disk space."
-    )
-    for source, size in plan.downloads_mb.items():
-        yield f"# To download: {source}, {size} MB, and more unpacked."
-    for source, rows in plan.shortfalls.items():
-        yield f"# Short of data: {source} has {rows.found:,} of {rows.wanted:,} rows."
-    if not plan.shortfalls:
-        yield "# No source is known to be short of data."
-    for problem in plan.problems:
-        yield f"# {problem}"
-
-
-def _duration(seconds: int) -> str:
-    if seconds > 5400:
-        return f"about {seconds / 3600:.1f} h"
-    return f"about {max(round(seconds / 60), 1)} min"
-
-
-COMMAND = Command(__doc__, StudyConfig, main, show, without=NOT_FLAGS.split())
+COMMAND = Command(__doc__, StudyConfig, main, show, without=["plain", "compile"])

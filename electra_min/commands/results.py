@@ -1,4 +1,4 @@
-"""What the three scripts return. The fields are the keys of their --json output."""
+"""What train.py and finetune.py return. The fields are the keys of their --json output."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,13 +7,12 @@ from pathlib import Path
 from data_prep.examples import Counts
 from data_prep.sources.pairs import Labels
 from data_prep.sources.rtd_files import read_manifest
-from electra_min.evaluation.predictions import Prediction
-from electra_min.evaluation.scores import ModelScores
-from electra_min.evaluation.seeds import SeedGroup
-from electra_min.output import inline, table, unlisted
+from electra_min.output import Column, Table, inline, number, per_cent, table
 from electra_min.training.config import TrainingConfig
 from electra_min.training.record import RunResult
 from electra_min.training.run import Run
+
+BEFORE_AND_AFTER = ("accuracy before", "accuracy after", "balanced before", "balanced after")
 
 
 @dataclass(frozen=True)
@@ -59,40 +58,12 @@ class Finetuning:
         before = self.result.before
         if not before or "accuracy" not in before["dev"]:
             return table(self.result.evaluation, "set")
-        rows = {}
+        scores = Table([Column("set", is_left=True), Column("rows", number)])
+        for title in ("majority", *BEFORE_AND_AFTER):
+            scores.columns.append(Column(title, per_cent))
         for name, after in self.result.evaluation.items():
-            rows[name] = {"rows": after["rows"], "majority": after["majority"]}
-            for title, measure in (("accuracy", "accuracy"), ("balanced", "balanced_accuracy")):
-                rows[name][f"{title} before"] = before[name][measure]
-                rows[name][f"{title} after"] = after[measure]
-        return table(rows, "set")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Evaluation:
-    first: ModelScores = inline()
-    precision: str
-    split: str | None  # It is the negated set's, if one was scored.
-    neutral: str
-    cues: tuple[str, ...] | None = None  # These are the user's own, from --cues.
-    predictions: list[Prediction] | None = None  # These are for a file that has no labels.
-    compared: list[ModelScores]  # These are the models after the first.
-    seeds: list[SeedGroup]
-    details: bool = unlisted(False)
-    fail_if_worse: bool = unlisted(False)
-
-    @property
-    def worse(self) -> list[str]:
-        """Where a later model is worse than the first beyond the noise."""
-        places = []
-        for model in self.compared:
-            for name, scores in model.sets.items():
-                changes = scores.verdict.changes if scores.verdict else None
-                for part, change in (changes or {}).items():
-                    if change.outcome == "worse":
-                        places.append(f"{model.model} on {name}, {part}")
-        return places
-
-    @property
-    def exit_status(self) -> int:
-        return int(self.fail_if_worse and bool(self.worse))
+            row = [name, after["rows"], after["majority"]]
+            for measure in ("accuracy", "balanced_accuracy"):
+                row += [before[name][measure], after[measure]]
+            scores.add(*row)
+        return scores.text()

@@ -27,7 +27,7 @@ from electra_min.commands.command import Command
 from electra_min.flags import Flags, flag
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator, Model
-from electra_min.output import Measures, aligned
+from electra_min.output import Column, Measures, Table, per_cent
 from electra_min.processes import require_one_process
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 from electra_min.training.batching import Batch, Row, Rows
@@ -272,7 +272,7 @@ def main(config: ToyConfig) -> Toy:
 
     plot = None
     if importlib.util.find_spec("matplotlib"):
-        from electra_min.experiments.figures import toy_curves
+        from electra_min.figures import toy_curves
 
         plot = out / "toy.svg"
         write_text(plot, toy_curves(curves))
@@ -283,12 +283,12 @@ def main(config: ToyConfig) -> Toy:
 
 
 def show(result: Toy) -> Iterator[str]:
-    rows = [["", *TESTS.values()]]
+    columns = [Column(title, per_cent) for title in TESTS.values()]
+    table = Table([Column("", is_left=True), *columns])
     for name in result.unseen_negated:
-        shares = [getattr(result, test)[name] for test in TESTS]
-        rows.append([TITLES[name], *(f"{share:.1%}" for share in shares)])
+        table.add(TITLES[name], *(getattr(result, test)[name] for test in TESTS))
     yield "\nHow often a fact's true sentence is preferred to its false one. Chance is 50%."
-    yield aligned(rows)
+    yield table.text()
     yield (
         'The test is the last column: facts that were only ever affirmed, as in "Bako is hot".\n'
         'Is "Bako is not cold" then preferred to "Bako is not hot"?'

@@ -1,9 +1,5 @@
 """The file of predictions, with a row for each model and pair (docs/formats.md)."""
 
-import csv
-import io
-import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -16,7 +12,7 @@ from data_prep.sources.pairs import Pair
 from data_prep.sources.reading import Json
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.sets import ScoringSet
-from electra_min.output import inline, to_json
+from electra_min.output import Column, Table, inline, to_json
 
 NOT_SHOWN = ("focus", "in_fields")
 
@@ -98,22 +94,8 @@ def write_predictions(path: Path, predictions: list[Prediction]) -> None:
     for row in rows:
         for label, probability in (row.pop("probabilities") or {}).items():
             row[f"p({label})"] = probability
-        for key in row:
-            row[key] = _as_cell(row[key])
         columns.update(row)
-    text = io.StringIO()
-    text.write("\N{BYTE ORDER MARK}")  # Without it, Excel does not take the file for UTF-8.
-    writer = csv.DictWriter(text, list(columns))
-    writer.writerow({name: _as_cell(name) for name in columns})
-    writer.writerows(rows)
-    write_result(path, text.getvalue())
-
-
-def _as_cell(value: object) -> object:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    # A spreadsheet would run text that begins like a formula. An apostrophe keeps it text.
-    # A negative number is left as it is.
-    if isinstance(value, str) and re.match(r"(?!-\d+(\.\d+)?\Z)\s*[=+@-]", value):
-        return f"'{value}"
-    return value
+    table = Table(list(map(Column, columns)))
+    for row in rows:
+        table.add(*map(row.get, columns))
+    write_result(path, table.csv())

@@ -129,12 +129,9 @@ def test_reproduce_runs_the_authors_outputs_and_says_what_it_skips(cli, tiny, fi
     flags = ("--model", tiny / "discriminator", "--data-dir", data, "--precision", "fp32")
     study = "--study affirmative --methods authors-hb authors-cg --tasks stsb condaqa".split()
     result = cli("reproduce", "--preset", "small", *flags, *study)
-    assert any(
-        "Skipped: the rows with the authors' A_CG on stsb" in line for line in result["about"]
-    )
-    arms = {row[1] for row in result["scores"]["STS-B"][1:]}
-    assert arms == {"Alone", "+ the authors' A_HB", "+ the authors' A_HB, as a third segment"}
-    assert result["scores"]["What the authors' T5s wrote"][1][3] == "0.0"
+    assert any("The arm authors-cg is left out" in note for note in result["notes"])
+    arms = {row["arm"] for row in result["rows"] if row["task"] == "stsb"}
+    assert arms == {"Alone", "authors-hb", "authors-hb as a third segment"}
 
 
 RELEASED = """

@@ -1,15 +1,14 @@
 """The tables of `evaluate.py --details`: one for each set, with a column for each model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 
-from electra_min.evaluation.audit import Gain
 from electra_min.evaluation.consistency import NEEDED
 from electra_min.evaluation.intervals import Interval
 from electra_min.evaluation.scores import ModelScores, SetScores
 from electra_min.evaluation.seeds import SeedGroup
-from electra_min.experiments.report import Table
-from electra_min.output import Measures, cell
+from electra_min.output import Column, Format, Measures, Table, number, per_cent
 
 Cells = Iterator[tuple[str, str]]  # Each row's title, and one model's figure in that row.
 TERMS = {
@@ -30,38 +29,35 @@ GAINS = (
 
 def seed_table(group: SeedGroup) -> Table:
     title = f"mean ± sd of {group.models[0]} and {len(group.models) - 1} more of other seeds"
-    table = Table(title, ["set", *next(iter(group.sets.values()))])
+    table = _named_rows(title, "set", next(iter(group.sets.values())))
     for name, spreads in group.sets.items():
         cells = []
         for measure, spread in spreads.items():
-            figures = [spread.mean, spread.sd] if spread else [None]
-            cells.append(" ± ".join(cell(figure, measure) for figure in figures))
+            cells.append(spread and f"{_show(measure, spread.mean)} ± {_show(measure, spread.sd)}")
         table.add(name, *cells)
     return table
 
 
 def set_tables(name: str, models: list[ModelScores]) -> Iterator[Table]:
-    heading = f"{name}: {_size(models[0].sets[name].measures)}"
-    table = Table(heading, ["", *(model.model for model in models)])
+    all_scores = [model.sets[name] for model in models]
+    heading = f"{name}: {_size(all_scores[0].measures)}"
+    table = _named_rows(heading, "", [model.model for model in models])
     if any(model.affirm for model in models):
         table.add("--affirm", *(model.affirm or "none" for model in models))
-    all_scores = [model.sets[name] for model in models]
     for cells in zip(*map(_score_cells, all_scores)):
-        title, _ = cells[0]
-        table.add(title, *(text for _, text in cells))
+        titles, figures = zip(*cells)
+        table.add(titles[0], *figures)
     # A model may lack some of the remaining rows: the first has no gain over itself.
-    for section, absent in ((_gain_cells, ""), (_overlap_cells, "-")):
-        columns = [dict(section(scores)) for scores in all_scores]
-        for title in dict.fromkeys(chain(*columns)):
-            table.add(title, *(column.get(title, absent) for column in columns))
-    if all_scores[-1].gain:
-        table.note = GAINS
-    yield table
+    by_model = [dict(_comparison_cells(scores)) for scores in all_scores]
+    for title in dict.fromkeys(chain(*by_model)):
+        table.add(title, *(figures.get(title) for figures in by_model))
+    yield replace(table, note=GAINS) if all_scores[-1].gain else table
 
     for model, scores in zip(models, all_scores):
         if scores.confusion:
+            title = f"{name}: the confusion matrix of {model.model}"
             answers = [f"said {label}" for label in scores.confusion]
-            table = Table(f"{name}: the confusion matrix of {model.model}", ["rows", *answers])
+            table = _named_rows(title, "rows", answers, number)
             for label, counts in scores.confusion.items():
                 table.add(f"truly {label}", *counts.values())
             yield table
@@ -69,56 +65,63 @@ def set_tables(name: str, models: list[ModelScores]) -> Iterator[Table]:
 
 def kind_table(name: str, models: list[ModelScores]) -> Table:
     title = f"{name}: balanced accuracy by kind"
-    table = Table(title, ["kind", "rows", *(model.model for model in models)])
+    table = _named_rows(title, "kind", [model.model for model in models], per_cent)
+    table.columns.insert(1, Column("rows", number))
     by_model = [model.sets[name].by_kind or {} for model in models]
     for kind, group in sorted(by_model[0].items()):
-        figures = [cell(kinds[kind]["balanced_accuracy"], "accuracy") for kinds in by_model]
-        table.add(kind, group["rows"], *figures)
+        table.add(kind, group["rows"], *(kinds[kind]["balanced_accuracy"] for kinds in by_model))
     return table
+
+
+def _named_rows(title: str, corner: str, headings: Iterable[str], format: Format = str) -> Table:
+    """An empty table whose first column has the rows' names, under the heading `corner`."""
+    columns = [Column(heading, format) for heading in headings]
+    return Table([Column(corner, is_left=True), *columns], title=title)
 
 
 def _score_cells(scores: SetScores) -> Cells:
     measures = scores.measures
     for name, interval in (scores.intervals or {}).items():
-        yield TERMS[name], _with_interval(name, measures[name], interval)
+        yield TERMS[name], _show(name, measures[name], interval)
     if "loss" in measures:
-        yield "loss: what training minimises", cell(measures["loss"])
+        yield "loss: what training minimises", _show("loss", measures["loss"])
     for label, share in (scores.predicted or {}).items():
-        yield f"says {label}", f"{share:.1%}"
+        yield f"says {label}", per_cent(share)
     if scores.majority_consistencies and measures["groups"]:
         for name in NEEDED:
-            majority = cell(scores.majority_consistencies[name], name)
+            majority = _show(name, scores.majority_consistencies[name])
             title = f"{name} ({measures['groups']} groups, majority {majority})"
-            yield title, cell(measures[name], name)
+            yield title, _show(name, measures[name])
     for name, subset in scores.subsets.items():
         if subset:
             yield f"{name.replace('_', ' ')}: {_size(subset)}", ""
             for measure in ("accuracy", "balanced_accuracy", "macro_f1", "pearson", "spearman"):
                 if measure in subset:
-                    yield f"  {_short(measure)}", cell(subset[measure], measure)
+                    yield f"  {_short(measure)}", _show(measure, subset[measure])
     if scores.by_cue:
-        yield "triplets with all three right", cell(measures["triplets_right"], "right")
+        yield "triplets with all three right", _show("triplets_right", measures["triplets_right"])
     for name, group in (scores.by_cue or scores.by_kind or {}).items():
         title = f"{name} (majority {group['majority']:.1%}): accuracy / balanced / AUC"
         shown = ("accuracy", "balanced_accuracy", "auc")
-        yield title, " / ".join(cell(group[measure], measure) for measure in shown)
+        yield title, " / ".join(_show(measure, group[measure]) for measure in shown)
+
+
+def _comparison_cells(scores: SetScores) -> Cells:
+    """The gains over the first model, and the overlaps with the training data."""
+    kinds = {"gain": scores.gain, "gain without the label shift": scores.gain_without_shift}
+    for kind, gains in kinds.items():
+        for name, gain in (gains or {}).items():
+            if gain:
+                sign = "+" if gain.value >= 0 else ""
+                figure = _show(name, gain.value, gain.interval)
+                yield f"{kind}: {_short(name)}", f"{sign}{figure} p={gain.p:.3f}"
+    for stage, counts in (scores.overlaps or {}).items():
+        text = " / ".join(map(_show, counts, counts.values())) if counts else "-"
+        yield f"in the data of stage {stage}: pair / premise / pair before negation", text
 
 
 def _short(measure: str) -> str:
     return TERMS[measure].partition(":")[0]
-
-
-def _gain_cells(scores: SetScores) -> Cells:
-    for name, gain in (scores.gain or {}).items():
-        yield f"gain: {_short(name)}", _gain(name, gain)
-    for name, gain in (scores.gain_without_shift or {}).items():
-        yield f"gain without the label shift: {_short(name)}", _gain(name, gain)
-
-
-def _overlap_cells(scores: SetScores) -> Cells:
-    for stage, counts in (scores.overlaps or {}).items():
-        text = " / ".join(map(cell, counts.values())) if counts else "-"
-        yield f"in the data of stage {stage}: pair / premise / pair before negation", text
 
 
 def _size(measures: Measures) -> str:
@@ -126,19 +129,14 @@ def _size(measures: Measures) -> str:
     if "majority" in measures:
         return f"{rows}, {measures['majority']:.1%} with the commonest label"
     if "mse_of_mean" in measures:
-        return f"{rows}, mse of their mean {cell(measures['mse_of_mean'])}"
+        return f"{rows}, mse of their mean {measures['mse_of_mean']:.3f}"
     return f"{rows} without labels"
 
 
-def _with_interval(measure: str, value: float | None, interval: Interval) -> str:
+def _show(measure: str, value: float | None, interval: Interval = None) -> str:
+    """Here a measure has a row, and it takes the format that it would have as a column."""
+    show = Column.of_measure(measure).show
     if interval is None:
-        return cell(value, measure)
+        return show(value)
     low, high = interval
-    return f"{cell(value, measure)} [{cell(low, measure)}, {cell(high, measure)}]"
-
-
-def _gain(measure: str, gain: Gain | None) -> str:
-    if not gain:
-        return "-"
-    sign = "+" if gain.value >= 0 else ""
-    return f"{sign}{_with_interval(measure, gain.value, gain.interval)} p={gain.p:.3f}"
+    return f"{show(value)} [{show(low)}, {show(high)}]"

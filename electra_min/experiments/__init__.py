@@ -1,1 +1,0 @@
-"""The papers' studies as lists of commands, and the report on their results. See pipeline.py."""

@@ -1,0 +1,1 @@
+"""From a study file to one table of its arms (docs/reproduce.md)."""

@@ -1,0 +1,170 @@
+"""A study's one table: each arm's scores over its seeds, and its difference from the first arm."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from statistics import mean, stdev
+
+import numpy as np
+
+from data_prep.sources.reading import Json, read_json_rows
+from electra_min.evaluation.audit import Answers, Runs, gain_in
+from electra_min.studies.plan import Plan, Trial
+from electra_min.studies.steps import Step
+from electra_min.training.encoding import NO_LABEL
+
+
+@dataclass
+class Row:
+    """The fields are the table's columns. Scores run from 0 to 1."""
+
+    task: str | None
+    set: str
+    rows: int
+    measure: str
+    chance: float | None
+    arm: str
+    runs: int
+    mean: float
+    by_seed: dict[str, float]
+    sd: float | None = None
+    difference: float | None = None
+    difference_sd: float | None = None
+    low: float | None = None
+    high: float | None = None
+    published: float | None = None
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One trial's model on one set, or on a part of it."""
+
+    trial: Trial
+    step: Step
+    scores: Json  # This is what evaluate.py reported.
+    answers: Answers
+    texts_hash: int  # Two models can be paired only if this is the same.
+
+
+def compare(plan: Plan, results: Mapping[str, Json]) -> tuple[list[Row], list[str]]:
+    """The table's rows, and what must be said with them. `results` are by the steps' names."""
+    by_set: dict[tuple[str, str], dict[str, list[Scored]]] = defaultdict(lambda: defaultdict(list))
+    notes: list[str] = []
+    for trial in plan.trials:
+        for name, scored in _scored_sets(trial, results).items():
+            by_set[trial.task, name][trial.arm].append(scored)
+            notes += [f"{trial.arm} on {name}: {caution}" for caution in _cautions(scored.scores)]
+
+    rows = []
+    for (task, name), arms in by_set.items():
+        baseline = next(iter(arms.values()))
+        first = baseline[0]
+        wanted = first.trial.settings["measures"]
+        measures = [measure for measure in wanted if measure in first.scores]
+        for measure, arm in product(measures or [first.answers.main_measure], arms):
+            if any(scored.scores.get(measure) is None for scored in arms[arm]):
+                continue  # It is undefined, as AUC is on rows that have one label.
+            row = _row(name, measure, arms[arm])
+            row.published = plan.published.get((task, arm, name, measure))
+            rows.append(row)
+            if arm == first.trial.arm or measure not in first.answers.names:
+                continue
+            pairs = _pairs(baseline, arms[arm])
+            gain = gain_in(measure, pairs) if pairs else None
+            if gain:
+                row.difference = gain.value
+                row.difference_sd = gain.sd
+                row.low, row.high = gain.interval
+            if not pairs:
+                notes.append(f"{arm} on {name}: its rows or seeds are not the first arm's.")
+    return rows, notes
+
+
+def _row(set_name: str, measure: str, seeds: list[Scored]) -> Row:
+    """A model that does not depend on the seed is one run, and has no spread."""
+    by_step = {scored.step: scored.scores[measure] for scored in seeds}
+    first = seeds[0]
+    return Row(
+        task=first.trial.task or None,
+        set=set_name,
+        rows=first.scores["rows"],
+        measure=measure,
+        chance=_chance(first, measure),
+        arm=first.trial.arm,
+        runs=len(by_step),
+        mean=mean(by_step.values()),
+        by_seed={scored.trial.seed: scored.scores[measure] for scored in seeds},
+        sd=stdev(by_step.values()) if len(by_step) > 1 else None,
+    )
+
+
+def _pairs(baseline: list[Scored], seeds: list[Scored]) -> Runs:
+    """Two arms' answers for each seed that both have, unless their rows differ."""
+    pairs = {}
+    for first, other in product(baseline, seeds):
+        if first.trial.seed == other.trial.seed:
+            if first.texts_hash != other.texts_hash:
+                return []
+            pairs[first.step, other.step] = (first.answers, other.answers)
+    return list(pairs.values())
+
+
+def _chance(scored: Scored, measure: str) -> float | None:
+    """The score for always giving the commonest label, or the mean of a regression's."""
+    gold = scored.answers.gold
+    if scored.answers.is_regression:
+        logits = np.full((len(gold), 1), gold.mean())
+    else:
+        logits = np.zeros_like(scored.answers.logits)
+        logits[:, np.bincount(gold[gold >= 0], minlength=1).argmax()] = 1
+    scores = dict(Answers(gold, logits, scored.answers.units).scores())
+    scores.update(scored.scores.get("majority_consistencies", {}))
+    return scores.get(measure)
+
+
+def _cautions(scores: Json) -> list[str]:
+    """Those of evaluate.py without the quoted rows, and any doubt about the outputs' names."""
+    cautions = [text for text in scores.get("cautions", []) if not text.startswith("Too long:")]
+    if "better_order" in scores.get("verdict", {}):
+        cautions.append(scores["verdict"]["sentences"][0])
+    return cautions
+
+
+def _scored_sets(trial: Trial, results: Mapping[str, Json]) -> dict[str, Scored]:
+    sets = {}
+    for step in trial.steps:
+        if step.command != "evaluate":
+            continue
+        predictions = [row for _, row in read_json_rows(step.flags["predictions"])]
+        for name, scores in results[step.name]["sets"].items():
+            if "intervals" not in scores:  # Its rows have no labels.
+                continue
+            rows = [row for row in predictions if row["set"] == name]
+            if trial.model not in step.inputs:
+                name += ", before the last training"
+            while name in sets:
+                name += ", again"
+            sets[name] = _scored(trial, step, scores, rows)
+            for part in filter(scores.get, trial.settings["parts"]):
+                part_rows = [row for row in rows if row["has_cue"] == (part == "with_negation")]
+                sets[f"{name}, {part}"] = _scored(trial, step, scores[part], part_rows)
+    if not sets:
+        raise trial.steps[-1].line.error("a study needs a set that has labels.")
+    return sets
+
+
+def _scored(trial: Trial, step: Step, scores: Json, rows: list[Json]) -> Scored:
+    """The labels keep the model's order, so a tie is broken as it was when the rows were scored."""
+    labels = list(rows[0]["probabilities"] or ())  # A regression has none.
+    if labels:
+        gold = [labels.index(row["label"]) if row["label"] in labels else NO_LABEL for row in rows]
+        probabilities = [list(row["probabilities"].values()) for row in rows]
+        logits = np.log(np.maximum(probabilities, 1e-300))
+    else:
+        gold = [row["label"] for row in rows]
+        logits = np.array([[row["predicted"]] for row in rows])
+    units = np.array([row["unit"] for row in rows])
+    answers = Answers(np.array(gold, dtype=int if labels else float), logits, units)
+    texts = tuple((row.get("premise"), row.get("hypothesis"), row["label"]) for row in rows)
+    return Scored(trial, step, scores, answers, hash(texts))

@@ -1,0 +1,213 @@
+"""A user's own study: its table, its report, and what runs again."""
+
+import csv
+import importlib.util
+import json
+import re
+import shlex
+import statistics
+from pathlib import Path
+
+import pytest
+
+from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min.commands import reproduce
+
+NLI = ("entailment", "neutral", "contradiction")
+TUNED = """
+seeds = 0 1
+measures = accuracy
+evaluate --file mine.csv
+published Tuned mine.csv accuracy 61.4
+
+[arm =Parent <b>|]
+model = parent
+
+[arm Tuned]
+finetune --model parent --train mine.csv --dev mine.csv --max-steps 2 --lr 0.02 \\
+    --seed {seed} --out {runs}/tuned-{seed}
+"""
+
+
+@pytest.fixture
+def study(cli, classifier_folder, csv_file):
+    """Runs this text as a study. `study.ran` then has the commands that were not kept."""
+    classifier_folder(*NLI)
+    animals = "dog cat man woman child bird boy girl horse".split()
+    rows = [(f"A {a} is here.", f"No {a} is there.", NLI[n % 3]) for n, a in enumerate(animals)]
+    csv_file([*rows, ("A dog runs.", "A dog moves.", "entailment")])
+
+    def run(text, *flags, **options):
+        Path("mine.study").write_text(text, encoding="utf-8")
+        machine = ("--precision", "fp32", "--data-dir", SAMPLE_DIR)
+        result = cli("reproduce", "--study", "mine.study", *machine, *flags, **options)
+        run.ran = re.findall(r"(?m)^\[\d+/\d+\] electra-min (\w+)", cli.said)
+        return result
+
+    return run
+
+
+def test_the_table_has_what_evaluate_gives(cli, study):
+    report = study(TUNED)
+    assert study.ran == ["evaluate", "finetune", "evaluate", "finetune", "evaluate"]
+    parent, tuned = report["rows"]
+    models = ["--model=parent", *(f"--model=runs/mine/runs/tuned-{seed}" for seed in (0, 1))]
+    scored = cli("evaluate", *models, "--file", "mine.csv", "--precision", "fp32")
+    first, *seeds = (model["sets"]["mine.csv"] for model in [scored, *scored["compared"]])
+    accuracies = [scores["accuracy"] for scores in seeds]
+    assert (parent["runs"], parent["mean"], parent["chance"]) == (1, first["accuracy"], 0.4)
+    assert not parent.keys() & {"sd", "difference", "published"}
+    assert (tuned["runs"], tuned["published"]) == (2, pytest.approx(0.614))
+    assert tuned["mean"] == statistics.mean(accuracies)
+    assert tuned["sd"] == statistics.stdev(accuracies)
+    assert tuned["difference"] == pytest.approx(tuned["mean"] - parent["mean"])
+    assert "Tuned on mine.csv: It was trained on this file" in report["notes"][0]
+
+    [_, alone] = study(TUNED, "--seeds", 1)["rows"]
+    assert study.ran == []
+    assert [alone["low"], alone["high"]] == seeds[1]["gain"]["accuracy"]["interval"]
+
+
+def test_every_kind_of_report_keeps_text_as_text_and_no_edit_is_lost(study):
+    report = study(TUNED, "--seeds", 0)
+    files = {kind: Path(path) for kind, path in report["report"].items()}
+    assert json.loads(files["json"].read_text("utf-8")) == report
+    page = files["html"].read_text("utf-8")
+    assert "=Parent &lt;b&gt;|" in page and "<b>" not in page and "flatter" in page
+    assert ("<img" in page) == bool(importlib.util.find_spec("matplotlib"))
+    assert r"|=Parent \<b\>\||" in files["md"].read_text("utf-8")
+    with files["csv"].open(encoding="utf-8-sig", newline="") as file:
+        parent, _ = csv.DictReader(file)
+    assert (parent["arm"], float(parent["mean"])) == ("'=Parent <b>|", report["rows"][0]["mean"])
+
+    files["md"].write_text("My own notes.")
+    assert "would overwrite" in study(TUNED, fails=True)
+    assert study.ran == [] and files["md"].read_text() == "My own notes."
+
+
+@pytest.mark.parametrize("change", ["--lr 0.01", "--lr 0.02 --eval-every 1", "rows", "model"])
+def test_a_step_runs_again_if_its_command_or_an_input_changed(study, classifier_folder, change):
+    study(TUNED, "--seeds", 0)
+    weights = Path("runs/mine/runs/tuned-0/model.safetensors").read_bytes()
+    text = TUNED
+    if change == "rows":
+        with open("mine.csv", "a", encoding="utf-8") as file:
+            file.write("A cat sits.,A cat stands.,contradiction\n")
+    elif change == "model":
+        classifier_folder(*NLI)  # This draws other weights.
+    else:
+        text = TUNED.replace("--lr 0.02", change)
+    kept = [step["kept"] for step in study(text, "--seeds", 0, "--dry-run")["steps"]]
+    assert kept == [text != TUNED, False, False]
+    study(text, "--seeds", 0)
+    assert study.ran[-2:] == ["finetune", "evaluate"]
+    assert Path("runs/mine/replaced/tuned-0-1/model.safetensors").read_bytes() == weights
+
+
+def test_it_goes_on_after_a_stop_and_takes_a_step_that_was_run_by_hand(cli, study, monkeypatch):
+    by_hand = study(TUNED, "--dry-run")["steps"][3]["command"]
+    assert not Path("runs").exists()
+    cli(*shlex.split(by_hand)[1:])
+    written = Path("runs/mine/runs/tuned-1/model.safetensors").stat().st_mtime_ns
+
+    def stop_at_seed_1(name, words, run_command=reproduce.run_command):
+        if any("tuned-1" in word for word in words):
+            raise OSError("stopped")
+        return run_command(name, words)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reproduce, "run_command", stop_at_seed_1)
+        study(TUNED, fails=True)
+    study(TUNED)
+    assert study.ran == ["finetune", "evaluate"]
+    assert Path("runs/mine/runs/tuned-1/model.safetensors").stat().st_mtime_ns == written
+
+
+def test_pretraining_is_shared_scored_before_tuning_and_curves_are_drawn(study, tiny):
+    text = """
+    tuning = --model {runs}/rtd --task rte --max-steps 2 --batch-size 8
+    train --model {model} --data cd-sco --max-steps 1 --out {runs}/unused
+    train --model {model} --generator frequency --scale 0 --per-variant 5 --max-steps 1 \\
+        --out {runs}/rtd
+    evaluate --task rte
+    [arm Plain]
+    python finetune.py {tuning} --out {runs}/plain
+    [arm Logged]
+    model = {runs}/rtd
+    evaluate --task rte
+    electra-min finetune {tuning} --curves 1 --out {runs}/logged
+    """
+    report = study(text, "--model", tiny / "discriminator")
+    assert study.ran.count("train") == 1
+    rows = {(row["set"], row["arm"]): row for row in report["rows"]}
+    assert rows["rte-dev", "Logged"]["difference"] == 0
+    assert "difference" not in rows["rte-dev, before the last training", "Logged"]
+    if importlib.util.find_spec("matplotlib"):
+        assert "loss on the negated set" in Path("runs/mine/report.svg").read_text("utf-8")
+
+
+def test_arms_that_were_scored_on_other_rows_are_not_paired(study):
+    text = """
+    parts = with_negation
+    [arm All]
+    model = parent
+    evaluate --file mine.csv
+    [arm Fewer]
+    model = parent
+    evaluate --file mine.csv --dev-rows 6
+    """
+    report = study(text)
+    assert [row["rows"] for row in report["rows"] if row["arm"] == "All"] == [10, 9]
+    assert not any("difference" in row for row in report["rows"])
+    assert "Fewer on mine.csv: its rows or seeds are not the first arm's." in report["notes"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("--lr", "--rate", 11, "unrecognized arguments: --rate"),
+        ("--lr 0.02", "--warmup 2", 11, "--warmup must be from 0 to 1"),
+        ("--lr 0.02", "--task rte", 11, "Give either --task, or --train"),
+        ("--seed {seed}", "--seed {sed}", 11, "nothing has set {sed}"),
+        ("--seed {seed}", "", 11, "Add --seed {seed}"),
+        ("tuned-{seed}", "tuned", 11, "also the --out of another command"),
+        ("{runs}/tuned", "tuned", 11, "--out {runs}/NAME"),
+        ("--model parent", "--model {runs}/typo", 11, "no earlier step makes"),
+        ("--model parent", "--model ./typo", 11, "neither a model's folder nor"),
+        ("--train mine.csv", "--train 'mine.csv", 11, "No closing quotation"),
+        ("finetune", "fine-tune", 11, "one of the commands"),
+        ("[arm Tuned]", "[arm Tuned]\ntrain --out {runs}/a", 11, "no later line of this arm uses"),
+        ("model = parent", "", 7, "this arm has no model"),
+        ("[arm Tuned]", "[Tuned]", 10, "a heading is"),
+        ("[arm Tuned]", "[arm Tuned]\ntasks = rte", 11, "choose from"),
+        ("seeds = 0 1", "seeds = 0, 1", 2, "seeds = 0 1 2"),
+        ("seeds = 0 1", "seed = 0 1", 2, "seed is set already"),
+        ("measures = accuracy", "measure = accuracy", 3, "no line uses {measure}"),
+        ("measures = accuracy", "measures = acc", 3, "choose from these: accuracy"),
+        ("--file mine.csv", "--file absent.csv", 4, "there is no file absent.csv"),
+        ("--file mine.csv", "--task ret", 4, "--task must be one of"),
+        ("--file mine.csv", "--file mine.csv --model parent", 4, "leave out --model"),
+        ("evaluate --file mine.csv", "", 7, "nothing scores this arm"),
+        ("published Tuned", "published Tune", 5, "there is no arm Tune"),
+        ("61.4", "", 5, "published ARM SET MEASURE FIGURE"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line_before_any_step(study, old, new, line, cause):
+    message = study(TUNED.replace(old, new), fails=True)
+    assert f"mine.study, line {line}: " in message and cause in message
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--model other", "no placeholder model"),
+        ("--methods hb", "no arm hb"),
+        ("--tasks rte", "no task rte"),
+        ("--preset cpu", "which has none"),
+        ("--set lr", "NAME=VALUE"),
+        ("--study absent", "neither a file nor one of"),
+    ],
+)
+def test_a_flag_that_would_change_nothing_is_refused(study, flags, cause):
+    assert cause in study(TUNED, *flags.split(), fails=True)
