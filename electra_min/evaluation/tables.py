@@ -21,6 +21,7 @@ TERMS = {
     "spearman": "Spearman: the same, of their ranks",
     "mse": "MSE: the mean squared error",
 }
+PART_MEASURES = ("accuracy", "balanced_accuracy", "macro_f1", "auc", "pearson", "spearman")
 GAINS = (
     "A gain is over the first model, and p is how often noise alone gives one so large. Without "
     "the label shift, the first model is made to give each label as often as this one."
@@ -92,18 +93,14 @@ def _score_cells(scores: SetScores) -> Cells:
             majority = _show(name, scores.majority_consistencies[name])
             title = f"{name} ({measures['groups']} groups, majority {majority})"
             yield title, _show(name, measures[name])
-    for name, subset in scores.subsets.items():
-        if subset:
-            yield f"{name.replace('_', ' ')}: {_size(subset)}", ""
-            for measure in ("accuracy", "balanced_accuracy", "macro_f1", "pearson", "spearman"):
-                if measure in subset:
-                    yield f"  {_short(measure)}", _show(measure, subset[measure])
     if scores.by_cue:
         yield "triplets with all three right", _show("triplets_right", measures["triplets_right"])
-    for name, group in (scores.by_cue or scores.by_kind or {}).items():
-        title = f"{name} (majority {group['majority']:.1%}): accuracy / balanced / AUC"
-        shown = ("accuracy", "balanced_accuracy", "auc")
-        yield title, " / ".join(_show(measure, group[measure]) for measure in shown)
+    for name, part in (scores.by_cue or scores.by_kind or scores.subsets).items():
+        if part:
+            yield f"{name.replace('_', ' ')}: {_size(part)}", ""
+            for measure in PART_MEASURES:
+                if measure in part:
+                    yield f"  {_short(measure)}", _show(measure, part[measure])
 
 
 def _comparison_cells(scores: SetScores) -> Cells:

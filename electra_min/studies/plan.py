@@ -65,8 +65,6 @@ class Plan:
     def _add_task(self, study: StudyFile, task: Section) -> None:
         preset = study.presets.get(str(self.config.preset))
         outer = [study.top, preset, task] if preset else [study.top, task]
-        for section in outer:
-            self.notes += section.notes
         for section in [*outer, *study.arms.values()]:
             for arm_set_and_measure, figure in section.published.items():
                 self.published[(task.name, *arm_set_and_measure)] = figure
@@ -79,7 +77,6 @@ class Plan:
                 if task.name in settings.get("tasks", [task.name]):
                     for seed in settings["seeds"]:
                         self._add_trial(study, outer, arm, seed)
-                    self.notes += arm.notes
             except MissingError as error:
                 if "optional" not in arm.settings:
                     raise
@@ -133,6 +130,9 @@ class Plan:
                 raise step.line.error(f"no later line of this arm uses {step.name}.")
 
         steps = [self._add_step(step, shared) for step in steps]
+        for section in [*outer, arm]:
+            for line in section.notes:
+                self.notes += line.filled(settings)
         self.trials.append(Trial(outer[-1].name, arm.name, seed, Path(model), steps, settings))
 
     def _step(self, line: Line, settings: Settings, model: str = "") -> Step:
@@ -141,7 +141,7 @@ class Plan:
             if {"--model", "--predictions"}.intersection(word.split("=")[0] for word in words):
                 raise line.error("leave out --model and --predictions. The study adds them.")
             words = ["--model", model, *words]
-        recipe = fingerprint([command, *(word.replace(str(self.runs), "") for word in words)])
+        recipe = fingerprint([command, *words])
         if command == "evaluate":
             name = f"{Path(model).name}-{recipe[:8]}.jsonl"
             words += ["--predictions", str(self.config.out / "predictions" / name)]

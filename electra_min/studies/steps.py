@@ -26,7 +26,7 @@ class Step:
     command: str
     words: list[str]
     flags: FlagValues  # These are the words, parsed.
-    recipe: str  # This is a hash of the words that the file gave, wherever the study's folder is.
+    recipe: str  # This is a hash of the words that the file gave, without those of the machine.
 
     def __str__(self) -> str:
         return shlex.join(["electra-min", self.command, *self.words])

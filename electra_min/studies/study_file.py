@@ -70,7 +70,7 @@ class Section:
     settings: dict[str, Line] = field(default_factory=dict)
     commands: list[Line] = field(default_factory=list)
     published: dict[tuple[str, ...], float] = field(default_factory=dict)  # By arm, set, measure.
-    notes: list[str] = field(default_factory=list)
+    notes: list[Line] = field(default_factory=list)
 
     @property
     def first_word(self) -> str:
@@ -124,7 +124,7 @@ def read_study(path: Path) -> StudyFile:
         elif text.startswith("["):
             raise line.error("a heading is [arm NAME], [task NAME] or [preset NAME].")
         elif text.startswith("note "):
-            section.notes.append(text.removeprefix("note "))
+            section.notes.append(Line(line.place, [text.removeprefix("note ")]))
         elif text.startswith("published"):
             published.append((section, line.with_words(text)))
         elif setting:

@@ -1,6 +1,7 @@
 """`evaluate.py` on several runs."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -106,7 +107,7 @@ def test_the_probes_are_scored_by_kind_in_the_models_own_labels(cli, tune, task,
             == sum(r for r, k in zip(right, kinds, strict=True) if k == kind) / 60
         )
         assert scores["majority"] == pytest.approx(majority)
-    assert f"reversed (majority {majority:.1%})" in cli.shown
+    assert re.search(rf"reversed: \d+ rows?, {majority:.1%} with the commonest label", cli.shown)
 
 
 def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, tune):
