@@ -133,7 +133,8 @@ class Plan:
         for section in [*outer, arm]:
             for line in section.notes:
                 self.notes += line.filled(settings)
-        self.trials.append(Trial(outer[-1].name, arm.name, seed, Path(model), steps, settings))
+        final_model = Path(model).expanduser()
+        self.trials.append(Trial(outer[-1].name, arm.name, seed, final_model, steps, settings))
 
     def _step(self, line: Line, settings: Settings, model: str = "") -> Step:
         command, words = _command_and_words(line, settings)
@@ -163,6 +164,8 @@ class Plan:
         is_for_each_seed = SEED_IN_OUT.search(" ".join(line.words))
         if command in TRAINING and is_for_each_seed and "seed" not in step.flags:
             raise line.error("every seed would train alike. Add --seed {seed}.")
+        if command in TRAINING and "model" in settings and "model" not in step.flags:
+            raise line.error("this would start from the default model. Add --model {model}.")
         for name in FILE_FLAGS:
             path = Path(step.flags.get(name, ".")).expanduser()
             if not path.exists() and not path.is_relative_to(self.runs):

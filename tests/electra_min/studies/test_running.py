@@ -175,6 +175,7 @@ def test_arms_that_were_scored_on_other_rows_are_not_paired(study):
         ("--model parent", "--model {runs}/typo", 11, "no earlier step makes"),
         ("--model parent", "--model ./typo", 11, "neither a model's folder nor"),
         ("--train mine.csv", "--train 'mine.csv", 11, "No closing quotation"),
+        ("finetune --model parent", "model = parent\nfinetune", 12, "Add --model {model}"),
         ("finetune", "fine-tune", 11, "one of the commands"),
         ("[arm Tuned]", "[arm Tuned]\ntrain --out {runs}/a", 11, "no later line of this arm uses"),
         ("model = parent", "", 7, "this arm has no model"),
