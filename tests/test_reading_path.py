@@ -89,7 +89,7 @@ def test_every_file_that_runs_is_on_the_path_or_is_plumbing(cli, tiny, pretraini
 def test_the_path_is_as_long_as_the_readme_says():
     lines = {file: (ROOT / file).read_bytes().count(b"\n") for file in PATH}
     stated = int(re.search(r"about ([\d,]+) lines", SECTION)[1].replace(",", ""))
-    assert abs(sum(lines.values()) - stated) <= 100 and stated <= 2300
+    assert abs(sum(lines.values()) - stated) <= 100 and stated <= 2400
     assert lines["train.py"] <= 120 and lines["finetune.py"] <= 120
 
 

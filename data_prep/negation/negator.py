@@ -144,7 +144,7 @@ def _has_odd_aside(clause: MainClause) -> bool:
         return True
     end = clause.subject[-1]
     is_aside = end.after == "," and clause.verb.before == ","
-    return is_aside and end.after.after in ("in", "by", "to", "for")
+    return is_aside and end.after.after in ("in", "by", "to", "for", "with")
 
 
 def _is_time_or_place(phrase: list[Word]) -> bool:

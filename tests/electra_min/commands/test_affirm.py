@@ -135,7 +135,7 @@ def test_a_t5_that_has_changed_or_gone_is_noticed(cli, tune, tiny_t5, make_t5):
     tune("rte", *affirm, "--max-rows", 4, "--dev-rows", 4)
     assert (
         cli("inspect", "--model", "run", "It is not late.", "It is early.")
-        and "A_CG: 4 of 4 rows" in cli.said
+        and "A_CG: 3 of 4 rows" in cli.said
     )
     Path("t5").rename("moved")
     assert "where it is with --affirm-model" in cli("evaluate", "--model", "run", fails=True)

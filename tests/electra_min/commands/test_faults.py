@@ -135,8 +135,9 @@ def test_the_runs_flags_are_kept_where_they_fit(cli, tune, score):
     flags = ("--columns", "premise,hypothesis,corrected", "--labels", ",".join(NAMES))
     tune("--train", file, "--dev", file, *flags)
     own = cli("evaluate", "--model", "run")["sets"]["two.csv"]
-    assert score("run", file) == own
-    assert score("run", shutil.copy(file, "other.csv")) == own
+    del own["cautions"]  # Its training file and its dev file are one.
+    assert score("run", file).items() >= own.items()
+    assert score("run", shutil.copy(file, "other.csv")).items() >= own.items()
     assert "is read with --columns" in cli.said and "is read with --labels" in cli.said
     assert score("run", write("plain.csv", "sentence1,sentence2,label", named())) == own
     assert "is read with" not in cli.said

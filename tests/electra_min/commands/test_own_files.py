@@ -241,7 +241,7 @@ def test_what_may_be_a_misreading_is_said(cli, tune, tmp_path, capsys):
 
 def test_a_second_file_is_not_dropped_in_silence(tune, capsys):
     with pytest.raises(SystemExit):
-        tune("first.csv", "--train", "second.csv")
+        tune(Path("first.csv"), "--train", "second.csv")
     assert "--train takes one path" in capsys.readouterr().err
 
 

@@ -78,7 +78,8 @@ def torchrun(script, *words, fails=False, **variables):
     )
     done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
     assert bool(done.returncode) == fails, done.stderr
-    assert not Path("writes-1.log").read_text()
+    log = Path("writes-1.log")  # After a fault, the second process may be killed before it opens.
+    assert (fails and not log.exists()) or not log.read_text()
     return done.stderr if fails else json.loads(done.stdout)
 
 
