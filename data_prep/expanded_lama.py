@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from typing import Any
 
-from data_prep.console import InputError
 from data_prep.examples import Corrupt, Dropped, Example
+from data_prep.files.console import InputError
+from data_prep.files.storage import fingerprint
 from data_prep.negation.connectors import Labelled, connect
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact, Statement
@@ -14,7 +15,6 @@ from data_prep.negation.rule import negate
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
 from data_prep.sources.corpora import Document
-from data_prep.sources.files import fingerprint
 
 PER_VARIANT = 20_000
 GENERATOR_VARIANT = "standard-3"  # It is the affirmative sentence, corrupted by the generator.

@@ -12,9 +12,9 @@ from data_prep.background import (
     wanted_blocks,
     with_passage_size,
 )
-from data_prep.console import InputError
 from data_prep.examples import Corrupt, Dropped, Example, Tally
 from data_prep.expanded_lama import UNSURE, GroupedFact
+from data_prep.files.console import InputError
 from data_prep.negation.rule import negate
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir

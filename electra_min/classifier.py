@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import torch
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.pairs import Pair
 from electra_min.checkpoint.hub import ModelName
 from electra_min.checkpoint.load import load_backbone

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 
 C = TypeVar("C", bound="Flags")
 FlagValues = dict[str, Any]  # {"batch_size": 32} stands for --batch-size 32.

@@ -11,7 +11,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from data_prep.console import printable
+from data_prep.files.console import printable
 
 Measures = Mapping[str, float | None]  # Numbers by name, such as "accuracy". None is undefined.
 Format = Callable[[Any], str]

@@ -16,7 +16,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import torch
 import torch.distributed as dist
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 
 P = ParamSpec("P")
 T = TypeVar("T")

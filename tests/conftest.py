@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from data_prep.files.storage import files_under
 from data_prep.sources import download
 from data_prep.sources.catalog import SAMPLE_DIR
-from data_prep.sources.files import files_under
 from electra_min.affirmative import spiece_files
 from electra_min.affirmative.t5 import END, T5, T5Config
 from electra_min.affirmative.t5_files import save_t5

@@ -25,7 +25,7 @@ PATH = set(re.findall(r"\]\(([\w/]+\.py)\)", STEPS))
 
 # These decide nothing that the model learns.
 PLUMBING = {
-    "files and checkpoints": "data_prep/sources/ electra_min/checkpoint/",
+    "files and checkpoints": "data_prep/sources/ data_prep/files/ electra_min/checkpoint/",
     "flags": "electra_min/commands/ electra_min/flags.py",
     "scores": "electra_min/evaluation/",
     "caches": """electra_min/rtd/cache.py electra_min/rtd/data_cache.py
@@ -35,7 +35,7 @@ PLUMBING = {
         electra_min/training/card.py electra_min/figures.py""",
     "devices": """electra_min/training/devices.py electra_min/training/cpu.py
         electra_min/training/inference.py electra_min/processes.py""",
-    "messages": """data_prep/console.py electra_min/output.py electra_min/training/meter.py
+    "messages": """electra_min/output.py electra_min/training/meter.py
         electra_min/training/truncation.py""",
 }
 

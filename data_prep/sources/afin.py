@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from data_prep.files.tables import COLUMNS
 from data_prep.sources.items import file_of, filled_rows
 from data_prep.sources.pairs import Pair, PairFile
-from data_prep.sources.tables import COLUMNS
 
 # Each token is listed with the space that goes when it becomes a punctuation mark.
 TREEBANK_TOKENS = {

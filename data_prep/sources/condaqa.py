@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
+from data_prep.files.tables import COLUMNS
 from data_prep.negation.sentences import split_sentences
 from data_prep.sources.items import Item, file_of, filled_rows
 from data_prep.sources.pairs import PairFile, label_name, matching_key
-from data_prep.sources.tables import COLUMNS
 
 LABELS = ("yes", "no", "don't_know")  # Any other answer is a span of the passage.
 

@@ -13,8 +13,8 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from data_prep.console import InputError, Progress, say
-from data_prep.sources.files import NO_ROOM, atomic_path, sha256
+from data_prep.files.console import InputError, Progress, say
+from data_prep.files.storage import NO_ROOM, atomic_path, sha256
 
 Headers = dict[str, str]  # The names are in lower case.
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.tables import Columns, read_table, require_filled
 from data_prep.negation.sentences import split_sentences
 from data_prep.negation.wider_cues import has_cue
 from data_prep.sources.pairs import Pair, PairFile
-from data_prep.sources.tables import Columns, read_table, require_filled
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
-from data_prep.console import InputError
 from data_prep.examples import Dropped
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json, read_json, read_json_rows
 from data_prep.negation.cues import count_cues
 from data_prep.negation.fact import Fact, Statement
 from data_prep.sources.catalog import find_file, require_file
-from data_prep.sources.reading import Json, read_json, read_json_rows
 
 MASK = "[MASK]"
 # The "templates" are Google-RE's, which LAMA keeps in its code. [X] is the subject, and [Y] is the

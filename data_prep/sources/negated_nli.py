@@ -4,7 +4,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
+from data_prep.files.reading import known_windows_1252
 from data_prep.sources.catalog import locate, require_file
 from data_prep.sources.pairs import (
     ENTAILMENT,
@@ -15,7 +16,6 @@ from data_prep.sources.pairs import (
     matching_key,
     read_pairs,
 )
-from data_prep.sources.reading import known_windows_1252
 
 SELECTION_SHARE = 0.3  # 150 of the 500 triplets
 SPLITS = ("held-out", "selection", "unused", "premise-grouped", "all")

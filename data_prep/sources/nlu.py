@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
+from data_prep.files.reading import read_json_rows
+from data_prep.files.tables import COLUMNS
 from data_prep.sources.items import Item, file_of, filled_rows, plain_text
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import TWO_WAY, PairFile, read_pairs
-from data_prep.sources.reading import read_json_rows
-from data_prep.sources.tables import COLUMNS
 
 LETTERS = ("a", "b", "c", "d", "e")
 TRUTH = ("false", "true")

@@ -8,7 +8,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.reading import Json
+from data_prep.files.tables import (
+    COLUMNS,
+    Cells,
+    Columns,
+    MissingColumnError,
+    Rows,
+    has_columns,
+    read_table,
+    require_filled,
+)
 from data_prep.sources.items import file_of
 from data_prep.sources.pairs import (
     ENTAILMENT,
@@ -20,17 +31,6 @@ from data_prep.sources.pairs import (
     nli_labels_of,
     read_pairs,
     three_way_names,
-)
-from data_prep.sources.reading import Json
-from data_prep.sources.tables import (
-    COLUMNS,
-    Cells,
-    Columns,
-    MissingColumnError,
-    Rows,
-    has_columns,
-    read_table,
-    require_filled,
 )
 
 NO_GOLD_NUMBER = "-1"  # as in the hub's copies of GLUE and SNLI

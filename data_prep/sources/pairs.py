@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from data_prep.console import InputError, say
-from data_prep.sources.tables import COLUMNS, Columns, read_table, require_filled
+from data_prep.files.console import InputError, say
+from data_prep.files.tables import COLUMNS, Columns, read_table, require_filled
 
 Labels = tuple[str, ...]  # These are a task's labels, or a model's, in the order of its outputs.
 Texts = tuple[str, str]  # These are a premise and a hypothesis.

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from data_prep.console import InputError
 from data_prep.examples import Counts, Example, Tally
-from data_prep.sources.files import write_json_rows
-from data_prep.sources.reading import Json, read_json, read_json_rows
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json, read_json, read_json_rows
+from data_prep.files.storage import write_json_rows
 
 FORMAT_VERSION = 1
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from data_prep.console import InputError, counted, say
-from data_prep.sources.files import fingerprint
+from data_prep.files.console import InputError, counted, say
+from data_prep.files.storage import fingerprint
 from data_prep.sources.items import Item, fields_of, negated_sentences
 from data_prep.sources.pairs import Pair
 from electra_min.affirmative.writers import FileWriter, T5Writer

@@ -7,9 +7,9 @@ from typing import Any
 
 from torch import Tensor
 
-from data_prep.console import InputError, say
-from data_prep.sources.files import files_under, fingerprint, write_json
-from data_prep.sources.reading import read_json
+from data_prep.files.console import InputError, say
+from data_prep.files.reading import read_json
+from data_prep.files.storage import files_under, fingerprint, write_json
 from electra_min.affirmative import decoding
 from electra_min.affirmative.t5 import T5
 from electra_min.affirmative.t5_files import T5Checkpoint, load_t5

@@ -4,9 +4,9 @@ import base64
 import struct
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.files import atomic_path, write_json, write_text
-from data_prep.sources.reading import read_json, read_lines
+from data_prep.files.console import InputError
+from data_prep.files.reading import read_json, read_lines
+from data_prep.files.storage import atomic_path, write_json, write_text
 from electra_min.affirmative.t5_tokenizer import SENTINELS, SPECIAL_TOKENS, SentencePiece
 
 # In a `spiece.model` an ordinary piece has type 1, the unknown piece 2, and a control piece 3.

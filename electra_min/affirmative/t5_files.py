@@ -7,9 +7,9 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from data_prep.console import InputError
-from data_prep.sources.files import fingerprint, write_json
-from data_prep.sources.reading import read_json
+from data_prep.files.console import InputError
+from data_prep.files.reading import read_json
+from data_prep.files.storage import fingerprint, write_json
 from electra_min.affirmative import spiece_files
 from electra_min.affirmative.t5 import END, PAD, T5, T5Config
 from electra_min.checkpoint import hub

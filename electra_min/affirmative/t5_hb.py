@@ -6,8 +6,8 @@ from dataclasses import replace
 import torch
 import torch.nn.functional as F
 
-from data_prep.console import say, tracked
 from data_prep.examples import Counts
+from data_prep.files.console import say, tracked
 from data_prep.sources.pairs import Pair
 from electra_min.affirmative.runner import CPU_TOKENS
 from electra_min.affirmative.t5 import PAD, T5

@@ -13,9 +13,9 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.storage import atomic_path, fingerprint
 from data_prep.sources.download import is_offline
-from data_prep.sources.files import atomic_path, fingerprint
 from data_prep.sources.pairs import Labels
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import HEAD_SETTINGS, Backbone

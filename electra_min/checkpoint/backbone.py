@@ -6,9 +6,9 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.reading import Json
 from data_prep.sources.pairs import Labels, label_name
-from data_prep.sources.reading import Json
 from electra_min.checkpoint import hub
 from electra_min.tokenizers.base import Tokenizer
 

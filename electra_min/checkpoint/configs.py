@@ -3,8 +3,8 @@
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.reading import Json, read_json
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json, read_json
 from electra_min.model.config import Config
 
 # This is what our encoder computes. A model that asks for anything else would give wrong numbers.

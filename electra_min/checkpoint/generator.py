@@ -1,6 +1,6 @@
 """The files of the generator that --generator names."""
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.download import DownloadError
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import UnknownLayoutError

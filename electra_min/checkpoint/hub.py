@@ -10,7 +10,9 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.reading import first_line, read_json
+from data_prep.files.storage import locked, sha256, write_text
 from data_prep.sources.download import (
     TIMEOUT,
     DownloadError,
@@ -20,8 +22,6 @@ from data_prep.sources.download import (
     is_switched_on,
     request,
 )
-from data_prep.sources.files import locked, sha256, write_text
-from data_prep.sources.reading import first_line, read_json
 
 ModelName = str | os.PathLike[str]  # This is a name on the hub, or a folder.
 

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from data_prep.sources.reading import read_json
+from data_prep.files.reading import read_json
 from electra_min.model.heads import Model
 
 NAMES = read_json(Path(__file__).with_name("keys.json"))

@@ -3,7 +3,7 @@
 import importlib.util
 import os
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.hub import ModelName

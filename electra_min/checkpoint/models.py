@@ -9,10 +9,10 @@ from typing import TypeVar
 import torch
 from torch import nn
 
-from data_prep.console import InputError
-from data_prep.sources.files import write_json
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json
+from data_prep.files.storage import write_json
 from data_prep.sources.pairs import Labels
-from data_prep.sources.reading import Json
 from electra_min.checkpoint import hub, keys, vocabulary
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.configs import public_config, read_config, read_stated

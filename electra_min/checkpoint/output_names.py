@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.own_pairs import UNNAMED, PairReader, split_at_commas
 from data_prep.sources.pairs import label_name
 from electra_min.checkpoint.backbone import Backbone, Loader

@@ -12,8 +12,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from data_prep.console import InputError, say
-from data_prep.sources.files import atomic_path
+from data_prep.files.console import InputError, say
+from data_prep.files.storage import atomic_path
 from electra_min.checkpoint import hub
 
 Tensors = dict[str, Tensor]

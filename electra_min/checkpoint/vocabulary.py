@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.files import fingerprint, write_json, write_text
-from data_prep.sources.reading import Json, filled, read_json, read_lines
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json, filled, read_json, read_lines
+from data_prep.files.storage import fingerprint, write_json, write_text
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.hub import ModelName

@@ -13,12 +13,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.files import write_json_rows
+from data_prep.files.console import InputError
+from data_prep.files.outputs import check_replaceable, replacing
+from data_prep.files.reading import filled, read_lines
+from data_prep.files.storage import write_json_rows
+from data_prep.files.tables import is_json
 from data_prep.sources.items import filled_rows, negated_in, negated_sentences
-from data_prep.sources.outputs import check_replaceable, replacing
-from data_prep.sources.reading import filled, read_lines
-from data_prep.sources.tables import is_json
 from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import describe
 from electra_min.affirmative.runner import refuse_fp16

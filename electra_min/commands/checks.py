@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.outputs import check_replaceable
+from data_prep.files.reading import first_line, read_json
+from data_prep.files.tables import COLUMNS, read_table
 from data_prep.own_text import CORPUS
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
-from data_prep.sources.outputs import check_replaceable
 from data_prep.sources.own_facts import read_facts
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS
-from data_prep.sources.reading import first_line, read_json
-from data_prep.sources.tables import COLUMNS, read_table
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import NoLabelsError
 from electra_min.evaluation.config import EvaluateConfig

@@ -18,7 +18,7 @@ from typing import Any, Generic, NoReturn, TypeVar, get_args
 
 import torch
 
-from data_prep.console import InputError, printable, say
+from data_prep.files.console import InputError, printable, say
 from electra_min import processes
 from electra_min.flags import C, FlagValues, dashed
 from electra_min.output import to_json

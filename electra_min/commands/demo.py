@@ -10,11 +10,11 @@ from pathlib import Path
 
 import torch
 
-from data_prep.console import say
+from data_prep.files.console import say
+from data_prep.files.reading import Json, read_lines
+from data_prep.files.storage import files_under, new_folder
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.download import DownloadError
-from data_prep.sources.files import files_under, new_folder
-from data_prep.sources.reading import Json, read_lines
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.checkpoint.models import save_model

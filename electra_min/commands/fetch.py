@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
 from data_prep.sources.catalog import ARCHIVES, FOLDERS, PAPER_SOURCES, locate
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY

@@ -17,12 +17,12 @@ from pathlib import Path
 
 from torch import Tensor
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
+from data_prep.files.reading import filled, read_lines
 from data_prep.negation.fact import overlap
 from data_prep.negation.inference import as_inference
 from data_prep.negation.negator import opposite
 from data_prep.sources.pairs import Pair
-from data_prep.sources.reading import filled, read_lines
 from electra_min.checkpoint.backbone import Backbone, NoLabelsError
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.output_names import name_outputs

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from data_prep.console import printable
+from data_prep.files.console import printable
 from electra_min.commands.command import Styled
 
 SHADES = (231, 224, 217, 210, 203)  # Among a terminal's 256 colours, these go from white to red.

@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
-from data_prep.sources.reading import Json
+from data_prep.files.reading import Json
 from electra_min import __version__
 from electra_min.commands.command import Command, Parser
 from electra_min.output import to_json

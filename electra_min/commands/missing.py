@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from data_prep.console import InputError, say
-from data_prep.sources.files import write_json_rows
+from data_prep.files.console import InputError, say
+from data_prep.files.storage import write_json_rows
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative.interpretations import default_layout, texts_to_rewrite

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from data_prep.console import InputError, counted, say
-from data_prep.negated_pairs import NegationRow
-from data_prep.negation_rows import held_out_rows
+from data_prep.contrast.negated_pairs import NegationRow
+from data_prep.contrast.negation_rows import held_out_rows
+from data_prep.files.console import InputError, counted, say
 from data_prep.sources.pairs import Labels, Pair, three_way_names
 from electra_min.checkpoint.backbone import Loader
 from electra_min.commands.results import Finetuning

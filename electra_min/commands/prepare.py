@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
+from data_prep.files.storage import atomic_path, sha256
 from data_prep.sampling import Reservoir
 from data_prep.shortcut import Shortcut, measure_shortcut
-from data_prep.sources.files import atomic_path, sha256
 from data_prep.sources.rtd_files import Manifest, manifest_path, read_examples, read_manifest
 from electra_min.commands import prepare_negate
 from electra_min.commands.checks import check_data_flags

@@ -6,11 +6,11 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from random import Random
 
-from data_prep.console import InputError
 from data_prep.examples import Counts
-from data_prep.sources.files import write_json_rows
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json
+from data_prep.files.storage import write_json_rows
 from data_prep.sources.pairs import THREE_WAY, nli_labels_of
-from data_prep.sources.reading import Json
 from electra_min.commands.checks import check_pair_flags
 from electra_min.commands.command import Command
 from electra_min.commands.prepare_config import PrepareConfig

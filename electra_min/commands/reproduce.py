@@ -14,10 +14,10 @@ from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.outputs import check_replaceable
+from data_prep.files.storage import claimed
 from data_prep.sources.catalog import locate
-from data_prep.sources.files import claimed
-from data_prep.sources.outputs import check_replaceable
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.commands.checks import (

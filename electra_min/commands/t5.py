@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.negation.wider_cues import without_not
 from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import chrf, describe

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources import cd_sco
 from electra_min.commands.checks import check_pair_flags, refuse_verdict_flags
 from electra_min.commands.command import Command

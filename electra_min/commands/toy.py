@@ -16,9 +16,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from data_prep.console import say
 from data_prep.examples import Counts
-from data_prep.sources.files import new_folder, write_text
+from data_prep.files.console import say
+from data_prep.files.storage import new_folder, write_text
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.models import save_model

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from data_prep.sources.files import sha256
+from data_prep.files.storage import sha256
 from electra_min.evaluation.candidate import Candidate
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import ScoringSet

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import MISSING, dataclass
 from pathlib import Path
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
+from data_prep.files.storage import sha256
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
-from data_prep.sources.files import sha256
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.own_pairs import PairReader, plain_value
 from electra_min.checkpoint.backbone import Backbone

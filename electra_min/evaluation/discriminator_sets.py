@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from data_prep.console import InputError, say
 from data_prep.examples import Example
+from data_prep.files.console import InputError, say
+from data_prep.files.storage import sha256
+from data_prep.files.tables import first_json_row
 from data_prep.negation.wider_cues import has_cue
 from data_prep.sources.benchmarks import (
     BENCHMARKS,
@@ -16,11 +18,9 @@ from data_prep.sources.benchmarks import (
     read_true_false,
 )
 from data_prep.sources.catalog import locate
-from data_prep.sources.files import sha256
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, TWO_WAY, Key, KindedPair, Pair
 from data_prep.sources.rtd_files import read_examples
-from data_prep.sources.tables import first_json_row
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import (
     CONTRAST,

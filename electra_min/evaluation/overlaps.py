@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from data_prep.console import say
-from data_prep.sources.files import sha256
+from data_prep.files.console import say
+from data_prep.files.storage import sha256
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import THREE_WAY, Key, Pair, matching_key
 from data_prep.sources.rtd_files import read_examples

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.sources.files import write_json_rows
-from data_prep.sources.outputs import replacing, write_result
+from data_prep.files.outputs import replacing, write_result
+from data_prep.files.reading import Json
+from data_prep.files.storage import write_json_rows
 from data_prep.sources.pairs import Pair
-from data_prep.sources.reading import Json
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.output import Column, Table, inline, to_json

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from data_prep.sources.files import fingerprint
+from data_prep.files.storage import fingerprint
 from data_prep.sources.pairs import Texts
 from data_prep.sources.rtd_files import read_manifest
 from electra_min.evaluation.scores import ModelScores

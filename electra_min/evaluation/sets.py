@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.console import InputError
+from data_prep.contrast.negated_pairs import tidy
 from data_prep.contrast.split import sets_of
-from data_prep.negated_pairs import tidy
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json
+from data_prep.files.tables import COLUMNS
 from data_prep.negation.probes import make_probes
 from data_prep.negation.wider_cues import find_cues
 from data_prep.sources.benchmarks import BENCHMARKS, read_benchmarks
@@ -34,8 +36,6 @@ from data_prep.sources.pairs import (
     nli_labels_of,
     three_way_names,
 )
-from data_prep.sources.reading import Json
-from data_prep.sources.tables import COLUMNS
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import sample_to_score

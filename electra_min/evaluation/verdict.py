@@ -8,7 +8,7 @@ from textwrap import shorten
 
 import numpy as np
 
-from data_prep.console import counted
+from data_prep.files.console import counted
 from data_prep.negation.wider_cues import AFFIX
 from electra_min.evaluation.audit import Answers, Gain, gain_in
 from electra_min.evaluation.intervals import is_above, is_below

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from torch import nn
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.pairs import Labels
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.tensors import hash_tensors, read_tensors, write_tensors

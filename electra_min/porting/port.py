@@ -7,7 +7,7 @@ from typing import Protocol, cast
 import torch
 from torch import Tensor, nn
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.pairs import Labels
 from electra_min.model.config import Config
 from electra_min.model.heads import FRESH_RTD_BIAS

@@ -6,9 +6,9 @@ from typing import Any, cast
 
 import torch
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json
 from data_prep.sources.pairs import NLI_TASKS
-from data_prep.sources.reading import Json
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.flags import C, FlagValues

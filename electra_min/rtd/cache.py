@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from data_prep.console import Progress
-from data_prep.sources.files import fingerprint, sha256, write_json, writing_in
-from data_prep.sources.reading import read_json
+from data_prep.files.console import Progress
+from data_prep.files.reading import read_json
+from data_prep.files.storage import fingerprint, sha256, write_json, writing_in
 
 T = TypeVar("T")
 

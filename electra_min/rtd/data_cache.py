@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from data_prep.console import say
 from data_prep.examples import Example, Tally
-from data_prep.sources.files import files_under, fingerprint, sha256, write_json, writing_in
+from data_prep.files.console import say
+from data_prep.files.storage import files_under, fingerprint, sha256, write_json, writing_in
 from data_prep.sources.rtd_files import (
     Manifest,
     manifest_path,

@@ -3,8 +3,8 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from data_prep.console import InputError
 from data_prep.examples import Counts, Example
+from data_prep.files.console import InputError
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.checkpoint.load import load_backbone

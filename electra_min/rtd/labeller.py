@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.pairs import NLI_TASKS, Pair, Texts, label_name
 from electra_min.checkpoint.load import load_backbone
 from electra_min.flags import MachineConfig

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.console import InputError
 from data_prep.examples import Counts
+from data_prep.files.console import InputError
 from data_prep.sampling import stable_hash
 from data_prep.sources.rtd_files import read_examples, read_manifest
 from electra_min.checkpoint.backbone import Backbone

@@ -9,10 +9,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from data_prep.console import Progress
 from data_prep.examples import Counts
-from data_prep.sources.files import atomic_path, fingerprint, sha256, write_json, writing_in
-from data_prep.sources.reading import read_json
+from data_prep.files.console import Progress
+from data_prep.files.reading import read_json
+from data_prep.files.storage import atomic_path, fingerprint, sha256, write_json, writing_in
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.processes import on_rank_zero, require_same
 from electra_min.rtd.cache import chunks, code_hash

@@ -8,7 +8,7 @@ from statistics import mean, stdev
 
 import numpy as np
 
-from data_prep.sources.reading import Json, read_json_rows
+from data_prep.files.reading import Json, read_json_rows
 from electra_min.evaluation.audit import Answers, Runs, gain_in
 from electra_min.studies.plan import Plan, Trial
 from electra_min.studies.steps import Step

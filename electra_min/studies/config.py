@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.flags import Flags, FlagValues, MachineConfig, flag
 from electra_min.studies.study_file import Settings

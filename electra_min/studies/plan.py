@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.files import fingerprint
+from data_prep.files.console import InputError
+from data_prep.files.storage import fingerprint
 from electra_min.flags import FlagValues, dashed
 from electra_min.studies.config import PAPERS, StudyConfig
 from electra_min.studies.steps import Step

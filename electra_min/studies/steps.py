@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from data_prep.console import InputError, say
-from data_prep.sources.files import files_under, fingerprint, write_json
-from data_prep.sources.reading import Json, read_json
+from data_prep.files.console import InputError, say
+from data_prep.files.reading import Json, read_json
+from data_prep.files.storage import files_under, fingerprint, write_json
 from data_prep.sources.rtd_files import manifest_path
 from electra_min.checkpoint import hub
 from electra_min.flags import FlagValues

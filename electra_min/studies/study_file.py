@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.reading import read_lines
+from data_prep.files.console import InputError
+from data_prep.files.reading import read_lines
 from electra_min.evaluation.audit import MEASURES
 from electra_min.evaluation.consistency import NEEDED
 from electra_min.evaluation.metrics import REGRESSION

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.console import T
+from data_prep.files.console import T
 from data_prep.sources.items import with_known_labels
 from data_prep.sources.pairs import Labels, Pair
 from electra_min.processes import rank_zero_first

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from data_prep.console import InputError, tracked
+from data_prep.files.console import InputError, tracked
 from data_prep.sources.items import Item
 from data_prep.sources.pairs import Pair
 from electra_min.tokenizers.base import Tokenizer

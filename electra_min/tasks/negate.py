@@ -9,12 +9,13 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from data_prep.console import InputError, say
-from data_prep.negated_pairs import NegationRow
+from data_prep.contrast.negated_pairs import NegationRow
+from data_prep.contrast.negation_rows import negation_rows
+from data_prep.files.console import InputError, say
+from data_prep.files.reading import Json
+from data_prep.files.storage import fingerprint
 from data_prep.negation.main_clause import analyse
-from data_prep.negation_rows import negation_rows
 from data_prep.sources.catalog import find_source
-from data_prep.sources.files import fingerprint
 from data_prep.sources.items import is_single
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import (
@@ -27,7 +28,6 @@ from data_prep.sources.pairs import (
     Pair,
     three_way_names,
 )
-from data_prep.sources.reading import Json
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import TaskData

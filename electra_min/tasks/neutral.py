@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from data_prep.sources.pairs import NEUTRAL, Pair
 
 

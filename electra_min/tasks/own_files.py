@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from data_prep.console import InputError, counted, say
+from data_prep.files.console import InputError, counted, say
 from data_prep.sampling import stable_hash
 from data_prep.sources.items import is_single
 from data_prep.sources.own_pairs import READ_AS_SENTENCES, PairReader

@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 from textwrap import indent
 
-from data_prep.sources.files import write_text
-from data_prep.sources.reading import read_json_rows
+from data_prep.files.reading import read_json_rows
+from data_prep.files.storage import write_text
 from electra_min.flags import dashed
 from electra_min.output import table
 from electra_min.training.config import TrainingConfig

@@ -12,7 +12,7 @@ from torch import nn
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
 
-from data_prep.console import InputError, tracked
+from data_prep.files.console import InputError, tracked
 from electra_min.flags import MachineConfig
 from electra_min.processes import on_rank_zero, require_same, world_size
 from electra_min.training import cpu

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 from electra_min.processes import gather, rank, world_size
 from electra_min.training.batching import Array, Rows
 from electra_min.training.devices import Hardware

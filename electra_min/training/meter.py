@@ -3,7 +3,7 @@
 import math
 from statistics import mean
 
-from data_prep.console import InputError, Progress, say
+from data_prep.files.console import InputError, Progress, say
 from electra_min import processes
 from electra_min.output import table
 from electra_min.training.batching import Array, Rows

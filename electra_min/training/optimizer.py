@@ -6,7 +6,7 @@ from collections import defaultdict
 import torch
 from torch import nn
 
-from data_prep.console import say
+from data_prep.files.console import say
 from electra_min.training.config import TrainingConfig
 
 BLOCK_NUMBER = re.compile(r"\b(?:blocks|layers?)\.(\d+)\.")  # Other encoders call a block a layer.

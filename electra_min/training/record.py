@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from data_prep.console import InputError
 from data_prep.examples import Counts
-from data_prep.sources.reading import Json, read_json
+from data_prep.files.console import InputError
+from data_prep.files.reading import Json, read_json
 from electra_min.flags import C, Flags, FlagValues
 from electra_min.output import Measures
 

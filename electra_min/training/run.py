@@ -10,9 +10,10 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from data_prep.console import InputError, say
 from data_prep.examples import Counts
-from data_prep.sources.files import (
+from data_prep.files.console import InputError, say
+from data_prep.files.reading import read_lines
+from data_prep.files.storage import (
     TEMPORARY_FILES,
     check_writable,
     claimed,
@@ -21,7 +22,6 @@ from data_prep.sources.files import (
     write_json,
     write_text,
 )
-from data_prep.sources.reading import read_lines
 from electra_min import __version__
 from electra_min.checkpoint.backbone import Pretrained
 from electra_min.checkpoint.tensors import hash_tensors

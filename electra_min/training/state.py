@@ -11,7 +11,7 @@ import torch
 from safetensors import safe_open
 from torch import nn
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
 from electra_min.checkpoint.tensors import Tensors, read_tensors, write_tensors
 from electra_min.training.record import RunResult, Scores
 

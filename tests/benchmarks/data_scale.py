@@ -19,8 +19,8 @@ import common
 import numpy as np
 
 from data_prep.background import BLOCK_TOKENS, BOOK_BLOCKS, WIKIPEDIA_BLOCKS
-from data_prep.console import say
 from data_prep.expanded_lama import PER_VARIANT
+from data_prep.files.console import say
 from data_prep.sources.catalog import locate
 from data_prep.sources.corpora import read_articles
 from electra_min import load_tokenizer

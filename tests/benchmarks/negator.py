@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-from data_prep.negated_pairs import tidy
+from data_prep.contrast.negated_pairs import tidy
 from data_prep.negation.negator import opposite
 from data_prep.negation.rule import negate
 from data_prep.negation.sentences import split_sentences

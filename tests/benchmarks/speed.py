@@ -20,7 +20,7 @@ import torch.nn.functional as F
 from contestants import BATCH, product, reference, serve
 from synthetic import synthetic_rows
 
-from data_prep.console import say
+from data_prep.files.console import say
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.models import save_model

@@ -16,8 +16,8 @@ import common
 import torch
 
 import electra_min
-from data_prep.negation_rows import negation_rows
-from data_prep.sources.files import write_json_rows
+from data_prep.contrast.negation_rows import negation_rows
+from data_prep.files.storage import write_json_rows
 from data_prep.sources.pairs import THREE_WAY
 from electra_min.checkpoint.generator import GeneratorFiles
 from electra_min.checkpoint.models import save_model

@@ -4,16 +4,16 @@ from random import Random
 
 import pytest
 
-from data_prep.balanced_contrasts import (
+from data_prep.contrast.balanced_contrasts import (
     breaking_word,
     build_contrast_rows,
     natural_sentences,
 )
-from data_prep.balanced_facts import build_balanced_facts
-from data_prep.console import InputError
+from data_prep.contrast.balanced_facts import build_balanced_facts
 from data_prep.contrast.split import unseen_words
 from data_prep.contrast.vocabulary import NOUN_OF
 from data_prep.examples import Example
+from data_prep.files.console import InputError
 from data_prep.negation.fact import Fact, Statement
 from data_prep.shortcut import measure_shortcut
 from data_prep.sources.catalog import SAMPLE_DIR

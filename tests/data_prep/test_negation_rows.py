@@ -4,9 +4,9 @@ from collections import Counter
 from random import Random
 
 from data_prep.contrast.constructions import FOR_TRAINING
+from data_prep.contrast.negated_pairs import negated_forms
+from data_prep.contrast.negation_rows import held_out_rows, negation_rows
 from data_prep.contrast.split import sets_of, unseen_words
-from data_prep.negated_pairs import negated_forms
-from data_prep.negation_rows import held_out_rows, negation_rows
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import CONTRADICTION as C
 from data_prep.sources.pairs import ENTAILMENT as E

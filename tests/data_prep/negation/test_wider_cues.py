@@ -1,7 +1,7 @@
 import pytest
 
+from data_prep.files.reading import read_json_rows
 from data_prep.negation.wider_cues import AFFIX, find_cues, has_cue, without_not
-from data_prep.sources.reading import read_json_rows
 
 CUES = """
     not NEVER isn’t Unusual unclear lack lacked rarely illegal impossible non-profit useless dislike

@@ -15,11 +15,11 @@ from urllib.request import HTTPRedirectHandler, OpenerDirector
 import pytest
 
 from data_prep import InputError
+from data_prep.files.storage import files_under
 from data_prep.sources import catalog
 from data_prep.sources import download as downloading
 from data_prep.sources.catalog import split_path
 from data_prep.sources.download import DownloadError, download
-from data_prep.sources.files import files_under
 
 
 def digest(body):

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from data_prep import InputError
+from data_prep.files.reading import read_json_rows
+from data_prep.files.tables import read_table
 from data_prep.sources.corpora import read_corpus
-from data_prep.sources.reading import read_json_rows
-from data_prep.sources.tables import read_table
 
 COLUMNS = {"text": ["text"], "label": ["label"]}
 RECORDS = [{"text": "It is not red.", "label": 0}, {"text": "It is blue.", "label": 1}]

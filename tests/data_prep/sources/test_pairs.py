@@ -7,7 +7,7 @@ import random
 import pytest
 
 from data_prep import InputError
-from data_prep.sources import reading
+from data_prep.files import reading
 from data_prep.sources.catalog import split_path
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, Pair, read_pairs

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from data_prep.sources.files import fingerprint, sha256
+from data_prep.files.storage import fingerprint, sha256
 from data_prep.sources.items import Item
 from data_prep.sources.pairs import Pair
 from electra_min.affirmative import quality, writers

@@ -16,12 +16,13 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import electra_min
-from data_prep import InputError, console
+from data_prep import InputError
+from data_prep.files import console
+from data_prep.files.storage import atomic_path, claimed, writing_in
 from data_prep.negation import sentences
 from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.corpora import read_corpus
-from data_prep.sources.files import atomic_path, claimed, writing_in
 from data_prep.sources.lama import read_relations
 from data_prep.sources.own_pairs import PairReader
 from electra_min.checkpoint import hub

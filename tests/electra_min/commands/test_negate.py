@@ -11,10 +11,10 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from data_prep import negation_rows as building
-from data_prep.negated_pairs import NegationRow
+from data_prep.contrast import negation_rows as building
+from data_prep.contrast.negated_pairs import NegationRow
+from data_prep.files.storage import files_under
 from data_prep.sources.catalog import SAMPLE_DIR
-from data_prep.sources.files import files_under
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Pair, matching_key, read_pairs
 from electra_min import load_classifier

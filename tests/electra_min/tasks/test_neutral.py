@@ -2,9 +2,9 @@ import pytest
 from safetensors.torch import load_file
 
 from data_prep import InputError
+from data_prep.files.reading import read_json_rows
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import Pair
-from data_prep.sources.reading import read_json_rows
 from electra_min.evaluation.sets import Case, ScoringSet, negated_set
 
 

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from data_prep import InputError
+from data_prep.files.reading import read_lines
+from data_prep.files.storage import files_under
 from data_prep.sources.corpora import read_articles, read_books
-from data_prep.sources.files import files_under
 from data_prep.sources.pairs import read_pairs
-from data_prep.sources.reading import read_lines
 from electra_min import load_tokenizer
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from data_prep.console import InputError, say
+from data_prep.files.console import InputError, say
 from data_prep.sources.json_tables import SAVE_BY_ROW, table_rows
 
 Json = dict[str, Any]  # This is a JSON object, as it is read or written.

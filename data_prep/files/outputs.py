@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.files import check_writable, sha256, write_text
+from data_prep.files.console import InputError
+from data_prep.files.storage import check_writable, sha256, write_text
 
 
 def check_replaceable(path: Path, *inputs: Path | None) -> None:

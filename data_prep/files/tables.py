@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from data_prep.console import InputError
-from data_prep.sources.json_tables import SAVE_BY_ROW
-from data_prep.sources.reading import (
+from data_prep.files.console import InputError
+from data_prep.files.reading import (
     BOM,
     Json,
     first_line,
@@ -16,6 +15,7 @@ from data_prep.sources.reading import (
     read_json_rows,
     read_lines,
 )
+from data_prep.sources.json_tables import SAVE_BY_ROW
 
 # Each column, with the names that it may have in a file. The best name is first.
 Columns = Mapping[str, Sequence[str]]

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from data_prep.console import InputError
+from data_prep.files.console import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 TEMPORARY_FILES = ".*.????????.tmp"  # `atomic_path` gives such names.

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
+from data_prep.contrast.negated_pairs import NegationRow, negated_forms, tidy
 from data_prep.contrast.split import SENTENCES_PER_SET, draw_sets, sentence_pools, unseen_words
-from data_prep.negated_pairs import NegationRow, negated_forms, tidy
 from data_prep.sources.pairs import Pair
 
 # Each part has this much text for each character of the user's, up to a limit that bounds the time.

@@ -14,6 +14,7 @@ from random import Random
 from data_prep.contrast.clauses import COMMON_WORDS
 from data_prep.contrast.split import SENTENCES_PER_SET, draw_sets, sentence_pools, unseen_words
 from data_prep.examples import Dropped, Example
+from data_prep.files.storage import fingerprint
 from data_prep.negation.alignment import replaced_spans
 from data_prep.negation.connectors import connect
 from data_prep.negation.fact import Span
@@ -23,7 +24,6 @@ from data_prep.sampling import Reservoir
 from data_prep.shortcut import cue_bag
 from data_prep.sources.catalog import split_path
 from data_prep.sources.corpora import read_corpus
-from data_prep.sources.files import fingerprint
 from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.pairs import ENTAILMENT, KindedPair, matching_key, read_pairs
 

@@ -1,0 +1,1 @@
+"""Any file: decoding, tables, writing and locks; and errors and progress on the terminal."""
