@@ -29,6 +29,7 @@ from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
 from electra_min.tokenizers.bpe import BYTES, BytePairs
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
+from tests.helpers import named, write_table
 
 
 @pytest.fixture(autouse=True)
@@ -339,3 +340,29 @@ def csv_file(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def tune(cli, tiny):
+    def tune(*flags, out="run", fails=False):
+        how = ("--model", tiny / "discriminator", "--max-steps", 2, "--precision", "fp32")
+        return cli("finetune", *how, "--out", out, *flags, fails=fails)
+
+    return tune
+
+
+@pytest.fixture
+def nli(tune):
+    """A model of NLI that has no run's record, as one from the hub."""
+    file = write_table("clean.csv", "premise,hypothesis,label", named())
+    tune("--train", file, "--dev", file, out="nli")
+    Path("nli/run.json").unlink()
+    return Path("nli")
+
+
+@pytest.fixture
+def score(cli):
+    def score(model, file, *flags):
+        return cli("evaluate", "--model", model, "--file", file, *flags)["sets"][Path(file).name]
+
+    return score

@@ -59,3 +59,9 @@ def test_spans_follow_their_words_and_names_keep_their_capital():
         connect(('"Go."', ()), ("Anna left.", ()), True, random.Random(0))[0]
         == '"Go." This means that Anna left.'
     )
+
+
+def test_cues_as_people_type_them():
+    for text in ("They dont like it.", "She cant go.", "It isn´t open.", "He DOESNT know."):
+        assert count_cues(text) == 1
+    assert count_cues("A scant and vacant front.") == 0

@@ -1,5 +1,6 @@
 import pytest
 
+from data_prep.negation import sentences
 from data_prep.negation.sentences import split_sentences
 
 CASES = [
@@ -27,3 +28,15 @@ def test_splits_joined_sentences(sentences: list[str]) -> None:
 def test_strips_whitespace() -> None:
     assert split_sentences("  It rains.\n  It pours. ") == ["It rains.", "It pours."]
     assert split_sentences(" \n") == []
+
+
+@pytest.mark.parametrize("unit", ["Dr. A. ", "A (b. ", "It is. so. ", "."])
+def test_splitting_reads_each_character_a_few_times(monkeypatch, unit):
+    read = []
+    count_brackets = sentences._open_brackets
+    monkeypatch.setattr(
+        sentences, "_open_brackets", lambda text: read.append(len(text)) or count_brackets(text)
+    )
+    text = (unit * 30_000).strip()
+    assert " ".join(sentences.split_sentences(text)) == text
+    assert sum(read) <= 3 * len(text)

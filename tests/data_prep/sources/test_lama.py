@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from data_prep import InputError
-from data_prep.sources.lama import is_negation, read_fact_rows, read_lama
+from data_prep.sources.lama import is_negation, read_fact_rows, read_lama, read_relations
 
 
 def write(path, *rows):
@@ -95,3 +95,17 @@ def test_the_real_facts(shared_data):
         fact.negated.text for fact in read_lama(shared_data / "format-samples" / "lama", Counter())
     ]
     assert sum(" did not break his arm " in text for text in official) == 1
+
+
+def test_a_relation_with_another_relations_negation_is_dropped(tmp_path):
+    templates = {
+        "P103": ("The native language of [X] is [Y] .", "[X] is not owned by [Y] ."),
+        "P190": ("[X] and [Y] are twin cities .", "The native language of [X] is not [Y] ."),
+        "P127": ("[X] is owned by [Y] .", "[X] is not owned by [Y] ."),
+    }
+    with (tmp_path / "relations.jsonl").open("w") as file:
+        for name, (template, negated) in templates.items():
+            row = {"relation": name, "template": template, "template_negated": negated}
+            print(json.dumps(row), file=file)
+            (tmp_path / f"{name}.jsonl").write_text('{"sub_label": "Bo", "obj_label": "Acme"}')
+    assert [name for name, _ in read_relations(tmp_path, Counter())] == ["P127"]

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 from urllib.request import OpenerDirector
 
 import pytest
@@ -158,3 +159,20 @@ def test_the_two_timeouts_are_the_users(local_hub, tiny, monkeypatch):
     monkeypatch.setattr(OpenerDirector, "open", open_and_note)
     hub.resolve("org/name")
     assert timeouts == {("HEAD", 31), ("GET", 32)}
+
+
+def test_a_missing_folder_gets_the_nearest_name(cli, local_hub):
+    for name in ("runs/lama-rte", "runs/base"):
+        Path(name).mkdir(parents=True)
+    message = cli("evaluate", "--model", "runs/lama-ret", "--task", "rte", fails=True)
+    assert "is missing" in message and "lama-rte" in message and "TOKEN" not in message
+
+
+@pytest.mark.parametrize("variable", ["HF_HOME", "HF_TOKEN_PATH"])
+def test_the_token_is_read_where_login_writes_it(local_hub, tiny, tmp_path, monkeypatch, variable):
+    (tmp_path / "token").write_text("secret\n")
+    monkeypatch.delenv("HF_TOKEN_PATH", raising=False)
+    monkeypatch.setenv(variable, str(tmp_path if variable == "HF_HOME" else tmp_path / "token"))
+    local_hub.publish("org/a", tiny / "discriminator")
+    hub.resolve("org/a")
+    assert {token for _, token in local_hub.requests} == {"Bearer secret"}

@@ -1,9 +1,11 @@
 """A cache's name follows all that decides its contents. Code is edited only in a copy."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
+from data_prep.files.storage import atomic_path, writing_in
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.rtd_files import read_examples
 from electra_min.checkpoint.generator import GeneratorFiles
@@ -87,3 +89,17 @@ def test_a_renamed_document_gives_new_data(tiny, tmp_path):
     (corpus / "notes.txt").rename(corpus / "notes.jsonl")  # Its name says how a file is read.
     first_row = next(read_examples(built_data(tiny, tmp_path, scale=1, corpus=corpus)))
     assert first_row.text == "Owls hunt."
+
+
+def test_the_next_run_removes_what_a_kill_left_in_the_cache(cli, tiny):
+    models = ("--model", tiny / "discriminator", "--generator", "frequency")
+    words = ("prepare", *models, "--data-dir", SAMPLE_DIR, "--cache-dir", "cache", "--scale", 1e-4)
+    Path("cache/data").mkdir(parents=True)
+    left = Path("cache/data/.background-0123.jsonl.0123abcd.tmp")
+    left.touch()
+    cli(*words)
+    assert not left.exists()
+    with writing_in(Path("cache/data")), atomic_path(Path("cache/data/other")) as in_use:
+        in_use.touch()
+        cli(*words)
+        assert in_use.exists()

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +15,8 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.affirmative.t5_hb import Rewriting
 from electra_min.model.heads import Classifier, Discriminator
 from electra_min.tasks import objectives
-from electra_min.training import devices, loop
+from electra_min.training import cpu, devices, loop
+from electra_min.training import run as run_module
 from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.inference import predict
@@ -144,3 +146,16 @@ def test_a_resumed_run_takes_the_precision_of_its_new_device_or_of_the_flag(
     assert precisions == [before, before, new, new]
     record = json.loads(Path("run/run.json").read_text())
     assert (record["precision"], record["earlier_precisions"]) == (new, [before])
+
+
+def test_fp16_training_is_refused_on_mps(tune, monkeypatch):
+    mps = Hardware(torch.device("mps"), "fp16", 512)
+    monkeypatch.setattr(run_module, "choose_hardware", lambda config: mps)
+    assert "On MPS" in tune("--task", "rte", fails=True)
+
+
+def test_on_mps_tokens_are_drawn_on_the_cpu():
+    on_mps = mock.MagicMock(is_cpu=False, is_mps=True, device="cpu")
+    on_mps.cpu.return_value = torch.tensor([[0.0, 1.0, 0.0]] * 50)
+    on_mps.__len__.return_value = 50
+    assert cpu.multinomial(on_mps).tolist() == [1] * 50
