@@ -11,8 +11,7 @@ import torch
 from data_prep.sources.items import is_single
 from data_prep.sources.pairs import Pair
 from electra_min.checkpoint.backbone import Loader
-from electra_min.checkpoint.load import load_backbone
-from electra_min.checkpoint.output_names import naming_outputs
+from electra_min.checkpoint.load import load_backbone, naming_outputs
 from electra_min.commands.checks import check_finetune_flags
 from electra_min.commands.command import Command
 from electra_min.commands.negate import negate

@@ -24,13 +24,13 @@ def load_model(name: ModelName) -> nn.Module:
 
 def load_tokenizer(name: ModelName) -> Tokenizer:
     """The tokenizer of a hub name or a folder."""
-    from electra_min.affirmative import spiece_files, t5_files
+    from electra_min.affirmative import t5_files, t5_tokenizer
 
     try:
         return vocabulary.load_tokenizer(name)
     except UnknownLayoutError as error:
         path = hub.resolve(name, hub.VOCABULARY)
         config = path.with_name("config.json")  # XLM-R has T5's kind of pieces, but other ids.
-        if spiece_files.holds_one(path) and (not config.exists() or t5_files.is_t5(config)):
-            return spiece_files.load(path)
+        if t5_tokenizer.holds_one(path) and (not config.exists() or t5_files.is_t5(config)):
+            return t5_tokenizer.load(path)
         return load_adapter(name, error).tokenizer

@@ -15,7 +15,7 @@ import torch
 from data_prep.files.storage import files_under
 from data_prep.sources import download
 from data_prep.sources.catalog import SAMPLE_DIR
-from electra_min.affirmative import spiece_files
+from electra_min.affirmative import t5_tokenizer
 from electra_min.affirmative.t5 import END, T5, T5Config
 from electra_min.affirmative.t5_files import save_t5
 from electra_min.affirmative.t5_tokenizer import SentencePiece
@@ -185,7 +185,7 @@ def tiny_t5(tmp_path_factory, make_t5, spiece):
     folder, model = tmp_path_factory.mktemp("t5"), make_t5()
     model.head.weight.data[[not piece.strip("▁").isalpha() for piece in spiece.pieces]] = 0
     save_t5(model, folder)
-    spiece_files.save(spiece, folder, 512)
+    t5_tokenizer.save(spiece, folder, 512)
     return folder
 
 

@@ -10,7 +10,7 @@ from torch import nn
 from data_prep.files.console import InputError
 from data_prep.files.reading import read_json
 from data_prep.files.storage import fingerprint, write_json
-from electra_min.affirmative import spiece_files
+from electra_min.affirmative import t5_tokenizer
 from electra_min.affirmative.t5 import END, PAD, T5, T5Config
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import Pretrained
@@ -34,7 +34,7 @@ class T5Checkpoint(Pretrained):
     def __init__(self, name: str) -> None:
         self.name = name
         config = read_t5_config(hub.resolve(name, hub.CONFIG))
-        self.tokenizer = spiece_files.load(hub.resolve(name, hub.VOCABULARY))
+        self.tokenizer = t5_tokenizer.load(hub.resolve(name, hub.VOCABULARY))
         pieces = len(self.tokenizer.pieces)
         if pieces > config.vocab_size:
             raise InputError(f"{name} has {pieces} pieces, but embeddings for {config.vocab_size}.")
@@ -45,7 +45,7 @@ class T5Checkpoint(Pretrained):
 
     def save(self, model: nn.Module, folder: Path) -> None:
         assert isinstance(model, T5)
-        spiece_files.save(self.tokenizer, folder, PRETRAINING_LENGTH)
+        t5_tokenizer.save(self.tokenizer, folder, PRETRAINING_LENGTH)
         save_t5(model, folder)
 
 

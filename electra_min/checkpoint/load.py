@@ -1,17 +1,29 @@
-"""The `Backbone` for a model's name: our own encoder if it has the layout, else the adapter."""
+"""Load what --model and --generator name, and give names to outputs that have none."""
 
 import importlib.util
 import os
+from collections.abc import Sequence
 
 from data_prep.files.console import InputError
-from electra_min.checkpoint.backbone import Backbone
+from data_prep.sources.download import DownloadError
+from data_prep.sources.own_pairs import UNNAMED, PairReader, split_at_commas
+from data_prep.sources.pairs import label_name
+from electra_min.checkpoint import hub
+from electra_min.checkpoint.backbone import Backbone, Loader
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.hub import ModelName
 from electra_min.checkpoint.models import Checkpoint
+from electra_min.checkpoint.vocabulary import MissingPiecesError, load_tokenizer, vocabulary_hash
+from electra_min.flags import OutputFlags
+from electra_min.model.heads import Generator
 from electra_min.processes import rank_zero_first
+from electra_min.tokenizers.wordpiece import WordPiece
+
+FREQUENCY = "frequency"  # This generator has no model, and uses the discriminator's vocabulary.
 
 
 def load_backbone(name: str) -> Backbone:
+    """Our own encoder if it has the model's layout, and else the adapter."""
     with rank_zero_first():
         try:
             return Checkpoint(name).with_tokenizer()
@@ -28,3 +40,73 @@ def load_adapter(name: ModelName, cause: UnknownLayoutError) -> Backbone:
     from electra_min.checkpoint.adapter import Adapter
 
     return Adapter(os.path.expanduser(name))
+
+
+def name_outputs(backbones: Sequence[Backbone], flags: OutputFlags) -> None:
+    """Name those that have no names. If all have, --model-labels renames the first model's."""
+    unnamed = []
+    for backbone in backbones:
+        if backbone.labels and all(label.startswith(UNNAMED) for label in backbone.labels):
+            unnamed.append(backbone)
+    if flags.model_labels is not None:
+        for backbone in unnamed or backbones[:1]:
+            _rename(backbone, split_at_commas(flags.model_labels))
+        return
+    # Otherwise we take an output's number to mean what --labels says of that number in a file.
+    names = PairReader(None, flags.labels).label_names
+    for backbone in unnamed:
+        numbers = [label.removeprefix(UNNAMED) for label in backbone.labels]
+        if names.keys() & numbers:
+            _rename(backbone, list(map(names.get, numbers, backbone.written_labels)))
+
+
+def naming_outputs(load: Loader, model: str, flags: OutputFlags) -> Loader:
+    """A loader that names the outputs of `model`, and of no run that is made from it."""
+
+    def load_and_name(name: str) -> Backbone:
+        backbone = load(name)
+        if name == model:
+            name_outputs([backbone], flags)
+        return backbone
+
+    return load_and_name
+
+
+def _rename(backbone: Backbone, names: Sequence[str]) -> None:
+    labels = tuple(map(label_name, names))
+    if len(labels) != len(backbone.labels) or len(set(labels) - {""}) != len(labels):
+        raise InputError(
+            f"{backbone.name} has {len(backbone.labels)} outputs that are labels, and each needs a "
+            f"name of its own, which {','.join(names)} does not give. See --model-labels."
+        )
+    backbone.labels = labels
+    backbone.written_labels = tuple(names)
+
+
+class GeneratorFiles:
+    """The tokenizer and the hashes of --generator. Its weights are loaded only if needed."""
+
+    def __init__(self, name: str, discriminator: str) -> None:
+        self.name = name
+        owner = discriminator if name == FREQUENCY else name
+        try:
+            tokenizer = load_tokenizer(owner)
+        except (UnknownLayoutError, MissingPiecesError):
+            tokenizer = None
+        except DownloadError as error:
+            flag = "--model" if name == FREQUENCY else "--generator"
+            raise DownloadError(f"For {flag}: {error}", error.status) from error
+        # A piece of byte-level BPE can be half a character, which no RTD file could hold.
+        if not isinstance(tokenizer, WordPiece):
+            raise InputError(
+                f"--generator {name} needs WordPieces with BERT's special tokens, and {owner} has "
+                "none. Name a BERT or ELECTRA --generator, such as google-bert/bert-base-uncased."
+            )
+        self.tokenizer = tokenizer
+        weights = FREQUENCY if name == FREQUENCY else hub.weights_hash(name)
+        self.hashes = {"weights_sha256": weights, "vocabulary_sha256": vocabulary_hash(tokenizer)}
+
+    def load(self, max_length: int) -> Generator:
+        checkpoint = Checkpoint(self.name).with_tokenizer()
+        checkpoint.check_length(max_length)
+        return checkpoint.generator()

@@ -19,8 +19,7 @@ from data_prep.files.reading import filled, read_lines
 from data_prep.files.storage import write_json_rows
 from data_prep.files.tables import is_json
 from data_prep.sources.items import filled_rows, negated_in, negated_sentences
-from electra_min.affirmative.judge import Control, load_judge, verdict
-from electra_min.affirmative.quality import describe
+from electra_min.affirmative.quality import Control, describe, load_judge, verdict
 from electra_min.affirmative.runner import refuse_fp16
 from electra_min.affirmative.writers import T5Writer
 from electra_min.commands import missing

@@ -16,7 +16,7 @@ from data_prep.files.storage import files_under, new_folder
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.download import DownloadError
 from electra_min.checkpoint import hub
-from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.checkpoint.load import FREQUENCY
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands import inspect, inspect_view

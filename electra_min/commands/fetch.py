@@ -11,7 +11,7 @@ from pathlib import Path
 from data_prep.files.console import InputError, say
 from data_prep.sources.catalog import ARCHIVES, FOLDERS, PAPER_SOURCES, locate
 from electra_min.checkpoint import hub
-from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.checkpoint.load import FREQUENCY
 from electra_min.commands.command import Command
 from electra_min.flags import COMPUTING, flag
 from electra_min.processes import require_one_process

@@ -24,8 +24,7 @@ from data_prep.negation.inference import as_inference
 from data_prep.negation.negator import opposite
 from data_prep.sources.pairs import Pair
 from electra_min.checkpoint.backbone import Backbone, NoLabelsError
-from electra_min.checkpoint.load import load_backbone
-from electra_min.checkpoint.output_names import name_outputs
+from electra_min.checkpoint.load import load_backbone, name_outputs
 from electra_min.commands.checks import check_has_head, check_pair_flags
 from electra_min.commands.command import Command
 from electra_min.commands.inspect_view import Answer, InspectedPair, Inspection, Sentence, show

@@ -19,7 +19,7 @@ from data_prep.files.outputs import check_replaceable
 from data_prep.files.storage import claimed
 from data_prep.sources.catalog import locate
 from electra_min.checkpoint import hub
-from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.checkpoint.load import FREQUENCY
 from electra_min.commands.checks import (
     check_data_flags,
     check_evaluate_flags,

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from data_prep.files.console import InputError
 from data_prep.negation.wider_cues import without_not
-from electra_min.affirmative.judge import Control, load_judge, verdict
-from electra_min.affirmative.quality import chrf, describe
+from electra_min.affirmative.quality import Control, chrf, describe, load_judge, verdict
 from electra_min.affirmative.runner import refuse_fp16
 from electra_min.affirmative.t5_hb import train_t5_hb
 from electra_min.affirmative.writers import T5Writer

@@ -8,7 +8,7 @@ from data_prep.sources import cd_sco
 from electra_min.commands.checks import check_pair_flags, refuse_verdict_flags
 from electra_min.commands.command import Command
 from electra_min.evaluation.config import EvaluateConfig
-from electra_min.evaluation.cues import score_taggers
+from electra_min.evaluation.detection import score_taggers
 from electra_min.output import table
 from electra_min.processes import on_rank_zero
 from electra_min.training.record import Scores

@@ -7,10 +7,22 @@ A gold label of -1 is an answer that the model cannot give. It counts as wrong i
 balanced accuracy, macro F1 and MCC leave it out.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from electra_min.output import Measures
 from electra_min.training.batching import Array
+
+# CondaQA asks each question of a passage, which is edit 0, and of three edits of it. A model is
+# consistent on a question if it is right under all of these edits.
+NEEDED = {
+    "consistency": {0, 1, 2, 3},
+    "paraphrase_consistency": {0, 1},
+    "scope_consistency": {0, 2},
+    "affirmative_consistency": {0, 3},
+}
 
 
 def accuracy(gold: Array, predicted: Array, weights: Array) -> Array:
@@ -158,3 +170,19 @@ def _mean(values: Array, weights: Array) -> Array:
 def _ratio(top: Array, bottom: Array) -> Array:
     """It is 0 where the bottom is."""
     return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom != 0))
+
+
+def consistencies(edits: Sequence[tuple[str, str, int]], right: Iterable[bool]) -> Measures:
+    """A group is a passage and a question with all four edits (Ravichander et al. 2022)."""
+    asked = defaultdict(set)
+    wrong = defaultdict(set)
+    for (passage, question, edit), is_right in zip(edits, right, strict=True):
+        asked[passage, question].add(edit)
+        if not is_right:
+            wrong[passage, question].add(edit)
+    groups = [group for group in asked if asked[group] == NEEDED["consistency"]]
+    scores: dict[str, float | None] = {"groups": len(groups)}
+    for name, needed in NEEDED.items():
+        consistent = sum(needed.isdisjoint(wrong[group]) for group in groups)
+        scores[name] = consistent / len(groups) if groups else None
+    return scores

@@ -9,8 +9,8 @@ from data_prep.examples import Counts
 from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import Triplet
 from electra_min.evaluation.audit import Answers, Gains, gains, gains_without_shift
-from electra_min.evaluation.consistency import consistencies
 from electra_min.evaluation.intervals import Interval
+from electra_min.evaluation.metrics import consistencies
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.evaluation.verdict import Verdict, judge
 from electra_min.output import Measures, inline

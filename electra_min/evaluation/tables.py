@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from electra_min.evaluation.consistency import NEEDED
 from electra_min.evaluation.intervals import Interval
+from electra_min.evaluation.metrics import NEEDED
 from electra_min.evaluation.scores import ModelScores, SetScores
 from electra_min.evaluation.seeds import SeedGroup
 from electra_min.output import Column, Format, Measures, Table, number, per_cent

@@ -9,12 +9,11 @@ import torch
 from data_prep.files.console import InputError
 from data_prep.files.reading import Json
 from data_prep.sources.pairs import NLI_TASKS
-from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.checkpoint.load import FREQUENCY
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.flags import C, FlagValues
 from electra_min.output import to_json
-from electra_min.porting.backbone import PortBackbone
-from electra_min.porting.port import PairClassifier, Port
+from electra_min.porting.port import PairClassifier, Port, PortBackbone
 from electra_min.processes import require_one_process
 from electra_min.rtd.config import PretrainConfig
 from electra_min.script_loader import load_script

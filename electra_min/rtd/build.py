@@ -30,7 +30,7 @@ from data_prep.sources.lama import read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
 from data_prep.sources.own_facts import read_facts
 from data_prep.sources.pairs import NLI_TASKS, read_pairs
-from electra_min.checkpoint.generator import GeneratorFiles
+from electra_min.checkpoint.load import GeneratorFiles
 from electra_min.processes import on_rank_zero
 from electra_min.rtd.balanced import balanced_recipe
 from electra_min.rtd.config import DataConfig

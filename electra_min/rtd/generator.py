@@ -7,7 +7,7 @@ import torch
 
 from data_prep.examples import Sample
 from data_prep.sampling import stable_hash
-from electra_min.checkpoint.generator import FREQUENCY, GeneratorFiles
+from electra_min.checkpoint.load import FREQUENCY, GeneratorFiles
 from electra_min.flags import MachineConfig
 from electra_min.model.heads import Generator
 from electra_min.rtd.cache import cached_chunks, code_hash

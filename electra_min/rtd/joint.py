@@ -6,8 +6,7 @@ from torch import Tensor, nn
 from data_prep.examples import Counts, Example
 from data_prep.files.console import InputError
 from electra_min.checkpoint.backbone import Backbone
-from electra_min.checkpoint.generator import FREQUENCY
-from electra_min.checkpoint.load import load_backbone
+from electra_min.checkpoint.load import FREQUENCY, load_backbone
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.model.heads import Generator, Model
 from electra_min.rtd.config import PretrainConfig

@@ -8,8 +8,7 @@ from pathlib import Path
 from data_prep.files.console import InputError
 from data_prep.files.reading import read_lines
 from electra_min.evaluation.audit import MEASURES
-from electra_min.evaluation.consistency import NEEDED
-from electra_min.evaluation.metrics import REGRESSION
+from electra_min.evaluation.metrics import NEEDED, REGRESSION
 
 SHIPPED = Path(__file__).with_name("files")
 HEADING = re.compile(r"\[(preset|task|arm) +(\S.*?) *\]")

@@ -19,7 +19,7 @@ import electra_min
 from data_prep.contrast.negation_rows import negation_rows
 from data_prep.files.storage import write_json_rows
 from data_prep.sources.pairs import THREE_WAY
-from electra_min.checkpoint.generator import GeneratorFiles
+from electra_min.checkpoint.load import GeneratorFiles
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands.main import run_command

@@ -6,7 +6,7 @@ from data_prep.sources.items import Item
 from data_prep.sources.pairs import Pair
 from electra_min.affirmative import quality, writers
 from electra_min.affirmative.interpretations import Interpreter
-from electra_min.affirmative.judge import Judge, verdict
+from electra_min.affirmative.quality import Judge, verdict
 from electra_min.affirmative.writers import FileWriter, T5Writer, choose, prompted
 from electra_min.flags import AffirmFlags, JudgeFlags, MachineConfig
 

@@ -4,7 +4,7 @@ import pytest
 
 from data_prep import InputError
 from electra_min import load_tokenizer
-from electra_min.affirmative import spiece_files
+from electra_min.affirmative import t5_tokenizer
 
 TEXTS = [
     "The Oslo–Bergen line isn’t open.",
@@ -37,7 +37,7 @@ def test_ids_equal_those_of_transformers_from_either_file(
 
 def test_transformers_reads_what_is_saved(transformers, served, tmp_path):
     ours = load_tokenizer(served("google/flan-t5-small"))
-    spiece_files.save(ours, tmp_path, 512)
+    t5_tokenizer.save(ours, tmp_path, 512)
     assert (
         transformers.AutoTokenizer.from_pretrained(tmp_path)(TEXTS[0]).input_ids
         == ours.encode(TEXTS[0]).ids

@@ -8,8 +8,7 @@ from torch import nn
 
 from data_prep import InputError
 from electra_min import porting
-from electra_min.porting.backbone import PortBackbone
-from electra_min.porting.port import PairClassifier
+from electra_min.porting.port import PairClassifier, PortBackbone
 
 WORDS = "[PAD] [CLS] [SEP] the man is not in house here".split()
 

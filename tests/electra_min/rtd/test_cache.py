@@ -8,7 +8,7 @@ import pytest
 from data_prep.files.storage import atomic_path, writing_in
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.rtd_files import read_examples
-from electra_min.checkpoint.generator import GeneratorFiles
+from electra_min.checkpoint.load import GeneratorFiles
 from electra_min.flags import MachineConfig
 from electra_min.rtd import cache
 from electra_min.rtd.build import build_rtd_data

@@ -9,7 +9,7 @@ from data_prep import InputError
 from data_prep.examples import Example
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import Pair, read_pairs
-from electra_min.checkpoint.generator import GeneratorFiles
+from electra_min.checkpoint.load import GeneratorFiles
 from electra_min.flags import MachineConfig
 from electra_min.rtd.generator import FrozenGenerator
 from electra_min.rtd.masking import banned_ids, mask_tokens, sample_tokens

@@ -10,8 +10,7 @@ from data_prep.sources.afin import untokenized
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.condaqa import counterpart
 from data_prep.sources.items import negated_sentences
-from electra_min.evaluation.consistency import consistencies
-from electra_min.evaluation.metrics import classification_scores, regression_scores
+from electra_min.evaluation.metrics import classification_scores, consistencies, regression_scores
 from electra_min.tasks.table import TASKS
 
 
