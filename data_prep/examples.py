@@ -1,11 +1,10 @@
-"""One row of data for replaced token detection (RTD): a text, and which of its words are false."""
+"""The data of replaced token detection (RTD): facts, and rows of text with false words marked."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from data_prep.negation.fact import Span
-
+Span = tuple[int, int]  # The start and the end of some characters, as in text[start:end].
 Counts = dict[str, int]  # How many there are of each name.
 Dropped = Counter[str]  # How many rows were left out, by reason.
 # Here a "sample" is not a row, but one substitution by the generator: the start and end of a token
@@ -14,6 +13,33 @@ Sample = tuple[int, int, str]
 # The code that builds a data set sees the generator as a function. It takes texts and their number,
 # and gives each text's samples.
 Corrupt = Callable[[Iterable[str], int], Iterable[list[Sample]]]
+
+
+def overlap(first: Span, second: Span) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    answer: Span  # In "Owls hunt mice", the answer is "mice".
+
+    @property
+    def word(self) -> str:
+        return self.text[slice(*self.answer)]
+
+    def with_answer(self, word: str) -> "Statement":
+        start, end = self.answer
+        text = self.text[:start] + word + self.text[end:]
+        return Statement(text, (start, start + len(word)))
+
+
+@dataclass(frozen=True)
+class Fact:
+    """As in LAMA's "Owls hunt [MASK].", "Owls do not hunt [MASK]." and "mice" (section 3.3)."""
+
+    affirmative: Statement
+    negated: Statement
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,20 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from typing import Any
 
-from data_prep.examples import Corrupt, Dropped, Example
+from data_prep.examples import Corrupt, Dropped, Example, Fact, Statement
 from data_prep.files.console import InputError
 from data_prep.files.storage import fingerprint
 from data_prep.negation.connectors import Labelled, connect
 from data_prep.negation.cues import count_cues
-from data_prep.negation.fact import Fact, Statement
-from data_prep.negation.rule import negate
-from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
-from data_prep.sources.corpora import Document
 
 PER_VARIANT = 20_000
 GENERATOR_VARIANT = "standard-3"  # It is the affirmative sentence, corrupted by the generator.
-UNSURE = "sentence that the rule is unsure of"  # It is a reason to drop one.
 
 GroupedFact = tuple[Fact, str]  # The string is the `Example.group` of all the fact's rows.
 
@@ -67,18 +62,6 @@ def group_by_fact(facts: Iterable[Fact]) -> Iterator[GroupedFact]:
 
 def group_of(fact: Fact) -> str:
     return f"fact:{fingerprint(fact.affirmative.text)[:12]}"
-
-
-def wikipedia_facts(articles: Iterable[Document], dropped: Dropped) -> Iterator[GroupedFact]:
-    """Sentences negated by rule. Each is grouped with its article, as the background is."""
-    for article in articles:
-        for paragraph in article.paragraphs:
-            for sentence in split_sentences(paragraph):
-                fact = negate(sentence) if sentence.endswith(".") else None  # It may be cut off.
-                if fact:
-                    yield fact, f"wikipedia:{article.name}"
-                else:
-                    dropped[UNSURE] += 1
 
 
 def choose_facts(

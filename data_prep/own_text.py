@@ -13,9 +13,9 @@ from data_prep.background import (
     with_passage_size,
 )
 from data_prep.examples import Corrupt, Dropped, Example, Tally
-from data_prep.expanded_lama import UNSURE, GroupedFact
+from data_prep.expanded_lama import GroupedFact
 from data_prep.files.console import InputError
-from data_prep.negation.rule import negate
+from data_prep.negation.rule import UNSURE, negate
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir
 from data_prep.sources.corpora import Document

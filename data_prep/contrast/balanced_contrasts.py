@@ -13,11 +13,10 @@ from random import Random
 
 from data_prep.contrast.clauses import COMMON_WORDS
 from data_prep.contrast.split import SENTENCES_PER_SET, draw_sets, sentence_pools, unseen_words
-from data_prep.examples import Dropped, Example
+from data_prep.examples import Dropped, Example, Span
 from data_prep.files.storage import fingerprint
 from data_prep.negation.alignment import replaced_spans
 from data_prep.negation.connectors import connect
-from data_prep.negation.fact import Span
 from data_prep.negation.lexicon import uncapitalize
 from data_prep.negation.sentences import split_sentences
 from data_prep.sampling import Reservoir

@@ -12,10 +12,9 @@ from itertools import chain, islice, zip_longest
 from random import Random
 from typing import TypeVar
 
-from data_prep.examples import Dropped, Example
+from data_prep.examples import Dropped, Example, Fact
 from data_prep.expanded_lama import group_of
 from data_prep.files.console import InputError
-from data_prep.negation.fact import Fact
 from data_prep.sampling import stable_hash
 
 # A model can tell a true sentence from a false one only if it knows the fact. So we take few facts,

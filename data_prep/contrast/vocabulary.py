@@ -6,8 +6,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from data_prep.negation.lexicon import inflect
-from data_prep.negation.word_lists import read_lists
+from data_prep.negation.lexicon import inflect, read_lists
 
 FOLDER = Path(__file__).with_name("words")
 PHRASES = read_lists("phrases.txt", FOLDER)

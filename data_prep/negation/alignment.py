@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from data_prep.negation.fact import Span
+from data_prep.examples import Span
 
 LOOKAHEAD = 4  # The paper calls it k.
 _WITHOUT_OUTER_PUNCTUATION = re.compile(r"[^\W_](.*[^\W_])?")

@@ -3,7 +3,7 @@
 import random
 import re
 
-from data_prep.negation.fact import Span
+from data_prep.examples import Span
 
 Labelled = tuple[str, tuple[Span, ...]]  # A text, and the spans in it that count as replaced.
 
@@ -55,3 +55,15 @@ def connect_with(connector: str, first: Labelled, second: Labelled) -> Labelled:
         right = right[0].lower() + right[1:]
     moved_spans = [(start + len(left), end + len(left)) for start, end in right_spans]
     return left + right, (*left_spans, *moved_spans)
+
+
+def as_inference(premise: str, hypothesis: str) -> tuple[str, int]:
+    """The text "PREMISE. Therefore, HYPOTHESIS.", which is how a discriminator reads a pair.
+
+    The number says where the hypothesis starts in it.
+    """
+    text, _ = connect_with("therefore", (premise, ()), (hypothesis, ()))
+    start = len(text) - len(hypothesis)
+    if not ENDS_A_SENTENCE.search(text):
+        text += "."
+    return text, start

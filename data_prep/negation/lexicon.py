@@ -1,11 +1,112 @@
-"""Guess a word's part of speech, from the lists in `words/classes.txt` and from its ending."""
+"""English words: split a text into them, and guess each one's part of speech.
+
+A guess rests on the lists in `words/classes.txt`, and on the word's ending.
+"""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from pathlib import Path
 from types import SimpleNamespace
 
-from data_prep.negation.tokens import Word
-from data_prep.negation.word_lists import as_mapping, read_lists
+FOLDER = Path(__file__).with_name("words")
+
+# A hyphen or an apostrophe inside a word does not split it, but a contracted verb or "not" is a
+# word of its own. "'s" is a verb only after a pronoun: "the dog's" may be a possessive.
+_WORD = re.compile(
+    r"""(?x)
+    \w+(?=n't\b) | \b[Cc]an(?=not\b) | \w+(?='(?:ve|d|ll|re|m)\b)
+    | \b(?i:he|she|it|that|there)(?='s\b) | (?<=\w)'(?:s|ve|d|ll|re|m)\b
+    | \w+(?:[-']\w+)* | \S
+    """
+)
+# "'s" may also be "has", and "'d" may be "had" or "would".
+_IN_FULL = {
+    "n't": "not",
+    "'s": "is",
+    "'re": "are",
+    "'m": "am",
+    "'ve": "have",
+    "'ll": "will",
+    "'d": "would",
+}
+_BEFORE_NT = {"ca": "can", "wo": "will"}
+
+
+class Word(str):
+    """A word or a punctuation mark. It is a string, so `word.after == "not"` works."""
+
+    __slots__ = ("after", "before", "end", "start", "written")
+    written: str  # This is the word before it was spelled in full: "n't" for "not".
+    start: int  # These are character offsets, and the end is excluded.
+    end: int
+    before: "Word"
+    after: "Word"
+
+    @property
+    def is_contracted(self) -> bool:
+        return self.written.startswith("'")
+
+    @property
+    def is_number(self) -> bool:
+        return self.lstrip("_")[:1].isdigit()
+
+    @property
+    def next_three(self) -> tuple["Word", ...]:
+        return self.after, self.after.after, self.after.after.after
+
+
+def split_words(text: str) -> list[Word]:
+    """The words in order, spelled in full: "can't" gives "can" and "not".
+
+    An extra "." lies before the first word and after the last, so every word has two neighbors.
+    """
+    text = text.replace("’", "'")
+    boundary = Word(".")
+    boundary.written = ""
+    boundary.start = len(text)
+    boundary.before = boundary.after = boundary
+    words: list[Word] = []
+    previous = boundary
+    for match in _WORD.finditer(text):
+        spellings = _BEFORE_NT if text.startswith("n't", match.end()) else _IN_FULL
+        word = Word(spellings.get(match[0], match[0]))
+        word.written = match[0]
+        word.start, word.end = match.span()
+        word.before = previous
+        word.after = boundary
+        if words:
+            previous.after = word
+        previous = word
+        words.append(word)
+    return words
+
+
+def read_lists(file_name: str, folder: Path = FOLDER) -> dict[str, list[str]]:
+    """The file's lists of words by name, in the order of the file.
+
+    A list starts with its name and " = ", and may go on over more lines. An entry "+name" stands
+    for all the words of an earlier list, and "_" for a space. A comment starts with "#".
+    """
+    lists: dict[str, list[str]] = {}
+    text = (folder / file_name).read_text(encoding="utf-8")
+    for line in text.splitlines():
+        if line.startswith("#"):
+            continue
+        if " = " in line:
+            name, line = line.split(" = ")
+            lists[name] = []
+        for entry in line.split():
+            if entry.startswith("+"):
+                lists[name] += lists[entry[1:]]
+            else:
+                lists[name].append(entry.replace("_", " "))
+    return lists
+
+
+def as_mapping(entries: Iterable[str]) -> dict[str, str]:
+    """A list whose entries look like "went/go", as a dictionary."""
+    return dict(entry.split("/") for entry in entries)
+
 
 WORDS = SimpleNamespace()  # It has each list as a set, under the list's name.
 for _name, _words in read_lists("classes.txt").items():

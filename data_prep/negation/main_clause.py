@@ -20,17 +20,18 @@ from data_prep.negation.lexicon import (
     SELDOM_NOUNS,
     THIRD_PERSON,
     WORDS,
+    Word,
     base_of,
     is_adverb,
     is_base,
     is_gerund,
     is_participle,
     may_be_plural,
+    split_words,
     uncapitalize,
     word_after,
     word_before,
 )
-from data_prep.negation.tokens import Word, split_words
 
 # A longer text has more room for a clause that is misread. The limit also bounds the work.
 MAX_CHARACTERS = 300

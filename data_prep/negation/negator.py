@@ -13,6 +13,8 @@ from data_prep.negation.lexicon import (
     PAST,
     THIRD_PERSON,
     WORDS,
+    Word,
+    as_mapping,
     base_of,
     is_adverb,
     is_gerund,
@@ -22,8 +24,6 @@ from data_prep.negation.lexicon import (
     word_after,
 )
 from data_prep.negation.main_clause import MainClause, analyse
-from data_prep.negation.tokens import Word
-from data_prep.negation.word_lists import as_mapping
 
 CONTRACTED = 0.3  # This share of the rows to train on has "n't" for "not".
 

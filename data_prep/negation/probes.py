@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from data_prep.negation.word_lists import read_lists
+from data_prep.negation.lexicon import read_lists
 from data_prep.sources.pairs import Pair
 
 TEMPLATES = Path(__file__).with_suffix(".tsv")

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from data_prep.negation.cues import CUE
-from data_prep.negation.word_lists import read_lists
+from data_prep.negation.lexicon import read_lists
 
 AFFIX = "an affix"  # The words with a negative affix are too many to tell apart, and share a name.
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from data_prep.examples import Span
 from data_prep.files.console import InputError
 from data_prep.files.reading import read_lines
-from data_prep.negation.fact import Span
 
 NAME = "cd-sco"
 TOKEN_COLUMN = 3

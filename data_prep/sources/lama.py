@@ -7,11 +7,10 @@ import re
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
-from data_prep.examples import Dropped
+from data_prep.examples import Dropped, Fact, Statement
 from data_prep.files.console import InputError
 from data_prep.files.reading import Json, read_json, read_json_rows
 from data_prep.negation.cues import count_cues
-from data_prep.negation.fact import Fact, Statement
 from data_prep.sources.catalog import find_file, require_file
 
 MASK = "[MASK]"

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from data_prep.examples import Dropped
+from data_prep.examples import Dropped, Fact
 from data_prep.files.console import InputError
 from data_prep.files.tables import COLUMNS, first_json_row
 from data_prep.negation.cues import count_cues
-from data_prep.negation.fact import Fact
 from data_prep.sources.items import filled_rows
 from data_prep.sources.lama import MASK, masked_fact, read_fact_rows
 

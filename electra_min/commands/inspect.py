@@ -17,10 +17,10 @@ from pathlib import Path
 
 from torch import Tensor
 
+from data_prep.examples import overlap
 from data_prep.files.console import InputError
 from data_prep.files.reading import filled, read_lines
-from data_prep.negation.fact import overlap
-from data_prep.negation.inference import as_inference
+from data_prep.negation.connectors import as_inference
 from data_prep.negation.negator import opposite
 from data_prep.sources.pairs import Pair
 from electra_min.checkpoint.backbone import Backbone, NoLabelsError

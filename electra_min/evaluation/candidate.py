@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from data_prep.files.console import InputError
-from data_prep.negation.inference import as_inference
+from data_prep.negation.connectors import as_inference
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, three_way_names

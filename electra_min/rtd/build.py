@@ -19,9 +19,9 @@ from data_prep.expanded_lama import (
     choose_facts,
     chosen_variants,
     group_by_fact,
-    wikipedia_facts,
 )
 from data_prep.expanded_nli import build_expanded_nli
+from data_prep.negation.rule import wikipedia_facts
 from data_prep.own_text import CORPUS, build_corpus, corpus_facts
 from data_prep.sources import cd_sco
 from data_prep.sources.catalog import locate, split_path

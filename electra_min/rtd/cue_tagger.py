@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from data_prep.examples import Example
+from data_prep.examples import Example, Span
 from data_prep.files.console import InputError
-from data_prep.negation.fact import Span
 from data_prep.sources import cd_sco
 from data_prep.sources.catalog import split_path
 from electra_min.checkpoint.load import load_backbone

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from data_prep.negation.fact import Span
+from data_prep.examples import Span
 
 Token = tuple[int, int, int]  # A token's id, its start and its end.
 Tokenized = tuple[list[int], list[Span]]  # A text's ids, and their spans in it.

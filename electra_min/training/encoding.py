@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from data_prep.examples import Counts, Example
+from data_prep.examples import Counts, Example, overlap
 from data_prep.files.console import InputError, tracked
-from data_prep.negation.fact import overlap
 from data_prep.sources.pairs import Pair
 from electra_min.tokenizers.base import Encoding, Tokenizer
 from electra_min.training.batching import Row, Rows

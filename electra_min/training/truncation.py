@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from data_prep.examples import Counts
+from data_prep.examples import Counts, Span
 from data_prep.files.console import say
 from data_prep.negation.cues import count_cues
-from data_prep.negation.fact import Span
 from electra_min.tokenizers.base import Encoding
 
 LOSSES = {

@@ -12,9 +12,8 @@ from data_prep.contrast.balanced_contrasts import (
 from data_prep.contrast.balanced_facts import build_balanced_facts
 from data_prep.contrast.split import unseen_words
 from data_prep.contrast.vocabulary import NOUN_OF
-from data_prep.examples import Example
+from data_prep.examples import Example, Fact, Statement
 from data_prep.files.console import InputError
-from data_prep.negation.fact import Fact, Statement
 from data_prep.shortcut import measure_shortcut
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.lama import one_answer_relations, read_relations

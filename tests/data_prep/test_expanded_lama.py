@@ -4,14 +4,14 @@ from collections import Counter
 import pytest
 
 from data_prep import InputError
+from data_prep.examples import Fact, Statement
 from data_prep.expanded_lama import (
     VARIANTS,
     build_expanded_lama,
     choose_facts,
     group_by_fact,
-    wikipedia_facts,
 )
-from data_prep.negation.fact import Fact, Statement
+from data_prep.negation.rule import wikipedia_facts
 from data_prep.sources.corpora import Document
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from data_prep.examples import Statement
 from data_prep.negation.cues import count_cues
-from data_prep.negation.fact import Statement
 from data_prep.negation.rule import negate
 from data_prep.negation.sentences import split_sentences
 
