@@ -8,8 +8,7 @@ and --lr (docs/affirmative.md).
 
 import torch
 
-from data_prep.sources.items import is_single
-from data_prep.sources.pairs import Pair
+from data_prep.sources.pairs import Pair, is_single
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.output_names import naming_outputs

@@ -9,13 +9,13 @@ from pathlib import Path
 from data_prep.files.console import InputError
 from data_prep.files.reading import (
     BOM,
+    SAVE_BY_ROW,
     Json,
     first_line,
     read_json,
     read_json_rows,
     read_lines,
 )
-from data_prep.sources.json_tables import SAVE_BY_ROW
 
 # Each column, with the names that it may have in a file. The best name is first.
 Columns = Mapping[str, Sequence[str]]

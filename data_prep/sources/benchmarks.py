@@ -10,9 +10,8 @@ from data_prep.files.storage import files_under
 from data_prep.files.tables import COLUMNS, Columns, read_table
 from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import require_file
-from data_prep.sources.items import file_of
 from data_prep.sources.own_pairs import plain_value
-from data_prep.sources.pairs import THREE_WAY, KindedPair, Pair, PairFile, label_name
+from data_prep.sources.pairs import THREE_WAY, KindedPair, Pair, PairFile, file_of, label_name
 
 TRUE_FALSE = "true-false"
 BENCHMARKS = "negation-benchmarks"

@@ -1,5 +1,6 @@
 """Read the second paper's other five tasks (CommonsenseQA, QNLI, WiC, WSC, STS-B), and SST-2."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +9,20 @@ from typing import Any
 from data_prep.files.console import InputError
 from data_prep.files.reading import read_json_rows
 from data_prep.files.tables import COLUMNS
-from data_prep.sources.items import Item, file_of, filled_rows, plain_text
+from data_prep.negation.sentences import split_sentences
 from data_prep.sources.own_pairs import PairReader
-from data_prep.sources.pairs import TWO_WAY, PairFile, read_pairs
+from data_prep.sources.pairs import (
+    TWO_WAY,
+    Item,
+    Pair,
+    PairFile,
+    file_of,
+    filled_rows,
+    label_name,
+    matching_key,
+    plain_text,
+    read_pairs,
+)
 
 LETTERS = ("a", "b", "c", "d", "e")
 TRUTH = ("false", "true")
@@ -121,3 +133,69 @@ def _truth_label(label: str, where: str) -> str:
     if label.lower() not in TRUTH:
         raise InputError(f"{where}: the label {label!r} is neither true nor false.")
     return label.lower()
+
+
+# Each token is listed with the space that goes when it becomes a punctuation mark.
+TREEBANK_TOKENS = {
+    "-LRB- ": "(",
+    " -RRB-": ")",
+    "-LSB- ": "[",
+    " -RSB-": "]",
+    "-LCB- ": "{",
+    " -RCB-": "}",
+    "`` ": '"',
+    " ''": '"',
+}
+# This matches the space before a punctuation mark or a clitic such as n't.
+EXTRA_SPACE = re.compile(r" (?=(?:[,;:.!?%]|n't|'(?:s|ve|re|d|m|ll))(?:[\s)\]\",;:.!?]|$))")
+
+
+def read_afin(path: Path) -> PairFile:
+    """Each sentence becomes a premise, and its interpretation becomes the hypothesis."""
+    rows = []
+    for _, (sentence, interpretation) in filled_rows(path, COLUMNS["afin"]):
+        rows.append(Pair(untokenized(sentence), untokenized(interpretation)))
+    return file_of(path, rows)
+
+
+def untokenized(text: str) -> str:
+    """Turn the Penn Treebank's "do n't -LRB- yet -RRB- ." into "don't (yet).", as in the tasks."""
+    for token, mark in TREEBANK_TOKENS.items():
+        text = text.replace(token, mark).replace(token.strip(), mark)
+    return EXTRA_SPACE.sub("", text)
+
+
+CONDAQA_LABELS = ("yes", "no", "don't_know")  # Any other answer is a span of the passage.
+
+
+def read_condaqa(path: Path) -> PairFile:
+    items = []
+    for line, cells in filled_rows(path, COLUMNS["condaqa"]):
+        passage, question, label, original, sentence, passage_id, question_id, edit_id = cells
+        if edit_id not in ("0", "1", "2", "3"):
+            raise InputError(
+                f"{path}, line {line}: PassageEditID is {edit_id!r}, not 0, 1, 2 or 3."
+            )
+        answer = label_name(label.replace("’", "'"))
+        focus = counterpart(sentence, original, passage)
+        edit = (passage_id, question_id, int(edit_id))
+        items.append(Item(passage, question, answer, focus=(focus,), edit=edit))
+    return file_of(path, items)
+
+
+def counterpart(sentence: str, original: str, passage: str) -> str:
+    """The sentence of the edited `passage` that stands for the `original`'s negated `sentence`."""
+    if sentence in passage:
+        return sentence
+    # A sentence that is also in the rest of the original passage was not edited.
+    original_key, sentence_key = matching_key(original, sentence)
+    rest = original_key.replace(sentence_key, " ")
+    candidates = split_sentences(passage)
+    edited = [text for text in candidates if matching_key(text)[0] not in rest]
+    words = set(sentence.lower().split())
+
+    def overlap(candidate: str) -> float:
+        candidate_words = set(candidate.lower().split())
+        return len(words & candidate_words) / len(words | candidate_words)
+
+    return max(edited or candidates, key=overlap)

@@ -20,13 +20,13 @@ from data_prep.files.tables import (
     read_table,
     require_filled,
 )
-from data_prep.sources.items import file_of
 from data_prep.sources.pairs import (
     ENTAILMENT,
     NO_GOLD_LABEL,
     Pair,
     PairFile,
     UnknownLabelError,
+    file_of,
     label_name,
     nli_labels_of,
     read_pairs,

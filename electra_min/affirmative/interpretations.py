@@ -7,8 +7,7 @@ from pathlib import Path
 
 from data_prep.files.console import InputError, counted, say
 from data_prep.files.storage import fingerprint
-from data_prep.sources.items import Item, fields_of, negated_sentences
-from data_prep.sources.pairs import Pair
+from data_prep.sources.pairs import Item, Pair, fields_of, negated_sentences
 from electra_min.affirmative.writers import FileWriter, T5Writer
 from electra_min.flags import AffirmFlags, MachineConfig
 from electra_min.training.record import RunRecord

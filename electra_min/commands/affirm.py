@@ -14,11 +14,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from data_prep.files.console import InputError
-from data_prep.files.outputs import check_replaceable, replacing
 from data_prep.files.reading import filled, read_lines
-from data_prep.files.storage import write_json_rows
+from data_prep.files.storage import check_replaceable, replacing, write_json_rows
 from data_prep.files.tables import is_json
-from data_prep.sources.items import filled_rows, negated_in, negated_sentences
+from data_prep.sources.pairs import filled_rows, negated_in, negated_sentences
 from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import describe
 from electra_min.affirmative.runner import refuse_fp16

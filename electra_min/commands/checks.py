@@ -7,13 +7,13 @@ from dataclasses import fields
 from pathlib import Path
 
 from data_prep.files.console import InputError, say
-from data_prep.files.outputs import check_replaceable
 from data_prep.files.reading import first_line, read_json
+from data_prep.files.storage import check_replaceable
 from data_prep.files.tables import COLUMNS, read_table
 from data_prep.own_text import CORPUS
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
-from data_prep.sources.own_facts import read_facts
+from data_prep.sources.lama import read_facts
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.checkpoint import hub

@@ -15,8 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from data_prep.files.console import InputError, say
-from data_prep.files.outputs import check_replaceable
-from data_prep.files.storage import claimed
+from data_prep.files.storage import check_replaceable, claimed
 from data_prep.sources.catalog import locate
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY

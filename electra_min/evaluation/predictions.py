@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.files.outputs import replacing, write_result
 from data_prep.files.reading import Json
-from data_prep.files.storage import write_json_rows
+from data_prep.files.storage import replacing, write_json_rows, write_result
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.sets import ScoringSet

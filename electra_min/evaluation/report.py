@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import fill
 
-from data_prep.files.outputs import write_result
+from data_prep.files.storage import write_result
 from electra_min.evaluation.predictions import Prediction
 from electra_min.evaluation.scores import ModelScores
 from electra_min.evaluation.seeds import SeedGroup

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from data_prep.examples import Counts
-from data_prep.sources.items import Item
 from data_prep.sources.negated_nli import Triplet
+from data_prep.sources.pairs import Item
 from electra_min.evaluation.audit import Answers, Gains, gains, gains_without_shift
 from electra_min.evaluation.consistency import consistencies
 from electra_min.evaluation.intervals import Interval

@@ -18,7 +18,6 @@ from data_prep.negation.probes import make_probes
 from data_prep.negation.wider_cues import find_cues
 from data_prep.sources.benchmarks import BENCHMARKS, read_benchmarks
 from data_prep.sources.catalog import locate
-from data_prep.sources.items import Item, fields_of, is_single
 from data_prep.sources.negated_nli import Triplet, negated_path, read_triplets, split_rows
 from data_prep.sources.nlu import SENTIMENTS
 from data_prep.sources.own_pairs import PairReader
@@ -26,13 +25,16 @@ from data_prep.sources.pairs import (
     NLI_TASKS,
     THREE_WAY,
     TWO_WAY,
+    Item,
     Key,
     KindedPair,
     Labels,
     Pair,
     PairFile,
     Texts,
+    fields_of,
     in_two_labels,
+    is_single,
     nli_labels_of,
     three_way_names,
 )

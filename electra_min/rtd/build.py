@@ -26,9 +26,8 @@ from data_prep.own_text import CORPUS, build_corpus, corpus_facts
 from data_prep.sources import cd_sco
 from data_prep.sources.catalog import locate, split_path
 from data_prep.sources.corpora import read_articles, read_books, read_corpus
-from data_prep.sources.lama import read_lama
+from data_prep.sources.lama import read_facts, read_lama
 from data_prep.sources.negated_nli import negated_path, read_triplets
-from data_prep.sources.own_facts import read_facts
 from data_prep.sources.pairs import NLI_TASKS, read_pairs
 from electra_min.checkpoint.generator import GeneratorFiles
 from electra_min.processes import on_rank_zero

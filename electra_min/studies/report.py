@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.files.outputs import write_result
 from data_prep.files.reading import Json, read_json_rows
+from data_prep.files.storage import write_result
 from electra_min.output import Column, Table, element, markdown_text, number, page, to_json
 from electra_min.studies.comparison import Row
 from electra_min.studies.plan import Plan

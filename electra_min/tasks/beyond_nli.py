@@ -1,7 +1,6 @@
 """The tasks of Rezaei and Blanco's poster, and SST-2. To add one, write a reader."""
 
-from data_prep.sources import condaqa, nlu
-from data_prep.sources.afin import read_afin
+from data_prep.sources import nlu
 from data_prep.sources.pairs import TWO_WAY
 from electra_min.checkpoint.backbone import CHOICE_HEAD, SIMILARITY_HEAD
 from electra_min.tasks.objectives import MultipleChoice, Regression
@@ -12,7 +11,7 @@ ROBERTA = {"model": "FacebookAI/roberta-large", "lr": 1e-5, "batch_size": 16}
 T5 = {"model": "google/flan-t5-base", "lr": 3e-4, "batch_size": 16}
 
 BEYOND_NLI = [
-    Task("condaqa", condaqa.read_condaqa, condaqa.LABELS, defaults=ROBERTA),
+    Task("condaqa", nlu.read_condaqa, nlu.CONDAQA_LABELS, defaults=ROBERTA),
     Task(
         "commonsenseqa", nlu.read_commonsenseqa, nlu.LETTERS, MultipleChoice, CHOICE_HEAD, ROBERTA
     ),
@@ -21,6 +20,6 @@ BEYOND_NLI = [
     Task("wsc", nlu.read_wsc, nlu.TRUTH, defaults=ROBERTA),
     Task("stsb", nlu.read_stsb, (), Regression, SIMILARITY_HEAD, ROBERTA),
     Task("sst2", nlu.read_sst2, nlu.SENTIMENTS),
-    Task("afin", read_afin, (), defaults=T5),
-    Task("large-afin", read_afin, (), defaults=T5),
+    Task("afin", nlu.read_afin, (), defaults=T5),
+    Task("large-afin", nlu.read_afin, (), defaults=T5),
 ]

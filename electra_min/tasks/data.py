@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data_prep.files.console import T
-from data_prep.sources.items import with_known_labels
-from data_prep.sources.pairs import Labels, Pair
+from data_prep.sources.pairs import Labels, Pair, with_known_labels
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.neutral import without_neutral

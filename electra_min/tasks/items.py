@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from data_prep.files.console import InputError, tracked
-from data_prep.sources.items import Item
-from data_prep.sources.pairs import Pair
+from data_prep.sources.pairs import Item, Pair
 from electra_min.tokenizers.base import Tokenizer
 from electra_min.training.batching import Row, Rows
 from electra_min.training.encoding import NO_LABEL, RowEncoder

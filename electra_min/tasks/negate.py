@@ -16,7 +16,6 @@ from data_prep.files.reading import Json
 from data_prep.files.storage import fingerprint
 from data_prep.negation.main_clause import analyse
 from data_prep.sources.catalog import find_source
-from data_prep.sources.items import is_single
 from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import (
     CONTRADICTION,
@@ -26,6 +25,7 @@ from data_prep.sources.pairs import (
     NO_GOLD_LABEL,
     Labels,
     Pair,
+    is_single,
     three_way_names,
 )
 from electra_min.processes import rank_zero_first

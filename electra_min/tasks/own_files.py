@@ -8,13 +8,13 @@ from pathlib import Path
 
 from data_prep.files.console import InputError, counted, say
 from data_prep.sampling import stable_hash
-from data_prep.sources.items import is_single
 from data_prep.sources.own_pairs import READ_AS_SENTENCES, PairReader
 from data_prep.sources.pairs import (
     NO_GOLD_LABEL,
     Labels,
     Pair,
     PairFile,
+    is_single,
     nli_labels_of,
     three_way_names,
 )

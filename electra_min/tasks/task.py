@@ -7,8 +7,7 @@ from pathlib import Path
 from torch import nn
 
 from data_prep.sources.catalog import split_path
-from data_prep.sources.items import Item
-from data_prep.sources.pairs import Labels, Pair, PairFile, in_two_labels, label_name
+from data_prep.sources.pairs import Item, Labels, Pair, PairFile, in_two_labels, label_name
 from electra_min.tasks.items import encode_items
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder

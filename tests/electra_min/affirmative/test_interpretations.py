@@ -2,8 +2,7 @@ import pytest
 import torch
 
 from data_prep.files.storage import fingerprint, sha256
-from data_prep.sources.items import Item
-from data_prep.sources.pairs import Pair
+from data_prep.sources.pairs import Item, Pair
 from electra_min.affirmative import quality, writers
 from electra_min.affirmative.interpretations import Interpreter
 from electra_min.affirmative.judge import Judge, verdict

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from data_prep.sources.catalog import SAMPLE_DIR
-from data_prep.sources.items import Item, file_of, filled_rows
+from data_prep.sources.pairs import Item, file_of, filled_rows
 from electra_min import load_model
 from electra_min.affirmative.t5_files import save_t5
 from electra_min.tasks.table import TASKS

@@ -14,7 +14,7 @@ import pytest
 from data_prep import InputError
 from data_prep.files.storage import sha256, write_json_rows
 from data_prep.sources.catalog import SAMPLE_DIR
-from data_prep.sources.items import Item
+from data_prep.sources.pairs import Item
 from electra_min import load_classifier
 from electra_min.affirmative.interpretations import Interpreter
 from electra_min.affirmative.writers import FileWriter

@@ -11,7 +11,7 @@ import pytest
 
 from data_prep import InputError
 from data_prep.sources.corpora import read_corpus
-from data_prep.sources.own_facts import read_facts
+from data_prep.sources.lama import read_facts
 from data_prep.sources.own_pairs import PairReader
 
 ROWS = [("a", "a", "yes"), ("a", "not a", "no"), ("=1+1", "@café, b", "no")]

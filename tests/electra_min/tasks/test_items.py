@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from data_prep import InputError
-from data_prep.sources.items import Item
+from data_prep.sources.pairs import Item
 from electra_min.checkpoint.backbone import CHOICE_HEAD, SIMILARITY_HEAD
 from electra_min.model.heads import Classifier
 from electra_min.tasks.items import encode_items, item_tokens

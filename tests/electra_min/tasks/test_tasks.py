@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from data_prep import InputError
-from data_prep.sources.afin import untokenized
 from data_prep.sources.catalog import SAMPLE_DIR
-from data_prep.sources.condaqa import counterpart
-from data_prep.sources.items import negated_sentences
+from data_prep.sources.nlu import counterpart, untokenized
+from data_prep.sources.pairs import negated_sentences
 from electra_min.evaluation.consistency import consistencies
 from electra_min.evaluation.metrics import classification_scores, regression_scores
 from electra_min.tasks.table import TASKS
