@@ -17,8 +17,8 @@ python evaluate.py --model runs/balanced
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.output_names import name_outputs
+from electra_min.cli import Command
 from electra_min.commands.checks import check_evaluate_flags, check_scoring_sets
-from electra_min.commands.command import Command
 from electra_min.commands.routes import interpreter_for, route_evaluate
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.candidate import Candidate, common_task

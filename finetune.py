@@ -12,13 +12,13 @@ from data_prep.sources.pairs import Pair, is_single
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.output_names import naming_outputs
+from electra_min.cli import Command
 from electra_min.commands.checks import check_finetune_flags
-from electra_min.commands.command import Command
 from electra_min.commands.negate import negate
-from electra_min.commands.results import Finetuning
 from electra_min.commands.routes import interpreter_for, route_finetune
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.curves import curve_logger
+from electra_min.results import Finetuning
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import TaskData
 from electra_min.tasks.heads import read_for_head

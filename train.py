@@ -7,10 +7,10 @@ import torch
 
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
+from electra_min.cli import Command
 from electra_min.commands.checks import check_data_flags
-from electra_min.commands.command import Command
-from electra_min.commands.results import Pretraining
 from electra_min.evaluation.detection import score_detection
+from electra_min.results import Pretraining
 from electra_min.rtd.build import build_rtd_data
 from electra_min.rtd.config import PretrainConfig
 from electra_min.rtd.joint import joint_objective

@@ -13,7 +13,8 @@ LAYERS = """
     model tokenizers flags output figures processes script_loader
     checkpoint
     training
-    rtd tasks
+    rtd tasks results
+    repair cli
     evaluation
     affirmative
     studies porting loading classifier

@@ -26,7 +26,7 @@ PATH = set(re.findall(r"\]\(([\w/]+\.py)\)", STEPS))
 # These decide nothing that the model learns.
 PLUMBING = {
     "files and checkpoints": "data_prep/sources/ data_prep/files/ electra_min/checkpoint/",
-    "flags": "electra_min/commands/ electra_min/flags.py",
+    "flags": "electra_min/cli.py electra_min/flags.py electra_min/commands/",
     "scores": "electra_min/evaluation/",
     "caches": """electra_min/rtd/cache.py electra_min/rtd/data_cache.py
         electra_min/rtd/token_cache.py electra_min/tokenizers/word_cache.py""",
@@ -36,7 +36,7 @@ PLUMBING = {
     "devices": """electra_min/training/devices.py electra_min/training/cpu.py
         electra_min/training/inference.py electra_min/processes.py""",
     "messages": """electra_min/output.py electra_min/training/meter.py
-        electra_min/training/truncation.py""",
+        electra_min/training/truncation.py electra_min/results.py""",
 }
 
 # This runs a script, and writes down the files whose functions it called, in any thread.

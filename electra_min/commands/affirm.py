@@ -22,9 +22,9 @@ from electra_min.affirmative.judge import Control, load_judge, verdict
 from electra_min.affirmative.quality import describe
 from electra_min.affirmative.runner import refuse_fp16
 from electra_min.affirmative.writers import T5Writer
+from electra_min.cli import Command
 from electra_min.commands import missing
 from electra_min.commands.affirm_config import AffirmConfig
-from electra_min.commands.command import Command
 from electra_min.flags import AffirmFlags
 from electra_min.output import Measures, table, to_json
 from electra_min.processes import require_one_process

@@ -19,9 +19,9 @@ from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
+from electra_min.cli import Command
 from electra_min.commands import inspect, inspect_view
 from electra_min.commands import toy as toy_world
-from electra_min.commands.command import Command
 from electra_min.commands.inspect_view import Inspection
 from electra_min.commands.main import run_command
 from electra_min.flags import COMPUTING, flag

@@ -12,7 +12,7 @@ from data_prep.files.console import InputError, say
 from data_prep.sources.catalog import ARCHIVES, FOLDERS, PAPER_SOURCES, locate
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
-from electra_min.commands.command import Command
+from electra_min.cli import Command
 from electra_min.flags import COMPUTING, flag
 from electra_min.processes import require_one_process
 from electra_min.rtd.config import GeneratorConfig

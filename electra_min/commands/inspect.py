@@ -26,8 +26,8 @@ from data_prep.sources.pairs import Pair
 from electra_min.checkpoint.backbone import Backbone, NoLabelsError
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.output_names import name_outputs
+from electra_min.cli import Command
 from electra_min.commands.checks import check_has_head, check_pair_flags
-from electra_min.commands.command import Command
 from electra_min.commands.inspect_view import Answer, InspectedPair, Inspection, Sentence, show
 from electra_min.commands.routes import interpreter_for
 from electra_min.evaluation.candidate import reads_single

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from data_prep.files.console import printable
-from electra_min.commands.command import Styled
+from electra_min.cli import Styled
 
 SHADES = (231, 224, 217, 210, 203)  # Among a terminal's 256 colours, these go from white to red.
 MARGIN = "   "  # A line of figures begins with its model's number, as in "1: ".

@@ -7,7 +7,7 @@ from typing import Any
 
 from data_prep.files.reading import Json
 from electra_min import __version__
-from electra_min.commands.command import Command, Parser
+from electra_min.cli import Command, Parser
 from electra_min.output import to_json
 from electra_min.script_loader import SCRIPTS, load_script
 

@@ -12,8 +12,8 @@ from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.affirmative.interpretations import default_layout, texts_to_rewrite
 from electra_min.affirmative.writers import FileWriter
+from electra_min.cli import Command
 from electra_min.commands.affirm_config import AffirmConfig
-from electra_min.commands.command import Command
 from electra_min.tasks.table import T5_TASKS, TASKS
 
 

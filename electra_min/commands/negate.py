@@ -14,16 +14,12 @@ from data_prep.contrast.negation_rows import held_out_rows
 from data_prep.files.console import InputError, counted, say
 from data_prep.sources.pairs import Labels, Pair, three_way_names
 from electra_min.checkpoint.backbone import Loader
-from electra_min.commands.results import Finetuning
 from electra_min.commands.routes import interpreter_for
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.curves import curve_logger
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.output import Measures
-from electra_min.tasks.config import FinetuneConfig
-from electra_min.tasks.data import TaskData, read_task_data
-from electra_min.tasks.heads import read_for_head
-from electra_min.tasks.negate import (
+from electra_min.repair.rows import (
     ROWS_HASH,
     Negation,
     in_labels,
@@ -31,6 +27,10 @@ from electra_min.tasks.negate import (
     with_targets,
     without_held_copies,
 )
+from electra_min.results import Finetuning
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.data import TaskData, read_task_data
+from electra_min.tasks.heads import read_for_head
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.loop import fit

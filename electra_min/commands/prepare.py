@@ -15,9 +15,9 @@ from data_prep.files.storage import atomic_path, sha256
 from data_prep.sampling import Reservoir
 from data_prep.shortcut import Shortcut, measure_shortcut
 from data_prep.sources.rtd_files import Manifest, manifest_path, read_examples, read_manifest
+from electra_min.cli import Command
 from electra_min.commands import prepare_negate
 from electra_min.commands.checks import check_data_flags
-from electra_min.commands.command import Command
 from electra_min.commands.prepare_config import PrepareConfig
 from electra_min.flags import COMPUTING
 from electra_min.output import inline

@@ -11,12 +11,12 @@ from data_prep.files.console import InputError
 from data_prep.files.reading import Json
 from data_prep.files.storage import write_json_rows
 from data_prep.sources.pairs import THREE_WAY, nli_labels_of
+from electra_min.cli import Command
 from electra_min.commands.checks import check_pair_flags
-from electra_min.commands.command import Command
 from electra_min.commands.prepare_config import PrepareConfig
+from electra_min.repair.rows import as_record, rows_to_add
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
-from electra_min.tasks.negate import as_record, rows_to_add
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,12 @@ from data_prep.files.storage import check_replaceable, claimed
 from data_prep.sources.catalog import locate
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.generator import FREQUENCY
+from electra_min.cli import Command, Parser
 from electra_min.commands.checks import (
     check_data_flags,
     check_evaluate_flags,
     check_finetune_flags,
 )
-from electra_min.commands.command import Command, Parser
 from electra_min.commands.main import load_command, run_command
 from electra_min.flags import FlagValues
 from electra_min.processes import require_one_process

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from data_prep.sources import cd_sco
+from electra_min.cli import Command
 from electra_min.commands import tagger
-from electra_min.commands.command import Command
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.flags import AffirmFlags, MachineConfig
 from electra_min.rtd.cue_tagger import is_cue_tagger

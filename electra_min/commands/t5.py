@@ -11,18 +11,18 @@ from electra_min.affirmative.quality import chrf, describe
 from electra_min.affirmative.runner import refuse_fp16
 from electra_min.affirmative.t5_hb import train_t5_hb
 from electra_min.affirmative.writers import T5Writer
+from electra_min.cli import Command
 from electra_min.commands.checks import (
     check_evaluate_flags,
     check_finetune_flags,
     refuse_verdict_flags,
 )
-from electra_min.commands.command import Command
-from electra_min.commands.results import Finetuning
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import read_scored_file
 from electra_min.flags import AffirmFlags
 from electra_min.output import table
 from electra_min.processes import rank_zero_first, require_one_process
+from electra_min.results import Finetuning
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
 from electra_min.tasks.table import TASKS

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from data_prep.files.console import InputError
 from data_prep.sources import cd_sco
+from electra_min.cli import Command
 from electra_min.commands.checks import check_pair_flags, refuse_verdict_flags
-from electra_min.commands.command import Command
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.cues import score_taggers
 from electra_min.output import table

@@ -23,7 +23,7 @@ from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
-from electra_min.commands.command import Command
+from electra_min.cli import Command
 from electra_min.flags import Flags, flag
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator, Model

@@ -7,7 +7,7 @@ from electra_min.evaluation.candidate import Candidate
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.evaluation.verdict import EXAMPLES, quote
-from electra_min.tasks.negate import SPARED_HASH
+from electra_min.repair.rows import SPARED_HASH
 from electra_min.training.record import RunRecord
 
 OTHER_INTERPRETATIONS = "These interpretations are not those that it was trained with."

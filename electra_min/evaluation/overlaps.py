@@ -14,9 +14,9 @@ from data_prep.sources.pairs import THREE_WAY, Key, Pair, matching_key
 from data_prep.sources.rtd_files import read_examples
 from electra_min.evaluation.sets import ScoringSet
 from electra_min.output import Measures
+from electra_min.repair.rows import ROWS_HASH, rows_to_add
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
-from electra_min.tasks.negate import ROWS_HASH, rows_to_add
 from electra_min.training.record import STORED_ROWS, RunRecord
 
 Overlaps = dict[str, dict[str, Measures | None]]  # The counts are by set, and then by stage.

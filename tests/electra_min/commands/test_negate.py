@@ -19,7 +19,7 @@ from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Pair, matching_key, read_pairs
 from electra_min import load_classifier
 from electra_min.checkpoint.load import load_backbone
-from electra_min.tasks import negate as negating
+from electra_min.repair import rows as negating
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
 from electra_min.tasks.table import TASKS

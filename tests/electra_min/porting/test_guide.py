@@ -16,7 +16,7 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer, porting
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.porting.port import Detector, PortTokenizer
-from electra_min.tasks.negate import ROWS_HASH
+from electra_min.repair.rows import ROWS_HASH
 from electra_min.training import loop
 from electra_min.training.config import TrainingConfig
 from electra_min.training.optimizer import make_optimizer
