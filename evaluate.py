@@ -23,7 +23,6 @@ from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.candidate import Candidate, common_task
 from electra_min.evaluation.cautions import OTHER_INTERPRETATIONS, cautions_for
 from electra_min.evaluation.config import EvaluateConfig
-from electra_min.evaluation.discriminator_sets import read_discriminator_sets
 from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import Prediction, predictions_for, write_predictions
 from electra_min.evaluation.report import Evaluation, show_evaluation, write_page
@@ -45,10 +44,7 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
     for name, backbone in zip(config.models, backbones):
         candidates.append(Candidate(backbone, name, config, hardware))
     task = common_task(candidates, config)
-    if candidates[0].is_discriminator:
-        sets = read_discriminator_sets(config, task, candidates[0].record)
-    else:
-        sets = read_scoring_sets(config, task)
+    sets = read_scoring_sets(config, task, candidates[0].is_discriminator)
     check_scoring_sets(config, sets)
     interpreters = [interpreter_for(config, config, candidate.record) for candidate in candidates]
 

@@ -3,10 +3,12 @@
 import math
 import os
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from data_prep.files.console import InputError
+from data_prep.sources.own_pairs import PairReader
 
 C = TypeVar("C", bound="Flags")
 FlagValues = dict[str, Any]  # {"batch_size": 32} stands for --batch-size 32.
@@ -104,6 +106,11 @@ class PairFlags(Flags):
         "what its labels 0, 1 and so on mean; or any values, as in E=entailment,C=contradiction",
         metavar="NAME,NAME",
     )
+
+    @cached_property
+    def reader(self) -> PairReader:
+        """All steps of a command share it, so that a file is read once."""
+        return PairReader(self.columns, self.labels)
 
 
 @dataclass(frozen=True, kw_only=True)

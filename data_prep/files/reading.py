@@ -6,7 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,9 @@ OTHER_SIGNATURES = {
     b"\xfd7zXZ": "packed with xz. Unpack it",
     b"PAR1": "Parquet. Save it as CSV, as with pandas.read_parquet(FILE).to_csv(NEW_FILE)",
 }
+NOT_UTF8 = re.compile("[\udc80-\udcff]")  # "surrogateescape" turns each bad byte into one of these.
 ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+SAVE_BY_ROW = 'With pandas, save a table by to_json(FILE, orient="records") or to_csv(FILE).'
 
 # Any 8-bit encoding passes for Windows-1252, so the user is told when a file is read as that.
 # The files in this set need no such note: they have had it, or they were published that way.
@@ -65,45 +67,14 @@ def first_line(path: Path) -> str:
     return next(filled(read_lines(path)), "")
 
 
+def peek(lines: Iterable[str]) -> tuple[list[str], Iterator[str]]:
+    """The first two lines that are not blank, and all of `lines` again."""
+    ahead, again = tee(lines)
+    return list(islice(filled(ahead), 2)), again
+
+
 def _decoded_lines(path: Path) -> Iterator[str]:
-    """Read a file that is not UTF-8 as Windows-1252, and refuse one that mixes the two.
-
-    A line of Windows-1252 can be valid UTF-8 by chance, so a minority of such lines is allowed.
-    """
-    valid_count = 0  # lines that are valid UTF-8 and not plain ASCII
-    invalid_lines: list[int] = []
-    number = 0
-    for lines in _blocks(path):
-        began_as_utf8 = valid_count and not invalid_lines
-        for line in lines:
-            number += 1
-            if not line.isascii():
-                try:
-                    line.encode()
-                    valid_count += 1
-                except UnicodeError:
-                    invalid_lines.append(number)
-
-        if not invalid_lines:
-            yield from lines
-            continue
-        if began_as_utf8 or valid_count >= len(invalid_lines):
-            raise InputError(
-                f"{path}, line {invalid_lines[0]}: not UTF-8, though other lines are. "
-                "Save the file as UTF-8."
-            )
-        if path not in known_windows_1252:
-            known_windows_1252.add(path)
-            say(
-                f"{path} is not in UTF-8, and is read as Windows-1252. "
-                "If it is in neither, save it as UTF-8."
-            )
-        for line in lines:
-            yield line.encode(errors="surrogateescape").decode("cp1252")
-
-
-def _blocks(path: Path) -> Iterator[list[str]]:
-    """Whole lines, a block at a time, for as long as the file keeps to the limits."""
+    """Whole lines are read a block at a time, for as long as the file keeps to the limits."""
     largest = max(UNPACKED_FLOOR, UNPACKED_RATIO * path.stat().st_size)
     content: Any
     with path.open("rb") as content:
@@ -119,11 +90,23 @@ def _blocks(path: Path) -> Iterator[list[str]]:
                     raise InputError(
                         f"{path} unpacks to over {largest >> 20:,} MiB. Unpack it yourself."
                     )
-                if len(lines[-1].encode(errors="replace")) > LONGEST_LINE:
+                if len(lines[-1]) > LONGEST_LINE:
                     raise InputError(
                         f"{path} has a line of over {LONGEST_LINE >> 20} MiB. Give each row a line."
                     )
-                yield lines
+                for line in lines:
+                    is_utf8 = line.isascii() or not NOT_UTF8.search(line)
+                    yield line if is_utf8 else _as_windows_1252(line, path)
+
+
+def _as_windows_1252(line: str, path: Path) -> str:
+    if path not in known_windows_1252:
+        known_windows_1252.add(path)
+        say(
+            f"{path}: what is not in UTF-8 is read as Windows-1252. "
+            "If it is in neither, save it as UTF-8."
+        )
+    return line.encode(errors="surrogateescape").decode("cp1252")
 
 
 def _as_text(content: io.BufferedReader, path: Path) -> io.TextIOWrapper:
@@ -138,7 +121,6 @@ def _as_text(content: io.BufferedReader, path: Path) -> io.TextIOWrapper:
         raise InputError(
             f"{path} is not a text file, or is UTF-16 with no byte order mark. Save it as UTF-8."
         )
-    # "surrogateescape" keeps each byte that is not UTF-8, so that it can be decoded later.
     return io.TextIOWrapper(content, "utf-8-sig", "surrogateescape")
 
 
@@ -149,10 +131,12 @@ def read_json(path: Path) -> Json:
     return value
 
 
-def read_json_rows(path: Path) -> Iterator[tuple[int, Json]]:
-    """Each row of JSON Lines with its line number, or of an array or a table with its place."""
-    rows = _rows_of_one_value(path)
-    for number, row in _json_lines(path) if rows is None else enumerate(rows, 1):
+def read_json_rows(path: Path, lines: Iterable[str] = ()) -> Iterator[tuple[int, Json]]:
+    """Each row of JSON Lines with its line number, or of an array or a table with its place.
+
+    A caller that has read the file already gives its `lines`.
+    """
+    for number, row in _json_values(path, lines or read_lines(path)):
         if not isinstance(row, dict):
             raise InputError(
                 f"{path}, line {number}: each row must be a JSON object. {SAVE_BY_ROW}"
@@ -160,33 +144,50 @@ def read_json_rows(path: Path) -> Iterator[tuple[int, Json]]:
         yield number, row
 
 
-def _json_lines(path: Path) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(read_lines(path), 1):
+def _json_values(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    start, lines = peek(lines)
+    is_spread = start[:1] == ["{"]
+    is_one_value = is_spread or len(start) == 1 or "".join(start).startswith("[")
+    if is_one_value:
+        lines = list(lines)
+        text = "\n".join(lines)
+        has_several_objects = is_spread and "}\n{" in text  # `jq` prints rows so.
+        value = None if has_several_objects else _parse_json(text, path)
+        rows = value if isinstance(value, list) else _rows_of_columns(value)
+        if rows is not None:
+            yield from enumerate(rows, 1)
+            return
+    if is_spread:
+        raise InputError(
+            f"{path} spreads an object over lines. Give each row one line, or put all in one "
+            f"array. {SAVE_BY_ROW}"
+        )
+    for number, line in enumerate(lines, 1):
         line = line.removeprefix(BOM)  # Two files that were joined have a mark in the middle.
         if line.strip():
             yield number, _parse_json(line, path, number)
 
 
-def _rows_of_one_value(path: Path) -> list[Any] | None:
-    """The rows of a file that is one array or one table. It is None for JSON Lines."""
-    first_lines = list(islice(filled(read_lines(path)), 2))
-    start = first_lines[0] if first_lines else ""
-    is_spread = start == "{"
-    if not (start.startswith("[") or is_spread or len(first_lines) == 1):
-        return None
+def _rows_of_columns(table: Any) -> list[Json] | None:
+    """The rows of {"text": {"0": "a", "1": "b"}}, as pandas writes it, or of {"text": ["a", "b"]}.
 
-    text = "\n".join(read_lines(path))
-    has_several_objects = is_spread and "}\n{" in text  # `jq` prints rows so.
-    value = None if has_several_objects else _parse_json(text, path)
-    if isinstance(value, list):
-        return value
-    rows = table_rows(value)
-    if rows is None and is_spread:
-        raise InputError(
-            f"{path} spreads an object over lines. Give each row one line, or put all in one "
-            f"array. {SAVE_BY_ROW}"
-        )
-    return rows
+    It is None for anything else, such as an object that is a single row.
+    """
+    if not table or not isinstance(table, dict):
+        return None
+    if table.keys() >= {"columns", "data"}:  # This is pandas' orient="split".
+        return None
+    columns = {}
+    for name, cells in table.items():
+        if isinstance(cells, list):
+            cells = {str(number): cell for number, cell in enumerate(cells)}
+        if not (cells and isinstance(cells, dict) and all(map(str.isdecimal, cells))):
+            return None
+        columns[name] = cells
+    first, *others = columns.values()
+    if any(column.keys() != first.keys() for column in others):
+        return None
+    return [{name: column[number] for name, column in columns.items()} for number in first]
 
 
 def _parse_json(text: str, path: Path, line: int = 1) -> Any:
@@ -216,52 +217,3 @@ def _depth(value: Any) -> int:
     if not isinstance(value, list):
         return 0
     return 1 + max(map(_depth, value), default=0)
-
-
-Row = dict[str, Any]
-
-SAVE_BY_ROW = 'With pandas, save a table by to_json(FILE, orient="records") or to_csv(FILE).'
-
-
-def table_rows(table: Any) -> list[Row] | None:
-    """None if the object is in none of these layouts, which go by the names of pandas' `orient`."""
-    if not table or not isinstance(table, dict):
-        return None
-    entries = list(table.values())
-    if not all(isinstance(entry, list | dict) for entry in entries):
-        return None  # An object that has a text or a number of its own is a single row.
-    data = table.get("data")
-
-    # "split": {"columns": ["text"], "data": [["a"], ["b"]]}
-    names = table.get("columns")
-    if isinstance(names, list) and isinstance(data, list):
-        if not all(isinstance(cells, list) and len(cells) == len(names) for cells in data):
-            return None
-        return [dict(zip(map(str, names), cells)) for cells in data]
-
-    # "table": {"schema": {...}, "data": [{"text": "a"}, {"text": "b"}]}
-    if "schema" in table and isinstance(data, list):
-        return data
-
-    # "list": {"text": ["a", "b"]}
-    if all(isinstance(entry, list) for entry in entries):
-        if len(set(map(len, entries))) > 1 or not entries[0] or isinstance(entries[0][0], dict):
-            return None
-        return [dict(zip(table, cells)) for cells in zip(*entries)]
-
-    if not all(isinstance(entry, dict) for entry in entries):
-        return None
-    inner_keys = entries[0].keys()
-    # Only the rows' numbers tell the last two apart. Rows that have names could be either.
-    outer_are_numbers = all(map(str.isdecimal, table))
-    inner_are_numbers = all(map(str.isdecimal, inner_keys))
-
-    # "index": {"0": {"text": "a"}, "1": {"text": "b"}}
-    if outer_are_numbers and not inner_are_numbers:
-        return entries
-
-    # "columns": {"text": {"0": "a", "1": "b"}}
-    is_whole = all(entry.keys() == inner_keys for entry in entries)
-    if inner_are_numbers and not outer_are_numbers and is_whole:
-        return [{name: column[key] for name, column in table.items()} for key in inner_keys]
-    return None

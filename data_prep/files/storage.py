@@ -1,4 +1,4 @@
-"""List, hash and lock files, and write them whole or not at all."""
+"""List, hash and lock files, write them whole or not at all, and replace none of a user's."""
 
 import errno
 import hashlib
@@ -15,6 +15,12 @@ from data_prep.files.console import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 TEMPORARY_FILES = ".*.????????.tmp"  # `atomic_path` gives such names.
+
+# Python has no file lock that works on every system, but SQLite has one, and it ends when its
+# process is killed. So a lock is an open transaction on an empty database: that of a writer keeps
+# everyone else out, and that of a reader keeps out only writers.
+EXCLUSIVE_LOCK = "BEGIN EXCLUSIVE"
+SHARED_LOCK = "BEGIN; SELECT count(*) FROM sqlite_master"
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -72,17 +78,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _lock(path: Path, command: str) -> Iterator[bool]:
-    """Try for a second to get a lock, and say whether this process has it.
-
-    SQLite's lock is used because it works on every system, and ends when its process is killed.
-    """
+def _lock(path: Path, kind: str = EXCLUSIVE_LOCK) -> Iterator[bool]:
+    """Try for a second to get a lock, and say whether this process has it."""
     with ExitStack() as stack:
         is_mine = True
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             lock = sqlite3.connect(path, timeout=1, check_same_thread=False)
-            stack.enter_context(closing(lock)).executescript(command)
+            stack.enter_context(closing(lock)).executescript(kind)
         except (OSError, sqlite3.OperationalError) as error:
             # Otherwise the folder is read-only, or its file system has no locks.
             is_mine = str(error) != "database is locked"
@@ -93,7 +96,7 @@ def _lock(path: Path, command: str) -> Iterator[bool]:
 def locked(path: Path) -> Iterator[None]:
     """Let one process at a time into the block. Ctrl-C can interrupt it only between two tries."""
     while True:
-        with _lock(path, "BEGIN EXCLUSIVE") as is_mine:
+        with _lock(path) as is_mine:
             if is_mine:
                 yield
                 return
@@ -103,7 +106,7 @@ def locked(path: Path) -> Iterator[None]:
 def claimed(folder: Path) -> Iterator[None]:
     """Refuse a folder that another process has claimed. If the block writes nothing, nor do we."""
     created = [path for path in [folder, *folder.parents] if not path.exists()]
-    with ExitStack() as tidying, _lock(folder / ".lock", "BEGIN EXCLUSIVE") as is_mine:
+    with ExitStack() as tidying, _lock(folder / ".lock") as is_mine:
         if not is_mine:
             raise InputError(
                 f"Another run is still using {folder}. Wait for it, or choose another --out."
@@ -125,10 +128,10 @@ def writing_in(folder: Path) -> Iterator[None]:
     path = folder.with_name(f".{folder.name}.lock")
     leftovers = list(folder.rglob(TEMPORARY_FILES))
     if leftovers:
-        with _lock(path, "BEGIN EXCLUSIVE") as is_alone:
+        with _lock(path) as is_alone:
             for leftover in leftovers if is_alone else []:
                 leftover.unlink(missing_ok=True)
-    with _lock(path, "BEGIN; SELECT count(*) FROM sqlite_master"):  # A reader's lock is shared.
+    with _lock(path, SHARED_LOCK):
         yield
 
 
@@ -188,4 +191,5 @@ def write_result(path: Path, text: str) -> None:
 
 
 def _receipt(path: Path) -> Path:
+    """This hidden file has the hash that a result was written with, which shows any later edit."""
     return path.with_name(f".{path.name}.sha256")

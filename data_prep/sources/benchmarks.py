@@ -1,47 +1,39 @@
 """Read the public sets that are only for scoring: true and false statements, and negated pairs."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from data_prep.files.console import InputError
-from data_prep.files.reading import read_lines
 from data_prep.files.storage import files_under
-from data_prep.files.tables import COLUMNS, Columns, read_table
-from data_prep.negation.cues import count_cues
+from data_prep.files.tables import PAIR_COLUMNS, Columns, read_table
 from data_prep.sources.catalog import require_file
-from data_prep.sources.own_pairs import plain_value
-from data_prep.sources.pairs import THREE_WAY, KindedPair, Pair, PairFile, file_of, label_name
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import (
+    THREE_WAY,
+    KindedPair,
+    Pair,
+    PairFile,
+    file_of,
+    label_name,
+    read_pairs,
+    require_label,
+)
 
 TRUE_FALSE = "true-false"
 BENCHMARKS = "negation-benchmarks"
 TRUTH = ("true", "false")
-_TRUTH_OF = {"1": "true", "0": "false", "true": "true", "false": "false"}
-_MED_CUE = re.compile(r"(?i)\b(no|not|never|nobody|without)\b|n't\b")
+TRUTH_OF = {"true": "true", "false": "false", "1": "true", "0": "false"}
+MED_CUE = re.compile(r"(?i)\b(no|not|never|nobody|without)\b|n't\b")
+# This file has no header. A row is an id, a premise, a hypothesis and a label.
+FRAGMENT_COLUMNS: Columns = {"premise": ["2"], "hypothesis": ["3"], "label": ["4"]}
 
 
-def read_statements(
-    path: Path,
-    columns: Columns = COLUMNS["statements"],
-    name_of: Callable[[str], str] = label_name,
-) -> PairFile:
+def read_statements(path: Path, reader: PairReader) -> PairFile:
     """A statement is a `Pair` with no hypothesis. Either every row has a label, or none has."""
-    rows = list(read_table(path, columns, optional="label"))
-    is_labelled = any(row.get("label") for _, row in rows)
-    statements = []
-    for line, row in rows:
-        written = row.get("label", "")
-        label = _TRUTH_OF.get(plain_value(name_of(written)), "")
-        if not row["text"]:
-            raise InputError(f"{path}, line {line}: the statement is empty.")
-        if is_labelled and not label:
-            raise InputError(
-                f"{path}, line {line}: a statement's label is 1 or true, or 0 or false, and not "
-                f"{written!r}. For other spellings, use --labels, as in --labels yes=true,no=false."
-            )
-        kind = "negated" if count_cues(row["text"]) else "affirmative"
-        statements.append(KindedPair(row["text"], "", label, kind))
-    return file_of(path, statements)
+    file = reader.read_for_model(path, list(TRUTH_OF))
+    pairs = [replace(pair, label=TRUTH_OF.get(pair.label, "")) for pair in file.pairs]
+    return replace(file, pairs=pairs)
 
 
 def read_true_false(folder: Path) -> PairFile:
@@ -50,7 +42,7 @@ def read_true_false(folder: Path) -> PairFile:
     for path in files_under(folder):
         if ".csv" in path.suffixes:
             kind = "negated" if path.name.startswith("neg_") else "affirmative"
-            for row in read_statements(path).pairs:
+            for row in read_statements(path, PairReader(single=True)).pairs:
                 statements.append(KindedPair(row.premise, "", row.label, kind))
     return file_of(folder, statements)
 
@@ -60,8 +52,8 @@ def read_benchmarks(folder: Path) -> dict[str, PairFile]:
     med = require_file(folder, "MED")
     cue_rows = []
     upward_rows = []
-    for pair, genre in _labelled_rows(med, "med"):
-        cue = _MED_CUE.search(pair.premise)
+    for pair, genre in _tagged_rows(med, "genre"):
+        cue = MED_CUE.search(pair.premise)
         if cue:
             kind = (cue[1] or "not").lower()
             cue_rows.append(KindedPair(pair.premise, pair.hypothesis, pair.label, kind))
@@ -70,7 +62,7 @@ def read_benchmarks(folder: Path) -> dict[str, PairFile]:
 
     glue = require_file(folder, "diagnostic-full")
     glue_rows = []
-    for pair, logic in _labelled_rows(glue, "glue-diagnostics"):
+    for pair, logic in _tagged_rows(glue, "logic"):
         if "negation" in logic.lower():
             kind = "double negation" if "Double negation" in logic else "negation"
             glue_rows.append(KindedPair(pair.premise, pair.hypothesis, pair.label, kind))
@@ -80,30 +72,13 @@ def read_benchmarks(folder: Path) -> dict[str, PairFile]:
         "med-cue": file_of(med, cue_rows),
         "med-upward": file_of(med, upward_rows),
         "glue-negation": file_of(glue, glue_rows),
-        "negation-fragment": file_of(fragment, _fragment_rows(fragment)),
+        "negation-fragment": read_pairs(fragment, THREE_WAY, FRAGMENT_COLUMNS),
     }
 
 
-def _labelled_rows(path: Path, columns: str) -> Iterator[tuple[Pair, str]]:
-    """Each pair, with the cell that says what it tries."""
-    for line, row in read_table(path, COLUMNS[columns]):
-        premise, hypothesis, label, tags = row.values()
-        yield Pair(premise, hypothesis, _nli_label(label, path, line)), tags
-
-
-def _fragment_rows(path: Path) -> Iterator[Pair]:
-    """This file has no header. A row is an id, a premise, a hypothesis and a label."""
-    for line, text in enumerate(read_lines(path), 1):
-        cells = text.strip().split("\t")
-        if len(cells) == 4:
-            yield Pair(cells[1], cells[2], _nli_label(cells[3], path, line))
-        elif text.strip():
-            raise InputError(f"{path}, line {line}: {len(cells)} fields, where a row has 4.")
-
-
-def _nli_label(written: str, path: Path, line: int) -> str:
-    if label_name(written) not in THREE_WAY:
-        raise InputError(
-            f"{path}, line {line}: the label {written!r} is not one of {', '.join(THREE_WAY)}."
-        )
-    return label_name(written)
+def _tagged_rows(path: Path, column: str) -> Iterator[tuple[Pair, str]]:
+    """Each pair, with its cell in the `column` that says what it tries."""
+    for line, row in read_table(path, {**PAIR_COLUMNS, "tags": [column]}):
+        premise, hypothesis, written, tags = row.values()
+        label = require_label(written, label_name(written), THREE_WAY, f"{path}, line {line}")
+        yield Pair(premise, hypothesis, label), tags

@@ -1,26 +1,53 @@
 """Read facts from LAMA (Petroni et al. 2019) and Negated LAMA (Kassner and Schütze 2020).
 
-The rows of wiki20k (Hosseini et al. 2021) have nearly the same form, and are read here too.
+The rows of wiki20k (Hosseini et al. 2021) have nearly the same form, and are read here too. So
+are a user's own facts (docs/formats.md).
 """
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 
 from data_prep.examples import Dropped, Fact, Statement
 from data_prep.files.console import InputError
-from data_prep.files.reading import Json, read_json, read_json_rows
-from data_prep.files.tables import COLUMNS, first_json_row
+from data_prep.files.reading import Json, read_json_rows, read_lines
+from data_prep.files.tables import Columns, first_json_keys
 from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import find_file, require_file
 from data_prep.sources.pairs import filled_rows
 
 MASK = "[MASK]"
-# The "templates" are Google-RE's, which LAMA keeps in its code. [X] is the subject, and [Y] is the
-# answer. A negation "may_remove" and "may_add" some words. Two forms of one verb begin with the
-# same letter, except for the "irregular_verbs". LAMA types some relations as having one answer,
-# though they have "several_answers": a town lies in a county and in a country too.
-LAMA = read_json(Path(__file__).with_name("lama.json"))
+# LAMA keeps Google-RE's templates in its code. [X] is the subject, and [Y] is the answer.
+GOOGLE_RE_TEMPLATES = {
+    "place_of_birth_test": ("[X] was born in [Y] .", "[X] was not born in [Y] ."),
+    "date_of_birth_test": ("[X] (born [Y]).", "[X] (not born [Y])."),
+    "place_of_death_test": ("[X] died in [Y] .", "[X] did not die in [Y] ."),
+}
+# LAMA types these relations as having one answer, but a town lies in a county and in a country too.
+SEVERAL_ANSWERS = {
+    "P37",
+    "P127",
+    "P131",
+    "P136",
+    "P138",
+    "P140",
+    "P264",
+    "P276",
+    "P279",
+    "P361",
+    "P413",
+}
+# Besides adding a cue, a negation may remove and add these words.
+MAY_REMOVE = {"a", "an", "some", "used", "to"}
+MAY_ADD = {"do", "does", "did", "a", "an", "any"}
+# Two forms of any other verb in the templates begin with the same letter.
+IRREGULAR_VERBS = {"went": "go", "ate": "eat"}
+
+FACT_COLUMNS: Columns = {
+    "affirmative": ["affirmative", "sentence", "fact", "text"],
+    "negated": ["negated", "negation", "negative"],
+    "answer": ["answer", "word", "obj_label"],
+}
 
 WORD = re.compile(r"[\w'’]+")
 SENTENCE_END = re.compile(r"[.!?]\W*\s")
@@ -45,7 +72,7 @@ def one_answer_relations(folder: Path) -> set[str]:
     for _, row in read_json_rows(require_file(folder, "relations")):
         if row.get("type") in ("1-1", "N-1"):
             names.add(str(row.get("relation")))
-    return names.difference(LAMA["several_answers"])
+    return names - SEVERAL_ANSWERS
 
 
 def read_relations(
@@ -53,7 +80,7 @@ def read_relations(
 ) -> Iterator[tuple[str, Fact]]:
     """The facts of T-REx and Google-RE, each with the name of its relation."""
     relations = require_file(folder, "relations")
-    templates = dict(LAMA["templates"])
+    templates = dict(GOOGLE_RE_TEMPLATES)
     for line, row in read_json_rows(relations):
         name, template = _texts(row, ["relation", "template"], relations, line)
         templates[name] = (template, row.get("template_negated") or "")
@@ -76,9 +103,9 @@ def read_relations(
                 yield name, fact
 
 
-def read_fact_rows(path: Path, dropped: Dropped) -> Iterator[Fact]:
+def read_fact_rows(path: Path, dropped: Dropped, lines: Iterable[str] = ()) -> Iterator[Fact]:
     """Read rows whose negation is under `negated`, or follows the affirmative in one string."""
-    for line, row in read_json_rows(path):
+    for line, row in read_json_rows(path, lines):
         masked, answer = _texts(row, ["masked_sentences", "obj_label"], path, line)
         if row.get("negated"):
             [negated] = _texts(row, ["negated"], path, line)
@@ -126,9 +153,9 @@ def is_negation(affirmative: str, negated: str) -> bool:
     """Whether `negated` adds a cue, and changes nothing else but the form of one verb."""
     before = set(WORD.findall(affirmative.lower()))
     after = set(WORD.findall(negated.lower()))
-    removed = before.difference(after, LAMA["may_remove"])
-    added = after.difference(before, LAMA["may_add"])
-    old_initials = [LAMA["irregular_verbs"].get(word, word)[0] for word in removed]
+    removed = before - after - MAY_REMOVE
+    added = after - before - MAY_ADD
+    old_initials = [IRREGULAR_VERBS.get(word, word)[0] for word in removed]
     new_initials = [word[0] for word in added if not count_cues(word)]
     if len(removed) > 1 or new_initials not in ([], old_initials):
         return False
@@ -161,11 +188,12 @@ def _unmask(masked: str, answer: str) -> Statement:
 
 def read_facts(path: Path, dropped: Dropped) -> Iterator[Fact]:
     """Read rows in LAMA's form, or a table of sentences, their negations and their answers."""
-    if "masked_sentences" in first_json_row(path):
-        yield from read_fact_rows(path, dropped)
+    lines = list(read_lines(path))
+    if "masked_sentences" in first_json_keys(path, lines):
+        yield from read_fact_rows(path, dropped, lines)
         return
     seen = set()
-    for line, (affirmative, negated, answer) in filled_rows(path, COLUMNS["facts"]):
+    for line, (affirmative, negated, answer) in filled_rows(path, FACT_COLUMNS, lines):
         where = f"{path}, line {line}"
         affirmative = _mask(affirmative, answer, where)
         negated = _mask(negated, answer, where)

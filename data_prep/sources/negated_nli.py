@@ -1,6 +1,6 @@
 """Read Hossain et al.'s (2020) negated RTE, MNLI and SNLI, and split them (section 3.2)."""
 
-from itertools import chain
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,33 +48,39 @@ def read_triplets(task: str, data_dir: Path) -> list[Triplet]:
     return [Triplet(*rows[start : start + 3]) for start in range(0, len(rows), 3)]
 
 
+def _selected(triplets: list[Triplet]) -> list[int]:
+    """Pretraining takes the first triplets that have an entailed row. These are their numbers."""
+    numbers = []
+    for number, triplet in enumerate(triplets):
+        if any(row.label == ENTAILMENT for row in triplet):
+            numbers.append(number)
+    return numbers[: round(SELECTION_SHARE * len(triplets))]
+
+
 def split_triplets(triplets: list[Triplet]) -> tuple[list[Triplet], list[Triplet]]:
-    """Select for pretraining the first triplets that have an entailed row. Hold out the rest."""
-    wanted = round(SELECTION_SHARE * len(triplets))
-    selection: list[Triplet] = []
-    held_out = []
-    for triplet in triplets:
-        if len(selection) < wanted and any(row.label == ENTAILMENT for row in triplet):
-            selection.append(triplet)
-        else:
-            held_out.append(triplet)
-    return selection, held_out
+    """The triplets that are selected for pretraining, and those that are held out."""
+    selected = _selected(triplets)
+    held_out = [triplet for number, triplet in enumerate(triplets) if number not in selected]
+    return [triplets[number] for number in selected], held_out
 
 
-def split_rows(triplets: list[Triplet], split: str) -> list[Pair]:
-    """The rows of one of `SPLITS`."""
-    selection, held_out = split_triplets(triplets)
-    # Pretraining discards the neutral rows that it selects, so the paper counts them as unused.
-    discarded = [row for row in chain(*selection) if row.label == NEUTRAL]
-    seen_premises = {matching_key(triplet.affirmative[0]) for triplet in selection}
-    with_new_premise = [
-        triplet for triplet in held_out if matching_key(triplet.affirmative[0]) not in seen_premises
-    ]
-    rows = {
-        "held-out": chain(*held_out),
-        "selection": chain(*selection),
-        "unused": chain(*held_out, discarded),
-        "premise-grouped": chain(*with_new_premise),
-        "all": chain(*triplets),
-    }
-    return list(rows[split])
+def split_places(triplets: list[Triplet], split: str) -> list[tuple[int, int]]:
+    """The rows of one of `SPLITS`, each as its triplet's number and its place in that triplet."""
+    selected = _selected(triplets)
+    everything = range(len(triplets))
+    held_out = [number for number in everything if number not in selected]
+    premises = [matching_key(triplet.affirmative[0]) for triplet in triplets]
+    seen_premises = {premises[number] for number in selected}
+    numbers = {
+        "held-out": held_out,
+        "selection": selected,
+        "unused": held_out,
+        "premise-grouped": [number for number in held_out if premises[number] not in seen_premises],
+        "all": everything,
+    }[split]
+    places = list(product(numbers, range(3)))
+    if split == "unused":  # Pretraining discards the neutral rows that it selects.
+        for number, place in product(selected, range(3)):
+            if triplets[number][place].label == NEUTRAL:
+                places.append((number, place))
+    return places

@@ -1,4 +1,4 @@
-"""Read the second paper's other five tasks (CommonsenseQA, QNLI, WiC, WSC, STS-B), and SST-2."""
+"""Read the second paper's six tasks, its sentences with their interpretations, and SST-2."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import Any
 
 from data_prep.files.console import InputError
 from data_prep.files.reading import read_json_rows
-from data_prep.files.tables import COLUMNS
+from data_prep.files.tables import PAIR_COLUMNS, Columns, read_table
 from data_prep.negation.sentences import split_sentences
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import (
@@ -19,6 +19,7 @@ from data_prep.sources.pairs import (
     file_of,
     filled_rows,
     label_name,
+    labelled_pairs,
     matching_key,
     plain_text,
     read_pairs,
@@ -28,6 +29,63 @@ LETTERS = ("a", "b", "c", "d", "e")
 TRUTH = ("false", "true")
 TOP_SCORE = 5
 SENTIMENTS = ("negative", "positive")
+CONDAQA_LABELS = ("yes", "no", "don't_know")  # Any other answer is a span of the passage.
+
+# Each token is listed with the space that goes when it becomes a punctuation mark.
+TREEBANK_TOKENS = {
+    "-LRB- ": "(",
+    " -RRB-": ")",
+    "-LSB- ": "[",
+    " -RSB-": "]",
+    "-LCB- ": "{",
+    " -RCB-": "}",
+    "`` ": '"',
+    " ''": '"',
+}
+# This matches the space before a punctuation mark or a clitic such as n't.
+EXTRA_SPACE = re.compile(r" (?=(?:[,;:.!?%]|n't|'(?:s|ve|re|d|m|ll))(?:[\s)\]\",;:.!?]|$))")
+
+# The columns of each task's table. The rows of CommonsenseQA and WSC are nested JSON.
+COLUMNS: dict[str, Columns] = {
+    "condaqa": {
+        "passage": ["sentence1", "passage"],
+        "question": ["sentence2", "question"],
+        "label": ["label"],
+        "original passage": ["original passage"],
+        "original sentence": ["original sentence"],
+        "PassageID": ["PassageID"],
+        "QuestionID": ["QuestionID"],
+        "PassageEditID": ["PassageEditID"],
+    },
+    "qnli": {
+        "sentence": ["sentence", "premise"],
+        "question": ["question", "hypothesis"],
+        "label": ["label"],
+    },
+    "wic": {name: [name] for name in ("word", "sentence1", "sentence2", "label")},
+    "stsb": {
+        "sentence1": ["sentence1", "premise"],
+        "sentence2": ["sentence2", "hypothesis"],
+        "score": ["score", "label"],
+    },
+    "sst2": {"sentence": ["sentence", "text"], "label": ["label"]},
+    "afin": {
+        "sentence": ["sentence", "negated", "source", "input", *PAIR_COLUMNS["premise"]],
+        "interpretation": [
+            "pi",
+            "affirmative_interpretation",
+            "interpretation",
+            "affirmative",
+            "target",
+            "output",
+            *PAIR_COLUMNS["hypothesis"],
+        ],
+    },
+    "interpretations": {  # This is the table of --affirm-file.
+        "sentence": ["sentence", "text"],
+        "interpretation": ["interpretation", "affirmative_interpretation", "paraphrase"],
+    },
+}
 
 
 def read_commonsenseqa(path: Path) -> PairFile:
@@ -56,9 +114,8 @@ def read_qnli(path: Path) -> PairFile:
 
 
 def read_sst2(path: Path) -> PairFile:
-    return read_pairs(
-        path, SENTIMENTS, COLUMNS["sst2"], PairReader(None, "negative,positive").name_of
-    )
+    name_of = PairReader(labels=",".join(SENTIMENTS)).name_of
+    return labelled_pairs(path, read_table(path, COLUMNS["sst2"]), SENTIMENTS, name_of)
 
 
 def read_wic(path: Path) -> PairFile:
@@ -135,23 +192,8 @@ def _truth_label(label: str, where: str) -> str:
     return label.lower()
 
 
-# Each token is listed with the space that goes when it becomes a punctuation mark.
-TREEBANK_TOKENS = {
-    "-LRB- ": "(",
-    " -RRB-": ")",
-    "-LSB- ": "[",
-    " -RSB-": "]",
-    "-LCB- ": "{",
-    " -RCB-": "}",
-    "`` ": '"',
-    " ''": '"',
-}
-# This matches the space before a punctuation mark or a clitic such as n't.
-EXTRA_SPACE = re.compile(r" (?=(?:[,;:.!?%]|n't|'(?:s|ve|re|d|m|ll))(?:[\s)\]\",;:.!?]|$))")
-
-
 def read_afin(path: Path) -> PairFile:
-    """Each sentence becomes a premise, and its interpretation becomes the hypothesis."""
+    """AFIN or Large-AFIN. A sentence is the premise, and its interpretation the hypothesis."""
     rows = []
     for _, (sentence, interpretation) in filled_rows(path, COLUMNS["afin"]):
         rows.append(Pair(untokenized(sentence), untokenized(interpretation)))
@@ -165,10 +207,8 @@ def untokenized(text: str) -> str:
     return EXTRA_SPACE.sub("", text)
 
 
-CONDAQA_LABELS = ("yes", "no", "don't_know")  # Any other answer is a span of the passage.
-
-
 def read_condaqa(path: Path) -> PairFile:
+    """Ravichander et al. (2022): questions on a negated passage, and on three edits of it."""
     items = []
     for line, cells in filled_rows(path, COLUMNS["condaqa"]):
         passage, question, label, original, sentence, passage_id, question_id, edit_id = cells

@@ -3,20 +3,19 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from data_prep.files.console import InputError, say
-from data_prep.files.reading import Json
+from data_prep.files.reading import Json, read_lines
 from data_prep.files.tables import (
-    COLUMNS,
-    Cells,
+    PAIR_COLUMNS,
     Columns,
     MissingColumnError,
-    Rows,
-    has_columns,
+    Row,
     read_table,
     require_filled,
 )
@@ -28,17 +27,19 @@ from data_prep.sources.pairs import (
     UnknownLabelError,
     file_of,
     label_name,
+    labelled_pairs,
     nli_labels_of,
-    read_pairs,
+    pair_of,
     three_way_names,
 )
 
 NO_GOLD_NUMBER = "-1"  # as in the hub's copies of GLUE and SNLI
-USUAL = COLUMNS["pairs"]
-SENTENCE = COLUMNS["statements"]["text"]
+LABEL_NAMES = PAIR_COLUMNS["label"]
+SENTENCE_NAMES = ["statement", "sentence", "claim", "text"]
+# A file with two of these columns has pairs, though it may not say which is the premise.
 TEXT_NAMES = {
-    *SENTENCE,
-    *USUAL["premise"],
+    *SENTENCE_NAMES,
+    *PAIR_COLUMNS["premise"],
     "evidence",
     "document",
     "context",
@@ -50,6 +51,8 @@ UNNAMED = "label_"  # `transformers` calls the outputs LABEL_0, LABEL_1 and so o
 
 
 class PairReader:
+    """It reads each file once. Wherever a method takes `labels`, they are the model's."""
+
     def __init__(
         self, columns: str | None = None, labels: str | None = None, single: bool | None = None
     ) -> None:
@@ -64,55 +67,95 @@ class PairReader:
             )
         self.label_names = {} if labels is None else _parse_labels(labels)
         self.lists_all_labels = labels is not None and "=" not in labels
+        self._files: dict[Path, list[str]] = {}
+        self._tables: dict[tuple[Path, str], list[Row]] = {}
+
+    def lines(self, path: Path) -> list[str]:
+        if path not in self._files:
+            self._files[path] = list(read_lines(path))
+        return self._files[path]
+
+    def with_flags(self, columns: str | None, labels: str | None) -> "PairReader":
+        """A reader that has other flags, and the files that this one has read."""
+        reader = PairReader(columns, labels, self.single)
+        reader._files = self._files
+        return reader
+
+    def forget(self) -> None:
+        """Free the memory that the files take."""
+        self._files.clear()
+        self._tables.clear()
+
+    def _parse(self, path: Path, columns: Columns) -> Iterator[Row]:
+        """The label's column may be absent, unless --columns named it."""
+        optional = "label" if columns.get("label") is LABEL_NAMES else ""
+        return read_table(path, columns, optional, self.lines(path))
+
+    def _rows(self, path: Path, columns: Columns) -> list[Row]:
+        key = (path, str(columns))
+        if key not in self._tables:
+            with _suggest_flags():
+                self._tables[key] = list(self._parse(path, columns))
+        return self._tables[key]
+
+    def check_header(self, path: Path) -> None:
+        """This needs no model, so a wrong header is found before one is downloaded."""
+        with _suggest_flags():
+            next(self._parse(path, self._columns_by_name(path)), None)
 
     def columns(self, path: Path, labels: Sequence[str] = ()) -> Columns:
-        """The file's columns by role. `labels` are the model's. Sentences have no "hypothesis"."""
+        """The file's columns by role. Sentences have no "hypothesis"."""
+        columns = self._columns_by_name(path)
+        is_settled = self.single is not None or three_way_names(labels) or "text" in columns
+        if len(self.names) == 2 and not is_settled and self._second_is_label(path, columns, labels):
+            return {"text": columns["premise"], "label": columns["hypothesis"]}
+        return columns
+
+    def _columns_by_name(self, path: Path) -> Columns:
         named = [[name] for name in self.names]
         if not named:
-            has_hypothesis = has_columns(path, {"hypothesis": USUAL["hypothesis"]})
-            is_single = not has_hypothesis and _has_one_text(path)
-            return {"text": SENTENCE, "label": USUAL["label"]} if is_single else USUAL
-        if len(named) == 1:
-            return {"text": named[0], "label": USUAL["label"]}
-        if len(named) == 2 and self._second_is_label(path, labels):
-            return {"text": named[0], "label": named[1]}
-        return dict(zip(USUAL, [*named, USUAL["label"]]))
+            is_single = self._has_one_text(path)
+            return {"text": SENTENCE_NAMES, "label": LABEL_NAMES} if is_single else PAIR_COLUMNS
+        ends_in_label = self.single or label_name(self.names[-1]) in LABEL_NAMES
+        is_single = len(named) == 1 or (len(named) == 2 and bool(ends_in_label))
+        roles = ("text", "label") if is_single else PAIR_COLUMNS
+        return dict(zip(roles, [*named, LABEL_NAMES]))
 
-    def _second_is_label(self, path: Path, labels: Sequence[str]) -> bool:
-        """Whether --columns a,b means a sentence and its label, and not a premise and a hypothesis.
-
-        The column's name decides, or else the model, or else the values in the column.
-        """
-        first, second = self.names
-        if label_name(second) in USUAL["label"]:
-            return True
-        if self.single is not None:
-            return self.single
-        if three_way_names(labels):
+    def _has_one_text(self, path: Path) -> bool:
+        """Whether the file has a column of sentences, and no other that sounds like a text."""
+        with suppress(MissingColumnError):
+            next(self._parse(path, {"hypothesis": PAIR_COLUMNS["hypothesis"]}), None)
             return False
-        columns = {"first": [first], "second": [second], "label": USUAL["label"]}
-        with _suggest_flags():
-            rows = [row for _, row in read_table(path, columns, optional="label")]
-        return self._holds_labels(rows, labels)
+        with suppress(MissingColumnError):
+            for _, row in self._parse(path, {"text": SENTENCE_NAMES}):
+                return len(TEXT_NAMES.intersection(map(label_name, row.record))) <= 1
+            return True
+        return False
 
-    def _holds_labels(self, rows: list[Cells], labels: Sequence[str]) -> bool:
-        """Whether the values in the rows' "second" column look like labels."""
-        values = {self.name_of(row["second"], labels) for row in rows}
-        if values <= {*labels, NO_GOLD_LABEL}:
+    def _second_is_label(self, path: Path, columns: Columns, labels: Sequence[str]) -> bool:
+        """Whether --columns a,b means a sentence and its label, and not a pair."""
+        rows = [row for _, row in self._rows(path, columns)]
+        values = {self.name_of(row["hypothesis"], labels) for row in rows}
+        if values <= {*labels, *self.label_names.values(), NO_GOLD_LABEL}:
             return True
         do_repeat = 2 * len(values) <= len(rows)
-        are_numbers = all(map(str.isdecimal, values))
-        if not (do_repeat or are_numbers):
+        if not (do_repeat or all(map(str.isdecimal, values))):
             return False
-        # Hypotheses can repeat too. Phrases that the model does not know are taken for those.
-        if "label" not in rows[0]:
-            has_phrases = any(" " in row["second"] for row in rows)
-            return not (labels and has_phrases)
-        # The file has labels elsewhere. This column must share their values, or spell them
-        # another way, with one spelling for each.
-        other_labels = {self.name_of(row["label"]) for row in rows}
-        spellings = {(row["second"], row["label"]) for row in rows}
-        return bool(values & other_labels) or len(spellings) == len(other_labels)
+        # Hypotheses can repeat too, as they do in zero-shot classification.
+        are_sentences = median(len(row["hypothesis"].split()) for row in rows) >= 3
+        if not any(row.get("label") for row in rows):
+            return not (labels and are_sentences)
+        if are_sentences:
+            return False
+        first, second = self.names
+        raise InputError(
+            f"In {path}, {second} may hold hypotheses or labels, and there is a column of labels "
+            f"too. For pairs, name that as well, as in --columns {first},{second},label. If "
+            f"{second} has the labels, list them with --labels."
+        )
+
+    def rows(self, path: Path, labels: Sequence[str] = ()) -> list[Row]:
+        return self._rows(path, self.columns(path, labels))
 
     def read(self, path: Path, labels: Sequence[str] = (), optional: str = "") -> PairFile:
         """Read labelled rows. The labels must be among `labels`, or in a plain list of --labels."""
@@ -121,14 +164,15 @@ class PairReader:
         ]
         allowed = labels or (listed if self.lists_all_labels else None)
         columns = self.columns(path, labels)
+        name_of = partial(self.name_of, labels=labels)
         with _suggest_flags():
-            name_of = partial(self.name_of, labels=labels)
-            file = read_pairs(path, allowed, columns, name_of, optional)
+            next(read_table(path, columns, optional, self.lines(path)), None)  # It needs a label.
+            file = labelled_pairs(path, self._rows(path, columns), allowed, name_of, optional)
         used = {pair.label for pair in file.pairs}
         if "hypothesis" not in columns and ENTAILMENT in used:
             raise InputError(
-                f"{path} has NLI's labels, but no column {' or '.join(USUAL['hypothesis'])}. "
-                "For other names, use --columns."
+                f"{path} has NLI's labels, but no column "
+                f"{' or '.join(PAIR_COLUMNS['hypothesis'])}. For other names, use --columns."
             )
         unused = " or ".join(name for name in listed if name not in used)
         if unused:
@@ -143,10 +187,8 @@ class PairReader:
         """Read the rows and ignore their labels."""
         pairs = []
         for line, row in self.rows(path, labels):
-            row.pop("label", None)
-            require_filled(row, path, line)
-            premise, *hypothesis = row.values()
-            pairs.append(Pair(premise, "".join(hypothesis)))
+            require_filled(row, path, line, optional="label")
+            pairs.append(pair_of(row))
         return file_of(path, pairs).pairs
 
     def read_for_model(self, path: Path, labels: Sequence[str], optional: str = "") -> PairFile:
@@ -174,17 +216,10 @@ class PairReader:
 
     def records(self, path: Path, columns: Columns, count: int) -> list[Json]:
         """All the columns of the `count` rows that were read. The others were labelled -."""
-        rows = [row for _, row in read_table(path, columns, optional="label")]
+        rows = [row for _, row in self._rows(path, columns)]
         if len(rows) > count:
             rows = [row for row in rows if self.name_of(row.get("label", "")) != NO_GOLD_LABEL]
         return [row.record for row in rows]
-
-    def rows(self, path: Path, labels: Sequence[str] = ()) -> Rows:
-        """The label's column may be absent, unless --columns named it."""
-        columns = self.columns(path, labels)
-        optional = "label" if columns["label"] is USUAL["label"] else ""
-        with _suggest_flags():
-            yield from read_table(path, columns, optional)
 
     def name_of(self, written: str, labels: Sequence[str] = ()) -> str:
         """The name of a label as written. Among a model's `labels`, 1 is also 1.0 and LABEL_1."""
@@ -194,15 +229,6 @@ class PairReader:
                 if plain_value(label.removeprefix(UNNAMED)) == plain_value(name):
                     return label
         return name
-
-
-def _has_one_text(path: Path) -> bool:
-    """Whether the file has a column of sentences, and no other that sounds like half of a pair."""
-    if not has_columns(path, {"text": SENTENCE}):
-        return False
-    for _, row in read_table(path, {"text": SENTENCE}):
-        return len(TEXT_NAMES.intersection(map(label_name, row.record))) <= 1
-    return True
 
 
 def _parse_labels(text: str) -> dict[str, str]:

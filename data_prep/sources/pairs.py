@@ -1,4 +1,4 @@
-"""Read premise and hypothesis pairs: RTE, MNLI, SNLI, and users' own files."""
+"""A row of any task, its labels, and the reader of pairs: RTE, MNLI, SNLI and the like."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from data_prep.files.console import InputError, say
-from data_prep.files.tables import COLUMNS, Columns, read_table, require_filled
+from data_prep.files.tables import PAIR_COLUMNS, Cells, Columns, Row, read_table, require_filled
 from data_prep.negation.sentences import split_sentences
 from data_prep.negation.wider_cues import has_cue
 
@@ -44,6 +44,21 @@ class Pair:
 @dataclass(frozen=True, slots=True)
 class KindedPair(Pair):
     kind: str = ""  # This is its kind of negation. Scores are given for each kind.
+
+
+@dataclass(frozen=True, slots=True)
+class Item(Pair):
+    """A row beyond NLI. The `premise` is the passage, and the `hypothesis` is the question."""
+
+    # In multiple choice, the premise is the question and each choice takes the hypothesis's place.
+    choices: tuple[str, ...] = ()
+    # If there are texts here, negated sentences are looked for in them and not in the pair.
+    focus: tuple[str, ...] = ()
+    # CondaQA gives the ids of the row's passage, question and edit.
+    edit: tuple[str, str, int] | None = None
+    interpretations: tuple[str, ...] = ()
+    # If this is true, the first interpretation joins the premise, and any second the hypothesis.
+    in_fields: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,35 +117,34 @@ def matching_key(*texts: str) -> Key:
 
 
 def read_pairs(
+    path: Path, labels: Sequence[str] | None = None, columns: Columns = PAIR_COLUMNS
+) -> PairFile:
+    return labelled_pairs(path, read_table(path, columns), labels)
+
+
+def labelled_pairs(
     path: Path,
-    labels: Sequence[str] | None = None,
-    columns: Columns = COLUMNS["pairs"],
+    rows: Iterable[Row],
+    labels: Sequence[str] | None,
     name_of: Callable[[str], str] = label_name,
     optional: str = "",
 ) -> PairFile:
-    """Read a file of pairs. `name_of` turns a label as written into a name among `labels`.
+    """`name_of` turns a label as written into a name among `labels`.
 
     If the "label" is `optional`, a row may lack it, and then has an empty one.
     """
     pairs = []
     unlabelled = 0
-    for line, row in read_table(path, columns, optional):
-        written = row.get("label", "")
+    for line, row in rows:
+        written = row.setdefault("label", "")
         label = name_of(written)
         if label == NO_GOLD_LABEL:
             unlabelled += 1
             continue
-        if optional and not written:
-            row.pop("label", None)
-        require_filled(row, path, line, " Fill it in, or label the row - to skip it.")
-        if written and labels is not None and label not in labels:
-            renamed = f", read as {label}," if label != label_name(written) else ""
-            raise UnknownLabelError(
-                f"{path}, line {line}: the label {written!r}{renamed} "
-                f"is not one of {', '.join(labels)}."
-            )
-        premise, *hypothesis = [row[column] for column in columns if column != "label"]
-        pairs.append(Pair(premise, "".join(hypothesis), label))  # A sentence has no hypothesis.
+        require_filled(row, path, line, optional, " Fill it in, or label the row - to skip it.")
+        if written and labels is not None:
+            require_label(written, label, labels, f"{path}, line {line}")
+        pairs.append(pair_of(row, label))
 
     if not pairs:
         raise InputError(f"{path} has no labelled rows.")
@@ -139,19 +153,19 @@ def read_pairs(
     return PairFile(path, pairs, unlabelled)
 
 
-@dataclass(frozen=True, slots=True)
-class Item(Pair):
-    """The `premise` is the passage, and the `hypothesis` is the question."""
+def pair_of(row: Cells, label: str = "") -> Pair:
+    premise, *hypothesis = [cell for column, cell in row.items() if column != "label"]
+    return Pair(premise, "".join(hypothesis), label)  # A sentence has no hypothesis.
 
-    # In multiple choice, the premise is the question and each choice takes the hypothesis's place.
-    choices: tuple[str, ...] = ()
-    # If there are texts here, negated sentences are looked for in them and not in the pair.
-    focus: tuple[str, ...] = ()
-    # CondaQA gives the ids of the row's passage, question and edit.
-    edit: tuple[str, str, int] | None = None
-    interpretations: tuple[str, ...] = ()
-    # If this is true, the first interpretation joins the premise, and any second the hypothesis.
-    in_fields: bool = False
+
+def require_label(written: str, label: str, labels: Sequence[str], where: str) -> str:
+    """Refuse a `label` that is not among `labels`. The file has it as `written`."""
+    if label not in labels:
+        renamed = f", read as {label}," if label != label_name(written) else ""
+        raise UnknownLabelError(
+            f"{where}: the label {written!r}{renamed} is not one of {', '.join(labels)}."
+        )
+    return label
 
 
 def is_single(pair: Pair) -> bool:
@@ -179,9 +193,11 @@ def negated_sentences(pair: Pair) -> list[str]:
     return negated_in(fields_of(pair))
 
 
-def filled_rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
+def filled_rows(
+    path: Path, columns: Columns, lines: Iterable[str] = ()
+) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and its cells, for a table in which no cell may be empty."""
-    for line, row in read_table(path, columns):
+    for line, row in read_table(path, columns, lines=lines):
         require_filled(row, path, line)
         yield line, list(map(plain_text, row.values()))
 

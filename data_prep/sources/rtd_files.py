@@ -66,8 +66,8 @@ def write_examples(path: Path, examples: Iterable[Example]) -> Counts:
     return counts
 
 
-def read_examples(path: Path) -> Iterator[Example]:
-    for line, row in read_json_rows(path):
+def read_examples(path: Path, lines: Iterable[str] = ()) -> Iterator[Example]:
+    for line, row in read_json_rows(path, lines):
         try:
             example = _parse_example(row)
         except InputError as error:

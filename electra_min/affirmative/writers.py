@@ -13,8 +13,9 @@ from torch import Tensor
 
 from data_prep.files.console import InputError, counted, say
 from data_prep.files.storage import sha256
-from data_prep.files.tables import COLUMNS, read_table
+from data_prep.files.tables import read_table
 from data_prep.negation.wider_cues import has_cue
+from data_prep.sources.nlu import COLUMNS
 from electra_min.affirmative.decoding import Search, generate
 from electra_min.affirmative.runner import FrozenT5
 from electra_min.affirmative.t5 import T5

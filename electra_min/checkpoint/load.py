@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from data_prep.files.console import InputError
 from data_prep.sources.download import DownloadError
-from data_prep.sources.own_pairs import UNNAMED, PairReader, split_at_commas
+from data_prep.sources.own_pairs import UNNAMED, split_at_commas
 from data_prep.sources.pairs import label_name
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import Backbone, Loader
@@ -53,7 +53,7 @@ def name_outputs(backbones: Sequence[Backbone], flags: OutputFlags) -> None:
             _rename(backbone, split_at_commas(flags.model_labels))
         return
     # Otherwise we take an output's number to mean what --labels says of that number in a file.
-    names = PairReader(None, flags.labels).label_names
+    names = flags.reader.label_names
     for backbone in unnamed:
         numbers = [label.removeprefix(UNNAMED) for label in backbone.labels]
         if names.keys() & numbers:

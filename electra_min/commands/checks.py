@@ -9,12 +9,12 @@ from pathlib import Path
 from data_prep.files.console import InputError, say
 from data_prep.files.reading import first_line, read_json
 from data_prep.files.storage import check_replaceable
-from data_prep.files.tables import COLUMNS, read_table
+from data_prep.files.tables import read_table
 from data_prep.own_text import CORPUS
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.lama import read_facts
-from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.nlu import COLUMNS
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import NoLabelsError
@@ -85,7 +85,7 @@ def check_finetune_flags(config: FinetuneConfig) -> None:
     _check_affirm_flags(config, was_trained_with=False)
     for path in filter(None, (config.train, config.dev)):
         if not config.task:
-            check_header(path, PairReader(config.columns, config.labels))
+            config.reader.check_header(path)
 
 
 def check_evaluate_flags(config: EvaluateConfig) -> None:
@@ -111,7 +111,7 @@ def check_evaluate_flags(config: EvaluateConfig) -> None:
             raise InputError("--html writes a page: name a file that ends in .html.")
         check_replaceable(config.html, config.file, config.affirm_file)
     if config.file and has_own_pairs:
-        check_header(config.file, config.reader)
+        config.reader.check_header(config.file)
     for name in config.models:
         check_has_head(name)
     if config.task not in T5_TASKS:
@@ -128,11 +128,6 @@ def check_scoring_sets(config: EvaluateConfig, sets: Mapping[str, ScoringSet]) -
         say("--split chooses rows of a task's negated set, and none is scored here")
     if config.judge != EvaluateConfig.judge:
         say("--judge is for the interpretations of a T5, and none is scored here")
-
-
-def check_header(path: Path, reader: PairReader) -> None:
-    """A file's wrong header is found before a model is downloaded."""
-    next(reader.rows(path), None)
 
 
 def check_has_head(name: str) -> None:

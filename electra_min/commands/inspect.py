@@ -30,8 +30,8 @@ from electra_min.commands.checks import check_has_head, check_pair_flags
 from electra_min.commands.inspect_view import Answer, InspectedPair, Inspection, Sentence, show
 from electra_min.commands.routes import interpreter_for
 from electra_min.evaluation.candidate import reads_single
-from electra_min.evaluation.config import ModelsConfig, flags_that_fit
-from electra_min.flags import COMPUTING, AffirmFlags, FlagValues, flag
+from electra_min.evaluation.config import ModelsConfig
+from electra_min.flags import COMPUTING, AffirmFlags, flag
 from electra_min.processes import require_one_process
 from electra_min.tasks.items import item_tokens
 from electra_min.tasks.own_files import check_form
@@ -53,11 +53,6 @@ class InspectConfig(AffirmFlags, ModelsConfig):
     context: str | None = flag(
         None, "for a pretrained run, what the sentences should follow from", metavar="TEXT"
     )
-
-    @classmethod
-    def from_flags(cls, given: FlagValues) -> "InspectConfig":
-        inherited = flags_that_fit({**given, "labels": None}) if "file" in given else {}
-        return super().from_flags({**inherited, **given})
 
 
 def main(config: InspectConfig) -> Inspection:

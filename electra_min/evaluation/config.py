@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import MISSING, dataclass
+from functools import cached_property
 from pathlib import Path
 
 from data_prep.files.console import InputError, say
@@ -10,7 +11,7 @@ from data_prep.files.storage import sha256
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.negated_nli import SPLITS
-from data_prep.sources.own_pairs import PairReader, plain_value
+from data_prep.sources.own_pairs import PairReader, plain_value, split_at_commas
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.flags import (
     AffirmFlags,
@@ -45,14 +46,30 @@ class ModelsConfig(OutputFlags, MachineConfig):
     max_length: int | None = flag(
         None, "the most tokens in a row (default: the run's own, else the model's)", least=5
     )
+    file: Path | None = flag(None, "your own file of rows")
 
-    @property
+    @cached_property
     def reader(self) -> PairReader:
-        """It reads --file as the first model needs it."""
+        """It reads --file as the first model needs it, with that run's flags where they fit."""
         record = read_record(self.models[0])
-        is_tuned = record and "training file" in record.files
-        single = bool(record.single_sentences) if record and is_tuned else None
-        return PairReader(self.columns, self.labels, single)
+        if not (record and "training file" in record.files):
+            return PairReader(self.columns, self.labels)
+        reader = PairReader(self.columns, self.labels, bool(record.single_sentences))
+        if not self.file:
+            return reader
+        trained = record.config(PairFlags)
+        columns = self.columns
+        if trained.columns and not columns:
+            columns = _columns_that_fit(self.file, trained.columns, reader)
+            if columns:
+                say(f"{self.file} is read with --columns {columns}, as the run's own files were")
+        if trained.labels and not self.labels:
+            as_trained = reader.with_flags(columns, trained.labels)
+            written = set(map(plain_value, as_trained.written_labels(self.file)))
+            if written & as_trained.label_names.keys():
+                say(f"{self.file} is read with --labels {trained.labels}, as the run's files were")
+                return as_trained
+        return reader.with_flags(columns, self.labels)
 
     def row_encoder(self, backbone: Backbone) -> RowEncoder:
         record = read_record(backbone.name)
@@ -117,9 +134,7 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
                 defaults[folder] = trained[folder]
         if trained.get("model") == given["models"][0]:  # The first model is the run's parent.
             defaults["model_labels"] = trained.get("model_labels")
-        if "file" in given:
-            defaults.update(flags_that_fit(given))
-        elif trained.get("train") and not given.keys() & {"task", "test"}:
+        if trained.get("train") and not given.keys() & {"file", "task", "test"}:
             path = Path(str(trained.get("dev") or trained["train"]))
             if not path.is_file():
                 raise InputError(
@@ -136,32 +151,15 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         return super().from_flags({**defaults, **given})
 
 
-def flags_that_fit(given: FlagValues) -> FlagValues:
-    """Those of the first run's --columns and --labels that also describe --file."""
-    record = read_record(given["models"][0])
-    if not record:
-        return {}
-    trained = record.config(PairFlags)
-    single = bool(record.single_sentences)
-    path = Path(given["file"]).expanduser()
-    fitting = {}
-    if trained.columns and "columns" not in given:
-        choices: list[str | None] = [trained.columns]
-        if len(PairReader(trained.columns).names) == (2 if single else 3):
-            choices.append(trained.columns.rpartition(",")[0])  # The file may lack the label.
-        if trained.columns.replace(",", "").isdecimal():  # Numbers fit any file, so names go first.
-            choices.insert(0, None)
-        for columns in choices:
-            with suppress(InputError):
-                next(PairReader(columns, None, single).rows(path), None)
-                fitting["columns"] = columns
-                break
-    if trained.labels and "labels" not in given:
-        reader = PairReader(given.get("columns") or fitting.get("columns"), trained.labels, single)
-        written = set(map(plain_value, reader.written_labels(path)))
-        if written & reader.label_names.keys():
-            fitting["labels"] = trained.labels
-    for name, value in fitting.items():
-        if value:
-            say(f"{path} is read with --{name} {value}, as the run's own files were")
-    return fitting
+def _columns_that_fit(path: Path, trained: str, reader: PairReader) -> str | None:
+    """A run's --columns, if the file has them. The file may lack the label."""
+    choices: list[str | None] = [trained]
+    if len(split_at_commas(trained)) == (2 if reader.single else 3):
+        choices.append(trained.rpartition(",")[0])
+    if trained.replace(",", "").isdecimal():  # Numbers fit any file, so the usual names go first.
+        choices.insert(0, None)
+    for columns in choices:
+        with suppress(InputError):
+            reader.with_flags(columns, None).check_header(path)
+            return columns
+    return None

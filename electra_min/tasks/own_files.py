@@ -35,7 +35,7 @@ def own_task(labels: Labels, reader: PairReader) -> Task:
 def read_own_files(config: FinetuneConfig, head: Labels) -> tuple[Task, PairFile, PairFile]:
     """The task is --task. Else it has the labels of the `head` if they fit, or the file's own."""
     assert config.train
-    reader = PairReader(config.columns, config.labels)
+    reader = config.reader
     if config.task:
         task = TASKS[config.task]
         train = task.read(config.train)
@@ -53,21 +53,30 @@ def read_own_files(config: FinetuneConfig, head: Labels) -> tuple[Task, PairFile
             f"With no --dev, a tenth of {train.path} is held out as dev: "
             f"{counted(len(dev.pairs))}. The other {len(train.pairs):,} are trained on."
         )
+    reader.forget()
     if three_way_names(task.labels):
         check_form(train.path, train.pairs, single=False)
     check_form(dev.path, dev.pairs, is_single(train.pairs[0]))
     return task, train, dev
 
 
-def split_off_tenth(file: PairFile) -> tuple[PairFile, PairFile]:
-    """Only the texts decide, so all seeds have one dev set, and copies of a row stay together."""
+def held_out_tenth(file: PairFile) -> set[int]:
+    """The places of the rows that are held out as a dev set.
+
+    Only the texts decide, so all seeds have one dev set, and copies of a row stay together.
+    """
     keys = [pair.key for pair in file.pairs]
     distinct = sorted(set(keys), key=lambda key: stable_hash(0, " ".join(key)))
     if len(distinct) < 2:
         raise InputError(f"{file.path} has too few different rows to hold any out. Give --dev.")
     held_out = set(distinct[: max(round(len(distinct) / 10), 1)])
-    train = [pair for pair, key in zip(file.pairs, keys) if key not in held_out]
-    dev = [pair for pair, key in zip(file.pairs, keys) if key in held_out]
+    return {place for place, key in enumerate(keys) if key in held_out}
+
+
+def split_off_tenth(file: PairFile) -> tuple[PairFile, PairFile]:
+    held_out = held_out_tenth(file)
+    train = [pair for place, pair in enumerate(file.pairs) if place not in held_out]
+    dev = [file.pairs[place] for place in sorted(held_out)]
     return replace(file, pairs=train), PairFile(file.path, dev)
 
 

@@ -7,10 +7,14 @@ from data_prep.examples import Tally
 from data_prep.expanded_nli import build_expanded_nli
 from data_prep.negation.connectors import HYPOTHESIS_FIRST, PREMISE_FIRST
 from data_prep.sources.catalog import split_path
-from data_prep.sources.negated_nli import Triplet, read_triplets, split_rows
+from data_prep.sources.negated_nli import Triplet, read_triplets, split_places
 from data_prep.sources.pairs import Pair, matching_key, read_pairs
 
 LABELS = {"e": "entailment", "n": "neutral", "c": "contradiction"}
+
+
+def split_rows(triplets, split):
+    return [triplets[number][place] for number, place in split_places(triplets, split)]
 
 
 def triplet(premise, not_premise, hypothesis, not_hypothesis, labels):

@@ -2,10 +2,14 @@
 
 import random
 import shutil
+import sys
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from data_prep import InputError
+from data_prep.files.storage import sha256
 from data_prep.sources.own_pairs import PairReader
 from tests.helpers import NAMES, PAIRS, named, write_table
 
@@ -19,14 +23,32 @@ def test_one_column_never_has_two_roles(tune, header):
     assert tune("--train", train, "--dev", dev, *flags)["evaluation"]["dev"]["accuracy"] < 0.7
 
 
+def with_second_column(path, values):
+    rows = [(f"text {n}", "aba"[n % 3], values[n % len(values)]) for n in range(12)]
+    return write_table(path, "text,label,other", rows)
+
+
+@pytest.mark.parametrize("values", ["bab", "010", "xyy", ["very good", "very bad"]])
+def test_a_second_column_that_may_hold_labels_is_not_guessed_at(tmp_path, values):
+    file = with_second_column(tmp_path / "a.csv", values)
+    with pytest.raises(InputError, match=r"--columns text,other,label.*--labels"):
+        PairReader("text,other").read(file)
+    assert PairReader("text,other,label").read(file).pairs[0].hypothesis == values[0]
+    listed = ",".join(sorted(set(values)))
+    assert PairReader("text,other", listed).read(file).pairs[0].hypothesis == ""
+
+
 @pytest.mark.parametrize(
-    ("second", "single"),
-    [(["b", "a", "b"], True), (["0", "1", "0"], True), (["x", "y", "y"], False)],
+    ("values", "labels", "single"),
+    [
+        ("bab", ("a", "b"), True),
+        ("abcdefghijkl", (), False),
+        (["It is about sport.", "It is about art."], (), False),
+    ],
 )
-def test_a_second_column_of_labels_is_no_hypothesis(tmp_path, second, single):
-    rows = [(f"text {n}", "aba"[n % 3], second[n % 3]) for n in range(12)]
-    file = write_table(tmp_path / "a.csv", "text,label,other", rows)
-    assert (PairReader("text,other").read(file).pairs[0].hypothesis == "") == single
+def test_a_second_column_that_leaves_no_doubt_is_read(tmp_path, values, labels, single):
+    file = with_second_column(tmp_path / "a.csv", values)
+    assert (PairReader("text,other").read(file, labels).pairs[0].hypothesis == "") == single
 
 
 def test_numbers_in_a_second_column_are_labels_that_need_names(tmp_path):
@@ -102,3 +124,34 @@ def test_a_file_that_cannot_be_read_gets_its_true_cause(tmp_path, content, cause
     with pytest.raises(InputError, match=cause) as raised:
         PairReader().read(tmp_path / "a")
     assert ("--columns" in str(raised.value)) == (b"\t" in content or b"claim" in content)
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """How often each file is opened, by name, other than to take its hash."""
+    counts = Counter()
+    path_open = Path.open
+
+    def counting_open(path, *arguments, **options):
+        if sys._getframe(1).f_code is not sha256.__code__:
+            counts[path.name] += 1
+        return path_open(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", counting_open)
+    return counts
+
+
+def test_each_command_reads_a_file_once(cli, tiny, tune, opened):
+    train, dev = (write_table(name, "a,b,c", PAIRS) for name in ("train.csv", "dev.csv"))
+    flags = ("--columns", "a,b,c", "--labels", ",".join(NAMES))
+    opened.clear()
+    tune("--train", train, "--dev", dev, *flags)
+    assert (opened["train.csv"], opened["dev.csv"]) == (1, 1)
+    for command in (
+        ("evaluate", "--model", "run", "--predictions", "out.csv"),
+        ("evaluate", "--model", tiny / "discriminator", *flags),
+        ("inspect", "--model", "run"),
+    ):
+        opened.clear()
+        cli(*command, "--file", dev)
+        assert opened["dev.csv"] == 1

@@ -1,4 +1,4 @@
-"""A table in each of the layouts of pandas' `to_json`."""
+"""A table in JSON by row or by column is read. Any other layout is told how to be saved."""
 
 import json
 
@@ -21,10 +21,6 @@ def by_column(first, second):
 LAYOUTS = {
     "columns": by_column("0", "1"),
     "columns, shuffled": by_column("10", "2"),
-    "index": {"7": RECORDS[0], "3": RECORDS[1]},
-    "split": {"columns": list(COLUMNS), "index": [0, 1], "data": CELLS},
-    "split, without an index": {"columns": list(COLUMNS), "data": CELLS},
-    "table": {"schema": {"fields": []}, "data": RECORDS},
     "list": {"text": ["It is not red.", "It is blue."], "label": [0, 1]},
     "records": RECORDS,
 }
@@ -47,6 +43,10 @@ def test_each_layout_gives_the_rows_in_the_files_order(tmp_path, layout, indent)
     "table",
     [
         CELLS,
+        {"7": RECORDS[0], "3": RECORDS[1]},
+        {"columns": list(COLUMNS), "index": [0, 1], "data": CELLS},
+        {"columns": list(COLUMNS), "data": CELLS},
+        {"schema": {"fields": []}, "data": RECORDS},
         [[0, "It is not red."]],
         by_column("a", "b"),
         {"a": RECORDS[0], "b": RECORDS[1]},
@@ -54,7 +54,7 @@ def test_each_layout_gives_the_rows_in_the_files_order(tmp_path, layout, indent)
         {"text": {"0": "It is not red.", "1": "It is blue."}, "label": {"1": 1}},
     ],
 )
-def test_a_layout_that_leaves_doubt_is_told_how_to_be_saved(tmp_path, table, indent):
+def test_another_layout_is_told_how_to_be_saved(tmp_path, table, indent):
     path = tmp_path / "table.json"
     path.write_text(json.dumps(table, indent=indent))
     with pytest.raises(InputError, match='orient="records"'):

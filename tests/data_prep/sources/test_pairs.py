@@ -116,9 +116,6 @@ def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, make, cause):
 def test_a_file_within_the_limits_is_read(tmp_path):
     deep = json.dumps(OBJECTS[0])[:-1] + ', "a": ' + "[" * 199 + "]" * 199 + ', "b": "[[["}'
     assert read(tmp_path, deep).pairs == [Pair(*ROWS[0])]
-    many = TSV.encode() + f"{'a' * 999}\tH\tyes\n".encode() * 1100
-    with pytest.raises(InputError, match="line 1105: not UTF-8"):  # The count spans blocks.
-        read(tmp_path, many + b"caf\xe9\tH\tyes")
 
 
 FILLER = f"{'a' * 999}\tH\tyes\n" * 200  # This is longer than the blocks that are read.
@@ -130,15 +127,11 @@ def test_windows_1252_may_first_show_late_in_a_file_and_is_noted_once(tmp_path, 
     assert capsys.readouterr().err.count("is read as Windows-1252") == 1
 
 
-def test_a_line_of_windows_1252_may_be_valid_utf_8_by_chance(tmp_path):
-    content = "premise\thypothesis\tlabel\nCAFÉ”\tH\tyes\ncafé\tH\tyes\n£5\tH\tyes\n"
-    assert read(tmp_path, content.encode("cp1252")).pairs[0].premise == "CAFÉ”"
-
-
-def test_one_early_bad_byte_does_not_garble_a_file_of_utf_8(tmp_path):
-    start = b"premise\thypothesis\tlabel\ncaf\xe9\tH\tyes\n"
-    with pytest.raises(InputError, match="line 2: not UTF-8"):
-        read(tmp_path, start + (FILLER + "café\tH\tyes\n").encode())
+def test_a_line_of_windows_1252_does_not_garble_those_of_utf_8(tmp_path):
+    rows = [f"{word}\tH\tyes\n" for word in ("£5", "café", "isn’t")]
+    content = b"premise\thypothesis\tlabel\n" + rows[0].encode()
+    content += rows[1].encode("cp1252") + rows[2].encode()
+    assert [pair.premise for pair in read(tmp_path, content).pairs] == ["£5", "café", "isn’t"]
 
 
 def test_the_first_line_is_found_without_reading_the_rest(tmp_path):
@@ -192,7 +185,7 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
         ),
         ('{"premise": "P", "label": "entailment"}', "line 1: has the keys premise, label"),
         ('{"premise": ["P"], "hypothesis": "H", "label": "entailment"}', "'premise' must be text"),
-        (TSV.encode() + b"caf\xe9\tH\tentailment\n", "line 5: not UTF-8"),
+        (TSV.encode() + b"caf\x81\tH\tentailment\n", "not in UTF-8, UTF-16 or Windows-1252"),
         (b"PK\x03\x04\x00\x00", "not a text file"),
         (gzip.compress(TSV.encode())[:-12], "damaged gzip"),
     ],

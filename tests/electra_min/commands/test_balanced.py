@@ -147,9 +147,9 @@ def test_a_pair_is_read_as_running_text_and_has_two_labels(cli, judge):
         ('{"statement": "A is.", "label": false}\n', (), ["false"]),
         ('{"text": "A is.", "replaced": [[0, 1]]}\n', (), ["false"]),
         ("statement\nA is.\n", (), [None]),
-        ("statement,label\nA is.,1\nB is.,maybe\n", (), "line 3: a statement's label is 1 or true"),
-        ("statement,label\nA is.,1\nB is.,\n", (), "line 3: a statement's label"),
-        ("statement,label\n,1\n", (), "line 2: the statement is empty"),
+        ("statement,label\nA is.,1\nB is.,maybe\n", (), "line 3: the label 'maybe' is not one of"),
+        ("statement,label\nA is.,1\nB is.,\n", (), "line 3: the label is empty"),
+        ("statement,label\n,1\n", (), "line 2: the text is empty"),
         ("a,b\n1,2\n", (), "a column named text or statement"),
     ],
 )
