@@ -12,70 +12,89 @@ A run of train.py is scored as it is, with no fine-tuning: a statement is false,
 entailed, if the model marks a word of it as replaced (docs/training.md).
 
 python evaluate.py --model runs/balanced
+
+A T5 of --task afin is scored on its interpretations (docs/affirmative.md), and a cue tagger of
+--data cd-sco on the cues that it finds.
 """
 
+from data_prep.files.console import InputError, say
+from electra_min.affirmative.interpretations import interpreter_for
+from electra_min.affirmative.reports import T5Scores, score_t5s
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone, name_outputs
 from electra_min.cli import Command
-from electra_min.commands.checks import check_evaluate_flags, check_scoring_sets
-from electra_min.commands.routes import interpreter_for, route_evaluate
+from electra_min.evaluation.answering import (
+    OTHER_INTERPRETATIONS,
+    answer,
+    cautions_for,
+    common_task,
+)
 from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.candidate import Candidate, common_task
-from electra_min.evaluation.cautions import OTHER_INTERPRETATIONS, cautions_for
 from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.detection import TaggerScores, score_taggers
 from electra_min.evaluation.discriminator_sets import read_discriminator_sets
 from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import Prediction, predictions_for, write_predictions
-from electra_min.evaluation.report import Evaluation, show_evaluation, write_page
+from electra_min.evaluation.report import Evaluation, write_page
 from electra_min.evaluation.scores import ModelScores, score_set
 from electra_min.evaluation.seeds import over_seeds
-from electra_min.evaluation.sets import read_scoring_sets
+from electra_min.evaluation.sets import ScoringSet, read_scoring_sets
 from electra_min.processes import on_rank_zero
+from electra_min.tasks.predictor import Predictor
 from electra_min.training.devices import choose_hardware
 
 
-def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
-    check_evaluate_flags(config)
+def main(
+    config: EvaluateConfig, load: Loader = load_backbone
+) -> Evaluation | TaggerScores | T5Scores:
+    config.check()
+    if config.scores_taggers:
+        return on_rank_zero(score_taggers, config.models, config)
+    if config.scores_t5s:
+        return score_t5s(config)
+    return audit(config, load)
+
+
+def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
+    """Score classifiers, or discriminators as they are."""
     hardware = choose_hardware(config)
 
     # Load the models, and read the pairs.
     backbones = [load(name) for name in config.models]
     name_outputs(backbones, config)
-    candidates = []
-    for name, backbone in zip(config.models, backbones):
-        candidates.append(Candidate(backbone, name, config, hardware))
-    task = common_task(candidates, config)
-    if candidates[0].is_discriminator:
-        sets = read_discriminator_sets(config, task, candidates[0].record)
+    predictors = [Predictor(backbone, hardware, config.max_length) for backbone in backbones]
+    task = common_task(predictors, config)
+    if predictors[0].is_discriminator:
+        sets = read_discriminator_sets(config, task, predictors[0].record)
     else:
         sets = read_scoring_sets(config, task)
-    check_scoring_sets(config, sets)
-    interpreters = [interpreter_for(config, config, candidate.record) for candidate in candidates]
+    check_sets(config, list(sets.values()))
+    interpreters = [interpreter_for(config, config, predictor.record) for predictor in predictors]
 
     # Score each model on each set, and compare it with the first model.
     results: list[ModelScores] = []
     predictions: list[Prediction] = []
     first_answers: dict[str, Answers] = {}
-    for candidate, interpreter in zip(candidates, interpreters):
-        result = ModelScores(candidate.name, interpreter.kind if interpreter else None, sets={})
+    for model, predictor, interpreter in zip(config.models, predictors, interpreters):
+        result = ModelScores(model, interpreter.kind if interpreter else None, sets={})
         for name, scoring_set in sets.items():
             if interpreter:
                 scoring_set = scoring_set.with_pairs(interpreter.add_to(scoring_set.pairs))
-            answers = candidate.answer(scoring_set, task)
-            scoring_set = scoring_set.with_cuts(candidate.encoder.were_cut)
+            answers = answer(predictor, scoring_set, task)
+            scoring_set = scoring_set.with_cuts(predictor.encoder.were_cut)
             labels = scoring_set.labels or task.labels
             scores = score_set(scoring_set, answers, labels, first_answers.get(name))
-            scores.truncated = candidate.encoder.report(name)
-            cautions = cautions_for(candidate, name, scoring_set, config)
+            scores.truncated = predictor.encoder.report(name)
+            cautions = cautions_for(predictor, name, scoring_set, config)
             if interpreter and not interpreter.is_as_trained:
                 cautions.append(OTHER_INTERPRETATIONS)
             scores.cautions = cautions or None
             result.sets[name] = scores
             first_answers.setdefault(name, answers)
             if config.predictions or not scoring_set.is_labelled:
-                predictions += predictions_for(result.model, name, scoring_set, answers, labels)
+                predictions += predictions_for(model, name, scoring_set, answers, labels)
         if config.overlaps:
-            overlaps = on_rank_zero(count_overlaps, candidate.name, candidate.record, sets)
+            overlaps = on_rank_zero(count_overlaps, predictor.name, predictor.record, sets)
             for name, counts in overlaps.items():
                 result.sets[name].overlaps = counts
         results.append(result)
@@ -85,13 +104,13 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
         predictions = []
     evaluation = Evaluation(
         first=results[0],
-        precision=" and ".join(sorted({candidate.hardware.precision for candidate in candidates})),
+        precision=" and ".join(sorted({predictor.hardware.precision for predictor in predictors})),
         split=config.split if f"negated-{task.name}" in sets else None,
         neutral=config.neutral,
         cues=config.own_cues or None,
         predictions=predictions or None,
         compared=results[1:],
-        seeds=over_seeds([candidate.record for candidate in candidates], results),
+        seeds=over_seeds([predictor.record for predictor in predictors], results),
         details=config.details,
         fail_if_worse=config.fail_if_worse,
     )
@@ -100,13 +119,17 @@ def main(config: EvaluateConfig, load: Loader = load_backbone) -> Evaluation:
     return evaluation
 
 
+def check_sets(config: EvaluateConfig, sets: list[ScoringSet]) -> None:
+    has_labels = any(scoring_set.is_labelled for scoring_set in sets)
+    if (config.fail_if_worse or config.html) and not has_labels:
+        raise InputError("--fail-if-worse and --html need a file with labels, or --contrast.")
+    has_split = any(scoring_set.cases[0].place for scoring_set in sets)
+    if config.split != EvaluateConfig.split and not has_split and config.neutral != "copy":
+        say("--split chooses rows of a task's negated set, and none is scored here")
+
+
 COMMAND = Command(
-    __doc__,
-    EvaluateConfig,
-    main,
-    show_evaluation,
-    without=["only_tenth", "of_repair"],
-    route=route_evaluate,
+    __doc__, EvaluateConfig, main, lambda result: result.show(), without=["only_tenth", "of_repair"]
 )
 
 if __name__ == "__main__":

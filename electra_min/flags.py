@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from data_prep.files.console import InputError
+from data_prep.files.tables import COLUMNS, read_table
 
 C = TypeVar("C", bound="Flags")
 FlagValues = dict[str, Any]  # {"batch_size": 32} stands for --batch-size 32.
@@ -105,6 +106,13 @@ class PairFlags(Flags):
         metavar="NAME,NAME",
     )
 
+    def check_pair_flags(self, has_own_pairs: bool) -> None:
+        if (self.columns or self.labels) and not has_own_pairs:
+            raise InputError(
+                "--columns and --labels describe your own file of pairs or sentences, and there "
+                "is none."
+            )
+
 
 @dataclass(frozen=True, kw_only=True)
 class OutputFlags(PairFlags):
@@ -161,6 +169,20 @@ class AffirmFlags(Flags):
     @property
     def is_affirmed(self) -> bool:
         return self.affirm != "none" and bool(self.affirm or self.affirm_file)
+
+    def check_affirm_flags(self, was_trained_with: bool) -> None:
+        is_affirmed = self.is_affirmed or (was_trained_with and self.affirm != "none")
+        of_a_t5 = self.affirm_model or self.affirm_prompt
+        if of_a_t5 and not is_affirmed:
+            raise InputError("--affirm-model and --affirm-prompt need --affirm.")
+        if (self.affirm_layout or self.affirm_decoding) and not (is_affirmed or self.affirm):
+            raise InputError(
+                "--affirm-layout and --affirm-decoding need --affirm or --affirm-file."
+            )
+        if self.affirm_file and (of_a_t5 or self.affirm_decoding or not is_affirmed):
+            raise InputError("--affirm-file goes with neither a T5's flags nor --affirm none.")
+        if self.affirm_file:  # Its header is checked before any download.
+            next(read_table(self.affirm_file, COLUMNS["interpretations"]), None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,44 @@
-"""The two loaders of the Python interface. T5 is imported only when one of them is called."""
+"""The loaders of the Python interface. T5 is imported only when one of them is called."""
+
+import os
 
 from torch import nn
 
 from electra_min.checkpoint import hub, vocabulary
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.hub import ModelName
-from electra_min.checkpoint.load import load_adapter
+from electra_min.checkpoint.load import load_adapter, load_backbone
 from electra_min.checkpoint.models import Checkpoint
+from electra_min.evaluation.config import ModelsConfig
+from electra_min.flags import AffirmFlags
+from electra_min.tasks.predictor import Predictor
 from electra_min.tokenizers.base import Tokenizer
+from electra_min.training.devices import choose_hardware
+
+
+def load_classifier(
+    name: ModelName,
+    device: str = "auto",
+    precision: str = "fp32",
+    max_length: int | None = None,
+    affirm_file: ModelName | None = None,
+    affirm_model: str | None = None,
+) -> Predictor:
+    """A run, or a hub name or folder. A row is cut as in `evaluate.py`, and is then marked.
+
+    The last two say where the interpretations of a run that has some have moved to.
+    """
+    from electra_min.affirmative.interpretations import interpreter_for
+
+    config = ModelsConfig(models=[], device=device, precision=precision, max_length=max_length)
+    predictor = Predictor(load_backbone(os.fspath(name)), choose_hardware(config), max_length)
+    predictor.require_labels()
+    if predictor.record and predictor.record.config(AffirmFlags).is_affirmed:
+        moved = AffirmFlags.from_flags({"affirm_file": affirm_file, "affirm_model": affirm_model})
+        interpreter = interpreter_for(moved, config, predictor.record)
+        assert interpreter
+        predictor.interpret = interpreter.add_to
+    return predictor
 
 
 def load_model(name: ModelName) -> nn.Module:

@@ -13,11 +13,12 @@ LAYERS = """
     model tokenizers flags output figures processes script_loader
     checkpoint
     training
-    rtd tasks results
+    tasks results
+    rtd
     repair cli
     evaluation
     affirmative
-    studies porting loading classifier
+    studies porting loading
     commands
 """
 LEVELS = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from torch import Tensor, nn
+from torch import nn
 
 from data_prep.files.console import InputError, say
 from data_prep.files.reading import Json
@@ -121,9 +121,6 @@ class Backbone(Pretrained):
     def is_multi_label(self) -> bool:
         """Whether each of its labels is true or false by itself, so that each has a sigmoid."""
         return self.head_settings.get("problem_type") == "multi_label_classification"
-
-    def probabilities(self, logits: Tensor) -> Tensor:
-        return logits.sigmoid() if self.is_multi_label else logits.softmax(-1)
 
 
 Loader = Callable[[str], Backbone]

@@ -2,14 +2,17 @@
 
 import importlib.util
 import os
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from data_prep.files.console import InputError
+from data_prep.files.reading import read_json
 from data_prep.sources.download import DownloadError
 from data_prep.sources.own_pairs import UNNAMED, PairReader, split_at_commas
 from data_prep.sources.pairs import label_name
 from electra_min.checkpoint import hub
-from electra_min.checkpoint.backbone import Backbone, Loader
+from electra_min.checkpoint.backbone import Backbone, Loader, NoLabelsError
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.hub import ModelName
 from electra_min.checkpoint.models import Checkpoint
@@ -40,6 +43,15 @@ def load_adapter(name: ModelName, cause: UnknownLayoutError) -> Backbone:
     from electra_min.checkpoint.adapter import Adapter
 
     return Adapter(os.path.expanduser(name))
+
+
+def check_has_head(name: str) -> None:
+    """A language model on the hub is known by its config, before its weights are downloaded."""
+    if "/" in name and not Path(name).expanduser().exists():
+        with rank_zero_first():
+            stated = read_json(hub.resolve(name, hub.CONFIG))
+        if re.search("ForMaskedLM|ForCausalLM|LMHead", str(stated.get("architectures"))):
+            raise NoLabelsError(name)
 
 
 def name_outputs(backbones: Sequence[Backbone], flags: OutputFlags) -> None:

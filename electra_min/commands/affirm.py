@@ -9,91 +9,88 @@ Every output is cached, so after a stop the same command goes on where it was.
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from data_prep.files.console import InputError
+from data_prep.files.console import InputError, say
 from data_prep.files.reading import filled, read_lines
 from data_prep.files.storage import check_replaceable, replacing, write_json_rows
 from data_prep.files.tables import is_json
-from data_prep.sources.pairs import filled_rows, negated_in, negated_sentences
-from electra_min.affirmative.quality import Control, describe, load_judge, verdict
+from data_prep.sources.pairs import filled_rows, negated_sentences
+from electra_min.affirmative.quality import load_judge
+from electra_min.affirmative.reports import Affirmed, Missing, affirm, needed_texts
 from electra_min.affirmative.runner import refuse_fp16
-from electra_min.affirmative.writers import T5Writer
+from electra_min.affirmative.writers import METHODS, FileWriter, T5Writer
 from electra_min.cli import Command
-from electra_min.commands import missing
-from electra_min.commands.affirm_config import AffirmConfig
-from electra_min.flags import AffirmFlags
-from electra_min.output import Measures, table, to_json
+from electra_min.flags import PARAPHRASER, AffirmFlags, JudgeFlags, MachineConfig, flag
+from electra_min.output import to_json
 from electra_min.processes import require_one_process
 from electra_min.tasks.table import T5_TASKS, TASKS
 
 
-@dataclass(frozen=True)
-class Rewritten:
-    sentence: str
-    interpretation: str
-    meaning_kept: bool | None
+@dataclass(frozen=True, kw_only=True)
+class AffirmConfig(AffirmFlags, JudgeFlags, MachineConfig):
+    text: Sequence[str] = flag((), "sentences, each in quotes", names=["text"], nargs="*")
+    file: Path | None = flag(
+        None, "a text on each line; or JSON, CSV or TSV with a column 'sentence'"
+    )
+    task: str | None = flag(
+        None, "the negated sentences of this task's dev set", choices=TASKS, type=str.lower
+    )
+    max_rows: int | None = flag(None, "only this many texts, picked at random", least=1)
+    affirm: str = flag(
+        "cg",
+        "the poster's A_HB (hb), A_CG (cg) or S_CG (first)",
+        names=["--method", "--affirm"],
+        choices=METHODS,
+    )
+    affirm_model: str | None = flag(
+        None,
+        f"the T5: for hb, a run of --task afin; else a paraphraser (default: {PARAPHRASER})",
+        names=["--model", "--affirm-model"],
+        metavar="MODEL",
+    )
+    out: Path | None = flag(None, "write the rows to this JSON Lines file, and do not show them")
+    missing: bool = flag(False, "only list the texts of --task that need an interpretation")
+    affirm_file: Path | None = flag(None, "with --missing, leave out those that this table has")
 
 
-@dataclass(frozen=True)
-class TextRow:
-    text: str
-    interpretations: list[Rewritten]  # There is one for each of the text's negated sentences.
-
-
-@dataclass(frozen=True)
-class Affirmed:
-    method: str
-    model: str
-    texts: int
-    scores: Measures
-    judge: Control | None
-    # The result has either the rows, or the file that they were written to.
-    rows: list[TextRow] | None = None
-    out: Path | None = None
-
-
-def main(config: AffirmConfig) -> Affirmed:
+def main(config: AffirmConfig) -> Affirmed | Missing:
     require_one_process("affirm")
+    if config.missing:
+        return _list_missing(config)
     refuse_fp16(config)
     if config.affirm_file or config.affirm_layout:
         raise InputError("Here, --affirm-file and --affirm-layout need --missing.")
     if config.out:
-        _check_out(config.out, config.file)
+        if config.out.suffix not in (".jsonl", ".json"):
+            raise InputError("--out writes JSON Lines: name a file that ends in .jsonl.")
+        check_replaceable(config.out, config.file)
     texts = _read_texts(config)
-    flags = AffirmFlags(
-        affirm=config.method,
-        affirm_model=config.model,
-        affirm_prompt=config.prompt,
-        affirm_decoding=config.affirm_decoding,
-    )
-    writer = T5Writer(flags, config)
-    judge = load_judge(config.judge, config)
-
-    sentences = negated_in(texts)
-    outputs = writer(sentences)
-    kept = judge.keeps_meaning(sentences, outputs) if judge else [None] * len(sentences)
-    rewritten = dict(zip(sentences, map(Rewritten, sentences, outputs, kept)))
-    rows = []
-    for text in texts:
-        rows.append(TextRow(text, [rewritten[sentence] for sentence in negated_in([text])]))
-
-    scores = describe(sentences, outputs, judge)
-    control = judge.control(sentences) if judge and sentences else None
-    result = Affirmed(writer.title, writer.name, len(texts), scores, control, rows)
+    result = affirm(texts, T5Writer(config, config), load_judge(config.judge, config))
     if not config.out:
         return result
     with replacing(config.out):
-        write_json_rows(config.out, to_json(rows))
+        write_json_rows(config.out, to_json(result.rows))
     return replace(result, rows=None, out=config.out)
 
 
-def _check_out(path: Path, source: Path | None) -> None:
-    if path.suffix not in (".jsonl", ".json"):
-        raise InputError("--out writes JSON Lines: name a file that ends in .jsonl.")
-    check_replaceable(path, source)
+def _list_missing(config: AffirmConfig) -> Missing:
+    others = (config.file, config.text, config.max_rows, config.affirm_model, config.affirm_prompt)
+    if not config.task or config.task in T5_TASKS or any(others):
+        raise InputError("--missing needs a --task for a reader, and takes no T5 or other texts.")
+    if config.out and (config.out.exists() or config.out.suffix != ".jsonl"):
+        raise InputError("With --missing, --out names a new file that ends in .jsonl.")
+    texts = needed_texts(TASKS[config.task], config.affirm_layout, config.sources)
+    missing = texts
+    if config.affirm_file:
+        written = FileWriter(config.affirm_file)(texts)
+        missing = [text for text, interpretation in zip(texts, written) if not interpretation]
+    say(f"{len(missing):,} of {config.task}'s {len(texts):,} texts need an interpretation")
+    if config.out:
+        write_json_rows(config.out, ({"sentence": text, "interpretation": ""} for text in missing))
+    return Missing(len(texts), missing, config.out)
 
 
 def _read_texts(config: AffirmConfig) -> list[str]:
@@ -125,26 +122,6 @@ def _sentences_of_task(task: str, data_dir: Path) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
-def show(result: Affirmed) -> Iterator[str]:
-    if result.out:
-        yield f"Wrote {result.texts:,} rows to {result.out}\n"
-    for row in result.rows or []:
-        yield row.text
-        for rewritten in row.interpretations:
-            yield f"  -> {rewritten.interpretation or '(the model said nothing)'}"
-        if not row.interpretations:
-            yield "  -> (no cue, so it is left as it is)"
-        yield ""
-    yield table({result.method: result.scores}, result.model)
-    if result.judge:
-        yield f"\n{verdict(result.judge)}"
-
-
 COMMAND = Command(
-    __doc__,
-    AffirmConfig,
-    main,
-    show,
-    without=("plain", "compile"),
-    route=lambda config: missing.COMMAND if config.missing else None,
+    __doc__, AffirmConfig, main, lambda result: result.show(), without=("plain", "compile")
 )

@@ -20,9 +20,9 @@ from electra_min.checkpoint.load import FREQUENCY
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.cli import Command
-from electra_min.commands import inspect, inspect_view
+from electra_min.commands import inspect
 from electra_min.commands import toy as toy_world
-from electra_min.commands.inspect_view import Inspection
+from electra_min.commands.inspect import Inspection
 from electra_min.commands.main import run_command
 from electra_min.flags import COMPUTING, flag
 from electra_min.model.config import Config
@@ -178,7 +178,7 @@ def show(result: Demo) -> Iterator[str]:
         f'\nBoth RTD models were told that "{true}" is true and "{false}" is false.\n'
         f'Neither saw that "{false_negation}" is false and "{true_negation}" is true.'
     )
-    yield from inspect_view.show(result.inspection)
+    yield from inspect.show(result.inspection)
 
 
 COMMAND = Command(__doc__, DemoConfig, main, show, without=(*COMPUTING, "model", "data_dir"))

@@ -10,38 +10,35 @@ and for the three ways to negate them; or for each single sentence, and for its 
 is left out if the rules are unsure how to negate its sentence.
 """
 
+import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from torch import Tensor
+import torch
 
 from data_prep.examples import overlap
-from data_prep.files.console import InputError
+from data_prep.files.console import InputError, printable
 from data_prep.files.reading import filled, read_lines
 from data_prep.negation.connectors import as_inference
 from data_prep.negation.negator import opposite
-from data_prep.sources.pairs import Pair
-from electra_min.checkpoint.backbone import Backbone, NoLabelsError
-from electra_min.checkpoint.load import load_backbone, name_outputs
-from electra_min.cli import Command
-from electra_min.commands.checks import check_has_head, check_pair_flags
-from electra_min.commands.inspect_view import Answer, InspectedPair, Inspection, Sentence, show
-from electra_min.commands.routes import interpreter_for
-from electra_min.evaluation.candidate import reads_single
+from data_prep.sources.pairs import Pair, label_name
+from electra_min.affirmative.interpretations import interpreter_for
+from electra_min.checkpoint.load import check_has_head, load_backbone, name_outputs
+from electra_min.cli import Command, Styled
 from electra_min.evaluation.config import ModelsConfig, flags_that_fit
 from electra_min.flags import COMPUTING, AffirmFlags, FlagValues, flag
 from electra_min.processes import require_one_process
-from electra_min.tasks.items import item_tokens
 from electra_min.tasks.own_files import check_form
-from electra_min.training.batching import Row, Rows
+from electra_min.tasks.predictor import Predictor
 from electra_min.training.devices import choose_hardware
-from electra_min.training.inference import predict
-from electra_min.training.objectives import Classification, Detection, Objective
-from electra_min.training.record import read_record
 
 WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")
+SHADES = (231, 224, 217, 210, 203)  # Among a terminal's 256 colours, these go from white to red.
+MARGIN = "   "  # A line of figures begins with its model's number, as in "1: ".
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,15 +57,50 @@ class InspectConfig(AffirmFlags, ModelsConfig):
         return super().from_flags({**inherited, **given})
 
 
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    words: list[str]
+    # For each model, this has each word's probability. It is None past --max-length.
+    replaced: list[list[float | None]]
+
+
+@dataclass(frozen=True)
+class Answer:
+    predicted: str
+    probabilities: dict[str, float]
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class InspectedPair:
+    form: str  # This says which of the two sentences were negated.
+    premise: str
+    hypothesis: str
+    answers: list[Answer] = field(default_factory=list)  # There is one for each model.
+
+
+@dataclass(frozen=True)
+class Inspection:
+    models: Sequence[str]
+    sentences: list[Sentence] | None = None
+    pairs: list[InspectedPair] | None = None
+    context: str | None = None
+
+
 def main(config: InspectConfig) -> Inspection:
     require_one_process("inspect")
     has_blank = not all(map(str.strip, config.text))
     if bool(config.file) == bool(config.text) or has_blank:
         raise InputError("Give either some text, in quotes, or --file.")
-    backbones = list(map(_load, config.models))
+    for name in config.models:
+        check_has_head(name)
+    backbones = list(map(load_backbone, config.models))
     name_outputs(backbones, config)
-    is_tuned = bool(backbones[0].labels)
-    if any(bool(backbone.labels) != is_tuned for backbone in backbones):
+    hardware = choose_hardware(replace(config, precision="fp32", plain=True))
+    predictors = [Predictor(backbone, hardware, config.max_length) for backbone in backbones]
+    is_tuned = not predictors[0].is_discriminator
+    if any(predictor.is_discriminator == is_tuned for predictor in predictors):
         raise InputError(
             "A pretrained and a fine-tuned model answer different questions. Inspect them one by "
             "one."
@@ -78,36 +110,19 @@ def main(config: InspectConfig) -> Inspection:
             "--context takes some text, and is for a pretrained run. Give a fine-tuned run a "
             "premise and a hypothesis."
         )
-    check_pair_flags(config, has_own_pairs=is_tuned and config.file is not None)
+    config.check_pair_flags(has_own_pairs=is_tuned and config.file is not None)
 
     if is_tuned:
-        pairs = _read_pairs(config, backbones[0])
-        for backbone in backbones:
-            _add_answers(pairs, backbone, config)
+        for predictor in predictors:
+            predictor.require_labels()
+        pairs = _read_pairs(config, predictors[0])
+        for predictor in predictors:
+            _add_answers(pairs, predictor, config)
         return Inspection(config.models, pairs=pairs)
     sentences = _read_sentences(config)
-    for backbone in backbones:
-        _add_probabilities(sentences, backbone, config)
+    for predictor in predictors:
+        _add_probabilities(sentences, predictor, config.context)
     return Inspection(config.models, sentences=sentences, context=config.context)
-
-
-def _load(name: str) -> Backbone:
-    check_has_head(name)
-    backbone = load_backbone(name)
-    if not (backbone.labels or backbone.has_rtd_head):
-        raise NoLabelsError(name)
-    if len(backbone.labels) == 1:
-        raise InputError(
-            f"{name} gives a score, and no label. For its answers, use evaluate.py --file "
-            "--predictions."
-        )
-    return backbone
-
-
-def _logits(objective: Objective, rows: list[Row], config: InspectConfig) -> list[Tensor]:
-    hardware = choose_hardware(replace(config, precision="fp32", plain=True))
-    objective.to(hardware.device)
-    return predict(objective, Rows.of(rows), hardware)
 
 
 def _read_sentences(config: InspectConfig) -> list[Sentence]:
@@ -120,20 +135,17 @@ def _read_sentences(config: InspectConfig) -> list[Sentence]:
 
 
 def _add_probabilities(
-    sentences: list[Sentence], backbone: Backbone, config: InspectConfig
+    sentences: list[Sentence], predictor: Predictor, context: str | None
 ) -> None:
     """A word's probability of being replaced is the highest of its tokens'."""
-    encoder = config.row_encoder(backbone)
     # Each sentence is read inside a text, in which it starts at some offset.
     texts = [(sentence.text, 0) for sentence in sentences]
-    if config.context:
-        texts = [as_inference(config.context.strip(), sentence.text) for sentence in sentences]
-    encodings = [encoder.encode(text) for text, _ in texts]
-    rows: list[Row] = [{"ids": encoding.ids} for encoding in encodings]
-    outputs = _logits(Detection(backbone.discriminator()), rows, config)
-    for sentence, (_, offset), encoding, logits in zip(sentences, texts, encodings, outputs):
+    if context:
+        texts = [as_inference(context.strip(), sentence.text) for sentence in sentences]
+    detected = predictor.detect(text for text, _ in texts)
+    for sentence, (_, offset), (encoding, logits) in zip(sentences, texts, detected):
         spans = [(start - offset, end - offset) for start, end in encoding.offsets]
-        tokens = list(zip(spans, logits.sigmoid().tolist()))
+        tokens = list(zip(spans, torch.tensor(logits).sigmoid().tolist()))
         by_word = []
         for word in WORD.finditer(sentence.text):
             in_word = [chance for span, chance in tokens if overlap(span, word.span())]
@@ -141,11 +153,11 @@ def _add_probabilities(
         sentence.replaced.append(by_word)
 
 
-def _read_pairs(config: InspectConfig, backbone: Backbone) -> list[InspectedPair]:
+def _read_pairs(config: InspectConfig, predictor: Predictor) -> list[InspectedPair]:
     """Each row as it was given, and then with one or both of its sentences negated."""
-    single = reads_single(backbone)
+    single = predictor.reads_single
     if config.file:
-        given = config.reader.texts(config.file, backbone.labels)
+        given = config.reader.texts(config.file, predictor.labels)
     elif len(config.text) == 2 and not single:
         given = [Pair(config.text[0], config.text[1])]
     elif single is not False:
@@ -169,18 +181,67 @@ def _read_pairs(config: InspectConfig, backbone: Backbone) -> list[InspectedPair
     return pairs
 
 
-def _add_answers(inspected: list[InspectedPair], backbone: Backbone, config: InspectConfig) -> None:
-    pairs = [Pair(pair.premise, pair.hypothesis) for pair in inspected]
-    check_form("The input", pairs, reads_single(backbone))
-    interpreter = interpreter_for(config, config, read_record(backbone.name))
+def _add_answers(rows: list[InspectedPair], predictor: Predictor, config: InspectConfig) -> None:
+    pairs = [Pair(row.premise, row.hypothesis) for row in rows]
+    check_form("The input", pairs, predictor.reads_single)
+    interpreter = interpreter_for(config, config, predictor.record)
     if interpreter:  # A run reads its input as it was trained to.
-        pairs = interpreter.add_to(pairs)
-    encoder = config.row_encoder(backbone)
-    rows: list[Row] = [item_tokens(pair, encoder) for pair in pairs]
-    outputs = _logits(Classification(backbone.classifier()), rows, config)
-    for row, logits, was_cut in zip(inspected, outputs, encoder.were_cut):
-        probabilities = dict(zip(backbone.labels, backbone.probabilities(logits).tolist()))
-        row.answers.append(Answer(backbone.labels[logits.argmax()], probabilities, was_cut))
+        predictor.interpret = interpreter.add_to
+    for row, answer in zip(rows, predictor.classify(pairs)):
+        probabilities = dict(zip(predictor.labels, answer["probabilities"].values()))
+        row.answers.append(Answer(label_name(answer["label"]), probabilities, answer["truncated"]))
+
+
+def show(result: Inspection) -> Iterator[str]:
+    for number, name in enumerate(result.models, 1):
+        yield f"{number}: {name}"
+    for pair in result.pairs or ():
+        yield f"\n{pair.form.replace('_', ' ')}:"
+        yield (
+            f"  P: {pair.premise}\n  H: {pair.hypothesis}"
+            if pair.hypothesis
+            else f"  {pair.premise}"
+        )
+        for number, answer in enumerate(pair.answers, 1):
+            chances = ", ".join(f"{label} {p:.0%}" for label, p in answer.probabilities.items())
+            note = "; cut: it did not read all of this row" if answer.truncated else ""
+            yield f"  model {number}: {answer.predicted} ({chances}){note}"
+    if result.sentences:
+        if result.context:
+            yield f"Context: {result.context}"
+            yield "Under each word, the chance that it does not follow from that, in per cent."
+        else:
+            yield "Under each word, its chance of being replaced, in per cent."
+        for sentence in result.sentences:
+            yield from _sentence_lines(sentence)
+
+
+def _sentence_lines(sentence: Sentence) -> Iterator[str]:
+    """The words, wrapped to the terminal, with a line of figures for each model below them."""
+    words = [printable(word).center(3) for word in sentence.words]
+    room = shutil.get_terminal_size().columns - len(MARGIN)
+    start = 0
+    while start < len(words):
+        end = start + 1
+        while end < len(words) and len(" ".join(words[start : end + 1])) <= room:
+            end += 1
+        line = words[start:end]
+        yield f"\n{MARGIN}" + " ".join(line)
+        for number, chances in enumerate(sentence.replaced, 1):
+            figures = map(_figure, chances[start:end], map(len, line))
+            yield Styled(f"{number}: " + " ".join(figures))
+        start = end
+
+
+def _figure(chance: float | None, width: int) -> str:
+    if chance is None:
+        return "-".center(width)
+    text = f"{100 * chance:.0f}".center(width)
+    is_old_console = sys.platform == "win32" and "WT_SESSION" not in os.environ
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or is_old_console:
+        return text
+    shade = SHADES[min(int(chance * len(SHADES)), len(SHADES) - 1)]
+    return f"\x1b[38;5;16;48;5;{shade}m{text}\x1b[0m"
 
 
 # --affirm-file and --affirm-model say where a run's interpretations have moved to.

@@ -2,12 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from data_prep.sources import cd_sco
 from electra_min.cli import Command
-from electra_min.commands import tagger
-from electra_min.evaluation.config import EvaluateConfig
 from electra_min.flags import AffirmFlags, MachineConfig
-from electra_min.rtd.cue_tagger import is_cue_tagger
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.table import T5_TASKS
 from electra_min.training.record import RunRecord
@@ -33,13 +29,3 @@ def route_finetune(config: FinetuneConfig) -> Command[FinetuneConfig, Any] | Non
     from electra_min.commands import t5
 
     return t5.TRAIN
-
-
-def route_evaluate(config: EvaluateConfig) -> Command[EvaluateConfig, Any] | None:
-    if config.task == cd_sco.NAME or is_cue_tagger(config.models[0]):
-        return tagger.SCORE
-    if config.task not in T5_TASKS:
-        return None
-    from electra_min.commands import t5
-
-    return t5.SCORE

@@ -6,12 +6,13 @@ from dataclasses import MISSING, dataclass
 from pathlib import Path
 
 from data_prep.files.console import InputError, say
-from data_prep.files.storage import sha256
+from data_prep.files.storage import check_replaceable, sha256
 from data_prep.sources import cd_sco
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.own_pairs import PairReader, plain_value
-from electra_min.checkpoint.backbone import Backbone
+from data_prep.sources.pairs import NLI_TASKS
+from electra_min.checkpoint.load import check_has_head
 from electra_min.flags import (
     AffirmFlags,
     FlagValues,
@@ -19,11 +20,15 @@ from electra_min.flags import (
     MachineConfig,
     OutputFlags,
     PairFlags,
+    dashed,
     flag,
 )
-from electra_min.tasks.table import TASKS
-from electra_min.training.encoding import RowEncoder
+from electra_min.rtd.cue_tagger import is_cue_tagger
+from electra_min.tasks.table import T5_TASKS, TASKS
 from electra_min.training.record import read_record
+
+# These flags are only for a classifier or a discriminator.
+OF_AN_AUDIT = ("contrast", "probes", "overlaps", "predictions", "html", "fail_if_worse")
 
 
 def scored_tasks() -> list[str]:
@@ -53,13 +58,6 @@ class ModelsConfig(OutputFlags, MachineConfig):
         is_tuned = record and "training file" in record.files
         single = bool(record.single_sentences) if record and is_tuned else None
         return PairReader(self.columns, self.labels, single)
-
-    def row_encoder(self, backbone: Backbone) -> RowEncoder:
-        record = read_record(backbone.name)
-        own_length = record.max_length if record else backbone.longest
-        max_length = self.max_length or own_length
-        backbone.check_length(max_length)
-        return RowEncoder(backbone.tokenizer, max_length)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +93,63 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     def own_cues(self) -> tuple[str, ...]:
         cues = [cue.strip() for cue in (self.cues or "").split(",")]
         return tuple(dict.fromkeys(filter(None, cues)))
+
+    @property
+    def scores_taggers(self) -> bool:
+        return self.task == cd_sco.NAME or is_cue_tagger(self.models[0])
+
+    @property
+    def scores_t5s(self) -> bool:
+        return self.task in T5_TASKS
+
+    def check(self) -> None:
+        """Flags that make no sense together are refused here, before any long step."""
+        if self.file and self.test:
+            raise InputError("Give either --file or --test.")
+        if self.scores_taggers:
+            self._refuse("a cue tagger", *OF_AN_AUDIT, "file", "test", "affirm", "dev_rows")
+            if self.task not in (None, cd_sco.NAME):
+                raise InputError("A cue tagger is scored on cd-sco alone.")
+        elif self.scores_t5s:
+            self._refuse("a T5", *OF_AN_AUDIT, "affirm_model", "affirm_file")
+            if self.affirm == "none":
+                raise InputError("--affirm none is not for a T5.")
+        else:
+            self._check_audit()
+
+    def _refuse(self, what: str, *names: str) -> None:
+        for name in (*names, "columns", "labels"):
+            if getattr(self, name):
+                raise InputError(f"{dashed(name)} is not for {what}.")
+
+    def _check_audit(self) -> None:
+        is_nli = self.task in (None, *NLI_TASKS, TRUE_FALSE, BENCHMARKS)
+        if self.probes and not is_nli:
+            raise InputError(f"--probes are pairs of NLI, and this model's task is {self.task}.")
+        if self.contrast and not (self.file or self.task in NLI_TASKS):
+            raise InputError("--contrast builds on the sentences of --file, or of a task of NLI.")
+        if self.fail_if_worse and len(self.models) < 2:
+            raise InputError(
+                "--fail-if-worse compares models. Give --model twice, the old one first."
+            )
+        if self.predictions and self.predictions.suffix not in (".jsonl", ".json", ".csv"):
+            raise InputError(
+                "--predictions writes JSON Lines or CSV: name a file that ends in .jsonl or .csv."
+            )
+        if self.html and self.html.suffix.lower() not in (".html", ".htm"):
+            raise InputError("--html writes a page: name a file that ends in .html.")
+        for output in filter(None, (self.predictions, self.html)):
+            check_replaceable(output, self.file, self.affirm_file)
+        has_own_pairs = self.file is not None and (is_nli or self.task == "sst2")
+        self.check_pair_flags(has_own_pairs)
+        if self.file and has_own_pairs:  # A wrong header is found before a model is downloaded.
+            next(self.reader.rows(self.file), None)
+        for name in self.models:
+            check_has_head(name)
+        records = filter(None, map(read_record, self.models))
+        self.check_affirm_flags(any(run.config(AffirmFlags).is_affirmed for run in records))
+        if self.judge != EvaluateConfig.judge:
+            say("--judge is for the interpretations of a T5, and none is scored here")
 
     @classmethod
     def from_flags(cls, given: FlagValues) -> "EvaluateConfig":

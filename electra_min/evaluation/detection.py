@@ -1,6 +1,7 @@
 """Scores over tokens: a discriminator's on its held-out RTD data, and a cue tagger's on CD-SCO."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from data_prep.sources.catalog import split_path
 from data_prep.sources.cd_sco import read_cues
 from electra_min.evaluation.metrics import auc, binary_f1, classification_scores
 from electra_min.flags import MachineConfig
+from electra_min.output import table
 from electra_min.rtd.cue_tagger import CueTagger
 from electra_min.rtd.rows import RtdRows
 from electra_min.training.batching import Rows
@@ -82,7 +84,16 @@ def replacement_rates(rows: Rows) -> Tensor:
     return (replaced + overall) / (seen + 1)
 
 
-def score_taggers(names: Iterable[str], config: MachineConfig) -> Scores:
+@dataclass(frozen=True)
+class TaggerScores:
+    taggers: Scores
+
+    def show(self) -> Iterator[str]:
+        yield table(self.taggers, "cue words of CD-SCO's dev set")
+
+
+def score_taggers(names: Iterable[str], config: MachineConfig) -> TaggerScores:
+    """Word by word, beside the lexicon."""
     sentences = read_cues(split_path("cd-sco", "dev", config.sources))
     is_cue = []
     by_lexicon = []
@@ -107,4 +118,4 @@ def score_taggers(names: Iterable[str], config: MachineConfig) -> Scores:
             "recall": float(predicted[gold].mean()) if gold.any() else None,
             "f1": binary_f1(gold, predicted),
         }
-    return scores
+    return TaggerScores(scores)

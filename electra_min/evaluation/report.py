@@ -52,26 +52,25 @@ class Evaluation:
     def exit_status(self) -> int:
         return int(self.fail_if_worse and bool(self.worse))
 
-
-def show_evaluation(result: Evaluation) -> Iterator[str]:
-    if result.predictions and CONTRAST not in result.first.sets:
-        for row in result.predictions:
-            name = f"{row.model}  " if result.compared else ""
-            yield name + _prediction(row)
-        yield ""
-    for heading, sentences in _verdicts(result):
-        yield heading
-        for sentence in sentences:
-            yield _wrapped(sentence, "  ")
-        yield ""
-    for table in _tables(result, result.details):
-        yield f"{table.title}\n{table.text()}"
-        yield _wrapped(table.note) + "\n" if table.note else ""
-    notes = list(_notes(result))
-    yield from map(_wrapped, notes)
-    has_tables = any(scores.overlaps for scores in result.first.sets.values())
-    if HOW_TO_READ in notes and not (result.details or has_tables):
-        yield "For the full tables, add --details."
+    def show(self) -> Iterator[str]:
+        if self.predictions and CONTRAST not in self.first.sets:
+            for row in self.predictions:
+                name = f"{row.model}  " if self.compared else ""
+                yield name + _prediction(row)
+            yield ""
+        for heading, sentences in _verdicts(self):
+            yield heading
+            for sentence in sentences:
+                yield _wrapped(sentence, "  ")
+            yield ""
+        for table in _tables(self, self.details):
+            yield f"{table.title}\n{table.text()}"
+            yield _wrapped(table.note) + "\n" if table.note else ""
+        notes = list(_notes(self))
+        yield from map(_wrapped, notes)
+        has_tables = any(scores.overlaps for scores in self.first.sets.values())
+        if HOW_TO_READ in notes and not (self.details or has_tables):
+            yield "For the full tables, add --details."
 
 
 def write_page(result: Evaluation, path: Path) -> None:

@@ -172,9 +172,7 @@ class Detector(PortModel):
 
 
 class PairClassifier(PortModel):
-    # `finetune` notes here what it trained with, so that `evaluate` uses the same.
-    max_length: int
-    data_dir: Path | None = None
+    run: str  # `finetune` notes the run's folder here, so that `evaluate` can read its record.
 
     def __init__(self, port: Port, labels: Labels) -> None:
         super().__init__(port)

@@ -8,7 +8,6 @@ import torch
 
 from data_prep.files.console import InputError
 from data_prep.files.reading import Json
-from data_prep.sources.pairs import NLI_TASKS
 from electra_min.checkpoint.load import FREQUENCY
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.flags import C, FlagValues
@@ -18,15 +17,14 @@ from electra_min.processes import require_one_process
 from electra_min.rtd.config import PretrainConfig
 from electra_min.script_loader import load_script
 from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.table import T5_TASKS
 from electra_min.training.config import TrainingConfig
-from electra_min.training.record import RunRecord, read_record
 from electra_min.training.run import CannotResumeError, sole_run
 
 File = str | PathLike[str]
-# All three functions take these flags, so that one dictionary of them can serve an experiment.
-SHARED_FLAGS = {entry.name for entry in fields(PretrainConfig)}
-SHARED_FLAGS -= {"model", "out", "plain", "compile", "joint"}
-SHARED_FLAGS |= {"keep_best", "dev_rows", "predictions", "contrast"}
+CONFIGS = (PretrainConfig, FinetuneConfig, EvaluateConfig)
+# The port is the model. It runs plainly, since a user's module may not be safe to copy or compile.
+NOT_FOR_A_PORT = {"model", "models", "out", "plain", "compile", "joint"}
 
 
 def pretrain(port: Port, out: File, **flags: Any) -> Json:
@@ -41,67 +39,23 @@ def pretrain(port: Port, out: File, **flags: Any) -> Json:
     return dict(_train("train", config, backbone)["evaluation"])
 
 
-def finetune(
-    port: Port,
-    out: File,
-    task: str | None = None,
-    train: File | None = None,
-    dev: File | None = None,
-    max_rows: int | None = None,
-    columns: str | None = None,
-    labels: str | None = None,
-    negate: bool = False,
-    **flags: Any,
-) -> PairClassifier:
-    """Train the port itself under a fresh head, on a task of NLI or on your own pair files."""
+def finetune(port: Port, out: File, task: str | None = None, **flags: Any) -> PairClassifier:
+    """Train the port itself under a fresh head, on a task or on your own files."""
     backbone = PortBackbone(port)
-    config = _config(
-        FinetuneConfig,
-        flags,
-        model=backbone.name,
-        out=out,
-        task=task,
-        train=train,
-        dev=dev,
-        max_rows=max_rows,
-        columns=columns,
-        labels=labels,
-        negate=negate,
-    )
+    config = _config(FinetuneConfig, {"task": task, **flags}, model=backbone.name, out=out)
     _train("finetune", config, backbone)
     model = cast(PairClassifier, backbone.model)
-    model.max_length = cast(RunRecord, read_record(config.out)).max_length
-    model.data_dir = config.sources
+    model.run = str(config.out.absolute())
     return model
 
 
-def evaluate(
-    model: PairClassifier,
-    task: str | None = None,
-    file: File | None = None,
-    split: str = "held-out",
-    probes: bool = False,
-    columns: str | None = None,
-    labels: str | None = None,
-    **flags: Any,
-) -> Json:
+def evaluate(model: PairClassifier, task: str | None = None, **flags: Any) -> Json:
     """The "sets" of `evaluate.py --json`. A file without labels has its "predictions" there."""
     backbone = PortBackbone(model.tokenizer.port)
+    backbone.name = model.run
     backbone.model = model
     backbone.labels = model.labels
-    flags.setdefault("max_length", model.max_length)
-    flags.setdefault("data_dir", model.data_dir)
-    config = _config(
-        EvaluateConfig,
-        flags,
-        models=[backbone.name],
-        task=task,
-        file=file,
-        split=split,
-        probes=probes,
-        columns=columns,
-        labels=labels,
-    )
+    config = _config(EvaluateConfig, {"task": task, **flags}, models=[model.run])
     result = to_json(load_script("evaluate").main(config, backbone.load))
     sets = dict(result["sets"])
     if "predictions" in result:  # Of all the sets, only a user's file can lack labels.
@@ -109,21 +63,18 @@ def evaluate(
     return sets
 
 
-def _config(kind: type[C], flags: FlagValues, **arguments: Any) -> C:
-    """It is always plain, since a user's module may not be safe to copy into worker threads."""
+def _config(kind: type[C], flags: FlagValues, **given: Any) -> C:
+    """Another script's flag is passed over, so that one dictionary can serve an experiment."""
     require_one_process("A port")
-    unknown = sorted(flags.keys() - SHARED_FLAGS)
-    if unknown:
-        raise InputError(
-            f"A port takes no flag {', '.join(unknown)}. Besides each function's own arguments, it "
-            f"takes {', '.join(sorted(SHARED_FLAGS))}."
-        )
-    task = arguments.get("task")
-    if task and task not in NLI_TASKS:
-        raise InputError(f"A port's task is one of {', '.join(NLI_TASKS)}, not {task}.")
+    known = {entry.name for config in CONFIGS for entry in fields(config)} - NOT_FOR_A_PORT
     for name, value in flags.items():
-        arguments[name] = str(value) if isinstance(value, PathLike | torch.device) else value
-    return kind.from_flags({**arguments, "plain": True})
+        if name not in known:
+            raise InputError(f"A port takes no flag {name}. It takes {', '.join(sorted(known))}.")
+        if value is not None:
+            given[name] = str(value) if isinstance(value, PathLike | torch.device) else value
+    if given.get("task") in T5_TASKS:
+        raise InputError(f"The task {given['task']} is for a T5, and not for a port.")
+    return kind.from_flags({**given, "plain": True})
 
 
 def _train(script: str, config: TrainingConfig, backbone: PortBackbone) -> Any:

@@ -8,7 +8,7 @@ import torch
 
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer
-from electra_min.commands import inspect_view
+from electra_min.commands import inspect
 from electra_min.commands.main import main
 
 
@@ -88,9 +88,9 @@ def test_mistakes(cli, tiny, tuned):
 @pytest.mark.parametrize("is_new_terminal", [False, True])
 def test_windows_old_console_gets_no_colours(monkeypatch, is_new_terminal):
     terminal = SimpleNamespace(platform="win32", stdout=SimpleNamespace(isatty=lambda: True))
-    monkeypatch.setattr(inspect_view, "sys", terminal)
+    monkeypatch.setattr(inspect, "sys", terminal)
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.delenv("WT_SESSION", raising=False)
     if is_new_terminal:
         monkeypatch.setenv("WT_SESSION", "1")
-    assert ("\x1b" in inspect_view._figure(0.5, 3)) == is_new_terminal
+    assert ("\x1b" in inspect._figure(0.5, 3)) == is_new_terminal

@@ -1,0 +1,143 @@
+"""Put a scoring set to a model: the task, its answers, and what a reader must know of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from data_prep.files.console import InputError
+from data_prep.files.storage import sha256
+from data_prep.negation.connectors import as_inference
+from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import NLI_TASKS, Pair, three_way_names
+from electra_min.evaluation.audit import Answers
+from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.sets import ScoringSet
+from electra_min.evaluation.verdict import EXAMPLES, quote
+from electra_min.repair.rows import SPARED_HASH
+from electra_min.tasks.own_files import check_form, own_task
+from electra_min.tasks.predictor import Predictor
+from electra_min.tasks.table import TASKS
+from electra_min.tasks.task import Task
+from electra_min.training.batching import Array
+from electra_min.training.record import RunRecord
+
+OTHER_INTERPRETATIONS = "These interpretations are not those that it was trained with."
+
+
+def answer(predictor: Predictor, scoring_set: ScoringSet, task: Task) -> Answers:
+    """The model's answers, with its logits put in the order of the set's labels."""
+    units = np.array([case.unit for case in scoring_set.cases])
+    if predictor.is_discriminator:
+        gold = [int(pair.label != scoring_set.labels[0]) for pair in scoring_set.pairs]
+        return Answers(np.array(gold), _logits_of_truth(predictor, scoring_set.pairs), units)
+    check_form("The set to score", scoring_set.pairs, predictor.reads_single)
+    task = task.in_order_of(scoring_set.labels or task.labels)
+    rows = task.encode(scoring_set.pairs, predictor.encoder)
+    answers = Answers.of(task.objective(predictor.model), rows, predictor.hardware)
+    if not task.outputs:
+        answers = answers.in_labels(task.labels, predictor.labels)
+    return replace(answers, units=units, is_multi_label=predictor.backbone.is_multi_label)
+
+
+def _logits_of_truth(discriminator: Predictor, pairs: Sequence[Pair]) -> Array:
+    """A row is false, or not entailed, if any token is marked replaced. That is label 1."""
+    texts = []
+    for pair in pairs:
+        text = pair.premise  # A statement has no hypothesis.
+        if pair.hypothesis:
+            text, _ = as_inference(pair.premise, pair.hypothesis)
+        texts.append(text)
+    logits = np.zeros((len(pairs), 2))
+    for row, (_, by_token) in enumerate(discriminator.detect(texts)):
+        logits[row, 1] = max(by_token[1:-1], default=0)  # [CLS] and [SEP] are no words.
+    return logits
+
+
+def common_task(predictors: Sequence[Predictor], config: EvaluateConfig) -> Task:
+    """The task that all the models are scored on. Their labels are matched by name."""
+    first = predictors[0]
+    if any(other.is_discriminator != first.is_discriminator for other in predictors):
+        raise InputError(
+            "A pretrained and a fine-tuned model answer different questions. Score them one by one."
+        )
+    if first.is_discriminator:  # It tells only whether a hypothesis is entailed, as in RTE.
+        return TASKS.get(config.task or "", TASKS["rte"])
+    if config.task == TRUE_FALSE:
+        raise InputError(
+            f"--task {TRUE_FALSE} is for a discriminator, and {first.name} is not one."
+        )
+    is_nli = bool(three_way_names(first.labels))
+    if config.task == BENCHMARKS and not is_nli:
+        raise InputError(
+            f"--task {BENCHMARKS} needs a model of NLI. {first.name} has the labels "
+            f"{', '.join(first.labels)}."
+        )
+    if not (config.task or config.file):
+        raise InputError(
+            f"{first.name} does not say what it was fine-tuned on. Give --task or --file."
+        )
+    for other in predictors[1:]:
+        if sorted(other.labels) != sorted(first.labels):
+            raise InputError(
+                f"{other.name} and {first.name} have different labels, so they cannot be compared."
+            )
+    if not config.task or config.task == BENCHMARKS:
+        if len(first.labels) == 1:
+            raise InputError(
+                f"{first.name} has one output, and no run.json to say how to read a file for it."
+            )
+        return own_task(first.labels, PairReader())
+    task = TASKS[config.task]
+    # A model of NLI is scored on any task of NLI. Its sets say which labels they are scored in.
+    if is_nli and config.task in NLI_TASKS:
+        return task.in_order_of(first.labels)
+    if sorted(first.labels) != sorted(task.output_names):
+        raise InputError(
+            f"The model's labels are {', '.join(first.labels)}, but {task.name}'s are "
+            f"{', '.join(task.output_names)}. Fine-tune it on {task.name}; or, if these are the "
+            "same labels under other names, correct id2label in its config.json."
+        )
+    return task.in_order_of(first.labels)
+
+
+def cautions_for(
+    predictor: Predictor, name: str, scoring_set: ScoringSet, config: EvaluateConfig
+) -> list[str]:
+    """`name` is the set's."""
+    cautions = list(_on_cut_rows(scoring_set, predictor.encoder.max_length))
+    if predictor.record:
+        cautions += _on_training(predictor.record, name, scoring_set, config)
+    return cautions
+
+
+def _on_cut_rows(scoring_set: ScoringSet, max_length: int) -> Iterator[str]:
+    cut = [case for case in scoring_set.cases if case.was_cut]
+    if cut:
+        rows = "1 row is" if len(cut) == 1 else f"{len(cut):,} rows are"
+        yield (
+            f"{rows} longer than the {max_length} tokens that it reads, so it may have missed a "
+            "negation. --predictions marks each as truncated."
+        )
+    for case in cut[:EXAMPLES]:
+        yield f"Too long: {quote(case)}"
+
+
+def _on_training(
+    record: RunRecord, name: str, scoring_set: ScoringSet, config: EvaluateConfig
+) -> Iterator[str]:
+    if not record.result:
+        yield "Its run is not finished: this is its last checkpoint."
+    if config.file and name == config.file.name:
+        file_hash = sha256(config.file)
+        if file_hash == record.inputs.get("training file") and not config.only_tenth:
+            yield "It was trained on this file, so these scores flatter it."
+        elif file_hash == record.inputs.get("dev file"):
+            yield from record.cautions or ()
+    negated_own_file = record.settings.get("negate") and record.settings.get("train")
+    if negated_own_file and scoring_set.cases[0].original and SPARED_HASH not in record.inputs:
+        yield (
+            "This set may not have been kept out of the rows that --negate added. If its training "
+            "file has this task's pairs, the scores flatter it: --overlaps counts them."
+        )
