@@ -170,7 +170,7 @@ class AffirmFlags(Flags):
     def is_affirmed(self) -> bool:
         return self.affirm != "none" and bool(self.affirm or self.affirm_file)
 
-    def check_affirm_flags(self, was_trained_with: bool) -> None:
+    def check_affirm_flags(self, was_trained_with: bool = False) -> None:
         is_affirmed = self.is_affirmed or (was_trained_with and self.affirm != "none")
         of_a_t5 = self.affirm_model or self.affirm_prompt
         if of_a_t5 and not is_affirmed:

@@ -12,7 +12,6 @@ from data_prep.files.reading import Json
 from data_prep.files.storage import write_json_rows
 from data_prep.sources.pairs import THREE_WAY, nli_labels_of
 from electra_min.cli import Command
-from electra_min.commands.checks import check_pair_flags
 from electra_min.commands.prepare_config import PrepareConfig
 from electra_min.repair.rows import as_record, rows_to_add
 from electra_min.tasks.config import FinetuneConfig
@@ -29,7 +28,7 @@ class PreparedRows:
 def main(config: PrepareConfig) -> PreparedRows:
     if bool(config.task) == bool(config.train):
         raise InputError("--negate needs either --task or --train.")
-    check_pair_flags(config, has_own_pairs=bool(config.train))
+    config.check_pair_flags(has_own_pairs=bool(config.train))
     if config.out and config.out.exists():
         raise InputError(f"{config.out} exists. Remove it, or choose another --out.")
     given = {entry.name: getattr(config, entry.name) for entry in fields(config)}

@@ -22,7 +22,6 @@ from electra_min.checkpoint.load import FREQUENCY
 from electra_min.cli import Command, Parser
 from electra_min.commands.checks import (
     check_data_flags,
-    check_evaluate_flags,
     check_finetune_flags,
 )
 from electra_min.commands.main import load_command, run_command
@@ -124,7 +123,7 @@ def _check(step: Step, plan: Plan) -> None:
     elif step.command == "finetune":
         check_finetune_flags(config)
     elif step.command == "evaluate" and (config.task or config.file):
-        check_evaluate_flags(config)
+        config.check()
 
 
 def _fetch(step: Step, plan: Plan) -> None:
