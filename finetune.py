@@ -6,42 +6,57 @@ The flags' defaults are for NLI. The tasks of the second paper have their own --
 and --lr (docs/affirmative.md).
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import torch
 
-from data_prep.sources.pairs import Pair, is_single
+from data_prep.sources.pairs import Labels, Pair, is_single
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone, naming_outputs
 from electra_min.cli import Command
-from electra_min.commands.checks import check_finetune_flags
-from electra_min.commands.negate import negate
-from electra_min.commands.routes import interpreter_for, route_finetune
-from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.curves import curve_logger
+from electra_min.evaluation.in_training import DevScorer, RepairScorer
+from electra_min.repair.objective import with_targets
+from electra_min.repair.stages import negate_stages
 from electra_min.results import Finetuning
 from electra_min.tasks.config import FinetuneConfig
-from electra_min.tasks.data import TaskData
+from electra_min.tasks.data import TaskData, read_task_data
 from electra_min.tasks.heads import read_for_head
+from electra_min.tasks.table import T5_TASKS
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.loop import fit
-from electra_min.training.record import Scores
 from electra_min.training.run import Run
 
 
 def main(config: FinetuneConfig, load: Loader = load_backbone) -> Finetuning:
-    check_finetune_flags(config)
+    config.check()
+    if config.task in T5_TASKS:  # These train the second paper's T5, and nothing below runs.
+        from electra_min.affirmative.t5_hb import train_t5_hb
+
+        return train_t5_hb(config)
+
     load = naming_outputs(load, config.model, config)
-    if config.negate:
-        return negate(config, load, first_stage=finetune)
+    if config.negate:  # The last stage has added rows, and losses of its own.
+        for run, data in negate_stages(config, load):
+            result = finetune(run, data, load)
+        return replace(result, model=config.model)
+
     run = Run(config)
     backbone = load(config.model)
     backbone.check_length(config.max_length)
-    return finetune(config, run, read_for_head(config, run, backbone), load)
+    if backbone.labels or config.train:  # A trained head is kept if it can give the rows' labels.
+        return finetune(run, read_for_head(run, backbone), load)
+    return finetune(run, read_task_data(config), load)
 
 
-def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> Finetuning:
-    # This is None unless --affirm asks for paraphrases without negation to be added to the input.
-    interpreter = interpreter_for(flags=config, machine=config)
+def finetune(run: Run[FinetuneConfig], data: TaskData, load: Loader) -> Finetuning:
+    config = run.config
+    interpreter = None
+    if config.is_affirmed:  # --affirm adds paraphrases without negation to the input.
+        from electra_min.affirmative.interpretations import interpreter_for
+
+        interpreter = interpreter_for(config, config, None)
 
     # Load the encoder, under a head that gives one logit for each label. The head is fresh, unless
     # the checkpoint has one that can give these labels. Then we keep it, and its order.
@@ -52,36 +67,33 @@ def finetune(config: FinetuneConfig, run: Run, data: TaskData, load: Loader) -> 
     model = backbone.classifier(label_names)
     run.add_model(backbone, model)
     task = data.task.in_order_of(label_names)
-    objective = task.objective(model)  # For NLI, this is `Classification`.
+    objective = task.objective(model).to(run.hardware.device)  # For NLI, this is `Classification`.
 
     # Turn the pairs into token ids, and their labels into numbers.
     row_encoder = RowEncoder(backbone.tokenizer, run.row_length(backbone))
 
-    def encode(pairs: list[Pair]) -> Rows:
+    def encode(pairs: Sequence[Pair], labels: Labels) -> Rows:
         if interpreter:
             pairs = interpreter.add_to(pairs)
-        return task.encode(pairs, row_encoder)
+        return task.in_order_of(labels).encode(pairs, row_encoder)
 
-    train = encode(data.train)
+    train = encode(data.train, label_names)
     truncated = row_encoder.report("train")
-    dev = encode(data.dev)
-
-    def answers(rows: Rows) -> Answers:
-        return Answers.of(objective, rows, run.hardware)
-
-    def evaluate() -> Scores:
-        return {"dev": answers(dev).scores_and_loss()}
+    scorer_type = RepairScorer if config.negate else DevScorer
+    scorer = scorer_type(run, objective, encode, label_names, data.dev)
+    on_step = scorer.curve_logger(len(train))  # It is None without --curves.
 
     # Train, score on the dev set, and save.
-    on_step = curve_logger(config, run, answers, train, dev, encode)  # None without --curves.
-    hashes = interpreter.hashes if interpreter else {}
+    hashes = {**data.hashes, **(interpreter.hashes if interpreter else {})}
     single = is_single(data.train[0])
     run.begin(train, data.files, truncated, hashes, data.unlabelled, single, data.cautions)
-    result = fit(objective, train, evaluate, run, on_step)
+    if config.negate and not run.record.result:
+        train = with_targets(train, data.train, label_names, objective, run.hardware)
+    result = fit(objective, train, scorer.scores, run, on_step)
     return Finetuning.of(run, len(train), result, label_names)
 
 
-COMMAND = Command(__doc__, FinetuneConfig, main, Finetuning.show, route=route_finetune)
+COMMAND = Command(__doc__, FinetuneConfig, main, Finetuning.show)
 
 if __name__ == "__main__":
     raise SystemExit(COMMAND.execute())

@@ -8,7 +8,6 @@ import torch
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import load_backbone
 from electra_min.cli import Command
-from electra_min.commands.checks import check_data_flags
 from electra_min.evaluation.detection import score_detection
 from electra_min.results import Pretraining
 from electra_min.rtd.build import build_rtd_data
@@ -21,7 +20,7 @@ from electra_min.training.run import Run
 
 
 def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
-    check_data_flags(config)
+    config.check()
     run = Run(config)
 
     # Load the encoder, under a head that gives one logit for each token. The head is the
@@ -34,7 +33,7 @@ def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
     run.scoring_length = backbone.longest  # Only pretraining keeps to the paper's 128 tokens.
     objective = Detection(model)
     if config.joint:
-        objective = joint_objective(model, backbone, config, run)
+        objective = joint_objective(model, backbone, run)
 
     # Build the labelled text, and turn it into token ids. Both are cached. In building it, a frozen
     # generator corrupts the text once. ELECTRA's own would learn too, which here takes --joint.

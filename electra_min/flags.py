@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from data_prep.files.console import InputError
+from data_prep.files.tables import COLUMNS, read_table
 
 C = TypeVar("C", bound="Flags")
 FlagValues = dict[str, Any]  # {"batch_size": 32} stands for --batch-size 32.
@@ -17,6 +18,17 @@ LAYOUTS = ("authors", "segment")
 DECODINGS = ("sample", "greedy")
 # Only the commands that train or score a model have these flags of `MachineConfig`.
 COMPUTING = ("precision", "micro_batch_tokens", "plain", "compile")
+
+# These flags may name a file or a folder.
+PATH_FLAGS = {"model", "generator", "data", "facts", "corpus", "cue_tagger", "train", "dev"}
+PATH_FLAGS |= {"rte_labeller", "mnli_labeller", "snli_labeller", "affirm_model", "affirm_file"}
+# These say where a run computes, and when it scores and saves.
+WHERE_AND_WHEN = {*COMPUTING, "device", "cache_dir", "resume", "eval_every", "save_every"}
+# A resumed run may change these. What a path names, and how interpretations are made, is compared
+# by its hash instead.
+MAY_CHANGE = {*WHERE_AND_WHEN, *PATH_FLAGS, "data_dir", "affirm_layout", "affirm_decoding"}
+# If a resumed run is not given these, it goes on as it began, whatever the default has become.
+KEPT_ON_RESUME = ("max_length", "exact_labels", "affirm_layout", "affirm_decoding")
 
 
 def flag(default: Any, help: str, least: float = 0, most: float = math.inf, **options: Any) -> Any:
@@ -61,6 +73,9 @@ class Flags:
                 continue
             raise InputError(f"{dashed(entry.name)} must be {allowed}, not {value}.")
 
+    def check(self) -> None:
+        """Refuse flags that make no sense together, before any download or other long step."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class MachineConfig(Flags):
@@ -104,6 +119,13 @@ class PairFlags(Flags):
         "what its labels 0, 1 and so on mean; or any values, as in E=entailment,C=contradiction",
         metavar="NAME,NAME",
     )
+
+    def check_pair_flags(self, has_own_pairs: bool) -> None:
+        if (self.columns or self.labels) and not has_own_pairs:
+            raise InputError(
+                "--columns and --labels describe your own file of pairs or sentences, and there "
+                "is none."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +183,20 @@ class AffirmFlags(Flags):
     @property
     def is_affirmed(self) -> bool:
         return self.affirm != "none" and bool(self.affirm or self.affirm_file)
+
+    def check_affirm_flags(self, was_trained_with: bool = False) -> None:
+        is_affirmed = self.is_affirmed or (was_trained_with and self.affirm != "none")
+        of_a_t5 = self.affirm_model or self.affirm_prompt
+        if of_a_t5 and not is_affirmed:
+            raise InputError("--affirm-model and --affirm-prompt need --affirm.")
+        if (self.affirm_layout or self.affirm_decoding) and not (is_affirmed or self.affirm):
+            raise InputError(
+                "--affirm-layout and --affirm-decoding need --affirm or --affirm-file."
+            )
+        if self.affirm_file and (of_a_t5 or self.affirm_decoding or not is_affirmed):
+            raise InputError("--affirm-file goes with neither a T5's flags nor --affirm none.")
+        if self.affirm_file:  # Its header is checked before any download.
+            next(read_table(self.affirm_file, COLUMNS["interpretations"]), None)
 
 
 @dataclass(frozen=True, kw_only=True)

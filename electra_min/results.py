@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from data_prep.examples import Counts
 from data_prep.sources.pairs import Labels
@@ -47,7 +48,9 @@ class Finetuning:
     cautions: list[str] | None = None
 
     @staticmethod
-    def of(run: Run, rows: int, result: RunResult, labels: Labels | None = None) -> "Finetuning":
+    def of(
+        run: Run[Any], rows: int, result: RunResult, labels: Labels | None = None
+    ) -> "Finetuning":
         return Finetuning(run.folder, run.config.model, rows, result, labels, run.record.cautions)
 
     def show(self) -> Iterator[str]:

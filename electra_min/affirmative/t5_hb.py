@@ -7,21 +7,24 @@ import torch
 import torch.nn.functional as F
 
 from data_prep.examples import Counts
-from data_prep.files.console import say, tracked
+from data_prep.files.console import InputError, say, tracked
 from data_prep.sources.pairs import Pair
-from electra_min.affirmative.runner import CPU_TOKENS
+from electra_min.affirmative.runner import CPU_TOKENS, refuse_fp16
 from electra_min.affirmative.t5 import PAD, T5
 from electra_min.affirmative.t5_files import T5Checkpoint, load_t5
 from electra_min.affirmative.writers import METHODS, TARGET_PREFIX, prompted
 from electra_min.processes import rank_zero_first
-from electra_min.tasks.data import TaskData
+from electra_min.results import Finetuning
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.data import read_task_data
 from electra_min.tasks.objectives import separate
+from electra_min.tasks.table import TASKS
 from electra_min.tokenizers.base import Tokenizer
 from electra_min.training.batching import Batch, Rows, round_up, width_step_on
 from electra_min.training.devices import Hardware
 from electra_min.training.loop import fit
 from electra_min.training.objectives import Losses, Objective
-from electra_min.training.record import RunResult, Scores
+from electra_min.training.record import Scores
 from electra_min.training.run import Run
 
 PROMPT = METHODS["hb"].prompt
@@ -89,8 +92,19 @@ def score_rewriting(objective: Rewriting, rows: Rows, hardware: Hardware) -> Sco
     return {"dev": {"rows": len(rows), "loss": loss}}
 
 
-def train_t5_hb(data: TaskData, run: Run) -> RunResult:
-    config = run.config
+def train_t5_hb(config: FinetuneConfig) -> Finetuning:
+    """What finetune.py does for --task afin and large-afin."""
+    refuse_fp16(config)
+    if config.compile:
+        raise InputError("--compile is for the encoders. T5 runs without it.")
+    run = Run(config)
+    data = read_task_data(config)
+    if config.blend:
+        with rank_zero_first():
+            afin = TASKS["afin"].read_split("train", config.sources)
+        files = {**data.files, "blended file": afin.path}
+        data = replace(data, train=data.train + afin.pairs, files=files)
+
     if run.hardware.precision == "fp16":  # "auto" picks it on older GPUs, but T5 overflows in it.
         run.hardware = replace(run.hardware, precision="fp32")
     if run.hardware.device.type == "cpu" and not config.micro_batch_tokens:
@@ -112,4 +126,5 @@ def train_t5_hb(data: TaskData, run: Run) -> RunResult:
 
     run.add_model(checkpoint, model)
     run.begin(train, data.files, truncated={"rows": cut}, cautions=data.cautions)
-    return fit(objective, train, lambda: score_rewriting(objective, dev, run.hardware), run)
+    result = fit(objective, train, lambda: score_rewriting(objective, dev, run.hardware), run)
+    return Finetuning.of(run, len(train), result)

@@ -26,7 +26,7 @@ from data_prep.sources.pairs import Pair
 from electra_min.checkpoint.backbone import Backbone, NoLabelsError
 from electra_min.checkpoint.load import load_backbone, name_outputs
 from electra_min.cli import Command
-from electra_min.commands.checks import check_has_head, check_pair_flags
+from electra_min.commands.checks import check_has_head
 from electra_min.commands.inspect_view import Answer, InspectedPair, Inspection, Sentence, show
 from electra_min.commands.routes import interpreter_for
 from electra_min.evaluation.candidate import reads_single
@@ -78,7 +78,7 @@ def main(config: InspectConfig) -> Inspection:
             "--context takes some text, and is for a pretrained run. Give a fine-tuned run a "
             "premise and a hypothesis."
         )
-    check_pair_flags(config, has_own_pairs=is_tuned and config.file is not None)
+    config.check_pair_flags(has_own_pairs=is_tuned and config.file is not None)
 
     if is_tuned:
         pairs = _read_pairs(config, backbones[0])

@@ -8,21 +8,49 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from data_prep.examples import Counts
 from data_prep.files.console import InputError
-from data_prep.files.storage import atomic_path, sha256
+from data_prep.files.reading import Json
+from data_prep.files.storage import atomic_path, sha256, write_json_rows
 from data_prep.sampling import Reservoir
 from data_prep.shortcut import Shortcut, measure_shortcut
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Labels, nli_labels_of
 from data_prep.sources.rtd_files import Manifest, manifest_path, read_examples, read_manifest
 from electra_min.cli import Command
-from electra_min.commands import prepare_negate
-from electra_min.commands.checks import check_data_flags
-from electra_min.commands.prepare_config import PrepareConfig
-from electra_min.flags import COMPUTING
+from electra_min.flags import COMPUTING, flag
 from electra_min.output import inline
 from electra_min.processes import require_one_process
+from electra_min.repair.rows import as_record, rows_to_add
 from electra_min.rtd.build import build_rtd_data
+from electra_min.rtd.config import DataConfig
+from electra_min.tasks.config import PairsConfig
+from electra_min.tasks.data import sample
+from electra_min.tasks.table import TASKS
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrepareConfig(PairsConfig, DataConfig):
+    out: Path | None = flag(None, "also copy the data to this file, with any manifest beside it")
+    preview: int = flag(2, "how many rows to show of each source, or of each kind")
+    negate: bool = flag(False, "show the rows that finetune.py --negate adds, and no RTD data")
+    task: str | None = flag(None, "with --negate: a task", choices=NLI_TASKS, type=str.lower)
+    train: Path | None = flag(None, "with --negate: your own pairs, with or without labels")
+    max_rows: int | None = flag(None, "with --negate: use at most this many pairs", least=1)
+
+    def check(self) -> None:
+        out = self.out
+        if out and (out.is_dir() or out.suffix == ".gz"):
+            raise InputError(f"--out {out} must name a plain JSON Lines file, such as data.jsonl.")
+        if self.negate:
+            if bool(self.task) == bool(self.train):
+                raise InputError("--negate needs either --task or --train.")
+            self.check_pair_flags(has_own_pairs=bool(self.train))
+        elif self.task or self.train:
+            raise InputError("--task and --train are for --negate. Give that too.")
+        else:
+            super().check()
 
 
 @dataclass(frozen=True)
@@ -33,15 +61,24 @@ class Prepared:
     manifest: Manifest = inline()
 
 
-def main(config: PrepareConfig) -> Prepared:
-    out = config.out
-    if config.task or config.train:
-        raise InputError("--task and --train are for --negate. Give that too.")
-    check_data_flags(config)
+@dataclass(frozen=True)
+class AddedRows:
+    file: Path | None
+    counts: Counts
+    preview: dict[str, list[Json]]  # These two are by kind.
+
+
+def main(config: PrepareConfig) -> Prepared | AddedRows:
+    require_one_process("prepare")
+    config.check()
+    return _added_rows(config) if config.negate else _rtd_data(config)
+
+
+def _rtd_data(config: PrepareConfig) -> Prepared:
     path = build_rtd_data(config)
-    if out:
-        _copy(path, out)
-        path = out
+    if config.out:
+        _copy(path, config.out)
+        path = config.out
 
     manifest = read_manifest(path)
     manifest.counts = Counter()  # A user's own file has no manifest, so the rows are counted here.
@@ -66,7 +103,46 @@ def _copy(path: Path, out: Path) -> None:
                 shutil.copyfile(source, temporary)
 
 
-def show(result: Prepared) -> Iterator[str]:
+def _added_rows(config: PrepareConfig) -> AddedRows:
+    if config.out and config.out.exists():
+        raise InputError(f"{config.out} exists. Remove it, or choose another --out.")
+    if config.train:
+        labels: Labels = THREE_WAY
+        reader = PairReader(config.columns, config.labels)
+        file = reader.read_for_model(config.train, labels=labels, optional="label")
+    else:
+        task = TASKS[str(config.task)]
+        labels = task.labels
+        file = task.read_split("train", config.sources)
+    pairs = sample(file.pairs, config.max_rows, config.seed)
+    labels = nli_labels_of({pair.label for pair in pairs} - {""}, labels)
+    rows, _ = rows_to_add(pairs, labels, config)
+    records = list(map(as_record, rows))
+    if config.out:
+        write_json_rows(config.out, records)
+
+    counts = dict(sorted(Counter(row.kind for row in rows).items()))
+    preview = {}
+    for kind in counts:
+        members = [record for record in records if record["kind"] == kind]
+        preview[kind] = sample(members, config.preview, config.seed)
+    return AddedRows(config.out, counts, preview)
+
+
+def show(result: Prepared | AddedRows) -> Iterator[str]:
+    return _show_added_rows(result) if isinstance(result, AddedRows) else _show_rtd_data(result)
+
+
+def _show_added_rows(result: AddedRows) -> Iterator[str]:
+    yield "Each row is a premise, a hypothesis and what the model is taught of them."
+    for kind, count in result.counts.items():
+        yield f"\n{kind}: {count:,} rows"
+        for row in result.preview[kind]:
+            target = f"anything but {row['ruled_out']}" if row["ruled_out"] else row["label"]
+            yield f"  {row['premise']} | {row['hypothesis']} | {target}"
+
+
+def _show_rtd_data(result: Prepared) -> Iterator[str]:
     yield f"{result.file}: replaced words are in [[double brackets]]"
     for source, count in result.manifest.counts.items():
         yield f"\n{source}: {count:,} rows"
@@ -90,12 +166,4 @@ def _show_shortcut(shortcut: Shortcut) -> Iterator[str]:
         )
 
 
-def route(config: PrepareConfig) -> Command[PrepareConfig, Any] | None:
-    require_one_process("prepare")
-    out = config.out
-    if out and (out.is_dir() or out.suffix == ".gz"):
-        raise InputError(f"--out {out} must name a plain JSON Lines file, such as data.jsonl.")
-    return prepare_negate.COMMAND if config.negate else None
-
-
-COMMAND = Command(__doc__, PrepareConfig, main, show, without=COMPUTING, route=route)
+COMMAND = Command(__doc__, PrepareConfig, main, show, without=(*COMPUTING, "neutral"))

@@ -21,9 +21,7 @@ from electra_min.checkpoint import hub
 from electra_min.checkpoint.load import FREQUENCY
 from electra_min.cli import Command, Parser
 from electra_min.commands.checks import (
-    check_data_flags,
     check_evaluate_flags,
-    check_finetune_flags,
 )
 from electra_min.commands.main import load_command, run_command
 from electra_min.flags import FlagValues
@@ -119,11 +117,8 @@ def _check(step: Step, plan: Plan) -> None:
     if "models" in flags:  # Any folder can stand in for a model that is not there yet.
         flags["models"] = [str(SHIPPED)]
     config = load_command(step.command).config.from_flags(flags)
-    if step.command in ("train", "prepare"):
-        check_data_flags(config)
-    elif step.command == "finetune":
-        check_finetune_flags(config)
-    elif step.command == "evaluate" and (config.task or config.file):
+    config.check()
+    if step.command == "evaluate" and (config.task or config.file):
         check_evaluate_flags(config)
 
 

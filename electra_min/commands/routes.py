@@ -8,7 +8,6 @@ from electra_min.commands import tagger
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.flags import AffirmFlags, MachineConfig
 from electra_min.rtd.cue_tagger import is_cue_tagger
-from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.table import T5_TASKS
 from electra_min.training.record import RunRecord
 
@@ -25,14 +24,6 @@ def interpreter_for(
     from electra_min.affirmative import interpretations
 
     return interpretations.interpreter_for(flags, machine, record)
-
-
-def route_finetune(config: FinetuneConfig) -> Command[FinetuneConfig, Any] | None:
-    if config.task not in T5_TASKS:
-        return None
-    from electra_min.commands import t5
-
-    return t5.TRAIN
 
 
 def route_evaluate(config: EvaluateConfig) -> Command[EvaluateConfig, Any] | None:

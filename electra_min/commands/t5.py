@@ -7,44 +7,21 @@ from dataclasses import dataclass, replace
 from data_prep.files.console import InputError
 from data_prep.negation.wider_cues import without_not
 from electra_min.affirmative.quality import Control, chrf, describe, load_judge, verdict
-from electra_min.affirmative.runner import refuse_fp16
-from electra_min.affirmative.t5_hb import train_t5_hb
 from electra_min.affirmative.writers import T5Writer
 from electra_min.cli import Command
 from electra_min.commands.checks import (
     check_evaluate_flags,
-    check_finetune_flags,
     refuse_verdict_flags,
 )
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.sets import read_scored_file
 from electra_min.flags import AffirmFlags
 from electra_min.output import table
-from electra_min.processes import rank_zero_first, require_one_process
-from electra_min.results import Finetuning
-from electra_min.tasks.config import FinetuneConfig
-from electra_min.tasks.data import read_task_data
+from electra_min.processes import require_one_process
 from electra_min.tasks.table import TASKS
 from electra_min.training.record import Scores, read_record
-from electra_min.training.run import Run
 
 EXAMPLES_SHOWN = 10
-
-
-def train(config: FinetuneConfig) -> Finetuning:
-    check_finetune_flags(config)
-    refuse_fp16(config)
-    if config.compile:
-        raise InputError("--compile is for the encoders. T5 runs without it.")
-    run = Run(config)
-    data = read_task_data(config)
-    if config.blend:
-        with rank_zero_first():
-            afin = TASKS["afin"].read_split("train", config.sources)
-        files = {**data.files, "blended file": afin.path}
-        data = replace(data, train=data.train + afin.pairs, files=files)
-    result = train_t5_hb(data, run)
-    return Finetuning.of(run, len(data.train), result)
 
 
 @dataclass(frozen=True)
@@ -116,5 +93,4 @@ def show_scored(result: Scored) -> Iterator[str]:
         yield f"\n{verdict(result.judge)}"
 
 
-TRAIN = Command(__doc__, FinetuneConfig, train, Finetuning.show)
 SCORE = Command(__doc__, EvaluateConfig, score, show_scored)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from data_prep.files.console import InputError
 from data_prep.sources import cd_sco
 from electra_min.cli import Command
-from electra_min.commands.checks import check_pair_flags, refuse_verdict_flags
+from electra_min.commands.checks import refuse_verdict_flags
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.detection import score_taggers
 from electra_min.output import table
@@ -24,7 +24,7 @@ class TaggerScores:
 
 def main(config: EvaluateConfig) -> TaggerScores:
     refuse_verdict_flags(config)
-    check_pair_flags(config, has_own_pairs=False)
+    config.check_pair_flags(has_own_pairs=False)
     for_pairs = (config.file, config.predictions, config.overlaps, config.test, config.affirm)
     if any(for_pairs) or config.probes or config.dev_rows or config.task not in (None, cd_sco.NAME):
         raise InputError(

@@ -81,7 +81,7 @@ def _met_in(folder: Path, stage: RunRecord, title: str, sets: Iterable[ScoringSe
     if (folder / STORED_ROWS).is_file():
         return in_pairs([*data.train, *PairReader().texts(folder / STORED_ROWS)])
     # A run holds none of its user's text, so the added rows are made again.
-    added, hashes = rows_to_add(data, THREE_WAY, config)
+    added, hashes = rows_to_add(data.train, THREE_WAY, config)
     if hashes[ROWS_HASH] != stage.inputs.get(ROWS_HASH):
         say(f"{title}: the rows that --negate added cannot be made again, so no overlap is counted")
         return None

@@ -11,9 +11,9 @@ from data_prep.files.storage import fingerprint
 from data_prep.sources.pairs import Texts
 from data_prep.sources.rtd_files import read_manifest
 from electra_min.evaluation.scores import ModelScores
+from electra_min.flags import MAY_CHANGE
 from electra_min.rtd.build import RECIPES
 from electra_min.training.record import RunRecord
-from electra_min.training.run import MAY_CHANGE
 
 # These settings of train.py name what its data is built from.
 DATA_SOURCES = "data facts corpus generator cue_tagger rte_labeller mnli_labeller snli_labeller"

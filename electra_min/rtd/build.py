@@ -32,13 +32,11 @@ from data_prep.sources.pairs import NLI_TASKS, read_pairs
 from electra_min.checkpoint.load import GeneratorFiles
 from electra_min.processes import on_rank_zero
 from electra_min.rtd.balanced import balanced_recipe
-from electra_min.rtd.config import DataConfig
+from electra_min.rtd.config import FACTS, DataConfig
 from electra_min.rtd.cue_tagger import CueTagger, cue_recipe
 from electra_min.rtd.data_cache import Recipe, cached_data, cached_examples, describe_data
 from electra_min.rtd.generator import FrozenGenerator
 from electra_min.rtd.labeller import Labeller
-
-FACTS = ("lama", "wikipedia", CORPUS)  # Any other value of --facts is a file.
 
 
 def build_rtd_data(config: DataConfig) -> Path:

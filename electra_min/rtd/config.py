@@ -1,12 +1,20 @@
 """The settings of pretraining: which data to build, and how."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_prep.files.console import InputError
+from data_prep.files.reading import first_line
 from data_prep.negation.alignment import LOOKAHEAD
+from data_prep.own_text import CORPUS
+from data_prep.sources.lama import read_facts
 from electra_min.flags import FlagValues, flag
 from electra_min.training.config import ModelConfig, TrainingConfig
 
+# Any other value of --data or --facts is a file.
+BUILT = ("expanded-lama", "expanded-nli", "balanced", "background", "cd-sco")
+FACTS = ("lama", "wikipedia", CORPUS)
 ELECTRA_GENERATOR = "google/electra-small-generator"
 BALANCED_SETS = 50_000  # --data balanced has this many contrast sets,
 SETS_PER_FACT = 24  # and a fact for every so many of them.
@@ -51,6 +59,40 @@ class DataConfig(GeneratorConfig):
     rte_labeller: str | None = flag(None, _LABELLER)
     mnli_labeller: str | None = flag(None, _LABELLER)
     snli_labeller: str | None = flag(None, _LABELLER)
+
+    def check(self) -> None:
+        is_built = self.data in BUILT
+        if not (is_built or Path(self.data).is_file()):
+            raise InputError(f"--data {self.data} is neither a file nor one of {', '.join(BUILT)}.")
+        if self.variants is not None and self.data != "expanded-lama":
+            raise InputError("--variants names some of Expanded LAMA's. Give --data expanded-lama.")
+        if self.corpus and not self.corpus.exists():
+            raise InputError(f"--corpus {self.corpus} is neither a file nor a folder.")
+        if self.corpus and (not is_built or self.data == "cd-sco"):
+            raise InputError(
+                "--corpus is the background of expanded-lama, expanded-nli, balanced or "
+                "background, and --data is none of those."
+            )
+        if self.corpus and self.cue_tagger:
+            raise InputError("--corpus is not sorted by cues, and takes no --cue-tagger.")
+        if self.facts == CORPUS and not (self.corpus or Path(CORPUS).is_file()):
+            raise InputError("--facts corpus negates the sentences of --corpus. Give that too.")
+        if self.data == "balanced" and self.facts != "lama":
+            raise InputError(
+                "--data balanced draws false answers from a fact's own relation, and only --facts "
+                "lama has relations."
+            )
+        if is_built and self.facts not in FACTS:
+            if not Path(self.facts).is_file():
+                raise InputError(
+                    f"--facts {self.facts} is neither a file nor one of {', '.join(FACTS)}."
+                )
+            next(read_facts(Path(self.facts), Counter()), None)  # This checks its header.
+        if not is_built and first_line(Path(self.data))[:1] not in "{[":
+            raise InputError(
+                f"{self.data}, line 1: not valid JSON. For plain text, use --data background "
+                "--corpus FILE."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

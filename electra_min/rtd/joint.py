@@ -73,10 +73,9 @@ def row_for_joint_training(example: Example, row_encoder: RowEncoder) -> Row:
     return {"ids": encoding.ids, "replaced": [False] * len(allowed), "maskable": allowed}
 
 
-def joint_objective(
-    model: nn.Module, backbone: Backbone, config: PretrainConfig, run: Run
-) -> Joint:
+def joint_objective(model: nn.Module, backbone: Backbone, run: Run[PretrainConfig]) -> Joint:
     """Load --generator to train beside `model`, and have the run save it too."""
+    config = run.config
     source = None if config.generator == FREQUENCY else load_backbone(config.generator)
     if not (
         isinstance(model, Model)

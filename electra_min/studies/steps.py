@@ -11,10 +11,9 @@ from data_prep.files.reading import Json, read_json
 from data_prep.files.storage import files_under, fingerprint, write_json
 from data_prep.sources.rtd_files import manifest_path
 from electra_min.checkpoint import hub
-from electra_min.flags import FlagValues
+from electra_min.flags import PATH_FLAGS, FlagValues
 from electra_min.studies.config import StudyConfig
 from electra_min.studies.study_file import Line
-from electra_min.training.record import PATH_SETTINGS
 from electra_min.training.run import CannotResumeError
 
 RunCommand = Callable[[str, Sequence[str]], Json]  # It gives what the command prints with --json.
@@ -40,7 +39,7 @@ class Step:
     def inputs(self) -> list[Path]:
         """Whatever its flags name that may be a file or a folder."""
         names = list(self.flags.get("models", ()))
-        names += filter(None, map(self.flags.get, (*PATH_SETTINGS, "file")))
+        names += filter(None, map(self.flags.get, (*sorted(PATH_FLAGS), "file")))
         return [Path(name).expanduser() for name in names]
 
     def sources(self, config: StudyConfig) -> Path:

@@ -1,30 +1,38 @@
 """The settings of fine-tuning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
-from electra_min.flags import AffirmFlags, FlagValues, OutputFlags, flag
-from electra_min.tasks.table import TASKS
-from electra_min.training.config import TrainingConfig
-from electra_min.training.record import flags_to_resume
+from data_prep.files.console import InputError
+from data_prep.sources.own_pairs import PairReader
+from data_prep.sources.pairs import NLI_TASKS
+from electra_min.flags import AffirmFlags, FlagValues, OutputFlags, PairFlags, flag
+from electra_min.tasks.table import T5_TASKS, TASKS
+from electra_min.training.config import ModelConfig, TrainingConfig
 
 
 @dataclass(frozen=True, kw_only=True)
-class FinetuneConfig(AffirmFlags, OutputFlags, TrainingConfig):
-    epochs: int = flag(5, "passes over the training pairs", least=1)
+class PairsConfig(PairFlags, ModelConfig):
+    """Which pairs to train on."""
+
     task: str | None = flag(None, "a named task", choices=TASKS, type=str.lower)
     train: Path | None = flag(None, "your own file of labelled pairs or sentences, to train on")
-    dev: Path | None = flag(None, "your own file to evaluate on (default: a tenth of --train)")
-    exact_labels: bool = flag(False, "drop a trained head unless it has just the rows' labels")
-    keep_best: bool = flag(False, "end on the weights of the evaluation that did best on dev")
     max_rows: int | None = flag(None, "train on at most this many rows, picked at random", least=1)
-    dev_rows: int | None = flag(None, "score at most this many dev rows", least=1)
     neutral: str | None = flag(
         None,
         "remove neutral rows: copy replaces each with another row (the paper's rule), and drop "
         "deletes them",
         choices=("copy", "drop"),
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
+    epochs: int = flag(5, "passes over the training pairs", least=1)
+    dev: Path | None = flag(None, "your own file to evaluate on (default: a tenth of --train)")
+    exact_labels: bool = flag(False, "drop a trained head unless it has just the rows' labels")
+    keep_best: bool = flag(False, "end on the weights of the evaluation that did best on dev")
+    dev_rows: int | None = flag(None, "score at most this many dev rows", least=1)
     curves: int | None = flag(
         None,
         "log the scores on the dev set and the negated set every N steps of the first epoch",
@@ -39,4 +47,34 @@ class FinetuneConfig(AffirmFlags, OutputFlags, TrainingConfig):
         """A task beyond NLI has its own defaults for --model, --lr and the like."""
         task = TASKS.get(given.get("task", ""))
         defaults = task.defaults if task else {}
-        return super().from_flags({**defaults, **flags_to_resume(given), **given})
+        return super().from_flags({**defaults, **given})
+
+    def check(self) -> None:
+        is_task_alone = self.task and not (self.train or self.dev)
+        if not (is_task_alone or (self.train and self.task not in NLI_TASKS)):
+            raise InputError(
+                "Give either --task, or --train with or without --dev. A task beyond NLI may have "
+                "all three."
+            )
+        if self.curves and self.task not in NLI_TASKS:
+            raise InputError("--curves needs a --task of NLI, for its negated set.")
+        if self.negate and self.task not in (None, *NLI_TASKS):
+            raise InputError(
+                f"--negate works out labels of NLI, and --task {self.task} has others."
+            )
+        is_afin_itself = self.task == "afin" and not self.train
+        if self.blend and (self.task not in T5_TASKS or is_afin_itself):
+            raise InputError(
+                "--blend adds AFIN's pairs to --task large-afin, or to a T5's --train."
+            )
+        has_affirm_flag = any(getattr(self, entry.name) for entry in fields(AffirmFlags))
+        if self.task in T5_TASKS and has_affirm_flag:
+            raise InputError(
+                f"--task {self.task} trains the T5 that --affirm hb uses, and takes no --affirm "
+                "flag itself."
+            )
+        self.check_pair_flags(has_own_pairs=not self.task)
+        self.check_affirm_flags()
+        if not self.task:
+            for path in filter(None, (self.train, self.dev)):  # This checks each file's header.
+                next(PairReader(self.columns, self.labels).rows(path), None)

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_prep.files.console import T
@@ -24,6 +24,7 @@ class TaskData:
     files: Mapping[str, Path]
     unlabelled: int
     cautions: list[str]
+    hashes: Mapping[str, str] = field(default_factory=dict)
 
 
 def read_task_data(config: FinetuneConfig, head: Labels = ()) -> TaskData:

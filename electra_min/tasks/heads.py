@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, NLI_TASKS, Labels, three_way_names
+from data_prep.sources.pairs import ENTAILMENT, NEUTRAL, Labels, three_way_names
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import TaskData, read_task_data
@@ -12,12 +12,11 @@ from electra_min.tasks.own_files import FRESH_HEAD, check_new_labels
 from electra_min.training.run import Run
 
 
-def read_for_head(config: FinetuneConfig, run: Run, backbone: Backbone) -> TaskData:
+def read_for_head(run: Run[FinetuneConfig], backbone: Backbone) -> TaskData:
     """The rows, with a task whose `output_names` are the trained head's if that is to be kept."""
+    config = run.config
     head = backbone.labels
-    # A stopped run whose record lacks this flag began under the flag's rule.
-    began_exact = run.earlier and "exact_labels" not in run.earlier.settings
-    to_keep = () if config.exact_labels or began_exact else head
+    to_keep = () if config.exact_labels else head
     data = read_task_data(config, to_keep)
     task = data.task
 
@@ -26,7 +25,7 @@ def read_for_head(config: FinetuneConfig, run: Run, backbone: Backbone) -> TaskD
             return replace(data, task=replace(task, objective=MultiLabel))
         return data
     # Of the named tasks only RTE takes the other form of head: MNLI and SNLI ask for three labels.
-    takes_any_form = not config.task or len(NLI_TASKS.get(config.task, ())) == 2
+    takes_any_form = config.task in (None, "rte")
     if takes_any_form and three_way_names(to_keep) and three_way_names(task.labels):
         return _in_other_form(data, head)
 

@@ -10,10 +10,10 @@ from textwrap import indent
 
 from data_prep.files.reading import read_json_rows
 from data_prep.files.storage import write_text
-from electra_min.flags import dashed
+from electra_min.flags import PATH_FLAGS, dashed
 from electra_min.output import table
 from electra_min.training.config import TrainingConfig
-from electra_min.training.record import FIRST_STAGE, PATH_SETTINGS, RunRecord
+from electra_min.training.record import RunRecord
 
 CARD = Path(__file__).with_name("card.md")
 # These flags change nothing in the model.
@@ -27,8 +27,7 @@ def write_card(config: TrainingConfig, record: RunRecord, metrics: Path) -> None
     A card is made to be published, so it names none of her folders.
     """
     assert record.result
-    config = replace(config, max_length=record.config(TrainingConfig).max_length)
-    if record.parent.run and Path(config.model) == config.out.absolute() / FIRST_STAGE:
+    if record.parent.run and Path(config.model).parent == config.out.absolute():
         config = replace(config, model=record.parent.run.parent.name)  # One command ran both.
     header: dict[str, object] = {"language": "en", "tags": ["electra-min", "negation"]}
     command = _command(config, "train" if "data" in record.files else "finetune")
@@ -88,7 +87,7 @@ def _command(config: TrainingConfig, name: str) -> str:
 
 def _public(setting: str, value: str) -> str:
     """A setting's value without local paths: a file's bare name, or a placeholder for a folder."""
-    if setting not in PATH_SETTINGS:
+    if setting not in PATH_FLAGS:
         return value
     name, labels = value, ""
     if setting.endswith("_labeller") and "," in value:  # It is MODEL:LABEL,LABEL.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -105,7 +106,7 @@ def fit(
     objective: Objective,
     rows: Rows,
     evaluate: Callable[[], Scores],
-    run: Run,
+    run: Run[Any],
     on_step: Callable[[int], None] | None = None,
 ) -> RunResult:
     """Train from the run's last checkpoint to the end, and save the model.

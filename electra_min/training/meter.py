@@ -2,6 +2,7 @@
 
 import math
 from statistics import mean
+from typing import Any
 
 from data_prep.files.console import InputError, Progress, say
 from electra_min import processes
@@ -17,7 +18,7 @@ GPU_BACKLOG = 50
 
 class Meter:
     def __init__(
-        self, run: Run, rows: Rows, steps: int, steps_done: int, before: Scores | None
+        self, run: Run[Any], rows: Rows, steps: int, steps_done: int, before: Scores | None
     ) -> None:
         self.run = run
         if before and not steps_done:

@@ -7,32 +7,12 @@ from pathlib import Path
 from data_prep.examples import Counts
 from data_prep.files.console import InputError
 from data_prep.files.reading import Json, read_json
-from electra_min.flags import C, Flags, FlagValues
+from electra_min.flags import C, Flags
 from electra_min.output import Measures
 
 FORMAT_VERSION = 1
-FIRST_STAGE = "first-stage"  # A run of two stages keeps its first in this folder.
-STORED_ROWS = (
-    "negation-rows.jsonl"  # A stored run of --negate may have its added rows in this file.
-)
-# A record that lacks these settings was made when there was no choice of them.
-EARLIER_SETTINGS = {"affirm_layout": "segment", "affirm_decoding": "greedy"}
-# These settings may name a file or a folder.
-PATH_SETTINGS = (
-    "model",
-    "generator",
-    "data",
-    "facts",
-    "corpus",
-    "train",
-    "dev",
-    "cue_tagger",
-    "rte_labeller",
-    "mnli_labeller",
-    "snli_labeller",
-    "affirm_model",
-    "affirm_file",
-)
+# An earlier version kept the rows that it added to the training file in this file of the run.
+STORED_ROWS = "negation-rows.jsonl"
 
 Scores = Mapping[str, Measures]  # The measures of each set, or of each source.
 
@@ -77,7 +57,7 @@ class RunRecord:
 
     def config(self, kind: type[C]) -> C:
         """The run's settings as this kind of config. Those that it lacks have their defaults."""
-        return kind.from_flags({"out": ".", **EARLIER_SETTINGS, **self.settings})
+        return kind.from_flags({"out": ".", **self.settings})
 
 
 def settings_of(config: Flags) -> Json:
@@ -100,19 +80,22 @@ def read_record(folder: str | Path) -> RunRecord | None:
         raise InputError(f"{path} has format version {version}. Upgrade electra-min to read it.")
     try:
         return _parse(stored)
-    except (KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError) as error:
         raise InputError(f"{path} is not a whole record of a run: {error!r}.") from error
 
 
-def flags_to_resume(given: FlagValues) -> FlagValues:
-    """A run with interpretations goes on as it began, whatever has become the default since."""
-    if not (given.get("resume") and given.get("affirm")):
-        return {}
-    earlier = read_record(given["out"])
-    return EARLIER_SETTINGS if earlier and "affirm_layout" not in earlier.settings else {}
+def migrate(stored: Json) -> None:
+    """Fill in the settings that an old record lacks, since there was then no choice of them."""
+    settings = stored["settings"]
+    if settings.get("affirm") or settings.get("task") in ("afin", "large-afin"):
+        settings.setdefault("affirm_layout", "segment")
+        settings.setdefault("affirm_decoding", "greedy")
+    if "training file" in stored["files"]:
+        settings.setdefault("exact_labels", True)
 
 
 def _parse(stored: Json) -> RunRecord:
+    migrate(stored)
     values: Json = {entry.name: stored.get(entry.name) for entry in fields(RunRecord)}
     parent = stored["parent"]
     values["parent"] = Parent(parent["name"], parent["run"] and _parse(parent["run"]))

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Generic, NoReturn, TypeVar
 
 import torch
 from torch import nn
 
 from data_prep.examples import Counts
 from data_prep.files.console import InputError, say
-from data_prep.files.reading import read_lines
+from data_prep.files.reading import Json, read_lines
 from data_prep.files.storage import (
     TEMPORARY_FILES,
     check_writable,
@@ -25,7 +26,7 @@ from data_prep.files.storage import (
 from electra_min import __version__
 from electra_min.checkpoint.backbone import Pretrained
 from electra_min.checkpoint.tensors import hash_tensors
-from electra_min.flags import dashed
+from electra_min.flags import KEPT_ON_RESUME, MAY_CHANGE, PATH_FLAGS, WHERE_AND_WHEN, dashed
 from electra_min.output import to_json
 from electra_min.processes import on_rank_zero, rank, rank_zero_first, require_same
 from electra_min.training.batching import Rows
@@ -33,9 +34,6 @@ from electra_min.training.card import write_card
 from electra_min.training.config import TrainingConfig
 from electra_min.training.devices import choose_hardware
 from electra_min.training.record import (
-    FIRST_STAGE,
-    PATH_SETTINGS,
-    STORED_ROWS,
     Parent,
     RunRecord,
     RunResult,
@@ -45,11 +43,7 @@ from electra_min.training.record import (
 )
 from electra_min.training.state import TrainingState
 
-# A resumed run may change these settings. What a path names is compared by its hash instead.
-_WHERE_AND_HOW = "data_dir cache_dir device precision micro_batch_tokens plain compile"
-_WHEN = "resume eval_every save_every"
-_IN_INTERPRETERS_HASH = "affirm_layout affirm_decoding"
-MAY_CHANGE = {*PATH_SETTINGS, *f"{_WHERE_AND_HOW} {_WHEN} {_IN_INTERPRETERS_HASH}".split()}
+T = TypeVar("T", bound=TrainingConfig)
 
 
 class CannotResumeError(InputError):
@@ -67,13 +61,17 @@ def sole_run(folder: Path) -> Iterator[None]:
         yield
 
 
-class Run:
+class Run(Generic[T]):
     record: RunRecord  # `begin` sets it.
     scores_first = False  # Set this to have the model scored before its first step.
+    may_keep_start = True  # Unset this if --keep-best must not end on the model of step 0.
     scoring_length: int | None = None  # Set this if the model can read more than it is trained on.
 
-    def __init__(self, config: TrainingConfig) -> None:
-        """Check that --out may be used, before any long step. Nothing is written until `begin`."""
+    def __init__(self, config: T, inner_run: Path | None = None) -> None:
+        """Check that --out may be used, before any long step. Nothing is written until `begin`.
+
+        `inner_run` is a folder inside --out that may hold an earlier stage of training.
+        """
         self.config = config
         self.folder = config.out
         self.settings = settings_of(config)
@@ -81,17 +79,10 @@ class Run:
         self.state_path = self.folder / "state.safetensors"
         self.metrics_path = self.folder / "metrics.jsonl"
         self.models: dict[str, tuple[Pretrained, nn.Module]] = {}
-        self.earlier = self._record_to_resume()
-        self.changed = set()
+        self.changed: set[str] = set()  # These settings differ from those of the resumed run.
+        self.earlier = self._record_to_resume(inner_run)
         if self.earlier:
-            before = settings_of(self.earlier.config(type(config)))
-            self.settings["max_length"] = config.max_length or before["max_length"]
-            self.changed = {name for name in before if before[name] != self.settings[name]}
-            refused = self.changed - MAY_CHANGE
-            if bool(before.get("affirm_file")) != bool(self.settings.get("affirm_file")):
-                refused.add("affirm_file")  # It may move, but not come or go.
-            for name in sorted(refused):
-                self._refuse(f"{dashed(name)} was {before[name]}, not {self.settings[name]}")
+            self._go_on_from(settings_of(self.earlier.config(type(config))))
         # This also makes every process look at the folder before any of them writes to it.
         shared = [self.settings[name] for name in self.settings if name not in MAY_CHANGE]
         shared += [config.precision, config.eval_every, config.save_every, self.earlier]
@@ -100,41 +91,53 @@ class Run:
         if self.hardware.device.type == "mps" and self.hardware.precision == "fp16":
             raise InputError("On MPS, AdamW can miss an overflow in fp16. Use --precision fp32.")
 
-    def _record_to_resume(self) -> RunRecord | None:
+    def _record_to_resume(self, inner_run: Path | None) -> RunRecord | None:
         """A run that stopped before its first checkpoint starts again, with any settings."""
         folder = self.folder
         record = read_record(folder)
         is_finished = record and record.result
         if not is_finished:
             check_writable(folder)
-        first_stage = files_under(folder / FIRST_STAGE) if self.settings.get("negate") else []
-        if (record or first_stage) and not self.config.resume:
+        inner_files = files_under(inner_run) if inner_run else []
+        if (record or inner_files) and not self.config.resume:
             advice = "" if is_finished else " To continue it, add --resume."
             raise InputError(
                 f"{folder} already holds a run. Choose another --out, or remove it.{advice}"
             )
-        if not record and files_under(folder) != first_stage:
+        if not record and files_under(folder) != inner_files:
             raise InputError(
                 f"{folder} is not empty, and is not a run folder. Choose another --out."
             )
         return record if is_finished or self.state_path.exists() else None
 
-    def _refuse(self, difference: str) -> None:
+    def _go_on_from(self, before: Json) -> None:
+        """Compare the settings with the resumed run's. A file may move, but not come or go."""
+        for name in KEPT_ON_RESUME:
+            if name in before and not self.settings[name]:
+                self.settings[name] = before[name]
+                self.config = replace(self.config, **{name: before[name]})
+        self.changed = {name for name in before if before[name] != self.settings[name]}
+        for name in sorted(self.changed):
+            came_or_went = name in PATH_FLAGS and None in (before[name], self.settings[name])
+            if came_or_went or name not in MAY_CHANGE:
+                self.refuse(f"{dashed(name)} was {before[name]}, not {self.settings[name]}")
+
+    def refuse(self, difference: str) -> NoReturn:
         raise CannotResumeError(f"Cannot resume {self.folder}: {difference}.")
 
     def resumed_data_path(self) -> Path | None:
         """The RTD file that a stopped run began on, if it is still there and no setting changed."""
-        harmless = set(f"{_WHEN} {_WHERE_AND_HOW}".split()) - {"data_dir"}
-        if not self.earlier or self.earlier.result or self.changed - harmless:
+        if not self.earlier or self.earlier.result or self.changed - WHERE_AND_WHEN:
             return None
         path = Path(self.earlier.files["data"])
         is_intact = path.is_file() and sha256(path) == self.earlier.inputs["data"]
         return path if is_intact else None
 
     def row_length(self, source: Pretrained) -> int:
-        """--max-length, or a resumed run's own, or else as many tokens as the model can read."""
-        max_length: int = self.settings["max_length"] or source.longest
+        """--max-length, or else as many tokens as the model can read."""
+        max_length = self.config.max_length or source.longest
         self.settings["max_length"] = max_length
+        self.config = replace(self.config, max_length=max_length)
         return max_length
 
     def add_model(self, source: Pretrained, model: nn.Module, role: str = "model") -> None:
@@ -162,9 +165,9 @@ class Run:
         inputs.update(hashes)
         require_same("models or data", inputs)
         if self.earlier:
-            for name in inputs:  # An older record may lack one of these hashes.
-                if inputs[name] != self.earlier.inputs.get(name, inputs[name]):
-                    self._refuse(f"its {name} has changed")
+            for name, old_hash in self.earlier.inputs.items():
+                if name in inputs and inputs[name] != old_hash:
+                    self.refuse(f"its {name} has changed")
             self.record = self.earlier
             self._note_new_precision()
             return
@@ -197,12 +200,6 @@ class Run:
             self.record = replace(self.record, precision=new, earlier_precisions=earlier)
             on_rank_zero(self._save_record)
 
-    def start_again(self) -> None:
-        """Forget the stopped run in the folder. `begin` must follow."""
-        on_rank_zero(self.state_path.unlink)
-        on_rank_zero((self.folder / STORED_ROWS).unlink, missing_ok=True)
-        self.earlier = None
-
     def log(self, step: int, **values: object) -> None:
         if rank() == 0:
             with self.metrics_path.open("a", encoding="utf-8", newline="\n") as file:
@@ -215,7 +212,7 @@ class Run:
 
     def restore(self, state: TrainingState, before: Scores | None) -> int:
         """Load the last checkpoint, if there is one, and return its step."""
-        if before and not self.settings.get("negate"):  # A repair must not end where it began.
+        if before and self.may_keep_start:
             state.note_scores(0, before)
         step = 0
         if self.state_path.exists():

@@ -19,12 +19,14 @@ from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Pair, matching_key, read_pairs
 from electra_min import load_classifier
 from electra_min.checkpoint.load import load_backbone
+from electra_min.repair import objective as losses_of_repair
 from electra_min.repair import rows as negating
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
 from electra_min.tasks.table import TASKS
 from electra_min.training import loop
 from electra_min.training.batching import Rows
+from electra_min.training.devices import Hardware
 
 HEAD = ("contradiction", "neutral", "entailment")
 THINGS = "cup ball rope pen key map hat box fan jug mop saw tin urn net".split()
@@ -70,7 +72,7 @@ def _watch_the_added_rows(monkeypatch):
         ADDED[:] = map(negating.as_record, rows)
         return rows, hashes
 
-    monkeypatch.setattr("electra_min.commands.negate.rows_to_add", watched)
+    monkeypatch.setattr("electra_min.repair.stages.rows_to_add", watched)
 
 
 def added():
@@ -145,7 +147,7 @@ def test_prepare_shows_the_rows_that_a_run_gets(cli, tune):
 
 def test_the_three_losses_against_their_formulas():
     logits = torch.randn(4, 3)
-    objective = negating.Negation(lambda *given: logits)
+    objective = losses_of_repair.Negation(lambda *given: logits)
     pairs = [
         Pair("a", "a"),
         NegationRow("a", "b", "entailment"),
@@ -153,11 +155,13 @@ def test_the_three_losses_against_their_formulas():
         Pair("a", "d", "not_entailment"),
     ]
     rows = Rows.of({"ids": [1], "label": label} for label in (-1, 0, -1, -1))
-    old = np.zeros((4, 3))
-    old[0] = [0.2, 0.5, 0.3]
+    old = np.array([[0.2, 0.5, 0.3]])
+    parent = losses_of_repair.Negation(lambda *given: torch.tensor(old).log())
+    hardware = Hardware(torch.device("cpu"), "fp32", 512)
+    rows = losses_of_repair.with_targets(rows, pairs, THREE_WAY, parent, hardware)
     p = logits.softmax(-1).numpy()
 
-    losses = objective(negating.with_targets(rows, pairs, THREE_WAY, old).batch(rows.indices))
+    losses = objective(rows.batch(rows.indices))
     assert {name: float(loss) for name, loss in losses.items()} == pytest.approx(
         {
             "label": -np.log(p[1, 0]),
@@ -274,7 +278,7 @@ def test_a_repair_needs_no_labels_and_holds_the_model_to_its_old_answers(
     assert held["before"].keys() == held["evaluation"].keys() > {"dev", "contrast: scope"}
     assert "balanced before" in cli.shown and "contrast: all kinds" in cli.shown
 
-    monkeypatch.setattr(negating.F, "kl_div", lambda log_p, *_, **__: 0 * log_p.sum())
+    monkeypatch.setattr(losses_of_repair.F, "kl_div", lambda log_p, *_, **__: 0 * log_p.sum())
     free = tune(*flags, "--out", "free", model="nli")
     assert held["evaluation"]["dev"]["loss"] < free["evaluation"]["dev"]["loss"]
 
@@ -320,7 +324,7 @@ def as_released(folder):
     Path(folder, "negation-rows.jsonl").write_text('{"premise": "A b.", "hypothesis": "C d."}')
 
 
-def test_a_released_run_does_its_second_stage_again_unless_it_had_finished(cli, tune):
+def test_a_run_that_stopped_under_other_rules_says_how_to_start_its_stage_again(cli, tune):
     flags = (*own_file("entailment", "other"), "--max-steps", 2, "--save-every", 1, "--resume")
     tune(*flags, "--out", "whole")
     crash_after_a_step(tune, *flags, steps_before=2)
@@ -329,8 +333,12 @@ def test_a_released_run_does_its_second_stage_again_unless_it_had_finished(cli, 
     own_file("other", "entailment")
     assert "training file has changed" in tune(*flags, fails=True)
     own_file("entailment", "other")
+    assert "move the files out of run" in tune(*flags, fails=True)
+    assert cli("evaluate", "--model", "run")["sets"]
+    for path in Path("run").glob("*.*"):
+        path.unlink()
     tune(*flags)
-    assert "rows of --negate have changed" in cli.said and cli.said.count("Training on") == 1
+    assert cli.said.count("Training on") == 1
     assert "Resuming" not in cli.said and weights("run") == weights("whole")
     assert not Path("run/negation-rows.jsonl").exists()
 
@@ -371,7 +379,7 @@ def test_a_triplets_source_is_trained_on_but_never_negated(tune, named):
 def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task):
     config = FinetuneConfig(task=task, data_dir=shared_data, max_rows=20_000, out=Path())
     data = read_task_data(config)
-    rows, _ = negating.rows_to_add(data, data.task.labels, config)
+    rows, _ = negating.rows_to_add(data.train, data.task.labels, config)
     assert len(rows) > len(data.train) / 3
     assert not any(rebuilt(rows, other, shared_data) for other in NLI_TASKS)
     # Without the guard, some would be.

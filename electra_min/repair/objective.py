@@ -1,0 +1,56 @@
+"""The three losses of --negate, and each row's target (docs/method.md)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from data_prep.contrast.negated_pairs import NegationRow
+from data_prep.sources.pairs import ENTAILMENT, Labels, Pair
+from electra_min.training.batching import Batch, Rows
+from electra_min.training.devices import Hardware
+from electra_min.training.encoding import NO_LABEL
+from electra_min.training.inference import predict
+from electra_min.training.objectives import Classification, Losses, Objective
+
+
+class Negation(Classification):
+    """A row has one of three targets: its label, a label that is ruled out, or an old answer."""
+
+    def forward(self, batch: Batch) -> Losses:
+        log_p = self.logits(batch).log_softmax(-1)  # (B, labels)
+        label = F.nll_loss(log_p, batch["label"], ignore_index=NO_LABEL, reduction="sum")
+
+        # Unlikelihood is -log(1 - p) of the label that is ruled out (Welleck et al. 2020). 1 - p is
+        # the sum of the other labels' probabilities, so a row that rules nothing out adds 0.
+        log_p_of_others = log_p.masked_fill(batch["ruled_out"], -torch.inf).logsumexp(-1)
+        unlikelihood = -log_p_of_others.sum()
+
+        # Distillation is the KL divergence from the old answer. A row without one has all zeros.
+        distillation = F.kl_div(log_p, batch["old_answer"], reduction="sum")
+        return {"label": label, "unlikelihood": unlikelihood, "distillation": distillation}
+
+
+def with_targets(
+    rows: Rows, pairs: Sequence[Pair], labels: Labels, old: Objective, hardware: Hardware
+) -> Rows:
+    """`rows` are the `pairs` as ids. One with no label is held to the answer of the `old` model."""
+    ruled_out = np.zeros((len(rows), len(labels)), dtype=bool)
+    held = []
+    for number, pair in enumerate(pairs):
+        if isinstance(pair, NegationRow) and pair.ruled_out:
+            ruled_out[number, labels.index(pair.ruled_out)] = True
+        elif not pair.label:
+            held.append(number)
+        elif rows.per_row["label"][number] == NO_LABEL:
+            # It is labelled not entailed, and the model has two outputs for that.
+            ruled_out[number, labels.index(ENTAILMENT)] = True
+
+    old_answers = np.zeros(ruled_out.shape)
+    if held:
+        logits = torch.stack(predict(old, rows.select(np.array(held)), hardware))
+        old_answers[held] = np.exp(logits.double().log_softmax(-1).numpy())
+    targets = {"label": rows.per_row["label"], "ruled_out": ruled_out, "old_answer": old_answers}
+    return replace(rows, per_row=targets)

@@ -1,0 +1,79 @@
+"""The stages of `finetune.py --negate`: a run and its data for each (docs/method.md).
+
+A model that does not know NLI yet is first fine-tuned as usual. One that does is only repaired.
+"""
+
+from dataclasses import replace
+
+from data_prep.files.console import InputError, counted, say
+from data_prep.files.storage import sha256
+from data_prep.sources.pairs import Labels, three_way_names
+from electra_min.checkpoint.backbone import Loader
+from electra_min.repair.objective import Negation
+from electra_min.repair.rows import ROWS_HASH, rows_to_add
+from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.data import TaskData, read_task_data
+from electra_min.tasks.heads import read_for_head
+from electra_min.training.run import Run
+
+FIRST_STAGE = "first-stage"  # A run of two stages keeps its first in this folder.
+FEWEST_TO_REPAIR = 2000
+Stage = tuple[Run[FinetuneConfig], TaskData]
+
+
+def negate_stages(config: FinetuneConfig, load: Loader) -> list[Stage]:
+    """Both stages are checked here, so that no fault shows only after the first has trained."""
+    first_folder = config.out / FIRST_STAGE
+    run = Run(config, inner_run=first_folder)
+    backbone = load(config.model)
+    backbone.check_length(config.max_length)
+    if three_way_names(backbone.labels):
+        if backbone.is_multi_label:
+            raise InputError(f"--negate needs one label a row, and {config.model} is multi-label.")
+        return [_repair(run, read_task_data(config, backbone.labels), backbone.labels)]
+
+    first = Run(replace(config, negate=False, out=first_folder))
+    second = Run(replace(config, model=str(first_folder.absolute())), inner_run=first_folder)
+    data = read_for_head(first, backbone)
+    return [(first, data), _repair(second, data, data.task.labels)]
+
+
+def _repair(run: Run[FinetuneConfig], data: TaskData, head: Labels) -> Stage:
+    """The stage that trains a model of NLI, under its own `head`, on plain rows and added ones."""
+    added, hashes = rows_to_add(data.train, head, run.config)
+    _refuse_other_rules(run, data, hashes[ROWS_HASH])
+    run.may_keep_start = False  # A repair must not end where it began.
+
+    # An unlabelled copy of a labelled row would hold the model to the answer that it corrects.
+    labelled = {pair.key for pair in data.train if pair.label}
+    plain = [pair for pair in data.train if pair.label or pair.key not in labelled]
+    if len(plain) < FEWEST_TO_REPAIR:
+        say(f"--negate needs some thousands of rows. With {len(plain):,}, expect little.")
+
+    cautions = list(data.cautions)
+    held = sum(not pair.label for pair in plain)
+    if held:
+        cautions.append(
+            f"{held:,} of its {counted(len(plain), 'plain row')} had no label, and held it to its "
+            "parent's answers."
+        )
+    if not any(pair.label for pair in data.dev):
+        cautions.append(
+            "Its dev set has no labels, so the scores on dev count how often it gives its parent's "
+            "answer."
+        )
+    task = replace(data.task, labels=head, objective=Negation)
+    return run, replace(data, task=task, train=[*plain, *added], cautions=cautions, hashes=hashes)
+
+
+def _refuse_other_rules(run: Run[FinetuneConfig], data: TaskData, rows_hash: str) -> None:
+    """A stopped stage cannot go on if its training file now gives other rows."""
+    earlier = run.earlier
+    if not earlier or earlier.result or earlier.inputs.get(ROWS_HASH) == rows_hash:
+        return
+    if earlier.inputs["training file"] == sha256(data.files["training file"]):
+        run.refuse(
+            "--negate now adds other rows than when it stopped. To start this stage again, move "
+            f"the files out of {run.folder}, but leave any folder {FIRST_STAGE} in it. Then repeat "
+            "this command"
+        )
