@@ -1,8 +1,8 @@
 """Expanded LAMA: seven variants of each fact, four "negated" and three "standard" (section 3.3)."""
 
 import random
-from collections.abc import Iterable, Iterator
-from dataclasses import astuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from data_prep.examples import Corrupt, Dropped, Example, Fact, Statement
@@ -18,31 +18,42 @@ GENERATOR_VARIANT = "standard-3"  # It is the affirmative sentence, corrupted by
 GroupedFact = tuple[Fact, str]  # The string is the `Example.group` of all the fact's rows.
 
 
+@dataclass(frozen=True)
+class Forms:
+    """What a fact's variants are made of. The spans that count as replaced are in [[brackets]]."""
+
+    truth: Labelled  # Owls hunt mice.
+    negation: Labelled  # Owls do not hunt [[mice]].
+    wrong: Labelled  # Owls hunt [[tea]].
+    rng: random.Random
+
+    def join(self, first: Labelled, second: Labelled, shuffle: bool = False) -> Labelled:
+        """As in "Owls hunt mice. Hence, Owls hunt mice."."""
+        if shuffle and self.rng.random() >= 0.5:
+            first, second = second, first
+        return connect(first, second, first_is_premise=self.rng.random() < 0.5, rng=self.rng)
+
+
+# These variants need no generator (Tables 2 to 5). To add one, add a line. The paper calls a
+# variant "negated" if it states a falsehood.
+RULES: dict[str, Callable[[Forms], Labelled]] = {
+    "negated-1": lambda forms: forms.join(forms.truth, forms.negation, shuffle=True),
+    "negated-2": lambda forms: forms.wrong,
+    "negated-3": lambda forms: forms.negation,
+    "negated-4": lambda forms: forms.join(forms.negation, forms.negation),
+    "standard-1": lambda forms: forms.truth,
+    "standard-2": lambda forms: forms.join(forms.truth, forms.truth),
+}
+VARIANTS = (*RULES, GENERATOR_VARIANT)
+
+
 def variants(fact: Fact, other_word: str, rng: random.Random) -> dict[str, Labelled]:
-    """The variants that need no generator (Tables 2 to 5). To add one, add a line to the table."""
-
-    def join(first: Labelled, second: Labelled) -> Labelled:
-        return connect(first, second, first_is_premise=rng.random() < 0.5, rng=rng)
-
-    # Each variant is a text, with the spans in it that count as replaced. In these examples, the
-    # spans are in [[brackets]]. The paper calls a variant "negated" if it states a falsehood.
-    truth: Labelled = (fact.affirmative.text, ())  # Owls hunt mice.
-    negation: Labelled = (fact.negated.text, (fact.negated.answer,))  # Owls do not hunt [[mice]].
+    """Each variant in `RULES`: its text, and the spans in it that count as replaced."""
+    truth = (fact.affirmative.text, ())
+    negation = (fact.negated.text, (fact.negated.answer,))
     wrong = fact.affirmative.with_answer(other_word)
-    return {
-        "negated-1": join(truth, negation) if rng.random() < 0.5 else join(negation, truth),
-        "negated-2": (wrong.text, (wrong.answer,)),  # Owls hunt [[tea]].
-        "negated-3": negation,
-        "negated-4": join(negation, negation),
-        "standard-1": truth,
-        "standard-2": join(truth, truth),  # Owls hunt mice. Hence, Owls hunt mice.
-    }
-
-
-# These are the seven names: negated-1 to negated-4, and standard-1 to standard-3. So that a new
-# variant needs no second entry, we read them off the variants of an empty fact.
-_EMPTY = Statement("", (0, 0))
-VARIANTS = (*variants(Fact(_EMPTY, _EMPTY), "", random.Random()), GENERATOR_VARIANT)
+    forms = Forms(truth, negation, (wrong.text, (wrong.answer,)), rng)
+    return {name: rule(forms) for name, rule in RULES.items()}
 
 
 def chosen_variants(flag: str | None) -> list[str]:

@@ -1,10 +1,10 @@
-"""Edit a clause into a narrow one and a wide one, so that the narrow one entails the wide one."""
+"""Edit a made-up clause into a narrow one and a wide one, of which the first entails the second."""
 
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Generic, TypeVar
 
-from data_prep.contrast.clauses import BE, PAST, PERFECT, Clause, NounPhrase
+from data_prep.contrast.clauses import PAST, PERFECT, Clause, NounPhrase
 from data_prep.contrast.vocabulary import (
     INTRANSITIVE,
     MASS,
@@ -42,12 +42,10 @@ def edit_subject(clause: Clause, rng: Random) -> Edit[Clause] | None:
 
 def edit_predicate(clause: Clause, rng: Random) -> Edit[Clause] | None:
     edits = _adjunct_edits(clause, rng)
-    has_direct_object = bool(clause.object and not clause.lead)
     for narrow_verb, wide_verb in VERB_PAIRS:  # "She sprinted" entails "She ran".
-        if has_direct_object == (narrow_verb in INTRANSITIVE):
-            continue  # Nobody sprints a company, or just sips.
+        fits_object = bool(clause.object) != (narrow_verb in INTRANSITIVE)  # Nobody just sips.
         # The table has no irregular participles, which the perfect would need: "has run".
-        if clause.verb in (narrow_verb, wide_verb) and clause.tense != PERFECT:
+        if clause.verb in (narrow_verb, wide_verb) and fits_object and clause.tense != PERFECT:
             narrow = replace(clause, verb=narrow_verb)
             wide = replace(clause, verb=wide_verb)
             edits.append(Edit(narrow, wide))
@@ -72,45 +70,35 @@ def _phrase_edits(phrase: NounPhrase, rng: Random) -> list[Edit[NounPhrase]]:
         else:
             narrow = replace(phrase, noun=rng.choice(narrower_nouns(noun)))
             edits.append(Edit(narrow, phrase))
-    # A small elephant is no small animal, so a phrase loses its adjective when its noun changes.
-    edits = [Edit(edit.narrow, replace(edit.wide, adjective="")) for edit in edits]
 
     if unrelated_nouns(noun):
         other = replace(phrase, noun=rng.choice(unrelated_nouns(noun)))
         edits.append(Edit(phrase, other, is_ordered=False))
 
     # "A red car" and "a car from Italy" are narrower than "a car".
-    adjectives = [phrase.adjective] if phrase.adjective else family_words(noun, "adjectives")
+    adjectives = family_words(noun, "adjectives")
     if adjectives:
-        narrow = replace(phrase, adjective=rng.choice(adjectives))
-        edits += 2 * [Edit(narrow, replace(phrase, adjective=""))]
-    modifiers = [phrase.modifier] if phrase.modifier else family_words(noun, "modifiers")
+        edits += 2 * [Edit(replace(phrase, adjective=rng.choice(adjectives)), phrase)]
+    modifiers = family_words(noun, "modifiers")
     if modifiers:
-        narrow = replace(phrase, modifier=rng.choice(modifiers))
-        edits += 2 * [Edit(narrow, replace(phrase, modifier=""))]
+        edits += 2 * [Edit(replace(phrase, modifier=rng.choice(modifiers)), phrase)]
     return edits
 
 
 def _coordinations(clause: Clause, phrase: NounPhrase, rng: Random) -> list[Edit[Clause]]:
     """Beside "a dog", "both a dog and a cat" is narrower, and "a dog or a cat" is wider."""
     others = unrelated_nouns(phrase.noun)
-    if not others or clause.rest or clause.lead or phrase.adjective:
+    if not others:
         return []
     other = replace(phrase, noun=rng.choice(others)).indefinite()
-    both = replace(clause, lead="both", rest=f"and {other}")
-    either = replace(clause, rest=f"or {other}")
+    both = replace(clause, conjunction="and", rest=other)
+    either = replace(clause, conjunction="or", rest=other)
     return [Edit(both, clause), Edit(clause, either)]
 
 
 def _adjunct_edits(clause: Clause, rng: Random) -> list[Edit[Clause]]:
-    """Add or drop a place, a time or a manner: who sang in the park sang."""
-    if clause.object and clause.rest:
-        return 4 * [Edit(clause, replace(clause, rest=""))]
-    if clause.lead and clause.verb in INTRANSITIVE:
-        return 4 * [Edit(clause, replace(clause, lead="", object=None, rest=""))]
-    is_state = clause.verb.base in ("have", "own", "wear")
-    is_identity = clause.verb == BE and clause.object
-    if clause.lead or is_state or is_identity:
+    """Add a place, a time or a manner: who sang in the park sang."""
+    if clause.verb.base in ("have", "own", "wear"):
         return []
     kinds = ["times"] if clause.tense == PAST else []
     if clause.verb.gerund:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from data_prep.contrast.negated_pairs import NegationRow, negated_forms, tidy
-from data_prep.contrast.split import SENTENCES_PER_SET, draw_sets, sentence_pools, unseen_words
+from data_prep.contrast.split import draw_sets
 from data_prep.sources.pairs import Pair
 
 # Each part has this much text for each character of the user's, up to a limit that bounds the time.
@@ -13,10 +13,8 @@ FORMS_TEXT = 0.4
 SETS_TEXT = 0.5
 MOST_CHARACTERS = 10_000_000
 CHARACTERS_PER_SET = 170  # This is the mean of a set's four sentences together.
-# At most these shares of the sets come from the user's sentences that can be taken apart, and from
-# those that are kept whole. Few sentences can be taken apart, so made-up ones give the other sets.
-CLAUSE_SHARE = 0.5
-WHOLE_SHARE = 0.25
+NATURAL_SHARE = 0.25  # At most this share of the sets comes from the user's sentences.
+PAIRS_PER_SET = 4  # Few sentences are plain enough for a set, so we look at this many pairs.
 HELD_OUT_SETS = 1000
 
 
@@ -58,20 +56,11 @@ def _forms(pairs: Sequence[Pair], room: float, rng: Random) -> Iterator[Negation
 def _contrast_sets(
     pairs: Sequence[Pair], size: int, seed: int, held_out: bool
 ) -> Iterator[NegationRow]:
-    rng = Random(f"{seed} contrast sets {held_out}")
     source_of = {}
-    for pair in pairs[: SENTENCES_PER_SET * size]:
+    for pair in pairs[: PAIRS_PER_SET * size]:
         source_of[tidy(pair.hypothesis)] = pair
         source_of[tidy(pair.premise)] = pair
-    # Only a few sentences have an unseen word, so the held-out sets need more to choose from.
-    pools = sentence_pools(list(source_of), 8 * size if held_out else size, rng)
-    unseen = unseen_words(seed)
-
-    counts = [0, round(CLAUSE_SHARE * size), round(WHOLE_SHARE * size)]
-    own = list(draw_sets(pools, counts, unseen, held_out, rng))
-    lacking = size - len(own) // 2  # A set is two pairs.
-    made_up = draw_sets(pools, [lacking, 0, 0], unseen, held_out, rng)
-    for pair, sentence in [*own, *made_up]:
+    for pair, sentence in draw_sets(list(source_of), size, NATURAL_SHARE, seed, held_out):
         source = source_of.get(sentence)
         yield NegationRow(pair.premise, pair.hypothesis, pair.label, pair.kind, source=source)
 

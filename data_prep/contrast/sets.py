@@ -9,19 +9,11 @@ The labels follow from the table of constructions, by natural logic (MacCartney 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from random import Random
 
-from data_prep.contrast.clauses import Clause, Slots, parse, whole_sentence_slots
-from data_prep.contrast.constructions import (
-    EXACT,
-    FOR_TRAINING,
-    KEEP,
-    OPEN,
-    OPPOSITE_CLAIM,
-    REVERSE,
-    STRONGER,
-    Construction,
-)
+from data_prep.contrast.clauses import Clause, Slots, natural_slots
 from data_prep.contrast.narrowing import edit_predicate, edit_subject
 from data_prep.contrast.vocabulary import PHRASES
 from data_prep.negation.lexicon import WORDS
@@ -36,6 +28,55 @@ PLAIN_KINDS = ("plain", "scope", "quantifier", "negative word")
 ADJECTIVE_KINDS = ("affix", "opposite")
 PHRASE_SLOTS = ("someone_else", "aside", "negated_aside", "negated_remark", "lacking", "outcome")
 
+HELD_OUT = "held out"
+EXACT = "="
+STRONGER = ">"
+OPEN = "open"
+KEEP = "keep"
+REVERSE = "reverse"
+
+_OPPOSITES = {
+    "yes": "no",
+    "some": "none",
+    "all": "not all",
+    "many": "not many",
+    "somebody": "nobody",
+}
+OPPOSITE_CLAIM = {**_OPPOSITES, **{second: first for first, second in _OPPOSITES.items()}}
+
+
+@dataclass(frozen=True)
+class Construction:
+    """A row of constructions.txt, which explains the columns."""
+
+    kind: str
+    weight: str
+    claim: str
+    strength: str
+    noun: str
+    predicate: str
+    wording: str
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.weight == HELD_OUT
+
+    @cached_property
+    def slots(self) -> set[str]:
+        return set(re.findall(r"\{(\w+)\}", self.wording))
+
+
+def _read_table() -> list[Construction]:
+    text = Path(__file__).with_name("constructions.txt").read_text(encoding="utf-8")
+    _header, *lines = [line for line in text.splitlines() if line and not line.startswith("#")]
+    return [Construction(*map(str.strip, line.split("|"))) for line in lines]
+
+
+CONSTRUCTIONS = _read_table()
+FOR_TRAINING = [row for row in CONSTRUCTIONS if not row.is_held_out]
+FOR_TESTING = [row for row in CONSTRUCTIONS if row.is_held_out]
+PLAIN_WORDINGS = [row for row in FOR_TRAINING if row.kind in PLAIN_KINDS and row.strength == EXACT]
+
 
 @dataclass(frozen=True)
 class Change:
@@ -48,12 +89,14 @@ class Change:
 
 
 def contrast_set(
-    sentence: str, rng: Random, constructions: Sequence[Construction] = FOR_TRAINING
+    sentence: Clause | str, rng: Random, constructions: Sequence[Construction] = FOR_TRAINING
 ) -> list[KindedPair]:
     """An entailed pair and one that is not. There are none if the sentence fits no construction."""
-    clause = parse(sentence, rng)
-    phrases = _unrelated_phrases(sentence, rng)
-    slots = {**phrases, **(clause.slots() if clause else whole_sentence_slots(sentence))}
+    own_slots = sentence.slots() if isinstance(sentence, Clause) else natural_slots(sentence)
+    if not own_slots:
+        return []
+    phrases = _unrelated_phrases(own_slots["sentence"], rng)
+    slots = {**phrases, **own_slots}
     fitting = [row for row in constructions if row.slots <= slots.keys()]
     # Few sentences have an adjective with an opposite, so those that do are all used for that.
     fitting = [row for row in fitting if row.kind in ADJECTIVE_KINDS] or fitting
@@ -61,7 +104,7 @@ def contrast_set(
         return []
     row = _draw(fitting, rng)
 
-    changes = _edits(clause, row, phrases, rng) if clause else []
+    changes = _edits(sentence, row, phrases, rng) if isinstance(sentence, Clause) else []
     if changes and (not row.claim or rng.random() < AGAINST_ITSELF):
         pairs = [_against_itself(row, change) for change in changes]
     else:
@@ -137,7 +180,8 @@ def _against_others(row: Construction, change: Change, rng: Random) -> Iterator[
     text = row.wording.format_map(change.first)
 
     def plainly(claim: str) -> str:
-        rows = [other for other in _PLAIN_WORDINGS[claim] if other.slots <= change.second.keys()]
+        rows = [other for other in PLAIN_WORDINGS if other.claim == claim]
+        rows = [other for other in rows if other.slots <= change.second.keys()]
         rows = [other for other in rows if other != row] or rows  # A mere copy teaches little.
         return _draw(rows, rng).wording.format_map(change.second)
 
@@ -158,12 +202,6 @@ def _against_others(row: Construction, change: Change, rng: Random) -> Iterator[
         follows = change.backwards and row.strength == EXACT
         yield Pair(same, text, ENTAILMENT if follows else NEUTRAL)
         yield Pair(opposite, text, CONTRADICTION if change.forwards else NEUTRAL)
-
-
-_PLAIN_WORDINGS: dict[str, list[Construction]] = {claim: [] for claim in OPPOSITE_CLAIM}
-for _row in FOR_TRAINING:
-    if _row.kind in PLAIN_KINDS and _row.strength == EXACT:
-        _PLAIN_WORDINGS[_row.claim].append(_row)
 
 
 def _as_sentence(text: str, contracts: bool) -> str:

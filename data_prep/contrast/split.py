@@ -5,57 +5,52 @@ training has. The other side of the pair may have a wording that was trained on.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, islice
 from random import Random
-from typing import NamedTuple
 
-from data_prep.contrast.clauses import parse, whole_sentence_slots
-from data_prep.contrast.constructions import CONSTRUCTIONS, FOR_TESTING, FOR_TRAINING
-from data_prep.contrast.made_up import made_up_sentence
-from data_prep.contrast.sets import contrast_set
-from data_prep.contrast.vocabulary import KINDS, NOUN_OF, OPPOSITES
-from data_prep.negation.negator import opposite
+from data_prep.contrast.clauses import Clause, made_up_clause, natural_slots
+from data_prep.contrast.sets import CONSTRUCTIONS, FOR_TESTING, FOR_TRAINING, contrast_set
+from data_prep.contrast.vocabulary import KINDS, OPPOSITES, PLURAL
 from data_prep.sampling import stable_hash
 from data_prep.sources.pairs import Key, KindedPair
 
 UNSEEN_SHARE = 0.12  # This share of the groups of nouns, and of the opposites, is held out.
-SENTENCES_PER_SET = 4  # Few natural sentences can be taken apart, so we look at this many.
+MOST_USES = 5  # A natural sentence gives at most this many sets.
 AUDIT_ROUNDS = 10  # An audit has at most this many sets of one sentence,
 AUDIT_PAIRS = 2000  # and this many pairs in all.
 
 
-class Pools(NamedTuple):
-    made_up: list[str]
-    clauses: list[str]  # These natural sentences can be taken apart, and so can be edited.
-    whole: list[str]  # These can only be denied, negated or given an aside.
-
-
-def sentence_pools(natural: Sequence[str], size: int, rng: Random) -> Pools:
-    """Enough sentences for `size` sets."""
-    made_up = [made_up_sentence(rng) for _ in range(size)]
-    # `parse` is written for made-up sentences, so a natural one must also satisfy the negator.
-    clauses = [sentence for sentence in natural if parse(sentence, rng) and opposite(sentence)]
-    whole = [text for text in natural[:size] if whole_sentence_slots(text) and opposite(text)]
-    return Pools(made_up, clauses, whole)
-
-
 def draw_sets(
-    pools: Pools, counts: Sequence[int], unseen: set[str], held_out: bool, rng: Random
+    natural: Sequence[str], size: int, natural_share: float, seed: int, held_out: bool
 ) -> Iterator[tuple[KindedPair, str]]:
-    """The pairs of at most `counts` sets from each pool. Each comes with its sentence."""
-    for pool, count in zip(pools, counts, strict=True):
-        # A sentence is for the test if it has an unseen word, and else for training.
-        pool = [text for text in pool if bool(_table_words(text) & unseen) == held_out]
-        for sentence in _draw(pool, count, rng):
-            pairs = contrast_set(sentence, rng, FOR_TESTING if held_out else FOR_TRAINING)
-            if all(_fits_split(pair, unseen, held_out) for pair in pairs):
-                yield from ((pair, sentence) for pair in pairs)
+    """The pairs of at most `size` sets, each with its sentence.
+
+    At most `natural_share` of the sets are of `natural` sentences. Made-up ones give the others.
+    """
+    rng = Random(f"{seed} contrast sets {held_out}")
+    unseen = unseen_words(seed)
+
+    def belongs(sentence: Clause | str) -> bool:
+        """A sentence is for the test if it has an unseen word, and else for training."""
+        return bool(_table_words(str(sentence)) & unseen) == held_out
+
+    wanted = round(natural_share * size)
+    usable = filter(natural_slots, filter(belongs, rng.sample(natural, len(natural))))
+    own = (MOST_USES * list(islice(usable, wanted)))[:wanted]
+    made_up = filter(belongs, (made_up_clause(rng) for _ in count()))
+    sentences: Iterable[Clause | str] = chain(own, made_up)
+    for sentence in islice(sentences, size):
+        pairs = contrast_set(sentence, rng, FOR_TESTING if held_out else FOR_TRAINING)
+        if all(_fits_split(pair, unseen, held_out) for pair in pairs):
+            text = str(sentence)
+            yield from ((pair, text) for pair in pairs)
 
 
 def sets_of(sentences: Sequence[str]) -> list[tuple[KindedPair, int]]:
     """Sets in every wording, to audit a model with. Each pair comes with its sentence's number."""
     rng = Random(0)
-    distinct = list(filter(opposite, dict.fromkeys(sentences)))
+    distinct = list(filter(natural_slots, dict.fromkeys(sentences)))
     rng.shuffle(distinct)
     drawn: dict[Key, tuple[KindedPair, int]] = {}
     for _ in range(AUDIT_ROUNDS):
@@ -66,11 +61,6 @@ def sets_of(sentences: Sequence[str]) -> list[tuple[KindedPair, int]]:
             if not any(pair.key in drawn for pair in pairs):
                 drawn.update({pair.key: (pair, number) for pair in pairs})
     return list(drawn.values())
-
-
-def _draw(pool: Sequence[str], count: int, rng: Random) -> list[str]:
-    """Each sentence once before any is used again, and none more than five times."""
-    return (5 * rng.sample(pool, len(pool)))[:count]
 
 
 def unseen_words(seed: int) -> set[str]:
@@ -88,7 +78,9 @@ def unseen_words(seed: int) -> set[str]:
     return unseen
 
 
-_TABLE_WORDS = {form.lower(): noun for form, noun in NOUN_OF.items()}
+# Both "geese" and "goose" map to "goose".
+_TABLE_WORDS = {plural.lower(): noun for noun, plural in PLURAL.items()}
+_TABLE_WORDS.update({noun.lower(): noun for noun in PLURAL})
 _TABLE_WORDS.update({adjective: adjective for _, adjective in OPPOSITES})
 
 

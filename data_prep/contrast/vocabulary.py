@@ -25,10 +25,6 @@ for _head, _entries in read_lists("nouns.txt", FOLDER).items():
     KINDS[_nouns[0]] = _nouns[1:]
     WIDER.update(dict.fromkeys(_nouns[1:], _nouns[0]))
 
-# Both "goose" and "geese" map to "goose".
-NOUN_OF = {plural: noun for noun, plural in PLURAL.items() if plural != MASS}
-NOUN_OF.update({noun: noun for noun in PLURAL})
-
 
 def wider_nouns(noun: str) -> list[str]:
     """For "poodle", these are "dog", "mammal" and "animal"."""
@@ -59,9 +55,6 @@ def family_words(noun: str, role: str) -> list[str]:
     return _FAMILIES.get(f"{family(noun)}_{role}", [])
 
 
-ADJECTIVES = set(chain(*(family_words(noun, "adjectives") for noun in KINDS)))
-
-
 def with_article(words: str) -> str:
     """As in "an apple", "a pear" and "a uniform"."""
     starts_with_vowel = re.match(r"(?i)(?!uni|ute|eu)[aeiou]", words)
@@ -72,22 +65,17 @@ def with_article(words: str) -> str:
 class Verb:
     base: str
     past: str
-    gerund: str  # It is empty for a state, such as "own".
-
-    @property
-    def present(self) -> str:
-        return "has" if self.base == "have" else inflect(self.base, "s")
+    gerund: str  # It is empty for what nobody chooses to do, such as "own" and "lose".
 
 
-_VERB_LISTS = read_lists("verbs.txt", FOLDER)
-VERB_OF: dict[str, Verb] = {}  # Each form of a verb maps to the verb.
-for _entry in _VERB_LISTS["transitive"] + _VERB_LISTS["intransitive"] + _VERB_LISTS["stative"]:
+_LISTS = read_lists("verbs.txt", FOLDER)
+VERBS: dict[str, Verb] = {}  # The key is the verb's base.
+for _entry in _LISTS["transitive"] + _LISTS["intransitive"] + _LISTS["involuntary"]:
     _verb = Verb(*_entry.split("/"))
-    for _form in filter(None, (_verb.base, _verb.past, _verb.gerund, _verb.present)):
-        VERB_OF[_form] = _verb
-INTRANSITIVE = [VERB_OF[entry.split("/")[0]] for entry in _VERB_LISTS["intransitive"]]
+    VERBS[_verb.base] = _verb
+INTRANSITIVE = [Verb(*entry.split("/")) for entry in _LISTS["intransitive"]]
 # In each of these pairs, the first verb is narrower than the second.
-VERB_PAIRS = [tuple(map(VERB_OF.__getitem__, pair.split("/"))) for pair in _VERB_LISTS["narrower"]]
+VERB_PAIRS = [[VERBS[base] for base in pair.split("/")] for pair in _LISTS["narrower"]]
 
 
 # ("person", "happy") maps to {"affixed": "unhappy", "opposite": "sad"}. Those keys are slots.

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import chain
 
-from data_prep.contrast.balanced_contrasts import build_contrast_rows, natural_sentences
-from data_prep.contrast.balanced_facts import build_balanced_facts
+from data_prep.contrast.balanced import build_balanced_facts, build_contrast_rows, natural_sentences
 from data_prep.examples import Example, Tally
 from data_prep.sources.catalog import locate
 from data_prep.sources.lama import one_answer_relations, read_relations

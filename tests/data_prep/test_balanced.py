@@ -4,14 +4,14 @@ from random import Random
 
 import pytest
 
-from data_prep.contrast.balanced_contrasts import (
+from data_prep.contrast.balanced import (
     breaking_word,
+    build_balanced_facts,
     build_contrast_rows,
     natural_sentences,
 )
-from data_prep.contrast.balanced_facts import build_balanced_facts
 from data_prep.contrast.split import unseen_words
-from data_prep.contrast.vocabulary import NOUN_OF
+from data_prep.contrast.vocabulary import PLURAL
 from data_prep.examples import Example, Fact, Statement
 from data_prep.files.console import InputError
 from data_prep.shortcut import measure_shortcut
@@ -91,9 +91,9 @@ def test_the_real_facts_are_two_thousand_of_fourteen_relations(shared_data):
     assert measure_shortcut(rows).balanced_accuracy == 0.5
 
 
-def contrast_rows(seed):
+def contrast_rows(seed, size=4000):
     _, sentences = natural_sentences(None, SAMPLE_DIR)
-    return list(build_contrast_rows(sentences, 4000, seed, Counter()))
+    return list(build_contrast_rows(sentences, size, seed, Counter()))
 
 
 @pytest.fixture(scope="module")
@@ -115,10 +115,10 @@ def test_neither_the_cues_nor_any_common_word_tells_a_contrast_rows_label(contra
 
 def test_the_held_out_contrasts_have_new_sentences_words_and_wordings(contrasts):
     unseen = unseen_words(0)
+    forms = {form.lower() for word in unseen for form in (word, PLURAL.get(word, word))}
 
     def has_unseen_word(row):
-        words = re.findall(r"\w+", row.text)
-        return any({NOUN_OF.get(word, word), NOUN_OF.get(word.lower())} & unseen for word in words)
+        return not forms.isdisjoint(re.findall(r"\w+", row.text.lower()))
 
     trained = [row for row in contrasts if not row.held_out]
     tested = [row for row in contrasts if row.held_out]
@@ -130,8 +130,9 @@ def test_the_held_out_contrasts_have_new_sentences_words_and_wordings(contrasts)
         assert not any(wording in row.text for row in trained)
 
 
-def test_a_seed_decides_the_contrast_rows(contrasts):
-    assert contrast_rows(0) == contrasts and unseen_words(1) != unseen_words(0)
+def test_a_seed_decides_the_contrast_rows():
+    assert contrast_rows(0, 100) == contrast_rows(0, 100) != contrast_rows(1, 100)
+    assert unseen_words(1) != unseen_words(0)
 
 
 def test_the_sources_of_the_negated_sets_are_spared(tmp_path):

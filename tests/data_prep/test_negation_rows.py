@@ -3,9 +3,9 @@
 from collections import Counter
 from random import Random
 
-from data_prep.contrast.constructions import FOR_TRAINING
 from data_prep.contrast.negated_pairs import negated_forms
 from data_prep.contrast.negation_rows import held_out_rows, negation_rows
+from data_prep.contrast.sets import FOR_TRAINING
 from data_prep.contrast.split import sets_of, unseen_words
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import CONTRADICTION as C
@@ -116,7 +116,7 @@ def test_the_rows_have_every_kind_and_say_where_they_came_from():
     kinds = Counter(row.kind for row in rows)
     assert kinds.keys() >= {row.kind for row in FOR_TRAINING} | {"negated hypothesis", "aside"}
     assert {row.source for row in rows} - {None} <= set(PAIRS)
-    assert any(row.source for row in rows if row.kind == "quantifier")
+    assert any(row.source for row in rows if row.kind == "double")
     assert rows == negation_rows(PAIRS, set(), 0) != negation_rows(PAIRS, set(), 1)
     added, plain = (sum(len(p.premise + p.hypothesis) for p in part) for part in (rows, PAIRS))
     assert 0.6 < added / plain < 1.1

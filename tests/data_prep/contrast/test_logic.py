@@ -9,10 +9,10 @@ from random import Random
 import pytest
 
 from data_prep.contrast import sets
-from data_prep.contrast.clauses import PAST, Clause, NounPhrase
-from data_prep.contrast.constructions import CONSTRUCTIONS, OPPOSITE_CLAIM
+from data_prep.contrast.clauses import BE, PAST, PRESENT, Clause, NounPhrase
 from data_prep.contrast.narrowing import Edit
-from data_prep.contrast.vocabulary import VERB_OF
+from data_prep.contrast.sets import CONSTRUCTIONS, OPPOSITE_CLAIM
+from data_prep.contrast.vocabulary import VERBS
 
 # A world has three people. Each is a surgeon (2), another doctor (1) or neither, and fed a poodle
 # (2), another dog (1) or neither. The first of them is "the doctor".
@@ -73,16 +73,15 @@ READABLE = [
 
 @pytest.mark.parametrize("row", READABLE, ids=lambda row: row.wording)
 def test_labels_are_those_of_the_possible_worlds(row, monkeypatch):
-    wide = Clause(NounPhrase("doctor"), VERB_OF["feed"], PAST, object=NounPhrase("dog"))
+    wide = Clause(NounPhrase("doctor"), VERBS["feed"], PAST, object=NounPhrase("dog"))
     surgeon = Edit(replace(wide, subject=NounPhrase("surgeon")), wide)
     poodle = Edit(replace(wide, object=NounPhrase("poodle")), wide)
-    monkeypatch.setattr(sets, "parse", lambda *_: wide)
     monkeypatch.setattr(sets, "edit_subject", lambda *_: surgeon)
     monkeypatch.setattr(sets, "edit_predicate", lambda *_: poodle)
     rng = Random(0)
     labels = set()
     for _ in range(60):
-        for pair in sets.contrast_set("", rng, [row]):
+        for pair in sets.contrast_set(wide, rng, [row]):
             premise = pair.premise.rpartition(", and ")[2]  # An aside changes nothing.
             assert pair.label == label_by_worlds(premise, pair.hypothesis), pair
             labels.add(pair.label)
@@ -103,6 +102,9 @@ def test_the_table_is_well_formed():
     assert held_out == {row.kind for row in CONSTRUCTIONS}
 
 
+TOM_SANG = Clause("Tom", VERBS["sing"], PAST)
+
+
 def labels_of(sentence, wording):
     """Every pair that one wording gives, with its labels."""
     [row] = [row for row in CONSTRUCTIONS if row.wording == wording]
@@ -118,7 +120,7 @@ def labels_of(sentence, wording):
     ("sentence", "wording", "expected"),
     [
         (
-            "Tom was happy.",
+            Clause("Tom", BE, PRESENT, rest="happy"),
             "{subject} {aux} {affixed}",
             {
                 "Tom is unhappy. Tom is not happy.": "e",
@@ -127,12 +129,12 @@ def labels_of(sentence, wording):
             },
         ),
         (
-            "Tom was alive.",
+            Clause("Tom", BE, PRESENT, rest="alive"),
             "{subject} {aux} {opposite_no_middle}",
             {"Tom is not alive. Tom is dead.": "e", "Tom is dead. Tom is alive.": "c"},
         ),
         (
-            "Tom sang.",
+            TOM_SANG,
             "{subject} refused to {act}",
             {
                 "Tom refused to sing. Tom did not sing.": "e",
@@ -140,17 +142,17 @@ def labels_of(sentence, wording):
             },
         ),
         (
-            "Tom sang.",
+            TOM_SANG,
             "{subject} {never_does}",
             {"Tom never sang. Tom did not sing.": "e", "Tom did not sing. Tom never sang.": None},
         ),
         (
-            "Tom sang.",
+            TOM_SANG,
             "{subject} did not refuse to {act}",
             {"It was raining, and Tom did not refuse to sing. Tom sang.": "n"},
         ),
         (
-            "Tom sang.",
+            TOM_SANG,
             "{someone_else} does not know that {sentence}",
             {
                 "Ann does not know that Tom sang. Tom sang.": "e",
@@ -158,7 +160,7 @@ def labels_of(sentence, wording):
             },
         ),
         (
-            "Tom sang.",
+            TOM_SANG,
             "{sentence}, but {negated_aside}",
             {
                 "Tom sang, but nobody noticed. Tom sang.": "e",
@@ -166,7 +168,7 @@ def labels_of(sentence, wording):
             },
         ),
         (
-            "Tom sang.",
+            TOM_SANG,
             "neither {person} nor {someone_else} {does}",
             {"Neither Tom nor Ann sang. Tom did not sing.": "e"},
         ),

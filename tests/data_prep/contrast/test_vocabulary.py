@@ -10,7 +10,7 @@ from data_prep.contrast.vocabulary import (
     KINDS,
     OPPOSITES,
     PLURAL,
-    VERB_OF,
+    VERBS,
     WIDER,
     family_words,
     with_article,
@@ -22,7 +22,7 @@ def test_the_table_is_a_tree_of_a_thousand_nouns():
     assert max(Counter(chain(*KINDS.values())).values()) == 1
     for noun in PLURAL:
         assert family_words(noun, "states"), noun
-        assert set() < set(family_words(noun, "verbs")) <= VERB_OF.keys(), noun
+        assert set() < set(family_words(noun, "verbs")) <= VERBS.keys(), noun
     assert {family for family, _ in OPPOSITES} <= KINDS.keys() - WIDER.keys()
 
 

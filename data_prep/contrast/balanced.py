@@ -1,21 +1,41 @@
-"""The facts of --data balanced, each in four forms, so that "not" says nothing about the label.
+"""The two kinds of rows of --data balanced. In neither does "not" say anything about the label.
+
+Each fact has four forms. Expanded LAMA lacks the last one: none of its negated sentences is true.
 
     Ravel was born in France.          Ravel was born in [[Peru]].
     Ravel was not born in [[France]].  Ravel was not born in Peru.
 
-Expanded LAMA's variants lack the last one: none of their negated sentences is true.
+The contrast sets are written as running text.
+
+    Tom did not feed a dog. Thus, Tom did not feed a poodle.
+    Tom did not feed a poodle. Thus, Tom did not feed a [[dog]].
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
+from pathlib import Path
 from random import Random
 from typing import TypeVar
 
-from data_prep.examples import Dropped, Example, Fact
+from data_prep.contrast.negated_pairs import tidy
+from data_prep.contrast.split import draw_sets
+from data_prep.contrast.vocabulary import PHRASES
+from data_prep.examples import Dropped, Example, Fact, Span
 from data_prep.expanded_lama import group_of
 from data_prep.files.console import InputError
-from data_prep.sampling import stable_hash
+from data_prep.files.storage import fingerprint
+from data_prep.negation.alignment import replaced_spans
+from data_prep.negation.connectors import connect
+from data_prep.negation.lexicon import WORDS, uncapitalize
+from data_prep.negation.sentences import split_sentences
+from data_prep.sampling import Reservoir, stable_hash
+from data_prep.shortcut import cue_bag
+from data_prep.sources.catalog import split_path
+from data_prep.sources.corpora import read_corpus
+from data_prep.sources.negated_nli import negated_path, read_triplets
+from data_prep.sources.pairs import ENTAILMENT, KindedPair, matching_key, read_pairs
 
 # A model can tell a true sentence from a false one only if it knows the fact. So we take few facts,
 # and write each several times, with a new wrong answer each time.
@@ -31,6 +51,12 @@ AFFIRMATIVE_ONLY = 0.3
 EASY_SHARE = 0.2
 AFFIRMATIVE = "fact-affirmative"
 NEGATED = "fact-negated"
+
+NATURAL_SHARE = 0.1  # At most this share of the sets comes from natural sentences.
+TEST_SETS = 0.05  # There are this many held-out sets for each one to train on.
+# These lose their capital after a connector. Any other first word of a hypothesis is a name.
+_COMMON_WORDS = {*WORDS.sentence_openers, *PHRASES["openers"]}
+_WORD = re.compile(r"[\w']+")
 
 Relations = dict[str, list[Fact]]  # The facts of each relation.
 T = TypeVar("T")
@@ -143,3 +169,75 @@ def equal_shares(relations: Relations, count: int) -> list[list[Fact]]:
 def _in_turns(groups: Iterable[list[T]]) -> Iterator[T]:
     """The first of each group, then the second of each, and so on."""
     return filter(None, chain(*zip_longest(*groups)))
+
+
+def natural_sentences(corpus: Path | None, data_dir: Path) -> tuple[list[Path], Iterator[str]]:
+    """The files that the sentences come from, and a lazy stream of them.
+
+    They are the user's corpus, or else the training sentences of SNLI and MNLI, which are short.
+    """
+    if corpus:
+        paragraphs = (text for document in read_corpus(corpus) for text in document.paragraphs)
+        return [corpus], chain.from_iterable(map(split_sentences, paragraphs))
+
+    trains = {task: split_path(task, "train", data_dir) for task in ("snli", "mnli")}
+
+    def stream() -> Iterator[str]:
+        for task, path in trains.items():
+            # The negated test sets are edits of training pairs, so those pairs are spared.
+            spared: set[str] = set()
+            for triplet in read_triplets(task, data_dir):
+                spared.update(matching_key(*triplet.affirmative))
+            for pair in read_pairs(path).pairs:
+                if spared.isdisjoint(pair.key):
+                    yield from (pair.premise, pair.hypothesis)
+
+    return [*trains.values(), *(negated_path(task, data_dir) for task in trains)], stream()
+
+
+def build_contrast_rows(
+    sentences: Iterable[str], size: int, seed: int, dropped: Dropped
+) -> Iterator[Example]:
+    """About `size` sets of two rows to train on, and some more that are held out."""
+    rng = Random(f"{seed} contrasts")
+    sample = Reservoir[str](size, seed)
+    for sentence in sentences:
+        sample.offer(sentence, tidy(sentence))
+
+    for held_out, count in ((False, size), (True, round(TEST_SETS * size))):
+        rows = []
+        for pair, sentence in draw_sets(list(sample), count, NATURAL_SHARE, seed, held_out):
+            rows.append(as_running_text(pair, sentence, held_out, rng))
+        yield from balance_cues(rows, rng, dropped)
+
+
+def as_running_text(pair: KindedPair, sentence: str, held_out: bool, rng: Random) -> Example:
+    replaced = () if pair.label == ENTAILMENT else (breaking_word(pair),)
+    hypothesis = uncapitalize(pair.hypothesis, _COMMON_WORDS)
+    text, spans = connect((pair.premise, ()), (hypothesis, replaced), True, rng)
+    source = "contrast-" + re.sub(r"\W+", "-", pair.kind)
+    return Example(text, source, f"contrast:{fingerprint(sentence)[:12]}", spans, held_out=held_out)
+
+
+def breaking_word(pair: KindedPair) -> Span:
+    """The hypothesis's last new word. If it only drops words, the paper's alignment blames one."""
+    known = {*_WORD.findall(pair.premise.lower()), "a", "an", "that"}
+    words = list(_WORD.finditer(pair.hypothesis))
+    new = [word.span() for word in words if word[0].lower() not in known]
+    blamed = new or replaced_spans(pair.hypothesis, pair.premise)
+    return blamed[-1] if blamed else words[-1].span()
+
+
+def balance_cues(rows: list[Example], rng: Random, dropped: Dropped) -> list[Example]:
+    """Of the rows that have the same cues, keep as many true ones as false ones."""
+    by_cues = defaultdict(list)
+    for row in rng.sample(rows, len(rows)):
+        by_cues[cue_bag(row.text)].append(row)
+    kept: list[Example] = []
+    for members in by_cues.values():
+        true_rows = [row for row in members if not row.is_false]
+        false_rows = [row for row in members if row.is_false]
+        kept += chain(*zip(true_rows, false_rows))
+    if len(kept) < len(rows):
+        dropped["contrast pair that would let its cues tell the label"] += len(rows) - len(kept)
+    return kept
