@@ -137,8 +137,8 @@ def train_with_edit(file, old, new, flags):
 
 @pytest.mark.slow
 def test_a_new_lama_variant_takes_one_place(cli, pretraining):
-    last = '        "standard-1": truth,\n'
-    added = '        "negated-5": join(truth, join(truth, negation)),\n'
+    last = '    "standard-1": lambda forms: forms.truth,\n'
+    added = '    "negated-5": lambda forms: forms.join(forms.truth, forms.wrong),\n'
     flags = [*pretraining, "--variants", "negated-5,standard-1"]
     result = train_with_edit("data_prep/expanded_lama.py", last, last + added, flags)
     assert result["counts"]["negated-5"] == result["wanted"]["negated-5"] == 10

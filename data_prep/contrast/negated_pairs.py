@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
 
+from data_prep.negation.cues import count_cues
 from data_prep.negation.lexicon import WORDS
 from data_prep.negation.main_clause import MAX_CHARACTERS, analyse
 from data_prep.negation.negator import CONTRACTED, as_clause, contract, is_definite, opposite
@@ -64,7 +65,9 @@ def negated_forms(pair: Pair, other_sentence: str, rng: Random) -> Iterator[Nega
 
     if label not in (ENTAILMENT, CONTRADICTION):
         return
-    if _subject_stems(premise) <= _subject_stems(hypothesis):
+    # People label loosely, so a negated premise is not turned into an affirmative conclusion:
+    # "They told me" contradicts "They will not say", but does not entail "They will say".
+    if _subject_stems(premise) <= _subject_stems(hypothesis) and not count_cues(premise):
         not_premise = _varied_opposite(_with_definite_subject(premise), rng)
         first = denied if label == ENTAILMENT else hypothesis
         if first and not_premise:

@@ -119,7 +119,7 @@ def contrast_set(
         # premise gets an unrelated clause: then that pair is no copy, and the clause tells nothing.
         text = pairs[0].premise
         pairs.append(Pair(text, text, ENTAILMENT))
-        aside = phrases[rng.choice(["aside", "negated_aside"])]
+        aside = _unrelated_phrases(text, rng)[rng.choice(["aside", "negated_aside"])]
         pairs = [replace(pair, premise=f"{aside}, and {pair.premise}") for pair in pairs]
 
     entailed = [pair for pair in pairs if pair.label == ENTAILMENT]

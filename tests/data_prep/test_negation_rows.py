@@ -84,6 +84,8 @@ def test_a_clause_that_the_hypothesis_is_not_about_may_be_negated():
 
 
 def test_a_form_whose_label_is_in_doubt_is_not_made():
+    found = targets("They will not say.", "They told me.", C)
+    assert found and ("They told me.", "They will say.") not in found
     found = targets("A boy is singing.", "A girl is singing.", C)
     assert found and ("A boy is singing.", "The girl is not singing.") not in found
     found = targets("He can pay the rising rent.", "The rent is rising.", E)

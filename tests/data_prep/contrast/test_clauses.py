@@ -14,7 +14,7 @@ from data_prep.contrast.clauses import (
     natural_slots,
 )
 from data_prep.contrast.narrowing import edit_predicate, edit_subject
-from data_prep.contrast.sets import CONSTRUCTIONS, contrast_set
+from data_prep.contrast.sets import CONSTRUCTIONS, Construction, contrast_set
 from data_prep.contrast.vocabulary import PHRASES, VERBS, family_words
 
 
@@ -98,6 +98,12 @@ def test_an_added_phrase_says_nothing_of_the_sentence():
     rng = Random(0)
     pairs = [pair for _ in range(500) for pair in contrast_set("It was raining.", rng)]
     assert max(pair.premise.count("raining") for pair in pairs) == 1
+    # No pair of this row is entailed, so each gets a second aside.
+    row = Construction("elsewhere", "1", "", "", "", "block", "{sentence}, but {negated_aside}")
+    clause = Clause("Tom", VERBS["sing"], PAST)
+    pairs = [pair for _ in range(400) for pair in contrast_set(clause, rng, [row])]
+    for word in ("raining", "hurry", "phone"):
+        assert max(pair.premise.count(word) for pair in pairs) == 1
     remarks = {f"who {remark}" for remark in PHRASES["negated_remark"]}
     assert remarks.isdisjoint(family_words("person", "modifiers"))
 
