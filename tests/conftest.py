@@ -25,11 +25,14 @@ from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.commands.command import Command
 from electra_min.commands.main import main
+from electra_min.evaluation import intervals
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
 from electra_min.tokenizers.bpe import BYTES, BytePairs
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 from tests.helpers import named, write_table
+
+REAL_RESAMPLES = intervals.RESAMPLES
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +40,25 @@ def _seeded_and_impatient(monkeypatch):
     torch.manual_seed(0)
     monkeypatch.setattr(download, "RETRY_WAITS", (0, 0, 0))
     monkeypatch.setattr(download, "BUSY_WAITS", (0, 0, 0))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _few_resamples():
+    """An interval is rougher with a tenth of the resamples, but it is made in the same way."""
+    with pytest.MonkeyPatch.context() as patch:
+        set_resamples(patch, REAL_RESAMPLES // 10)
+        yield
+
+
+@pytest.fixture
+def all_resamples(monkeypatch):
+    """For a test of the intervals themselves, or of agreement with another process."""
+    set_resamples(monkeypatch, REAL_RESAMPLES)
+
+
+def set_resamples(patch, count):
+    patch.setattr(intervals, "TAIL", intervals.TAIL * count // intervals.RESAMPLES)
+    patch.setattr(intervals, "RESAMPLES", count)
 
 
 @pytest.fixture(scope="session")
