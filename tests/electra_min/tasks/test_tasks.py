@@ -9,8 +9,7 @@ from data_prep import InputError
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.nlu import counterpart, untokenized
 from data_prep.sources.pairs import negated_sentences
-from electra_min.evaluation.consistency import consistencies
-from electra_min.evaluation.metrics import classification_scores, regression_scores
+from electra_min.evaluation.metrics import classification_scores, consistencies, regression_scores
 from electra_min.tasks.table import TASKS
 
 
