@@ -2,7 +2,9 @@ import csv
 import hashlib
 import io
 import json
+import os
 import re
+import sys
 import threading
 from collections import Counter
 from dataclasses import replace
@@ -12,6 +14,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from data_prep.contrast import negation_rows
 from data_prep.files.storage import files_under
 from data_prep.sources import download
 from data_prep.sources.catalog import SAMPLE_DIR
@@ -33,6 +36,48 @@ from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 from tests.helpers import named, write_table
 
 REAL_RESAMPLES = intervals.RESAMPLES
+HUB_CACHE = hub.cache_root()
+
+# A tiny model gains nothing from more threads, and two processes of tests would fight over them.
+os.environ["OMP_NUM_THREADS"] = "1"
+torch.set_num_threads(1)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """With pytest-xdist, the whole suite runs in two processes, unless -n says otherwise."""
+    is_whole_suite = config.args_source != config.ArgsSource.ARGS and not config.option.keyword
+    may_split = config.pluginmanager.hasplugin("xdist") and not hasattr(config, "workerinput")
+    if is_whole_suite and may_split and config.option.numprocesses is None:
+        config.option.numprocesses = 0 if config.option.usepdb else 2
+        config.option.dist = "worksteal"
+    return (yield)
+
+
+@pytest.fixture
+def two_threads():
+    """As on most machines. Training and scoring then take the CPU's two worker threads."""
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(1)
+
+
+@pytest.fixture
+def plots():
+    """Only a test that asks for this sees matplotlib, if that is installed."""
+
+
+@pytest.fixture(autouse=True)
+def _no_plots(request, monkeypatch):
+    """A run's plot of its loss takes longer than a tiny model's training."""
+    if "plots" not in request.fixturenames:
+        monkeypatch.setitem(sys.modules, "matplotlib", None)
+
+
+@pytest.fixture
+def few_contrast_sets(monkeypatch):
+    """A run with --negate scores these each time that it scores its dev set."""
+    monkeypatch.setattr(negation_rows, "HELD_OUT_SETS", 40)
 
 
 @pytest.fixture(autouse=True)
@@ -82,8 +127,10 @@ def served():
     def folder(name, files=hub.WEIGHTS):
         if name not in refused:
             try:
-                hub.resolve(name, hub.VOCABULARY)
-                return hub.resolve(name, files).parent
+                with pytest.MonkeyPatch.context() as patch:
+                    patch.setenv("HF_HUB_CACHE", str(HUB_CACHE))  # `cli` would move the cache.
+                    hub.resolve(name, hub.VOCABULARY)
+                    return hub.resolve(name, files).parent
             except download.DownloadError as error:
                 refused[name] = error.__cause__
         pytest.skip(f"{name} cannot be downloaded: {refused[name]}")
@@ -212,7 +259,7 @@ def tiny_t5(tmp_path_factory, make_t5, spiece):
 
 
 @pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
+def cli(capsys, tmp_path, monkeypatch, few_contrast_sets):
     """Runs a command in an empty folder. Gives its JSON result; or, with `fails`, its message.
 
     `cli.said` is then its standard error, and `cli.shown` what it would print without --json.

@@ -1,11 +1,8 @@
 """The README's reading path is the whole path, and an edit to it takes effect."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +14,7 @@ from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.model.encoder import Block
 from electra_min.model.heads import Discriminator
+from tests.processes import Python
 
 ROOT = Path(__file__).parents[1]
 SECTION = (ROOT / "README.md").read_text("utf-8").split("## Read it")[1].split("\n## ")[0]
@@ -66,16 +64,11 @@ def pretraining(tiny):
     return [*models, "--data-dir", SAMPLE_DIR, *sizes, "--out", "run"]
 
 
-def python(*words, root):
-    environment = {**os.environ, "PYTHONPATH": str(root)}
-    return subprocess.check_output([sys.executable, *map(str, words)], env=environment)
-
-
 @pytest.mark.parametrize("script", ["train.py", "finetune.py"])
 def test_every_file_that_runs_is_on_the_path_or_is_plumbing(cli, tiny, pretraining, script):
     tuning = ["--model", tiny / "discriminator", "--data-dir", SAMPLE_DIR, "--out", "run"]
     flags = pretraining if script == "train.py" else [*tuning, "--task", "rte", "--max-steps", 2]
-    python("-c", TRACED, ROOT / script, *flags, root=ROOT)
+    Python("-c", TRACED, ROOT / script, *flags).output()
     trace = json.loads(Path("trace.json").read_text())
     ours = {*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")}
     ran = {path.relative_to(ROOT).as_posix() for path in ours & set(map(Path, trace["files"]))}
@@ -94,7 +87,7 @@ def test_the_path_is_as_long_as_the_readme_says():
 
 
 def test_a_window_of_attention_changes_the_output_under_default_flags(
-    cli, tiny_config, tokenizer, monkeypatch
+    cli, tiny_config, tokenizer, monkeypatch, two_threads
 ):
     """Rows of 64 tokens and more, with padding, in training and in scoring."""
     rows = [f"{'the dog is in a house ' * (11 + n)},no {n},{n % 2}\n" for n in range(6)]
@@ -132,10 +125,9 @@ def train_with_edit(file, old, new, flags):
     assert source.count(old) == 1
     path.write_text(source.replace(old, new), "utf-8")
     script = shutil.copy(ROOT / "train.py", "copy")
-    return json.loads(python(script, *flags, "--json", root=Path("copy").absolute()))
+    return json.loads(Python(script, *flags, "--json", root="copy").output())
 
 
-@pytest.mark.slow
 def test_a_new_lama_variant_takes_one_place(cli, pretraining):
     last = '        "standard-1": truth,\n'
     added = '        "negated-5": join(truth, join(truth, negation)),\n'
@@ -145,7 +137,6 @@ def test_a_new_lama_variant_takes_one_place(cli, pretraining):
     assert "negated-1" not in result["counts"]
 
 
-@pytest.mark.slow
 def test_a_second_loss_takes_one_place_and_is_logged_by_its_name(cli, pretraining):
     one = 'return {"rtd": rtd_loss(logits, batch["replaced"], batch["mask"])}'
     two = one[:-1] + ', "size": (logits * batch["mask"]).square().sum()}'

@@ -9,6 +9,7 @@ from electra_min.affirmative.decoding import Search, _penalize, generate, nucleu
 from electra_min.affirmative.t5 import END, PAD
 from electra_min.affirmative.t5_files import save_t5
 from electra_min.affirmative.writers import METHODS, banned_cues
+from electra_min.checkpoint import hub
 from electra_min.training.cpu import pick
 
 SENTENCES = [
@@ -135,10 +136,11 @@ def test_greedy_and_beam_search_equal_transformers(transformers, make_t5, tmp_pa
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "prompt"),
     [
-        pytest.param("google-t5/t5-small", "translate English to German:", marks=pytest.mark.slow),
+        ("google-t5/t5-small", "translate English to German:"),
         ("google/flan-t5-small", "Reword:"),
     ],
 )
@@ -213,7 +215,7 @@ def test_samples_depend_on_the_seed_and_not_on_the_batch(make_t5):
 
 
 def test_t5_hb_may_write_no_cue_anywhere(served):
-    tokenizer = load_tokenizer(served("google/flan-t5-small"))
+    tokenizer = load_tokenizer(served("google/flan-t5-small", hub.VOCABULARY))
     runs = [" ".join(map(str, run)) for run in banned_cues(tokenizer)]
 
     def is_banned(text):

@@ -5,6 +5,7 @@ import pytest
 from data_prep import InputError
 from electra_min import load_tokenizer
 from electra_min.affirmative import t5_tokenizer
+from electra_min.checkpoint import hub
 
 TEXTS = [
     "The Oslo–Bergen line isn’t open.",
@@ -23,7 +24,7 @@ def test_ids_equal_those_of_transformers_from_either_file(
     (tmp_path / file).write_bytes((served(name, (file,)) / file).read_bytes())
     ours, theirs = (
         load_tokenizer(tmp_path),
-        transformers.AutoTokenizer.from_pretrained(served(name)),
+        transformers.AutoTokenizer.from_pretrained(served(name, hub.VOCABULARY)),
     )
     for text in TEXTS:
         assert ours.encode(text).ids == theirs(text).input_ids
@@ -36,7 +37,7 @@ def test_ids_equal_those_of_transformers_from_either_file(
 
 
 def test_transformers_reads_what_is_saved(transformers, served, tmp_path):
-    ours = load_tokenizer(served("google/flan-t5-small"))
+    ours = load_tokenizer(served("google/flan-t5-small", hub.VOCABULARY))
     t5_tokenizer.save(ours, tmp_path, 512)
     assert (
         transformers.AutoTokenizer.from_pretrained(tmp_path)(TEXTS[0]).input_ids

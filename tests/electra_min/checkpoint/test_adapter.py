@@ -3,7 +3,6 @@
 import json
 import math
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.flags import MachineConfig
 from electra_min.rtd.labeller import Labeller
 from electra_min.training import cpu, devices, loop
+from tests.processes import Python
 
 MODERNBERT = "answerdotai/ModernBERT-base"
 SST_2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -137,7 +137,9 @@ def test_every_command_runs_and_transformers_loads_the_runs(cli, transformers, e
 
 
 @pytest.mark.parametrize("command", ["train", "finetune"])
-def test_a_stopped_run_ends_as_an_unbroken_one(cli, encoder, tiny, command, monkeypatch):
+def test_a_stopped_run_ends_as_an_unbroken_one(
+    cli, encoder, tiny, command, monkeypatch, two_threads
+):
     data = lama_flags(tiny) if command == "train" else ("--task", "rte", *DATA)
     steps = ("--max-steps", 4, "--save-every", 2, "--batch-size", 8, "--lr", 1e-3)
     words = (command, "--model", encoder, *data, *steps, "--resume", "--out")
@@ -327,14 +329,13 @@ def test_a_full_disk_gives_one_message(encoder, tmp_path, room):
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.slow
 def test_a_token_that_has_expired_does_not_stop_transformers(encoders, local_hub, monkeypatch):
     """`huggingface_hub` reads its variables when it is imported, so this takes a new process."""
     local_hub.publish("org/name", encoders / "modernbert")
     local_hub.refuse_tokens()
     monkeypatch.setenv("HF_TOKEN", "expired")
     code = "import electra_min; electra_min.load_model('org/name')"
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])
+    Python("-c", code).output()
 
 
 def test_without_the_extra_the_error_names_it(cli, tiny, monkeypatch):

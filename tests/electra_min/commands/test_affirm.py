@@ -39,7 +39,7 @@ def test_t5_hb_learns_its_pairs_and_is_scored_beside_the_baselines(cli, tiny_t5)
         "Sentence,Interpretation\nThe gate was not open.,The gate was shut.\nNo rain.,It was dry.\n"
     )
     files = ("--train", "mine.csv", "--dev", "mine.csv")
-    training = ("--model", tiny_t5, "--out", "hb", "--epochs", 150, *LEARNING)
+    training = ("--model", tiny_t5, "--out", "hb", "--epochs", 150, "--eval-every", 150, *LEARNING)
     cli("finetune", "--task", "afin", *files, *training, *DATA)
     result = cli("evaluate", "--model", "hb", "--judge", tiny_t5, *GREEDY)
     assert result["set"] == "mine.csv" and result["interpreters"]["hb"]["chrf"] == 1

@@ -25,7 +25,7 @@ def tune(cli, tiny):
         cli(
             "finetune",
             *flags,
-            *"--max-steps 20 --lr 0.01 --device cpu".split(),
+            *"--max-steps 20 --eval-every 20 --batch-size 8 --lr 0.01 --device cpu".split(),
             *words,
             "--out",
             out,

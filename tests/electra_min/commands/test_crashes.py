@@ -4,8 +4,6 @@ import errno
 import os
 import random
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -14,8 +12,9 @@ import pytest
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.commands.main import main
 from electra_min.training import loop, stopping
+from tests.processes import Python
 
-ROOT = Path(__file__).parents[3]
+KILLS = 6
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
 
 
@@ -46,14 +45,12 @@ def contents(folder):
 
 def start(*words):
     """A process that has imported all that it needs, and has begun its work."""
-    ready = "import sys, torch._dynamo; from electra_min.commands.main import main; "
-    ready += "print(flush=True); sys.exit(main())"
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    process = subprocess.Popen(
-        [sys.executable, "-c", ready, *words], env=environment, stdout=subprocess.PIPE
-    )
-    process.stdout.readline()
-    return process
+    ready = "import sys; from electra_min.commands.main import load_command, main; "
+    ready += "load_command('train'); print(flush=True); sys.exit(main())"
+    python = Python("-c", ready, *words)
+    while not python.stdout and python.process.is_alive():
+        time.sleep(0.005)
+    return python
 
 
 @pytest.fixture
@@ -95,20 +92,20 @@ def test_a_second_ctrl_c_stops_without_saving(cli, flags, signal_in, monkeypatch
 
 
 @posix
-@pytest.mark.slow
 def test_a_kill_at_any_moment_loses_nothing(cli, flags):
     """Each run builds its own data, and saves at every step."""
     flags, killed = [*flags, "--save-every", "1"], 0
-    with start(*flags, "--out", "whole") as process:
-        begun = time.time()
-        assert process.wait() == 0
+    whole = start(*flags, "--out", "whole")
+    begun = time.time()
+    whole.output()
     seconds = Path("whole/run.json").stat().st_mtime - begun
-    for seed in range(20):
+    for seed in range(KILLS):
         own = [*flags, "--out", f"run-{seed}", "--cache-dir", f"cache-{seed}"]
-        with start(*own) as process:
-            time.sleep(random.Random(seed).uniform(0, seconds))
-            process.kill()
-        killed += process.returncode == -signal.SIGKILL
+        python = start(*own)
+        # The kills are spread over the whole run.
+        time.sleep(seconds * (seed + random.Random(seed).random()) / KILLS)
+        python.process.kill()
+        killed += python.wait() == -signal.SIGKILL
         cli(*own, "--resume")
         assert contents(f"run-{seed}") == contents("whole"), seed
     assert killed
@@ -116,9 +113,9 @@ def test_a_kill_at_any_moment_loses_nothing(cli, flags):
 
 @posix
 def test_two_runs_share_an_empty_cache(cli, flags):
-    with start(*flags, "--out", "one") as other:
-        cli(*flags, "--out", "two")
-        assert other.wait() == 0
+    other = start(*flags, "--out", "one")
+    cli(*flags, "--out", "two")
+    other.output()
     assert contents("one") == contents("two")
 
 

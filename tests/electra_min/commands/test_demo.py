@@ -18,8 +18,16 @@ from electra_min.training.config import ELECTRA_DISCRIMINATOR
 
 
 @pytest.fixture(autouse=True)
-def _short_toy(monkeypatch):
-    monkeypatch.setattr(toy, "ToyConfig", partial(toy.ToyConfig, steps=5))
+def _short_demo(monkeypatch):
+    """Every command runs, but each that trains stops after a step or two."""
+    run_command = demo.run_command
+
+    def run_briefly(name, words):
+        limit = ["--max-steps", 1] if name in ("train", "finetune") else []
+        return run_command(name, [*words, *limit])
+
+    monkeypatch.setattr(demo, "run_command", run_briefly)
+    monkeypatch.setattr(toy, "ToyConfig", partial(toy.ToyConfig, steps=2))
 
 
 def publish_electra(local_hub, folder, tokenizer, config):
@@ -48,7 +56,8 @@ def publish_electra(local_hub, folder, tokenizer, config):
 
 def test_train_with_its_defaults_at_electras_shape(cli, local_hub, tmp_path, tokenizer):
     publish_electra(local_hub, tmp_path / "served", tokenizer, Config())
-    result = cli("train", "--data-dir", SAMPLE_DIR, "--scale", 0.00005, "--out", "run")
+    little = ("--data-dir", SAMPLE_DIR, "--scale", 0.00001, "--per-variant", 1)
+    result = cli("train", *little, "--out", "run")
     assert (result["model"], result["steps"]) == (ELECTRA_DISCRIMINATOR, 1)
     assert "fresh" not in cli.said and "unused" not in cli.said
     asked = [
@@ -64,9 +73,8 @@ def test_train_with_its_defaults_at_electras_shape(cli, local_hub, tmp_path, tok
     assert Path("run/model.safetensors").stat().st_size > 4 * 13_549_057
 
 
-@pytest.mark.slow
-def test_the_demo_runs_electra_where_it_is_served(cli, local_hub, tmp_path, tokenizer):
-    publish_electra(local_hub, tmp_path / "served", tokenizer, Config())
+def test_the_demo_runs_electra_where_it_is_served(cli, local_hub, tmp_path, tokenizer, tiny_config):
+    publish_electra(local_hub, tmp_path / "served", tokenizer, tiny_config)
     result = cli("demo")
     assert (result["model"], result["generator"]) == (ELECTRA_DISCRIMINATOR, ELECTRA_GENERATOR)
     assert (f"/{ELECTRA_GENERATOR}/resolve/main/pytorch_model.bin", None) in local_hub.requests

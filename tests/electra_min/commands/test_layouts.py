@@ -2,10 +2,8 @@
 
 import io
 import json
-import os
 import shutil
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -21,6 +19,7 @@ from electra_min.affirmative.writers import FileWriter
 from electra_min.tasks.items import item_tokens
 from electra_min.tasks.table import TASKS
 from electra_min.training.encoding import RowEncoder
+from tests.processes import Python
 
 ROOT = Path(__file__).parents[3]
 DATA = ("--data-dir", SAMPLE_DIR, "--precision", "fp32")
@@ -148,7 +147,6 @@ main(["finetune", *words, "--out", "stopped"])
 """
 
 
-@pytest.mark.slow
 def test_a_run_of_the_release_keeps_the_third_segment_and_greedy_decoding(cli, tiny, tiny_t5):
     if not shutil.which("git"):
         pytest.skip("git is not installed")
@@ -163,10 +161,7 @@ def test_a_run_of_the_release_keeps_the_third_segment_and_greedy_decoding(cli, t
     config.write_text(json.dumps(json.loads(config.read_text()) | no_dropout))
     words = ["--model", "model", "--affirm", "hb", "--affirm-model", tiny_t5, *DATA]
     words += "--task stsb --max-steps 4 --save-every 2 --lr 0.01 --plain".split()
-    environment = os.environ | {"PYTHONPATH": str(Path("release").absolute())}
-    printed = subprocess.check_output(
-        [sys.executable, "-c", RELEASED, *map(str, words)], env=environment
-    )
+    printed = Python("-c", RELEASED, *words, root="release").output()
     expected = pytest.approx(
         json.loads(printed.splitlines()[-1])["sets"]["stsb-dev"]["loss"], rel=2e-6
     )

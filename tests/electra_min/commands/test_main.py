@@ -52,7 +52,6 @@ def start(*words, **pipes):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it closes a POSIX pipe")
-@pytest.mark.slow
 def test_closed_pipes_end_quietly_and_lose_nothing(nli, tiny):
     file = write_table("many.csv", "premise,hypothesis", [("the " * 30, n) for n in range(2000)])
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

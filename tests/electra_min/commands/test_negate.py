@@ -30,11 +30,6 @@ HEAD = ("contradiction", "neutral", "entailment")
 THINGS = "cup ball rope pen key map hat box fan jug mop saw tin urn net".split()
 
 
-@pytest.fixture(autouse=True)
-def _quick(monkeypatch):
-    monkeypatch.setattr(building, "HELD_OUT_SETS", 100)
-
-
 @pytest.fixture
 def tune(cli, tiny):
     def tune(*flags, model=tiny / "discriminator", fails=False):
@@ -187,7 +182,7 @@ def test_a_repair_learns_the_labels_that_correct_it(cli, tune, nli_model, unlabe
     others = [*rows, ("The dog is asleep.", "The dog is here."), ("It rains.", "It is wet.")]
     labelled = [(*row, label) for row, label in zip(rows, right)]
     write_rows("mine.csv", [*labelled, *((*row, "") for row in others[:unlabelled])])
-    flags = "--train mine.csv --dev mine.csv --max-steps 60 --lr 3e-3".split()
+    flags = "--train mine.csv --dev mine.csv --max-steps 60 --eval-every 60 --lr 3e-3".split()
     result = tune(*flags, model="nli")
     assert result["before"]["dev"]["accuracy"] == 0 and result["before"]["dev"]["rows"] == 4
     assert answers_of("run", rows) == right
@@ -198,7 +193,18 @@ def test_a_repair_learns_the_labels_that_correct_it(cli, tune, nli_model, unlabe
 
 def test_a_repair_learns_not_entailed_under_three_outputs(tune, nli_model):
     files = own_file("entailment", "not_entailment")
-    result = tune(*files, "--max-steps", 60, "--lr", 3e-3, model=nli_model())
+    result = tune(
+        *files,
+        "--max-steps",
+        60,
+        "--eval-every",
+        60,
+        "--batch-size",
+        16,
+        "--lr",
+        3e-3,
+        model=nli_model(),
+    )
     assert result["before"]["dev"]["accuracy"] < 1 == result["evaluation"]["dev"]["accuracy"]
 
 
@@ -268,7 +274,7 @@ def test_a_repair_of_a_named_task_may_log_curves_in_its_two_labels(tune, nli_mod
 def test_a_repair_needs_no_labels_and_holds_the_model_to_its_old_answers(
     cli, tune, nli_model, monkeypatch
 ):
-    flags = (*unlabelled_file(), "--max-steps", 40, "--lr", 1e-3)
+    flags = (*unlabelled_file(), "--max-steps", 20, "--eval-every", 20, "--lr", 1e-3)
     held = tune(*flags, model=nli_model())
     assert held["before"]["dev"]["accuracy"] == 1
     assert held["before"].keys() == held["evaluation"].keys() > {"dev", "contrast: scope"}

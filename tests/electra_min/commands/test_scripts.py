@@ -15,6 +15,7 @@ from data_prep.sources import catalog
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer
 from electra_min.training import loop
+from tests.processes import Python
 
 ROOT = Path(__file__).parents[3]
 RTE = SAMPLE_DIR / "rte"
@@ -58,7 +59,7 @@ def lines(path):
         (("--data", "background", "--joint"), "books", "rte"),
     ],
 )
-def test_pretrain_finetune_evaluate(cli, build, tune, data, source, task):
+def test_pretrain_finetune_evaluate(cli, build, tune, data, source, task, two_threads):
     pretrained = cli("train", *build, *data, "--max-steps", 2, "--out", "rtd")
     assert {"f1", "auc", "baseline_auc"} < set(pretrained["evaluation"][source])
     tuned = cli(*tune, "--model", "rtd", "--task", task, "--out", "nli")
@@ -117,8 +118,11 @@ def test_saved_runs_load_in_transformers_as_they_are(cli, build, tune, transform
 @pytest.mark.parametrize(
     "options", [("--precision", "fp32"), ("--precision", "fp16"), ("--joint",)]
 )
-def test_a_resumed_run_has_the_weights_of_an_unbroken_one(cli, build, monkeypatch, options):
+def test_a_resumed_run_has_the_weights_of_an_unbroken_one(
+    cli, build, monkeypatch, options, two_threads
+):
     command = ("train", *build, *options, "--max-steps", 6, "--save-every", 3, "--lr", 1e-3)
+    command += ("--batch-size", 8, "--micro-batch-tokens", 256)
     whole = cli(*command, "--out", "whole")
     step, calls = loop.Trainer.step, []
 
@@ -195,7 +199,7 @@ def test_the_users_own_files(cli, tiny, tune):
     Path("own.csv").write_text("Premise,Hypothesis,Label\n" + "a,a,Yes\na,not a,No\n" * 10)
     tuned = cli(
         *tune,
-        *"--train own.csv --dev own.csv --max-rows 16 --max-steps 60 --lr".split(),
+        *"--train own.csv --dev own.csv --max-rows 16 --max-steps 60 --eval-every 60 --lr".split(),
         *"0.01 --out own".split(),
     )
     assert (tuned["rows"], tuned["labels"]) == (16, ["no", "yes"])
@@ -206,7 +210,7 @@ def test_the_users_own_files(cli, tiny, tune):
 
 
 def test_labels_are_matched_by_name(cli, tune):
-    cli(*tune, *"--task rte --max-steps 40 --lr 0.01 --precision fp32 --out run".split())
+    cli(*tune, *"--task rte --max-steps 1 --precision fp32 --out run".split())
     before = cli("evaluate", "--model", "run", "--split", "all")["sets"]["negated-rte"]
     config = json.loads(Path("run/config.json").read_text())
     Path("run/config.json").write_text(
@@ -295,7 +299,7 @@ def test_evaluation_finds_the_runs_own_downloads(cli, tiny, tmp_path, monkeypatc
         "finetune",
         "--model",
         tiny / "discriminator",
-        *"--task rte --cache-dir=~/cache --out=~/run".split(),
+        *"--task rte --max-steps 1 --cache-dir=~/cache --out=~/run".split(),
     )
     assert cli("evaluate", "--model=~/run")["sets"]["rte-dev"]["rows"] == 40
 
@@ -306,17 +310,15 @@ def test_an_edited_builder_is_run_again(cli, build, tmp_path):
     cli("prepare", *build)
     connectors = Path("data_prep/negation/connectors.py")
     connectors.write_bytes(connectors.read_bytes().replace(b"{connector.capitalize()}", b"Edited"))
-    command = [sys.executable, "-m", "electra_min", "prepare", *map(str, build)]
-    assert b" Edited" in subprocess.check_output(command)
+    assert " Edited" in Python("electra_min/__main__.py", "prepare", *build, root=".").output()
 
 
 @pytest.mark.parametrize("script", ["train.py", "finetune.py", "evaluate.py"])
-def test_each_script_runs_by_itself(script, tmp_path):
+def test_each_script_runs_by_itself(script, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     flags = ["--model", "./none", "--precision", "fp32", "--max-length", "0"] + ["--out", "x"] * (
         script[0] != "e"
     )
-    done = subprocess.run(
-        [sys.executable, ROOT / script, *flags], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert (done.returncode, done.stdout) == (2, "")
+    done = Python(ROOT / script, *flags)
+    assert (done.wait(), done.stdout) == (2, "")
     assert done.stderr.startswith("error: ") and done.stderr.count("\n") == 1

@@ -15,6 +15,7 @@ import torch
 from safetensors.torch import load_file
 
 from data_prep.sources.catalog import SAMPLE_DIR
+from tests.processes import Python
 
 ROOT = Path(__file__).parents[3]
 pytestmark = pytest.mark.skipif(
@@ -49,6 +50,7 @@ def is_gloos(thread):
     with contextlib.suppress(OSError), open(thread) as name:
         return "gloo_runloop" in name.read()
 
+sys.modules["matplotlib"] = None
 sys.addaudithook(note)
 loop.Trainer.step, sys.argv = counted, sys.argv[1:]
 try:
@@ -62,25 +64,42 @@ except SystemExit as end:
 """
 
 
-def torchrun(script, *words, fails=False, **variables):
-    Path("watched.py").write_text(WATCHED)
+def meeting_place():
+    """The variables that tell the processes where to find each other."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    launch = [
-        *"-m torch.distributed.run --nproc-per-node=2 --master-addr=127.0.0.1".split(),
-        f"--master-port={port}",
-    ]
-    command = [sys.executable, *launch, "watched.py", ROOT / script, *map(str, words), "--json"]
-    environment = (
-        os.environ
-        | {"PYTHONPATH": str(ROOT), "USE_LIBUV": "0" if os.name == "nt" else "1"}
-        | variables
-    )
-    done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
-    assert bool(done.returncode) == fails, done.stderr
+    libuv = "0" if os.name == "nt" else "1"
+    return {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "USE_LIBUV": libuv}
+
+
+def assert_the_second_wrote_nothing(fails):
     log = Path("writes-1.log")  # After a fault, the second process may be killed before it opens.
     assert (fails and not log.exists()) or not log.read_text()
+
+
+def torchrun(script, *words, fails=False):
+    Path("watched.py").write_text(WATCHED)
+    place = meeting_place()
+    launch = "-m torch.distributed.run --nproc-per-node=2 --master-addr=127.0.0.1".split()
+    launch.append(f"--master-port={place['MASTER_PORT']}")
+    command = [sys.executable, *launch, "watched.py", ROOT / script, *map(str, words), "--json"]
+    environment = {**os.environ, **place, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
+    assert bool(done.returncode) == fails, done.stderr
+    assert_the_second_wrote_nothing(fails)
     return done.stderr if fails else json.loads(done.stdout)
+
+
+def two_processes(script, *words, fails=False, **variables):
+    """The two processes that `torchrun` would start, but without its three imports of torch."""
+    variables.update(meeting_place(), WORLD_SIZE="2", LOCAL_WORLD_SIZE="2")
+    command = ("-c", WATCHED, ROOT / script, *words, "--json")
+    both = [Python(*command, RANK=rank, LOCAL_RANK=rank, **variables) for rank in "01"]
+    statuses = [python.wait() for python in both]
+    said = "".join(python.stderr for python in both)
+    assert any(statuses) == fails, said
+    assert_the_second_wrote_nothing(fails)
+    return said if fails else json.loads("".join(python.stdout for python in both))
 
 
 @pytest.fixture
@@ -127,7 +146,6 @@ def test_two_processes_pretrain_as_one_does_and_the_first_alone_writes(cli, tiny
     )
 
 
-@pytest.mark.slow
 def test_seven_rows_on_two_processes(cli, steady):
     Path("seven.csv").write_text(
         "premise,hypothesis,label\n" + "".join(f"{'a ' * n}b,c,{n % 2}\n" for n in range(7))
@@ -139,12 +157,12 @@ def test_seven_rows_on_two_processes(cli, steady):
         12,
     )
     two, one = (
-        torchrun("finetune.py", *flags, "--out", "two"),
+        two_processes("finetune.py", *flags, "--out", "two"),
         cli("finetune", *flags, "--out", "one"),
     )
     same_runs("one", "two", 1e-5)
     assert two["evaluation"]["dev"] == pytest.approx(one["evaluation"]["dev"], abs=1e-5)
-    scored = torchrun(
+    scored = two_processes(
         "evaluate.py", "--model", "two", "--device", "cpu", "--predictions", "out.jsonl"
     )
     assert scored["sets"]["seven.csv"]["rows"] == two["evaluation"]["dev"]["rows"] == 7
@@ -155,7 +173,6 @@ def test_seven_rows_on_two_processes(cli, steady):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
-@pytest.mark.slow
 def test_two_processes_resume_exactly_with_dropout_loss_scaling_and_a_generator(cli, tiny):
     flags = (
         "--model",
@@ -164,17 +181,16 @@ def test_two_processes_resume_exactly_with_dropout_loss_scaling_and_a_generator(
         *"--device cpu --precision fp16 --joint".split(),
     )
     flags += ("--max-steps", 5, "--batch-size", 9)
-    torchrun("train.py", *flags, "--out", "whole")
+    two_processes("train.py", *flags, "--out", "whole")
     # The second process alone is told to stop, and the first must save.
-    assert "Stopped." in torchrun(
+    assert "Stopped." in two_processes(
         "train.py", *flags, "--out", "broken", fails=True, SIGNAL="SIGTERM 1 2 0"
     )
     assert Path("broken/state.safetensors").exists()
-    torchrun("train.py", *flags, "--out", "broken", "--resume")
+    two_processes("train.py", *flags, "--out", "broken", "--resume")
     same_runs("whole", "broken", 0)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")
 def test_either_process_may_be_killed_at_any_moment(cli, tiny):
     flags = (
@@ -183,12 +199,12 @@ def test_either_process_may_be_killed_at_any_moment(cli, tiny):
         *building(tiny),
         *"--device cpu --precision fp32 --plain".split(),
     )
-    flags += ("--max-steps", 60, "--save-every", 1, "--batch-size", 4, "--resume")
-    torchrun("train.py", *flags, "--out", "whole")
+    flags += ("--max-steps", 40, "--save-every", 1, "--batch-size", 4, "--resume")
+    two_processes("train.py", *flags, "--out", "whole")
     for seed in range(3):
-        moment = f"SIGKILL {seed % 2} 2 {random.Random(seed).uniform(0, 0.1)}"
-        torchrun("train.py", *flags, "--out", "broken", fails=True, SIGNAL=moment)
-    torchrun("train.py", *flags, "--out", "broken")
+        moment = f"SIGKILL {seed % 2} 2 {random.Random(seed).uniform(0, 0.05)}"
+        two_processes("train.py", *flags, "--out", "broken", fails=True, SIGNAL=moment)
+    two_processes("train.py", *flags, "--out", "broken")
     same_runs("whole", "broken", 0)
 
 
@@ -207,7 +223,7 @@ def test_two_processes_train_and_score_with_compiled_blocks_and_dropout(cli, tin
         *"--device cpu --precision fp32 --data-dir".split(),
         SAMPLE_DIR,
     )
-    tuned = torchrun(
+    tuned = two_processes(
         "finetune.py", *flags, "--task", "rte", "--max-steps", 3, "--compile", "--out", "run"
     )
     plain = cli("evaluate", *flags[2:], "--model", "run", "--plain")
@@ -216,11 +232,10 @@ def test_two_processes_train_and_score_with_compiled_blocks_and_dropout(cli, tin
     )
 
 
-@pytest.mark.slow
 def test_two_processes_take_both_stages_of_negate(cli, steady):
     flags = (*steady, "--data-dir", SAMPLE_DIR, "--task", "rte", "--max-steps", 2, "--negate")
     assert (
-        torchrun("finetune.py", *flags, "--out", "two")["rows"]
+        two_processes("finetune.py", *flags, "--out", "two")["rows"]
         == cli("finetune", *flags, "--out", "one")["rows"]
     )
     same_runs("one", "two", 1e-4)

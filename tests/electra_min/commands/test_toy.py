@@ -54,7 +54,7 @@ def test_a_model_that_ignores_not_scores_zero_on_negations():
     assert toy.true_is_preferred(objective, facts, negated=True) == 0
 
 
-def test_the_command_needs_no_download_and_repeats(cli, monkeypatch):
+def test_the_command_needs_no_download_and_repeats(cli, monkeypatch, plots):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     result = cli("toy", "--steps", 25)
     assert list(result["unseen_negated"]) == ["mlm", "rtd_paper", "rtd_balanced"]

@@ -44,7 +44,7 @@ def tuning(tiny):
 def mood(cli, tuning):
     """A run on single sentences that has learned them."""
     file = write("mood.csv", "text,label", SENTENCES)
-    return cli(*tuning, "--train", file, "--max-steps", 60, "--out", "mood")
+    return cli(*tuning, "--train", file, "--max-steps", 60, "--eval-every", 60, "--out", "mood")
 
 
 @pytest.fixture
@@ -227,7 +227,7 @@ def test_predict_equals_the_pipeline_on_real_models(transformers, served):
     assert_equal_to_pipeline(transformers, folder, [text for text, _ in SENTENCES[:4]])
 
 
-def test_the_card_has_a_command_that_makes_the_model_again(cli, mood, tiny):
+def test_the_card_has_a_command_that_makes_the_model_again(cli, mood, tiny, plots):
     card = Path("mood/README.md").read_text("utf-8")
     assert card.startswith("---\nlanguage") and "training file: mood.csv" in card
     assert "100.0%" in card and "## Limits" in card

@@ -7,6 +7,8 @@ import pytest
 
 from electra_min.evaluation.audit import Answers, gain_in, gains
 
+pytestmark = pytest.mark.usefixtures("all_resamples")
+
 SIZES = [10, 30, 100]
 # Each has the labels' shares, and then each label's recall for a first and a second model.
 WORLDS = {

@@ -34,6 +34,12 @@ HEADS = {
 }
 # These are real ELECTRA-Base weights, under a classification head that has one output.
 RANKER = "cross-encoder/ms-marco-electra-base"
+LARGER = [
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "google-bert/bert-base-uncased",
+    "FacebookAI/roberta-base",
+    RANKER,
+]
 
 
 def assert_close(ours, theirs):
@@ -98,12 +104,9 @@ def test_electra_smalls_parameter_counts():
     "name",
     [
         "cross-encoder/ms-marco-MiniLM-L6-v2",
-        "sentence-transformers/all-MiniLM-L6-v2",
-        "google-bert/bert-base-uncased",
-        "FacebookAI/roberta-base",
         "google/electra-small-discriminator",
         "google/electra-small-generator",
-        pytest.param(RANKER, marks=pytest.mark.slow),
+        *(pytest.param(name, marks=pytest.mark.slow) for name in LARGER),
     ],
 )
 @torch.no_grad()

@@ -21,6 +21,8 @@ from electra_min.training import loop
 from electra_min.training.config import TrainingConfig
 from electra_min.training.optimizer import make_optimizer
 
+pytestmark = pytest.mark.usefixtures("few_contrast_sets")
+
 GUIDE = (Path(__file__).parents[3] / "docs" / "porting.md").read_text(encoding="utf-8")
 PORTED, DEBERTA, EXPERIMENT, RENAMING = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 DISTILBERT = "distilbert/distilbert-base-uncased"
@@ -34,6 +36,7 @@ QUICK = {"data_dir": SAMPLE_DIR, "device": "cpu", "precision": "fp32"}
 RESUMABLE = {**QUICK, "max_steps": 4, "save_every": 2, "lr": 1e-3, "resume": True}
 
 
+@pytest.mark.slow
 def test_distilbert_in_forty_lines(served, transformers, tmp_path, monkeypatch):
     served(DISTILBERT)
     monkeypatch.chdir(tmp_path)
@@ -226,9 +229,7 @@ def test_a_stopped_run_goes_on_and_a_finished_one_is_loaded(ports, data):
     assert json.loads(Path("broken/run.json").read_text())["result"]["steps"] == 4
 
 
-@pytest.mark.parametrize(
-    "stage", [pytest.param("broken/first-stage", marks=pytest.mark.slow), "broken"]
-)
+@pytest.mark.parametrize("stage", ["broken/first-stage", "broken"])
 def test_either_stage_of_negate_goes_on(ports, stage, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make = ports["convbert"]

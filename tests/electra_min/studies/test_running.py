@@ -68,7 +68,7 @@ def test_the_table_has_what_evaluate_gives(cli, study):
     assert [alone["low"], alone["high"]] == seeds[1]["gain"]["accuracy"]["interval"]
 
 
-def test_every_kind_of_report_keeps_text_as_text_and_no_edit_is_lost(study):
+def test_every_kind_of_report_keeps_text_as_text_and_no_edit_is_lost(study, plots):
     report = study(TUNED, "--seeds", 0)
     files = {kind: Path(path) for kind, path in report["report"].items()}
     assert json.loads(files["json"].read_text("utf-8")) == report
@@ -123,7 +123,7 @@ def test_it_goes_on_after_a_stop_and_takes_a_step_that_was_run_by_hand(cli, stud
     assert Path("runs/mine/runs/tuned-1/model.safetensors").stat().st_mtime_ns == written
 
 
-def test_pretraining_is_shared_scored_before_tuning_and_curves_are_drawn(study, tiny):
+def test_pretraining_is_shared_scored_before_tuning_and_curves_are_drawn(study, tiny, plots):
     text = """
     tuning = --model {runs}/rtd --task rte --max-steps 2 --batch-size 8
     train --model {model} --data cd-sco --max-steps 1 --out {runs}/unused
