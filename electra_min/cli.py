@@ -54,8 +54,6 @@ class Command(Generic[C, R]):
     main: Callable[[C], R]
     show: Callable[[R], Iterable[str]]  # It gives the lines to print without --json.
     without: Sequence[str] = ()  # These fields keep their defaults, and have no flag.
-    # If the flags call for another program, such as the one that trains a T5, this gives it.
-    route: Callable[[C], "Command[C, Any] | None"] = lambda config: None
 
     def parser(self, prog: str | None = None) -> Parser:
         parser = Parser(
@@ -77,13 +75,12 @@ class Command(Generic[C, R]):
     def run(self, given: FlagValues) -> tuple[Any, Iterable[str]]:
         """The result for these parsed flags, and the lines that show it."""
         config = self.config.from_flags(given)
-        command = self.route(config) or self
         with ExitStack() as stack:
             if isinstance(config, TrainingConfig):
                 _announce_device(config)
                 stack.enter_context(sole_run(config.out))
-            result = command.main(config)
-        return result, command.show(result)
+            result = self.main(config)
+        return result, self.show(result)
 
     def execute(self, words: Sequence[str] | None = None, prog: str | None = None) -> int:
         """Parse the flags, run, and print the result. Returns the exit status."""
