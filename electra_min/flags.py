@@ -22,6 +22,17 @@ DECODINGS = ("sample", "greedy")
 # Only the commands that train or score a model have these flags of `MachineConfig`.
 COMPUTING = ("precision", "micro_batch_tokens", "plain", "compile")
 
+# These flags may name a file or a folder.
+PATH_FLAGS = {"model", "generator", "data", "facts", "corpus", "cue_tagger", "train", "dev"}
+PATH_FLAGS |= {"rte_labeller", "mnli_labeller", "snli_labeller", "affirm_model", "affirm_file"}
+# These say where a run computes, and when it scores and saves.
+WHERE_AND_WHEN = {*COMPUTING, "device", "cache_dir", "resume", "eval_every", "save_every"}
+# A resumed run may change these. What a path names, and how interpretations are made, is compared
+# by its hash instead.
+MAY_CHANGE = {*WHERE_AND_WHEN, *PATH_FLAGS, "data_dir", "affirm_layout", "affirm_decoding"}
+# If a resumed run is not given these, it goes on as it began, whatever the default has become.
+KEPT_ON_RESUME = ("max_length", "exact_labels", "affirm_layout", "affirm_decoding")
+
 
 def flag(default: Any, help: str, least: float = 0, most: float = math.inf, **options: Any) -> Any:
     """A field whose numbers lie from `least` to `most`. The `options` are argparse's."""
@@ -64,6 +75,9 @@ class Flags:
             else:
                 continue
             raise InputError(f"{dashed(entry.name)} must be {allowed}, not {value}.")
+
+    def check(self) -> None:
+        """Refuse flags that make no sense together, before any download or other long step."""
 
 
 @dataclass(frozen=True, kw_only=True)
