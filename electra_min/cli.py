@@ -1,6 +1,7 @@
 """A command: its flags become a config, and its result, or one message, goes to the terminal."""
 
 import argparse
+import importlib.util
 import inspect
 import io
 import json
@@ -13,7 +14,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import MISSING, Field, dataclass, fields
 from difflib import get_close_matches
-from itertools import takewhile
+from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any, Generic, NoReturn, TypeVar, get_args
 
 import torch
@@ -31,12 +34,17 @@ from electra_min.training.stopping import Stopped, on_signal, stop_at_once
 
 R = TypeVar("R")
 
+SCRIPTS = ("train", "finetune", "evaluate")
+ONE_PATH = ("--train", "--dev", "--file", "--corpus", "--facts", "--affirm-file")
+
 
 class Styled(str):
     """A line with terminal colours. It must hold no text of the user's."""
 
 
 class Parser(argparse.ArgumentParser):
+    flags: Sequence[str] = ("--help", "--json")
+
     def error(self, message: str) -> NoReturn:
         """One line, without the whole usage."""
         self.exit(2, f"error: {printable(message)}. See {self.prog} --help.\n")
@@ -45,6 +53,20 @@ class Parser(argparse.ArgumentParser):
         if word not in known:
             nearest = get_close_matches(word, known, n=1, cutoff=0)[0]
             self.error(f"there is no {word} here. The nearest is {nearest}")
+
+    def check_flags(self, words: Sequence[str]) -> None:
+        """argparse itself would name a missing flag before a mistyped one, and drop a path."""
+        given = []
+        for word in words:
+            if word == "--":  # The rest are texts.
+                break
+            flag = word.partition("=")[0]
+            if re.fullmatch(r"--\S+", flag):
+                self.refuse_unknown(flag, self.flags)
+                given.append(flag)
+        for flag in ONE_PATH:
+            if given.count(flag) > 1:
+                self.error(f"{flag} takes one path, and was given {given.count(flag)}")
 
 
 @dataclass(frozen=True)
@@ -86,13 +108,8 @@ class Command(Generic[C, R]):
         """Parse the flags, run, and print the result. Returns the exit status."""
         words = sys.argv[1:] if words is None else words
         parser = self.parser(prog)
-        flags = [word.partition("=")[0] for word in takewhile("--".__ne__, words)]
-        for flag in filter(re.compile(r"--\S+").fullmatch, flags):
-            parser.refuse_unknown(flag, parser._option_string_actions)
+        parser.check_flags(words)
         given = vars(parser.parse_args(words))
-        for flag in ("--train", "--dev", "--file", "--corpus", "--facts", "--affirm-file"):
-            if flags.count(flag) > 1:
-                parser.error(f"{flag} takes one path, and was given {flags.count(flag)}")
         try:
             with on_signal(stop_at_once), processes.joined():
                 result, lines = self.run(given)
@@ -127,6 +144,20 @@ class Command(Generic[C, R]):
         return hasattr(self.config, name) and name not in self.without
 
 
+@cache
+def load_script(name: str) -> ModuleType:
+    """Import one of the `SCRIPTS`, from whichever folder the user is in."""
+    package = Path(__file__).parent
+    path = package / "scripts" / f"{name}.py"  # It is here in a wheel.
+    if not path.is_file():
+        path = package.parent / path.name  # It is here in a checkout.
+    spec = importlib.util.spec_from_file_location(f"electra_min.scripts.{name}", path)
+    assert spec and spec.loader
+    script = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(script)
+    return script
+
+
 def _announce_device(config: TrainingConfig) -> None:
     """Say where a run will train, before any download. A CPU may come as a surprise."""
     device = choose_device(config.device)
@@ -150,11 +181,12 @@ def _print(lines: Iterable[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _add_flag(parser: argparse.ArgumentParser, entry: "Field[Any]") -> None:
+def _add_flag(parser: Parser, entry: "Field[Any]") -> None:
     options = {"help": entry.metadata["help"], **entry.metadata["options"]}
     names = options.pop("names", [dashed(entry.name)])
     if names[0].startswith("-"):
         options.update(dest=entry.name, required=entry.default is MISSING)
+        parser.flags = [*parser.flags, *names]
     if entry.type is bool:
         options["action"] = "store_true"
     else:

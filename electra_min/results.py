@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from data_prep.examples import Counts
 from data_prep.sources.pairs import Labels
@@ -49,7 +48,7 @@ class Finetuning:
 
     @staticmethod
     def of(
-        run: Run[Any], rows: int, result: RunResult, labels: Labels | None = None
+        run: Run[TrainingConfig], rows: int, result: RunResult, labels: Labels | None = None
     ) -> "Finetuning":
         return Finetuning(run.folder, run.config.model, rows, result, labels, run.record.cautions)
 

@@ -10,10 +10,10 @@ ROOT = Path(__file__).parents[1]
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("data_prep/**/*.py"), *ROOT.glob("electra_min/**/*.py")]
 # A layer may import only from those in earlier lines.
 LAYERS = """
-    model tokenizers flags output figures processes script_loader
+    model tokenizers flags output figures processes
     checkpoint
     training
-    tasks results
+    tasks results toy_world
     rtd
     repair cli
     evaluation

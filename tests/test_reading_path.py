@@ -24,17 +24,16 @@ PATH = set(re.findall(r"\]\(([\w/]+\.py)\)", STEPS))
 # These decide nothing that the model learns.
 PLUMBING = {
     "files and checkpoints": "data_prep/sources/ data_prep/files/ electra_min/checkpoint/",
-    "flags": "electra_min/cli.py electra_min/flags.py electra_min/commands/",
+    "flags": "electra_min/cli.py electra_min/flags.py electra_min/tasks/config.py",
     "scores": "electra_min/evaluation/",
     "caches": """electra_min/rtd/cache.py electra_min/rtd/data_cache.py
-        electra_min/rtd/token_cache.py electra_min/tokenizers/word_cache.py""",
+        electra_min/tokenizers/word_cache.py""",
     "the run folder": """electra_min/training/run.py electra_min/training/record.py
         electra_min/training/state.py electra_min/training/stopping.py
-        electra_min/training/card.py electra_min/figures.py""",
+        electra_min/training/monitor.py electra_min/training/card.py electra_min/figures.py""",
     "devices": """electra_min/training/devices.py electra_min/training/cpu.py
-        electra_min/training/inference.py electra_min/processes.py""",
-    "messages": """electra_min/output.py electra_min/training/meter.py
-        electra_min/training/truncation.py electra_min/results.py""",
+        electra_min/training/gpu.py electra_min/training/inference.py electra_min/processes.py""",
+    "messages": "electra_min/output.py electra_min/results.py electra_min/training/truncation.py",
 }
 
 # This runs a script, and writes down the files whose functions it called, in any thread.
@@ -82,7 +81,7 @@ def test_every_file_that_runs_is_on_the_path_or_is_plumbing(cli, tiny, pretraini
 def test_the_path_is_as_long_as_the_readme_says():
     lines = {file: (ROOT / file).read_bytes().count(b"\n") for file in PATH}
     stated = int(re.search(r"about ([\d,]+) lines", SECTION)[1].replace(",", ""))
-    assert abs(sum(lines.values()) - stated) <= 100 and stated <= 2400
+    assert abs(sum(lines.values()) - stated) <= 100 and stated <= 2300
     assert lines["train.py"] <= 120 and lines["finetune.py"] <= 120
 
 

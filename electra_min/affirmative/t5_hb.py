@@ -20,8 +20,9 @@ from electra_min.tasks.data import read_task_data
 from electra_min.tasks.objectives import separate
 from electra_min.tasks.table import TASKS
 from electra_min.tokenizers.base import Tokenizer
-from electra_min.training.batching import Batch, Rows, round_up, width_step_on
+from electra_min.training.batching import Batch, Rows
 from electra_min.training.devices import Hardware
+from electra_min.training.gpu import round_up, width_step_on
 from electra_min.training.loop import fit
 from electra_min.training.objectives import Losses, Objective
 from electra_min.training.record import Scores

@@ -15,13 +15,14 @@ from data_prep.files.reading import Json, read_lines
 from data_prep.files.storage import files_under, new_folder
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.download import DownloadError
+from electra_min import toy_world
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.load import FREQUENCY
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.cli import Command
 from electra_min.commands import inspect
-from electra_min.commands import toy as toy_world
+from electra_min.commands import toy as toy_command
 from electra_min.commands.inspect import Inspection
 from electra_min.commands.main import run_command
 from electra_min.flags import COMPUTING, flag
@@ -60,7 +61,7 @@ class Demo:
     examples: dict[str, str]
     pretraining: Scores
     sets: Scores
-    toy: toy_world.Toy
+    toy: toy_command.Toy
     inspection: Inspection  # This is what the toy world's two RTD models say of four sentences.
 
 
@@ -92,7 +93,7 @@ def main(config: DemoConfig) -> Demo:
 
     toy_folder = out / "toy"
     say(f"\n$ electra-min toy --seed {config.seed} --out {shlex.quote(str(toy_folder))}")
-    toy = toy_world.main(toy_world.ToyConfig(seed=config.seed, out=toy_folder))
+    toy = toy_command.main(toy_world.ToyConfig(seed=config.seed, out=toy_folder))
     return Demo(
         model=model,
         generator=generator,
@@ -107,7 +108,7 @@ def main(config: DemoConfig) -> Demo:
     )
 
 
-def _inspect_a_fact(toy: toy_world.Toy) -> Inspection:
+def _inspect_a_fact(toy: toy_command.Toy) -> Inspection:
     """The four sentences of the world's first fact that was never negated in training."""
     facts = toy_world.make_world(toy.seed)
     fact = next(fact for fact in facts if not fact.is_negated_in_training)
@@ -171,7 +172,7 @@ def show(result: Demo) -> Iterator[str]:
     yield f"\n{result.ran}\n{result.note}\nThe runs are in {result.out}."
 
     yield '\nCan a model learn "not" at all? Three tiny ones were trained in a made-up world.'
-    yield from toy_world.show(result.toy)
+    yield from toy_command.show(result.toy)
     assert result.inspection.sentences
     true, false, false_negation, true_negation = (s.text for s in result.inspection.sentences)
     yield (

@@ -7,9 +7,8 @@ from typing import Any
 
 from data_prep.files.reading import Json
 from electra_min import __version__
-from electra_min.cli import Command, Parser
+from electra_min.cli import SCRIPTS, Command, Parser, load_script
 from electra_min.output import to_json
-from electra_min.script_loader import SCRIPTS, load_script
 
 COMMANDS = {
     "demo": "run the paper's steps on a small sample, and then the toy world",

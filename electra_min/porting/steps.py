@@ -9,13 +9,13 @@ import torch
 from data_prep.files.console import InputError
 from data_prep.files.reading import Json
 from electra_min.checkpoint.load import FREQUENCY
+from electra_min.cli import load_script
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.flags import C, FlagValues
 from electra_min.output import to_json
 from electra_min.porting.port import PairClassifier, Port, PortBackbone
 from electra_min.processes import require_one_process
 from electra_min.rtd.config import PretrainConfig
-from electra_min.script_loader import load_script
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.table import T5_TASKS
 from electra_min.training.config import TrainingConfig

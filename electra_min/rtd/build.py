@@ -14,29 +14,23 @@ from data_prep.background import build_background
 from data_prep.examples import Dropped, Example, Tally
 from data_prep.expanded_lama import (
     PER_VARIANT,
-    GroupedFact,
     build_expanded_lama,
     choose_facts,
     chosen_variants,
     group_by_fact,
 )
-from data_prep.expanded_nli import build_expanded_nli
-from data_prep.negation.rule import wikipedia_facts
-from data_prep.own_text import CORPUS, build_corpus, corpus_facts
+from data_prep.own_text import build_corpus
 from data_prep.sources import cd_sco
-from data_prep.sources.catalog import locate, split_path
+from data_prep.sources.catalog import locate
 from data_prep.sources.corpora import read_articles, read_books, read_corpus
-from data_prep.sources.lama import read_facts, read_lama
-from data_prep.sources.negated_nli import negated_path, read_triplets
-from data_prep.sources.pairs import NLI_TASKS, read_pairs
+from data_prep.sources.lama import read_lama
 from electra_min.checkpoint.load import GeneratorFiles
 from electra_min.processes import on_rank_zero
-from electra_min.rtd.balanced import balanced_recipe
 from electra_min.rtd.config import FACTS, DataConfig
 from electra_min.rtd.cue_tagger import CueTagger, cue_recipe
 from electra_min.rtd.data_cache import Recipe, cached_data, cached_examples, describe_data
 from electra_min.rtd.generator import FrozenGenerator
-from electra_min.rtd.labeller import Labeller
+from electra_min.rtd.other_data import balanced_recipe, nli_recipe, other_facts
 
 
 def build_rtd_data(config: DataConfig) -> Path:
@@ -86,7 +80,11 @@ def lama_recipe(config: DataConfig) -> Recipe:
         size = round(PER_VARIANT * config.scale)
     kept = chosen_variants(config.variants)
     dropped: Dropped = Counter()
-    path, facts = _facts(config, generator, dropped)
+    if config.facts == "lama":
+        path = locate("lama", config.sources)
+        facts = group_by_fact(read_lama(path, dropped))
+    else:
+        path, facts = other_facts(config, generator, dropped)
 
     def build(tally: Tally) -> Iterator[Example]:
         tally.wanted.update(dict.fromkeys(kept, size))
@@ -103,52 +101,9 @@ def lama_recipe(config: DataConfig) -> Recipe:
     return Recipe("expanded-lama", build, [path], settings, generator, background)
 
 
-def _facts(
-    config: DataConfig, generator: FrozenGenerator, dropped: Dropped
-) -> tuple[Path, Iterator[GroupedFact]]:
-    """The path of the facts that --facts names, and a lazy stream of them."""
-    if config.facts == "lama":
-        path = locate("lama", config.sources)
-        return path, group_by_fact(read_lama(path, dropped))
-    if config.facts == "wikipedia":
-        path = locate("wikipedia", config.sources)
-        return path, wikipedia_facts(read_articles(path), dropped)
-    if config.facts == CORPUS and config.corpus:
-        path = config.corpus
-        return path, corpus_facts(read_corpus(path), generator.tokenizer.count, dropped)
-    path = Path(config.facts)
-    return path, group_by_fact(read_facts(path, dropped))
-
-
-def nli_recipe(config: DataConfig) -> Recipe:
-    background = background_recipe(config)
-    files = []
-    labellers = {}
-    for task in NLI_TASKS:
-        files += [negated_path(task, config.sources), split_path(task, "train", config.sources)]
-        name = getattr(config, f"{task}_labeller")
-        if name:
-            labellers[task] = Labeller(task, name, config)
-
-    def build(tally: Tally) -> Iterator[Example]:
-        rows = []
-        for task in NLI_TASKS:
-            triplets = read_triplets(task, config.sources)
-            train = read_pairs(split_path(task, "train", config.sources), NLI_TASKS[task])
-            labeller = labellers.get(task)
-            rows += build_expanded_nli(
-                task, triplets, train.pairs, config.seed, tally, config.lookahead, labeller
-            )
-        return chain(cached_examples(background, config, tally), rows)
-
-    identities = {task: labeller.identity for task, labeller in labellers.items()}
-    settings = {"lookahead": config.lookahead, "labellers": identities}
-    return Recipe("expanded-nli", build, files, settings, background.generator, background)
-
-
 RECIPES = {
     "expanded-lama": lama_recipe,
-    "expanded-nli": nli_recipe,
+    "expanded-nli": lambda config: nli_recipe(config, background_recipe(config)),
     "balanced": lambda config: balanced_recipe(config, background_recipe(config)),
     "background": background_recipe,
     cd_sco.NAME: cue_recipe,

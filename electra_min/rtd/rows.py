@@ -1,24 +1,26 @@
 """An RTD file as rows of token ids, with about 2% held out for scoring."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from data_prep.examples import Counts
+from data_prep.examples import Counts, Example
 from data_prep.files.console import InputError
+from data_prep.files.reading import Json
 from data_prep.sampling import stable_hash
 from data_prep.sources.rtd_files import read_examples, read_manifest
 from electra_min.checkpoint.backbone import Backbone
+from electra_min.rtd.cache import cached_rows, chunks, token_folder
 from electra_min.rtd.config import PretrainConfig
 from electra_min.rtd.joint import row_for_joint_training
-from electra_min.rtd.token_cache import cached_rows, token_folder
 from electra_min.training.batching import Array, Row, Rows
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.truncation import Truncation
 
+ROWS_IN_MEMORY = 2048
 HELD_OUT_SHARE = 0.02
 LARGE_GROUP = 0.1  # A group with a greater share of its kind's rows is too much to hold out.
 
@@ -34,34 +36,36 @@ class RtdRows:
 def load_rtd_rows(
     path: Path, backbone: Backbone, config: PretrainConfig, joint: bool = False
 ) -> RtdRows:
-    row_encoder = RowEncoder(backbone.tokenizer, config.max_length)
     generator_vocabulary = read_manifest(path).generator.get("vocabulary_sha256", "unknown")
     same_vocabulary = generator_vocabulary == backbone.vocabulary_hash
-    sources: dict[str, int] = {}
 
-    def encode_file() -> Iterator[Row]:
-        for example in read_examples(path):
+    def encode_file(write: Callable[[Rows], None]) -> Json:
+        row_encoder = RowEncoder(backbone.tokenizer, config.max_length)
+        sources: dict[str, int] = {}
+
+        def row(example: Example) -> Row:
             if joint:
-                row = row_for_joint_training(example, row_encoder)
+                tokens = row_for_joint_training(example, row_encoder)
             else:
-                row = row_encoder.example(example, same_vocabulary)
+                tokens = row_encoder.example(example, same_vocabulary)
             group = example.group or f"text:{example.text}"
             kind = group[: group.find(":") + 1]  # The group "books:emma/3" is of the kind "books:".
-            yield {
-                **row,
+            return {
+                **tokens,
                 "source": sources.setdefault(example.source, len(sources)),
                 "kind": stable_hash(0, kind),
                 "group": stable_hash(0, group),
                 "held_out": int(example.held_out),
             }
+
+        for examples in chunks(read_examples(path), ROWS_IN_MEMORY):
+            write(Rows.of(map(row, examples)))
         if not sources:
             raise InputError(f"{path} has no rows.")
+        return {"sources": sources, "truncated": row_encoder.truncated}
 
     settings = [same_vocabulary, config.max_length, joint]
-    folder = token_folder(path, backbone, config.cache, settings)
-    # If the ids are cached, the file is not encoded, so what encoding finds is cached with them.
-    findings = {"sources": sources, "truncated": row_encoder.truncated}
-    rows, findings = cached_rows(folder, encode_file(), findings)
+    rows, counts = cached_rows(token_folder(path, backbone, config.cache, settings), encode_file)
     if joint and not rows.per_token["maskable"].any():
         raise InputError(f'--joint needs clean text, but no row of {path} has "samples".')
     is_marked = rows.per_row["held_out"] > 0
@@ -71,9 +75,9 @@ def load_rtd_rows(
     is_held_out = np.where(marks_its_own, is_marked, is_drawn)
     if is_held_out.all():
         raise InputError(f'Every row of {path} is "held_out", which leaves none to train on.')
-    truncated = Truncation(findings["truncated"]).report(config.data, config.max_length)
+    truncated = Truncation(counts["truncated"]).report(config.data, config.max_length)
     train = rows.select(~is_held_out)
-    return RtdRows(train, rows.select(is_held_out), findings["sources"], truncated)
+    return RtdRows(train, rows.select(is_held_out), counts["sources"], truncated)
 
 
 def hold_out(kinds: Array, group_hashes: Array) -> Array:

@@ -7,7 +7,7 @@ from data_prep.files.console import InputError
 from data_prep.sources.pairs import NLI_TASKS
 from electra_min.flags import AffirmFlags, FlagValues, OutputFlags, PairFlags, flag
 from electra_min.tasks.table import T5_TASKS, TASKS
-from electra_min.training.config import ModelConfig, TrainingConfig
+from electra_min.training.config import FINETUNING_EPOCHS, ModelConfig, TrainingConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class PairsConfig(PairFlags, ModelConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
-    epochs: int = flag(5, "passes over the training pairs", least=1)
+    epochs: int = flag(FINETUNING_EPOCHS, "passes over the training pairs", least=1)
     dev: Path | None = flag(None, "your own file to evaluate on (default: a tenth of --train)")
     exact_labels: bool = flag(False, "drop a trained head unless it has just the rows' labels")
     keep_best: bool = flag(False, "end on the weights of the evaluation that did best on dev")

@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from electra_min.training.batching import Batch, round_up, width_step_on
+from electra_min.training.batching import Batch
+from electra_min.training.gpu import round_up, width_step_on
 from electra_min.training.objectives import Classification, Losses
 
 

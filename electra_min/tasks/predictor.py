@@ -12,9 +12,9 @@ from electra_min.tasks.items import item_tokens
 from electra_min.tasks.own_files import check_form
 from electra_min.tokenizers.base import Encoding
 from electra_min.training.batching import Rows
-from electra_min.training.compiling import compile_blocks
 from electra_min.training.devices import Hardware
 from electra_min.training.encoding import RowEncoder
+from electra_min.training.gpu import compile_blocks
 from electra_min.training.inference import predict
 from electra_min.training.objectives import Classification, Detection
 from electra_min.training.record import read_record

@@ -1,11 +1,9 @@
 """Rows of token ids, and how they are padded into batches and cut into micro-batches."""
 
-import math
-import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,15 +20,6 @@ Batch = dict[str, Tensor]
 Array = NDArray[Any]
 
 
-def width_step_on(device: torch.device) -> int:
-    """A GPU plans its kernels for each new shape, which can take a second. So it gets few."""
-    return 1 if device.type == "cpu" else 16
-
-
-def round_up(length: int, step: int) -> int:
-    return step * math.ceil(length / step)
-
-
 @dataclass(frozen=True, eq=False)
 class Rows:
     """A whole data set. The rows' tokens lie end to end, without padding."""
@@ -39,9 +28,6 @@ class Rows:
     per_row: dict[str, Array]
     starts: Array  # Row n begins at starts[n] in each `per_token` column.
     lengths: Array
-    # A batch's width is rounded up to a multiple of `width_step`, but not beyond `widest`.
-    width_step: int = field(default=1, kw_only=True)
-    widest: int = field(default=sys.maxsize, kw_only=True)
 
     @staticmethod
     def of(rows: Iterable[Row]) -> "Rows":
@@ -75,7 +61,7 @@ class Rows:
         return Rows(self.per_token, per_row, self.starts[which], self.lengths[which])
 
     def width(self, lengths: Array) -> int:
-        return min(round_up(lengths.max(), self.width_step), self.widest)
+        return int(lengths.max())
 
     def batch(self, indices: Array) -> Batch:
         """These rows, padded with zeros to one width. The "mask" is true at real tokens."""

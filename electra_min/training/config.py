@@ -9,6 +9,7 @@ from pathlib import Path
 from electra_min.flags import MachineConfig, flag
 
 ELECTRA_DISCRIMINATOR = "google/electra-small-discriminator"
+FINETUNING_EPOCHS = 5  # Fine-tuning has this default in the place of the one below.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,9 @@ from data_prep.files.console import InputError, tracked
 from electra_min.flags import MachineConfig
 from electra_min.processes import on_rank_zero, require_same, world_size
 from electra_min.training import cpu
-from electra_min.training.batching import Batch, Rows, width_step_on
+from electra_min.training.batching import Batch, Rows
+from electra_min.training.gpu import FewWidths, compile_step, width_step_on
+from electra_min.training.objectives import Objective
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # These layouts of `transformers` overflow in both of the half precisions. "deberta" is version 1.
@@ -65,7 +67,16 @@ class Hardware:
         number, the padding stops at the longest of all the rows.
         """
         widest = max(getattr(model, "longest", 0), int(rows.lengths.max(initial=0)))
-        return replace(rows, width_step=width_step_on(self.device), widest=widest)
+        columns = (rows.per_token, rows.per_row, rows.starts, rows.lengths)
+        return FewWidths(*columns, width_step_on(self.device), widest)
+
+    def set_up(self, objective: Objective, rows: Rows, batch_size: int) -> Rows:
+        """Move the objective here, and compile it if asked. Returns the rows to train on."""
+        objective.to(self.device)
+        rows = self.in_few_widths(rows, objective.model)
+        if self.compile:
+            return compile_step(objective, rows, batch_size, self.device, self.micro_batch_tokens)
+        return rows
 
     def to_device(self, batch: Batch) -> Batch:
         is_cuda = self.device.type == "cuda"

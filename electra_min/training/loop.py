@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,29 +14,24 @@ from data_prep.examples import Counts
 from data_prep.sampling import stable_hash
 from electra_min.processes import rank, world_size
 from electra_min.training.batching import Array, Rows, shuffled_batches
-from electra_min.training.compiling import compile_step
 from electra_min.training.config import TrainingConfig
 from electra_min.training.cpu import start_threads
 from electra_min.training.devices import Hardware
-from electra_min.training.meter import Meter
+from electra_min.training.monitor import Monitor
 from electra_min.training.objectives import Losses, Objective
 from electra_min.training.optimizer import make_optimizer, schedule
 from electra_min.training.record import RunResult, Scores
 from electra_min.training.run import Run
 from electra_min.training.state import TrainingState
-from electra_min.training.stopping import Stopped, stop_when_asked
+from electra_min.training.stopping import stop_when_asked
 
 
 class Trainer:
     def __init__(
         self, objective: Objective, rows: Rows, config: TrainingConfig, hardware: Hardware
     ) -> None:
-        objective.to(hardware.device)
-        rows = hardware.in_few_widths(rows, objective.model)
-        if hardware.compile:
-            rows = compile_step(objective, rows, config.batch_size, hardware)
         self.objective = objective
-        self.rows = rows
+        self.rows = hardware.set_up(objective, rows, config.batch_size)
         self.clip = config.clip
         self.hardware = hardware
         self.optimizer: torch.optim.Optimizer = make_optimizer(objective, config)
@@ -47,7 +41,7 @@ class Trainer:
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=is_fp16)
         # A run has several processes, or worker threads, or neither. It never has both.
         self.ddp = DDP(objective) if world_size() > 1 else None
-        self.threads = start_threads(objective, rows) if hardware.threads > 1 else None
+        self.threads = start_threads(objective, self.rows) if hardware.threads > 1 else None
 
     def step(self, indices: Array) -> Losses:
         """Update the weights once, from the batch of rows at `indices`. Returns its mean losses.
@@ -106,7 +100,7 @@ def fit(
     objective: Objective,
     rows: Rows,
     evaluate: Callable[[], Scores],
-    run: Run[Any],
+    run: Run[TrainingConfig],
     on_step: Callable[[int], None] | None = None,
 ) -> RunResult:
     """Train from the run's last checkpoint to the end, and save the model.
@@ -120,11 +114,9 @@ def fit(
     steps = config.max_steps or config.epochs * steps_per_epoch
     trainer = Trainer(objective, rows, config, run.hardware)
     state = TrainingState(objective, trainer.optimizer, trainer.scaler, run.keeps_best)
-    before = evaluate() if run.scores_first else None
-    steps_done = run.restore(state, before)
-    meter = Meter(run, rows, steps, steps_done, before)
+    monitor = Monitor(run, state, rows, steps, evaluate)
+    steps_done = monitor.steps_done  # It is 0 unless the run goes on from a checkpoint.
 
-    scores = evaluate() if steps_done == steps else {}
     batches = shuffled_batches(len(rows), config.batch_size, config.seed)
     with stop_when_asked() as pending_signal:
         for step, indices in enumerate(islice(batches, steps_done, steps), steps_done + 1):
@@ -134,19 +126,11 @@ def fit(
             for group in trainer.optimizer.param_groups:
                 group["lr"] = group["peak_lr"] * lr_share
             losses = trainer.step(indices)
-            meter.add_step(step, config.lr * lr_share, losses, indices)
 
+            monitor.log_step(step, config.lr * lr_share, losses, indices)
             if on_step:
                 on_step(step)
             if step % (config.eval_every or steps_per_epoch) == 0 or step == steps:
-                meter.flush()
-                scores = evaluate()
-                meter.add_scores(step, scores)
-                state.note_scores(step, scores)
-            signal = pending_signal()  # It is 0 unless Ctrl-C or SIGTERM has come.
-            if signal or (step % config.save_every == 0 and step < steps):
-                meter.flush()
-                run.checkpoint(state, step)
-            if signal:
-                raise Stopped(signal)
-    return run.finish(state.end_on_best(RunResult(steps, scores, before)))
+                monitor.score(step)
+            monitor.save_if_due(step, pending_signal())
+    return monitor.finish()

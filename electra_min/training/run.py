@@ -37,13 +37,12 @@ from electra_min.training.record import (
     Parent,
     RunRecord,
     RunResult,
-    Scores,
     read_record,
     settings_of,
 )
 from electra_min.training.state import TrainingState
 
-T = TypeVar("T", bound=TrainingConfig)
+T = TypeVar("T", bound=TrainingConfig, covariant=True)
 
 
 class CannotResumeError(InputError):
@@ -210,18 +209,7 @@ class Run(Generic[T]):
         on_rank_zero(state.save, self.state_path, step)
         on_rank_zero(self._save_models)
 
-    def restore(self, state: TrainingState, before: Scores | None) -> int:
-        """Load the last checkpoint, if there is one, and return its step."""
-        if before and self.may_keep_start:
-            state.note_scores(0, before)
-        step = 0
-        if self.state_path.exists():
-            step = state.load(self.state_path)
-            say(f"Resuming after step {step}")
-        on_rank_zero(self._forget_after, step)
-        return step
-
-    def _forget_after(self, step: int) -> None:
+    def forget_after(self, step: int) -> None:
         """Remove the metrics of later steps, and any line or file that a kill left half written."""
         for pattern in (TEMPORARY_FILES, ".tmp??????"):  # The second is safetensors' own.
             for path in [*self.folder.glob(pattern), *self.folder.glob(f"generator/{pattern}")]:

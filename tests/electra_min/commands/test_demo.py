@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from data_prep.sources.catalog import SAMPLE_DIR
+from electra_min import toy_world as toy
 from electra_min.checkpoint.configs import public_config
 from electra_min.checkpoint.models import public_tensors
-from electra_min.commands import demo, toy
+from electra_min.commands import demo
 from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
 from electra_min.rtd.config import ELECTRA_GENERATOR

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from electra_min.commands import toy
+from electra_min import toy_world as toy
 
 
 def sentences(facts, objective):

@@ -9,7 +9,7 @@ from data_prep.examples import Example
 from data_prep.sources.rtd_files import write_examples
 from electra_min.checkpoint.vocabulary import vocabulary_hash
 from electra_min.evaluation.detection import replacement_rates
-from electra_min.rtd import token_cache
+from electra_min.rtd import cache
 from electra_min.rtd.config import PretrainConfig
 from electra_min.rtd.joint import row_for_joint_training
 from electra_min.rtd.rows import load_rtd_rows
@@ -24,7 +24,7 @@ def token_column(rows, name):
 
 @pytest.fixture
 def load(tmp_path, tokenizer, monkeypatch):
-    monkeypatch.setattr(token_cache, "ROWS_IN_MEMORY", 7)
+    monkeypatch.setattr("electra_min.rtd.rows.ROWS_IN_MEMORY", 7)
 
     def load(examples, tokenizer=tokenizer, joint=False, **flags):
         write_examples(tmp_path / "data.jsonl", examples)
@@ -86,8 +86,8 @@ def test_the_baseline_knows_the_training_rows_alone(load, tokenizer):
 
 
 def test_text_is_tokenized_once_for_each_file_vocabulary_and_length(load, tokenizer, monkeypatch):
-    write_rows = mock.Mock(wraps=token_cache._write_rows)
-    monkeypatch.setattr(token_cache, "_write_rows", write_rows)
+    write_rows = mock.Mock(wraps=cache._write_rows)
+    monkeypatch.setattr(cache, "_write_rows", write_rows)
     assert listed(load(EXAMPLES).train) == listed(load(EXAMPLES, lr=1, seed=1).train)
     assert write_rows.call_count == 1
     load(EXAMPLES[1:])

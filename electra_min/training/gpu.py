@@ -1,7 +1,8 @@
-"""What --compile does (docs/training.md). It changes no mathematics.
+"""What only makes a GPU faster: batches of few shapes, and --compile (docs/training.md).
 
-A small model keeps a GPU waiting for kernel launches. A CUDA graph replays them all at once, but
-only for a shape that it has met. So the forward pass and the loss are one graph, of few shapes.
+None of it changes the mathematics. A small model keeps a GPU waiting for kernel launches. A CUDA
+graph replays them all at once, but only for a shape that it has met. So --compile makes the forward
+pass and the loss one graph, of few shapes.
 """
 
 import math
@@ -14,14 +15,33 @@ from torch import nn
 
 from electra_min.processes import world_size
 from electra_min.training.batching import Array, Rows
-from electra_min.training.devices import Hardware
 from electra_min.training.objectives import Objective
 
 WIDTHS = 4
 
 
+def width_step_on(device: torch.device) -> int:
+    """A GPU plans its kernels for each new shape, which can take a second. So it gets few."""
+    return 1 if device.type == "cpu" else 16
+
+
+def round_up(length: int, step: int) -> int:
+    return step * math.ceil(length / step)
+
+
 @dataclass(frozen=True, eq=False)
-class FewShapes(Rows):
+class FewWidths(Rows):
+    """A batch's width is rounded up to a multiple of `width_step`, but not beyond `widest`."""
+
+    width_step: int
+    widest: int
+
+    def width(self, lengths: Array) -> int:
+        return min(round_up(lengths.max(), self.width_step), self.widest)
+
+
+@dataclass(frozen=True, eq=False)
+class FewShapes(FewWidths):
     """A full micro-batch has one of four widths, and a short one has the greatest.
 
     Only a batch's remainder, and that of the epoch's last batch, are short. That is six shapes.
@@ -42,7 +62,9 @@ class FewShapes(Rows):
         return [self.longest_first(indices)[number::workers] for number in range(workers)]
 
 
-def compile_step(objective: Objective, rows: Rows, batch_size: int, hardware: Hardware) -> Rows:
+def compile_step(
+    objective: Objective, rows: Rows, batch_size: int, device: torch.device, micro_batch_tokens: int
+) -> Rows:
     """Compile the objective's forward pass. Returns the rows to train it on."""
     from torch._dynamo import config
 
@@ -55,12 +77,12 @@ def compile_step(objective: Objective, rows: Rows, batch_size: int, hardware: Ha
         return rows
     longest = int(rows.lengths.max())
     share = math.ceil(min(batch_size, len(rows)) / world_size())
-    full = min(max(hardware.micro_batch_tokens // longest, 1), share)
+    full = min(max(micro_batch_tokens // longest, 1), share)
     # A replay overwrites the gradients of the last one, so it cannot add up micro-batches.
-    replays = hardware.device.type == "cuda" and full == share
+    replays = device.type == "cuda" and full == share
     objective.compile(dynamic=False, mode="reduce-overhead" if replays else None)
     columns = (rows.per_token, rows.per_row, rows.starts, rows.lengths)
-    return FewShapes(*columns, full, width_step=math.ceil(longest / WIDTHS), widest=longest)
+    return FewShapes(*columns, width_step=math.ceil(longest / WIDTHS), widest=longest, full=full)
 
 
 def compile_blocks(model: nn.Module) -> None:
