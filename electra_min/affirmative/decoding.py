@@ -1,15 +1,12 @@
-"""Sampling, and greedy, beam and diverse beam search (Vijayakumar et al. 2018), for a batch.
+"""Sampling, greedy search and diverse beam search (Vijayakumar et al. 2018), for a batch.
 
-A source leaves the batch once it is finished.
-Shapes: B sources still in the batch, each with G groups of K beams; N targets of T tokens so far.
+As in the paraphraser's own search, each group has one beam. A finished source leaves the batch.
+Shapes: B sources still in the batch, each with G beams; N targets of T tokens so far.
 """
 
 import functools
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import chain
-from operator import attrgetter
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -30,8 +27,7 @@ class Search:
 
     new_tokens: int  # A target has at most this many tokens, with its END.
     beams: int = 1  # With one beam, the search is greedy, or samples.
-    groups: int = 1
-    diversity: float = 0.0  # A token's score loses this for each earlier group's beam that took it.
+    diversity: float = 0.0  # A token's score loses this for each earlier beam that took it.
     repetition: float = 1.0  # This factor worsens the score of a token that the target already has.
     no_repeat: int = 0  # No n-gram of this many tokens may come twice.
     banned: tuple[tuple[int, ...], ...] = ()  # A target may hold none of these runs of tokens.
@@ -46,7 +42,7 @@ def generate(model: T5, ids: Tensor, mask: Tensor, search: Search) -> Outputs:
     cache = model.encode(ids, mask, search.beams)
     targets = ids.new_full((len(ids) * search.beams, 1), PAD)  # (N, T)
     if search.beams > 1:
-        return _beam_search(model, cache, targets, search)
+        return _diverse_beams(model, cache, targets, search)
     # Each source has its own random numbers, so its target does not depend on its batch.
     draws = []
     for source, is_real in zip(ids, mask.bool()):
@@ -122,123 +118,90 @@ def _one_beam(model: T5, cache: Cache, targets: Tensor, draws: Tensor, search: S
         ended_targets = targets[ends, 1:].tolist()
         finished.update(zip(sources[ends].tolist(), ended_targets))
         going_on = torch.where(~ends)[0]
-        cache.keep(going_on, going_on)
+        cache.keep(going_on)
         sources = sources[going_on]
         targets = targets[going_on]
     return [[finished[source]] for source in sorted(finished)]
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """Beams with one more token each. The three tensors have the same shape."""
-
-    sums: Tensor  # A candidate's sum is that of the scores of all its tokens.
-    parents: Tensor  # Its parent is the row of the targets that it extends.
-    tokens: Tensor
-
-    def map(self, change: Callable[[Tensor], Tensor]) -> "Candidates":
-        return Candidates(change(self.sums), change(self.parents), change(self.tokens))
-
-    def __getitem__(self, index: Tensor | tuple[slice | int, ...]) -> "Candidates":
-        return self.map(lambda tensor: tensor[index])
-
-    def gather(self, places: Tensor) -> "Candidates":
-        return self.map(lambda tensor: tensor.gather(-1, places))
-
-    def first_not_ending(self, count: int) -> "Candidates":
-        ending_last = (self.tokens == END).int().argsort(dim=-1, stable=True)
-        return self.gather(ending_last[..., :count])
-
-    def extend(self, targets: Tensor) -> Tensor:
-        """The candidates as whole targets, one in each row."""
-        beginnings = targets[self.parents.flatten()]
-        return torch.column_stack([beginnings, self.tokens.flatten()])
-
-
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     mean_score: float
     target: Target
 
 
-def _best_first(beams: Iterable[Finished]) -> list[Finished]:
-    return sorted(beams, key=attrgetter("mean_score"), reverse=True)
-
-
-def _beam_search(model: T5, cache: Cache, targets: Tensor, search: Search) -> Outputs:
-    size = search.beams // search.groups  # K
+def _diverse_beams(model: T5, cache: Cache, targets: Tensor, search: Search) -> Outputs:
     count = len(cache.source_bias)  # B
     sources = list(range(count))
-    # A group keeps its K best finished beams. `worst` is the score of the Kth, once there is one.
-    finished: dict[tuple[int, int], list[Finished]] = defaultdict(list)
-    worst = torch.full((count, search.groups), -torch.inf, device=targets.device)
-    done = torch.zeros_like(worst, dtype=torch.bool)
-    sums = worst[..., None].repeat(1, 1, size)
-    sums[..., 0] = 0  # A group's beams start out the same, so only the first one counts.
+    finished: list[dict[int, Finished]] = [{} for _ in sources]  # Each beam keeps its best target.
+    sums = torch.zeros(count, search.beams, device=targets.device)  # of each beam's tokens' scores
+    to_beat = torch.full_like(sums, -torch.inf)
+    done = torch.zeros_like(sums, dtype=torch.bool)
 
     while sources:
         length = targets.shape[1]  # This counts the next token, and not the opening PAD.
         is_last = length == search.new_tokens
         scores = _next_logits(model, targets, cache).log_softmax(-1)
         _penalize(scores, targets, search)
-        candidates = _best_candidates(scores, targets, sums, done, search)  # (B, G, 2K)
+        two_sums, two_tokens = _two_best(scores, targets, sums, done, search)  # (B, G, 2)
 
-        # A candidate that ends is finished if it is among its group's K best.
-        best = candidates[:, :, :size]
-        ends = ((best.tokens == END) | is_last) & ~done[..., None]
-        ended = best[ends]
-        means = (ended.sums / length).tolist()
-        ended_targets = ended.extend(targets)[:, 1:].tolist()
-        for n, (row, group, _) in enumerate(ends.nonzero().tolist()):
-            kept = finished[sources[row], group]
-            kept.append(Finished(means[n], ended_targets[n]))
-            kept[:] = _best_first(kept)[:size]
-            if len(kept) == size:
-                worst[row, group] = kept[-1].mean_score
+        # A target is finished if its best token is END.
+        ends = ((two_tokens[..., 0] == END) | is_last) & ~done
+        means = (two_sums[..., 0][ends] / length).tolist()
+        with_best = torch.column_stack([targets[:, 1:], two_tokens[..., 0].flatten()])
+        ended = map(Finished, means, with_best[ends.flatten()].tolist())
+        for (row, beam), candidate in zip(ends.nonzero().tolist(), ended):
+            kept = finished[sources[row]]
+            if beam not in kept or candidate.mean_score > kept[beam].mean_score:
+                kept[beam] = candidate
+                to_beat[row, beam] = candidate.mean_score
 
-        # The K best that do not end go on, until none of them beats the worst finished beam.
-        beams = candidates.first_not_ending(size)
-        done |= (beams.sums[..., 0] / length <= worst) | is_last
+        # The beam then goes on with its second best, until it no longer beats its finished target.
+        tokens = _not_ending(two_tokens, two_tokens)
+        sums = _not_ending(two_sums, two_tokens)
+        done |= (sums / length <= to_beat) | is_last
         going_on = torch.where(~done.all(-1))[0]
-        beams = beams[going_on]
-        cache.keep(going_on, beams.parents.flatten())
-        targets = beams.extend(targets)
-        sums = beams.sums
-        worst = worst[going_on]
+        cache.keep(going_on)
+        targets = torch.column_stack([targets, tokens.flatten()])
+        targets = targets.unflatten(0, sums.shape)[going_on].flatten(0, 1)
+        sums = sums[going_on]
+        to_beat = to_beat[going_on]
         done = done[going_on]
         sources = [sources[row] for row in going_on.tolist()]
 
     results = []
-    for source in range(count):
-        groups = [finished[source, group] for group in range(search.groups)]
-        results.append([beam.target for beam in _best_first(chain(*groups))])
+    for kept in finished:
+        best_first = sorted(kept, key=lambda beam: (-kept[beam].mean_score, beam))
+        results.append([kept[beam].target for beam in best_first])
     return results
 
 
-def _best_candidates(
+def _not_ending(two_values: Tensor, two_tokens: Tensor) -> Tensor:
+    """The value of the best token, or of the second best if the best is END."""
+    return torch.where(two_tokens[..., 0] == END, two_values[..., 1], two_values[..., 0])
+
+
+def _two_best(
     scores: Tensor, targets: Tensor, sums: Tensor, done: Tensor, search: Search
-) -> Candidates:
-    """Each group's 2K best candidates, best first. At most K of them can end, one for each beam."""
-    batch_size, groups, size = sums.shape
-    # Earlier groups lower the scores of fewer than `beams` tokens, so the others cannot matter.
-    scores, tokens = scores.topk(min(search.beams + size, scores.shape[1]))
-    parents = torch.arange(len(targets), device=targets.device)[:, None].expand_as(tokens)
-    candidates = Candidates(sums.view(-1, 1) + scores, parents, tokens)
-    candidates = candidates.map(lambda tensor: tensor.reshape(batch_size, groups, -1))
+) -> tuple[Tensor, Tensor]:
+    """The sums with each beam's two best tokens, and those tokens. The beams choose in turn."""
+    # Earlier beams lower the scores of at most G - 1 tokens, so only the G + 1 best can matter.
+    scores, tokens = scores.topk(min(search.beams + 1, scores.shape[1]))
     # `transformers` subtracts the diversity penalty first, so the repetition penalty multiplies it.
     is_repeat = (tokens[..., None] == targets[:, None]).any(-1)
     penalties = search.diversity * torch.where(is_repeat, search.repetition, 1.0)
-    penalties = penalties.view_as(candidates.sums)
+    shape = (*sums.shape, -1)  # (B, G, G + 1)
+    totals = sums[..., None] + scores.view(shape)
+    tokens = tokens.view(shape)
+    penalties = penalties.view(shape)
 
-    taken = tokens.new_zeros(batch_size, 0)  # These are the tokens that earlier groups go on with.
+    taken = tokens.new_zeros(len(sums), 0)  # These are the tokens that earlier beams go on with.
     chosen = []
-    for group in range(groups):
-        options = candidates[:, group]  # These are views, so `candidates` gets the penalty too.
-        times_taken = (options.tokens[..., None] == taken[:, None]).sum(-1)
-        options.sums.sub_(times_taken * penalties[:, group])
-        places = options.sums.topk(2 * size).indices
-        chosen.append(places)
-        beams = options.gather(places).first_not_ending(size)
-        next_tokens = beams.tokens.masked_fill(done[:, group, None], -1)  # A done group takes none.
-        taken = torch.cat([taken, next_tokens], dim=1)
-    return candidates.gather(torch.stack(chosen, dim=1))
+    for beam in range(search.beams):
+        times_taken = (tokens[:, beam, :, None] == taken[:, None]).sum(-1)
+        totals[:, beam] -= times_taken * penalties[:, beam]
+        chosen.append(totals[:, beam].topk(2).indices)
+        two_tokens = tokens[:, beam].gather(1, chosen[-1])
+        token = _not_ending(two_tokens, two_tokens)
+        taken = torch.column_stack([taken, token.masked_fill(done[:, beam], -1)])  # -1 is no token.
+    places = torch.stack(chosen, dim=1)
+    return totals.gather(2, places), tokens.gather(2, places)

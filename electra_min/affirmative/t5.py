@@ -49,14 +49,15 @@ class Cache:
     source: list[Tensor]  # Each is (2, B, A, S, D), since a source's beams share it.
     target: list[Tensor]  # Each is (2, N, A, T, D).
 
-    def keep(self, sources: Tensor, targets: Tensor) -> None:
-        """Go on with these sources, which stay in order, and with copies of these targets."""
-        if len(sources) < len(self.source_bias):
-            self.source_bias = self.source_bias[sources]
-            self.source = [kv.index_select(1, sources) for kv in self.source]
-        unchanged = torch.arange(self.target[0].shape[1], device=targets.device)
-        if not torch.equal(targets, unchanged):
-            self.target = [kv.index_select(1, targets) for kv in self.target]
+    def keep(self, sources: Tensor) -> None:
+        """Go on with only these sources, which stay in order, and with their targets."""
+        count = len(self.source_bias)
+        if len(sources) == count:
+            return
+        self.source_bias = self.source_bias[sources]
+        self.source = [kv.index_select(1, sources) for kv in self.source]
+        by_source = [kv.unflatten(1, (count, -1)) for kv in self.target]
+        self.target = [kv.index_select(1, sources).flatten(1, 2) for kv in by_source]
 
 
 def dense(x: Tensor, weight: Tensor) -> Tensor:

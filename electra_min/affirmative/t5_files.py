@@ -8,7 +8,6 @@ import torch
 from torch import nn
 
 from data_prep.files.console import InputError
-from data_prep.files.reading import read_json
 from data_prep.files.storage import fingerprint, write_json
 from electra_min.affirmative import t5_tokenizer
 from electra_min.affirmative.t5 import END, PAD, T5, T5Config
@@ -21,9 +20,36 @@ from electra_min.checkpoint.tensors import fill, read_weights, split_parameters,
 PRETRAINING_LENGTH = 512  # Relative positions set no hard limit.
 FIXED = {"pad_token_id": PAD, "decoder_start_token_id": PAD, "eos_token_id": END}
 
-# This table is like checkpoint/keys.json. A file has the "embeddings" under any of three names.
-NAMES = read_json(Path(__file__).with_name("t5_keys.json"))
+# Where a module of ours has several public names, their tensors are stacked in that order.
+OUTSIDE_BLOCKS = {
+    "embeddings": "shared",
+    "head": "lm_head",
+    "encoder.norm": "encoder.final_layer_norm",
+    "decoder.norm": "decoder.final_layer_norm",
+    "encoder.positions.table": "encoder.block.0.layer.0.SelfAttention.relative_attention_bias",
+    "decoder.positions.table": "decoder.block.0.layer.0.SelfAttention.relative_attention_bias",
+}
+IN_BLOCKS = {
+    "attention_norm": ["0.layer_norm"],
+    "qkv": ["0.SelfAttention.q", "0.SelfAttention.k", "0.SelfAttention.v"],
+    "attention_out": ["0.SelfAttention.o"],
+    "cross_norm": ["1.layer_norm"],
+    "cross_q": ["1.EncDecAttention.q"],
+    "cross_kv": ["1.EncDecAttention.k", "1.EncDecAttention.v"],
+    "cross_out": ["1.EncDecAttention.o"],
+    "feed_norm": ["{feed}.layer_norm"],
+    "up": ["{feed}.DenseReluDense.wi"],
+    "gated up": ["{feed}.DenseReluDense.wi_0", "{feed}.DenseReluDense.wi_1"],
+    "down": ["{feed}.DenseReluDense.wo"],
+}
 FEED_FORWARD_LAYER = {"encoder": 1, "decoder": 2}
+# A file has the embeddings under any of these names.
+EMBEDDINGS = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+REDUNDANT = (
+    *EMBEDDINGS,
+    "lm_head.weight",
+    "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight",
+)
 
 
 class T5Checkpoint(Pretrained):
@@ -52,12 +78,12 @@ class T5Checkpoint(Pretrained):
 def public_names(config: T5Config, parameter: str) -> list[str]:
     """The names of the public tensors that make up one of our parameters."""
     module = parameter.removesuffix(".weight")
-    if module in NAMES["outside_blocks"]:
-        return [f"{NAMES['outside_blocks'][module]}.weight"]
+    if module in OUTSIDE_BLOCKS:
+        return [f"{OUTSIDE_BLOCKS[module]}.weight"]
     stack, _, number, part = module.split(".")
     if part == "up" and config.is_gated:
         part = "gated up"
-    names = [name.format(feed=FEED_FORWARD_LAYER[stack]) for name in NAMES["in_blocks"][part]]
+    names = [name.format(feed=FEED_FORWARD_LAYER[stack]) for name in IN_BLOCKS[part]]
     return [f"{stack}.block.{number}.layer.{name}.weight" for name in names]
 
 
@@ -87,7 +113,7 @@ def load_t5(name: ModelName) -> T5:
     path = hub.resolve(name)
     config = read_t5_config(path.with_name("config.json"))
     tensors = read_weights(path, landmark=r"encoder\.final_layer_norm\.weight")
-    copies = [tensors[key] for key in NAMES["embeddings"] if key in tensors]
+    copies = [tensors[key] for key in EMBEDDINGS if key in tensors]
     if copies:
         embeddings = copies[0]
         tensors["shared.weight"] = embeddings
@@ -97,7 +123,7 @@ def load_t5(name: ModelName) -> T5:
     with torch.device("meta"):  # Random weights would take seconds to draw.
         model = T5(config)
     model.to_empty(device="cpu")
-    fill(model, partial(public_names, config), tensors, path, NAMES["redundant"])
+    fill(model, partial(public_names, config), tensors, path, REDUNDANT)
     return model.eval()
 
 

@@ -35,7 +35,7 @@ class Method:
     search: Search
 
 
-FIVE_PARAPHRASES = Search(127, beams=5, groups=5, diversity=3.0, repetition=10.0, no_repeat=2)
+FIVE_PARAPHRASES = Search(127, beams=5, diversity=3.0, repetition=10.0, no_repeat=2)
 METHODS = {
     "hb": Method("A_HB", "sentence: {}", 80, Search(50, repetition=2.5, top_k=50, top_p=0.95)),
     "cg": Method("A_CG", "paraphrase: {}", 128, FIVE_PARAPHRASES),

@@ -68,7 +68,7 @@ class Checkpoint(Backbone):
         return vocabulary.vocabulary_hash(self.tokenizer)
 
     def _has_head(self, kind: type[Model]) -> bool:
-        head = keys.head_names(kind, self.config.model_type)
+        head = keys.HEADS.get((self.config.model_type, kind), {})
         last_layer = head.get("out") or head.get("dense")
         return f"{last_layer}.weight" in self.tensors
 
@@ -132,7 +132,8 @@ def public_tensors(model: Model, tensors: Tensors) -> Tensors:
 
 
 def save_model(model: Model, folder: Path, head_config: Json | None = None) -> None:
-    architecture = keys.NAMES["architectures"][type(model).__name__]
+    architecture = keys.ARCHITECTURES[type(model)]
+    # `transformers` has no RTD head for RoBERTa, so it loads such a run as the bare encoder.
     if isinstance(model, Discriminator) and model.config.model_type == "roberta":
         architecture = "Model"
     config = public_config(model.config, architecture)

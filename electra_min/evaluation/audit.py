@@ -243,20 +243,17 @@ def gain_in(measure: str, runs: Runs) -> Gain | None:
     return Gain.of([other.estimate(measure).minus(base.estimate(measure)) for base, other in runs])
 
 
-def gains(runs: Runs) -> Gains:
-    return {name: gain_in(name, runs) for name in runs[0][0].names}
+def gains(base: Answers, other: Answers) -> Gains:
+    return {name: gain_in(name, [(base, other)]) for name in base.names}
 
 
-def gains_without_shift(runs: Runs) -> Gains:
+def gains_without_shift(base: Answers, other: Answers) -> Gains:
     """What is left of the gains once the first model gives each label as often as the second.
 
     AUC is left out, since it has no threshold to move.
     """
-    moved = []
-    for base, other in runs:
-        logits = shifted(base.logits, other.label_counts)
-        moved.append((replace(base, logits=logits), other))
-    return {name: gain_in(name, moved) for name in CLASSIFICATION}
+    moved = replace(base, logits=shifted(base.logits, other.label_counts))
+    return {name: gain_in(name, [(moved, other)]) for name in CLASSIFICATION}
 
 
 def shifted(logits: Array, counts: Array) -> Array:

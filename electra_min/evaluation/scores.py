@@ -66,8 +66,8 @@ def score_set(
             counts = answers.only(answers.gold == number).label_counts
             scores.confusion[label] = dict(zip(labels, counts.tolist()))
     if base:
-        scores.gain = gains([(base, answers)])
-        scores.gain_without_shift = gains_without_shift([(base, answers)]) if labels else None
+        scores.gain = gains(base, answers)
+        scores.gain_without_shift = gains_without_shift(base, answers) if labels else None
 
     scores.verdict = judge(scoring_set, answers, labels, base)
     cases = scoring_set.cases

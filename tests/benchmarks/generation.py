@@ -26,8 +26,6 @@ from electra_min.training.devices import Hardware, choose_device
 TARGET = 1.3
 SEARCHES = {  # `transformers` 5 has no diverse beam search to time
     "greedy": Search(50),
-    "5 beams": Search(50, beams=5),
-    "5 beams, with T5-CG's penalty and ban": Search(127, beams=5, repetition=10.0, no_repeat=2),
 }
 
 
@@ -64,7 +62,6 @@ def measure(args):
             ids,
             attention_mask=mask,
             max_new_tokens=search.new_tokens,
-            num_beams=search.beams,
             **penalties,
         )
         return [row[: row.index(END) + 1] if END in row else row for row in found[:, 1:].tolist()]
@@ -79,7 +76,7 @@ def measure(args):
     results = {}
     for name, search in SEARCHES.items():
         for contestant in (ours, theirs):
-            timed(contestant, Search(3, search.beams), batches[:1])  # warm up
+            timed(contestant, Search(3), batches[:1])  # warm up
         rounds = [
             [timed(contestant, search, batches) for contestant in (ours, theirs)]
             for _ in range(args.rounds)

@@ -26,8 +26,8 @@ def sources(count=5, vocabulary=12):
 
 def slowly(model, source, search):
     """Diverse beam search for one source, with lists, no cache, and the whole vocabulary."""
-    size = search.beams // search.groups
-    groups = [{"beams": [(0.0, [PAD])], "finished": []} for _ in range(search.groups)]
+    size = 1  # Each group has one beam.
+    groups = [{"beams": [(0.0, [PAD])], "finished": []} for _ in range(search.beams)]
     for length in range(1, search.new_tokens + 1):
         taken = []
         for group in (group for group in groups if group["beams"]):
@@ -72,10 +72,10 @@ def slowly(model, source, search):
 @pytest.mark.parametrize(
     "search",
     [
-        Search(9, 5, 5, 3.0, 10.0, 2),
-        Search(8, 6, 3, 0.7),
-        Search(8, 4, 2, 1.5, 1.3, 3),
-        Search(6, 4, 2, 2.0, 0.5, 1),
+        Search(9, 5, 3.0, 10.0, 2),
+        Search(8, 3, 0.7),
+        Search(8, 4, 1.5, 1.3, 3),
+        Search(6, 2, 2.0, 0.5, 1),
         Search(7, 3),
     ],
 )
@@ -94,12 +94,10 @@ def test_diverse_beam_search_agrees_with_a_slow_obvious_one(make_t5, search):
 
 def test_groups_differ_only_under_a_diversity_penalty(make_t5):
     model, (ids, mask) = make_t5(0, 24), sources()
-    assert all(
-        len(set(map(tuple, row))) == 1 for row in generate(model, ids, mask, Search(5, 3, 3))
-    )
+    assert all(len(set(map(tuple, row))) == 1 for row in generate(model, ids, mask, Search(5, 3)))
     assert all(
         len({target[0] for target in row}) > 1
-        for row in generate(model, ids, mask, Search(5, 3, 3, 50.0))
+        for row in generate(model, ids, mask, Search(5, 3, 50.0))
     )
 
 
@@ -108,8 +106,6 @@ def theirs(reference, ids, mask, search):
         input_ids=ids,
         attention_mask=mask,
         max_new_tokens=search.new_tokens,
-        num_beams=search.beams,
-        num_return_sequences=search.beams,
         repetition_penalty=search.repetition,
         no_repeat_ngram_size=search.no_repeat,
     )[:, 1:].tolist()
@@ -119,13 +115,11 @@ def theirs(reference, ids, mask, search):
 SEARCHES = [
     Search(16),
     Search(16, repetition=2.5, no_repeat=2),
-    Search(16, 4),
-    Search(16, 3, 1, 0, 10.0, 2),
 ]
 
 
 @pytest.mark.parametrize("search", SEARCHES)
-def test_greedy_and_beam_search_equal_transformers(transformers, make_t5, tmp_path, search):
+def test_greedy_search_equals_transformers(transformers, make_t5, tmp_path, search):
     for seed in range(3):
         model, (ids, mask) = make_t5(seed, 40), sources()
         save_t5(model, tmp_path / str(seed))

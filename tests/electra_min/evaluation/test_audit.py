@@ -61,7 +61,7 @@ def test_the_paired_test_agrees_with_mcnemars():
     agreed = [1] * 500 + [0] * 300
     base = marked_answers(agreed + [1] * 40 + [0] * 58, range(898))
     other = marked_answers(agreed + [0] * 40 + [1] * 58, range(898))
-    gain = gains([(base, other)])["accuracy"]
+    gain = gains(base, other)["accuracy"]
     assert gain.value == pytest.approx(18 / 898)
     assert gain.p == pytest.approx(stats.binomtest(40, 98).pvalue, abs=0.03)
 
@@ -73,12 +73,12 @@ def test_a_gain_from_a_label_shift_vanishes_and_one_from_skill_does_not():
     skilled = random_answers(rng, gold, 2, 2)
     biased = Answers(gold, base.logits + np.array([0, 2]), base.units)
 
-    gain = gains([(base, biased)])
+    gain = gains(base, biased)
     assert gain["accuracy"].interval[0] > 0.1
     assert gain["auc"].value == pytest.approx(0)
-    nothing = gains_without_shift([(base, biased)])["accuracy"]
+    nothing = gains_without_shift(base, biased)["accuracy"]
     assert (nothing.value, nothing.p) == (0, 1)
-    left = gains_without_shift([(base, skilled)])["balanced_accuracy"]
+    left = gains_without_shift(base, skilled)["balanced_accuracy"]
     assert left.interval[0] > 0.1 and left.p < 0.01
 
 

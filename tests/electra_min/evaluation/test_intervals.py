@@ -124,7 +124,7 @@ def test_identical_models_differ_by_an_interval_around_nothing(rows):
     gold = np.arange(rows) % 2
     constant_score = Answers(gold.astype(float), np.full((rows, 1), 0.3), np.arange(rows))
     for answers in (answers_to(gold, True), constant_score):
-        for gain in filter(None, gains([(answers, answers)]).values()):
+        for gain in filter(None, gains(answers, answers).values()):
             assert gain.interval[0] < gain.value == 0 < gain.interval[1] and gain.p == 1
 
 
