@@ -162,7 +162,7 @@ def _diverse_beams(model: T5, cache: Cache, targets: Tensor, search: Search) -> 
         going_on = torch.where(~done.all(-1))[0]
         cache.keep(going_on)
         targets = torch.column_stack([targets, tokens.flatten()])
-        targets = targets.unflatten(0, sums.shape)[going_on].flatten(0, 1)
+        targets = targets.view(*sums.shape, -1)[going_on].flatten(0, 1)
         sums = sums[going_on]
         to_beat = to_beat[going_on]
         done = done[going_on]

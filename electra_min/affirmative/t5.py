@@ -56,7 +56,7 @@ class Cache:
             return
         self.source_bias = self.source_bias[sources]
         self.source = [kv.index_select(1, sources) for kv in self.source]
-        by_source = [kv.unflatten(1, (count, -1)) for kv in self.target]
+        by_source = [torch.unflatten(kv, 1, (count, -1)) for kv in self.target]
         self.target = [kv.index_select(1, sources).flatten(1, 2) for kv in by_source]
 
 

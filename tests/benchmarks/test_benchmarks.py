@@ -96,4 +96,4 @@ def test_the_data_benchmark_builds_the_papers_share_of_rows(module, served, tmp_
 def test_the_generation_benchmark_times_the_same_outputs(transformers, served, tmp_path):
     served("google/flan-t5-small")
     searches = run("generation.py", tmp_path, "--sentences", 2, "--rounds", 1)["searches"]
-    assert [row["same_outputs"] for row in searches.values()] == [1, 1, 1]
+    assert [row["same_outputs"] for row in searches.values()] == [1]

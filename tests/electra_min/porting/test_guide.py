@@ -202,6 +202,26 @@ def test_scoring_a_port_finds_its_data_and_writes_predictions(ports, tmp_path, m
     assert len(rows) == sum(scores["rows"] for scores in sets.values())
 
 
+def test_a_port_takes_the_scripts_flags_and_is_scored_as_it_was_trained(
+    ports, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    flags = {"task": "mnli", "neutral": "drop", "curves": 1, "max_steps": 1, **QUICK}
+    model = porting.finetune(ports["convbert"](), "run", **flags)
+    assert '"curve"' in Path("run/metrics.jsonl").read_text()
+    confusion = porting.evaluate(model)["mnli-dev"]["confusion"]
+    assert sum(confusion["neutral"].values()) == 0 < sum(confusion["entailment"].values())
+
+
+@pytest.mark.parametrize("task", ["sst2", "stsb", "commonsenseqa"])
+def test_a_port_takes_a_task_beyond_nli(ports, task, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = porting.finetune(ports["convbert"](), "run", task, max_steps=1, **QUICK)
+    trained = json.loads(Path("run/run.json").read_text())["result"]["evaluation"]["dev"]
+    scored = porting.evaluate(model, **QUICK)[f"{task}-dev"]
+    assert scored["loss"] == pytest.approx(trained["loss"], abs=1e-4)
+
+
 def test_layer_decay_finds_the_layers(ports):
     config = TrainingConfig(out=Path("unused"), lr=1, layer_decay=0.5)
     groups = make_optimizer(Detector(ports["deberta"]()), config).param_groups
@@ -265,8 +285,8 @@ def test_faults_are_named(ports, data):
         InputError, match="Linear lacks hidden_size, vocab_size, cls_id, sep_id, tokenize"
     ):
         porting.pretrain(torch.nn.Linear(1, 1), "x", data=data, **QUICK)
-    with pytest.raises(InputError, match="not condaqa"):
-        porting.finetune(port, "x", task="condaqa")
+    with pytest.raises(InputError, match="afin is for a T5"):
+        porting.finetune(port, "x", task="afin")
     port.vocab_size = 9
     with pytest.raises(InputError, match="ids below vocab_size"):
         porting.pretrain(port, "x", data=data, **QUICK)
