@@ -29,13 +29,15 @@ from data_prep.negation.negator import as_clause, is_definite, opposite
 Slots = dict[str, str]
 MAX_WORDS = 14  # A longer natural sentence is hard to read inside a wording.
 
-BE = Verb("be", "was", "")
-PAST = "past"
-PRESENT = "present"
-PROGRESSIVE = "progressive"
-PERFECT = "perfect"
-FUTURE = "future"
-PLURAL_AUXILIARIES = {"is": "are", "was": "were", "does": "do", "has": "have"}
+BE = Verb("", "", "")  # It has no forms of its own, since its auxiliary says it all: "was happy".
+PLURAL_AUXILIARIES = {
+    "is": "are",
+    "was": "were",
+    "does": "do",
+    "did": "did",
+    "has": "have",
+    "will": "will",
+}
 
 NOUNS = list(PLURAL)
 COUNT_NOUNS = [noun for noun in NOUNS if PLURAL[noun] != MASS]
@@ -69,7 +71,7 @@ class Clause:
 
     subject: NounPhrase | str  # A string is a name or a pronoun.
     verb: Verb
-    tense: str
+    aux: str  # The auxiliary sets the tense: "did" for "rode", and "is" for "is riding".
     object: NounPhrase | None = None
     conjunction: str = ""
     rest: str = ""
@@ -110,7 +112,8 @@ class Clause:
         return slots
 
     def _predicate_slots(self) -> Slots:
-        aux, form, finite, plural_finite = self._verb_forms()
+        aux = self.aux
+        form, finite, plural_finite = self._verb_forms()
         both = "both" if self.conjunction == "and" else ""
         an_object = self.object.indefinite() if self.object else ""
         after = _join(both, an_object, self.conjunction, self.rest)
@@ -118,7 +121,7 @@ class Clause:
             "aux": aux,  # did
             "do": _join(form, after),  # ride a horse
             "does": _join(finite, after),  # rode a horse
-            "plural_aux": PLURAL_AUXILIARIES.get(aux, aux),
+            "plural_aux": PLURAL_AUXILIARIES[aux],
             "plural_do": _join(plural_finite, after),
         }
         if aux == "did":
@@ -138,24 +141,16 @@ class Clause:
             slots["do_any"] = _join(form, "any", self.object.bare(plural=True), self.rest)
         return slots
 
-    def _verb_forms(self) -> tuple[str, str, str, str]:
-        """The auxiliary, the form that follows it, and the finite verb: singular, then plural."""
+    def _verb_forms(self) -> tuple[str, str, str]:
+        """The form that follows the auxiliary, and the finite verb: singular, then plural."""
         verb = self.verb
-        if verb == BE:
-            aux = "was" if self.tense == PAST else "is"
-            form = ""
-        elif self.tense == PAST:
-            return "did", verb.base, verb.past, verb.past
-        elif self.tense == PRESENT:
+        if self.aux == "did":
+            return verb.base, verb.past, verb.past
+        if self.aux == "does":
             present = "has" if verb.base == "have" else inflect(verb.base, "s")
-            return "does", verb.base, present, verb.base
-        else:
-            aux, form = {
-                PROGRESSIVE: ("is", verb.gerund),
-                PERFECT: ("has", verb.past),
-                FUTURE: ("will", verb.base),
-            }[self.tense]
-        return aux, form, _join(aux, form), _join(PLURAL_AUXILIARIES.get(aux, aux), form)
+            return verb.base, present, verb.base
+        form = {"is": verb.gerund, "has": verb.past}.get(self.aux, verb.base)
+        return form, _join(self.aux, form), _join(PLURAL_AUXILIARIES[self.aux], form)
 
 
 def _join(*parts: str) -> str:
@@ -172,29 +167,29 @@ def made_up_clause(rng: Random) -> Clause:
     if shape == "object":  # The pilot bought tulips.
         phrase = NounPhrase(rng.choice(NOUNS), is_plural=rng.random() < 0.3)
         verb = VERBS[rng.choice(family_words(phrase.noun, "verbs"))]
-        return Clause(person, verb, _draw_tense(verb, rng), phrase)
+        return Clause(person, verb, _draw_auxiliary(verb, rng), phrase)
     if shape == "intransitive":  # Mary danced.
         verb = rng.choice(INTRANSITIVE)
-        return Clause(person, verb, _draw_tense(verb, rng))
+        return Clause(person, verb, _draw_auxiliary(verb, rng))
     if shape == "passive":  # The violin was stolen.
         noun = rng.choice(COUNT_NOUNS)
-        return Clause(NounPhrase(noun), BE, PAST, rest=rng.choice(family_words(noun, "states")))
+        return Clause(NounPhrase(noun), BE, "was", rest=rng.choice(family_words(noun, "states")))
     head, adjective = rng.choice(list(OPPOSITES))  # The chair is comfortable.
     nouns = [noun for noun in narrower_nouns(head) if PLURAL[noun] != MASS]
     subject = person if head == "person" else NounPhrase(rng.choice(nouns))
-    return Clause(subject, BE, rng.choice([PAST, PRESENT]), rest=adjective)
+    return Clause(subject, BE, rng.choice(["was", "is"]), rest=adjective)
 
 
-def _draw_tense(verb: Verb, rng: Random) -> str:
+def _draw_auxiliary(verb: Verb, rng: Random) -> str:
     """An event is never in the simple present, which would make "A dog barks" a general rule."""
     if verb.base in ("have", "own"):
-        return rng.choice([PAST, PRESENT])
-    tenses = [PAST, PAST, PAST, PAST, FUTURE]
+        return rng.choice(["did", "does"])
+    auxiliaries = ["did", "did", "did", "did", "will"]
     if verb.gerund:
-        tenses += [PROGRESSIVE, PROGRESSIVE]
+        auxiliaries += ["is", "is"]
     if verb.past.endswith("ed"):  # Then the participle is the same word.
-        tenses.append(PERFECT)
-    return rng.choice(tenses)
+        auxiliaries.append("has")
+    return rng.choice(auxiliaries)
 
 
 def natural_slots(sentence: str) -> Slots:

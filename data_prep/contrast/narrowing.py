@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Generic, TypeVar
 
-from data_prep.contrast.clauses import PAST, PERFECT, Clause, NounPhrase
+from data_prep.contrast.clauses import Clause, NounPhrase
 from data_prep.contrast.vocabulary import (
     INTRANSITIVE,
     MASS,
@@ -17,75 +16,64 @@ from data_prep.contrast.vocabulary import (
     wider_nouns,
 )
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class Edit(Generic[T]):
-    narrow: T
-    wide: T
+class Edit:
+    narrow: Clause
+    wide: Clause
     # With "a poodle" and "a beagle" this is false: neither follows from the other. Such pairs keep
     # a model from learning that a new word is fine whenever it is the commoner one.
     is_ordered: bool = True
 
 
-def edit_subject(clause: Clause, rng: Random) -> Edit[Clause] | None:
+def edit_subject(clause: Clause, rng: Random) -> Edit | None:
     if isinstance(clause.subject, str):
         return None
-    edit = rng.choice(_phrase_edits(clause.subject, rng))
-    if MASS in (PLURAL[edit.narrow.noun], PLURAL[edit.wide.noun]):
+    narrow, wide, is_ordered = rng.choice(_phrase_pairs(clause.subject, rng))
+    if MASS in (PLURAL[narrow.noun], PLURAL[wide.noun]):
         return None  # Nobody says "several seafood".
-    narrow = replace(clause, subject=edit.narrow)
-    wide = replace(clause, subject=edit.wide)
-    return Edit(narrow, wide, edit.is_ordered)
+    return Edit(replace(clause, subject=narrow), replace(clause, subject=wide), is_ordered)
 
 
-def edit_predicate(clause: Clause, rng: Random) -> Edit[Clause] | None:
+def edit_predicate(clause: Clause, rng: Random) -> Edit | None:
     edits = _adjunct_edits(clause, rng)
     for narrow_verb, wide_verb in VERB_PAIRS:  # "She sprinted" entails "She ran".
         fits_object = bool(clause.object) != (narrow_verb in INTRANSITIVE)  # Nobody just sips.
         # The table has no irregular participles, which the perfect would need: "has run".
-        if clause.verb in (narrow_verb, wide_verb) and fits_object and clause.tense != PERFECT:
-            narrow = replace(clause, verb=narrow_verb)
-            wide = replace(clause, verb=wide_verb)
-            edits.append(Edit(narrow, wide))
+        if clause.verb in (narrow_verb, wide_verb) and fits_object and clause.aux != "has":
+            edits.append(Edit(replace(clause, verb=narrow_verb), replace(clause, verb=wide_verb)))
     if clause.object:
         edits += _coordinations(clause, clause.object, rng)
-        for edit in _phrase_edits(clause.object, rng):
-            narrow = replace(clause, object=edit.narrow)
-            wide = replace(clause, object=edit.wide)
-            edits.append(Edit(narrow, wide, edit.is_ordered))
+        for narrow, wide, is_ordered in _phrase_pairs(clause.object, rng):
+            edit = Edit(replace(clause, object=narrow), replace(clause, object=wide), is_ordered)
+            edits.append(edit)
     return rng.choice(edits) if edits else None
 
 
-def _phrase_edits(phrase: NounPhrase, rng: Random) -> list[Edit[NounPhrase]]:
-    """An edit that is listed more often is drawn more often."""
+def _phrase_pairs(phrase: NounPhrase, rng: Random) -> list[tuple[NounPhrase, NounPhrase, bool]]:
+    """Each has the fields of an `Edit`. A pair that is listed more often is drawn more often."""
     noun = phrase.noun
-    edits = []
+    pairs = []
     # "A poodle" is narrower than "a dog". Every noun has a wider or a narrower one.
     for _ in range(4):
         if wider_nouns(noun) and (not narrower_nouns(noun) or rng.random() < 0.5):
-            wide = replace(phrase, noun=rng.choice(wider_nouns(noun)))
-            edits.append(Edit(phrase, wide))
+            pairs.append((phrase, replace(phrase, noun=rng.choice(wider_nouns(noun))), True))
         else:
-            narrow = replace(phrase, noun=rng.choice(narrower_nouns(noun)))
-            edits.append(Edit(narrow, phrase))
-
+            pairs.append((replace(phrase, noun=rng.choice(narrower_nouns(noun))), phrase, True))
     if unrelated_nouns(noun):
-        other = replace(phrase, noun=rng.choice(unrelated_nouns(noun)))
-        edits.append(Edit(phrase, other, is_ordered=False))
+        pairs.append((phrase, replace(phrase, noun=rng.choice(unrelated_nouns(noun))), False))
 
     # "A red car" and "a car from Italy" are narrower than "a car".
     adjectives = family_words(noun, "adjectives")
     if adjectives:
-        edits += 2 * [Edit(replace(phrase, adjective=rng.choice(adjectives)), phrase)]
+        pairs += 2 * [(replace(phrase, adjective=rng.choice(adjectives)), phrase, True)]
     modifiers = family_words(noun, "modifiers")
     if modifiers:
-        edits += 2 * [Edit(replace(phrase, modifier=rng.choice(modifiers)), phrase)]
-    return edits
+        pairs += 2 * [(replace(phrase, modifier=rng.choice(modifiers)), phrase, True)]
+    return pairs
 
 
-def _coordinations(clause: Clause, phrase: NounPhrase, rng: Random) -> list[Edit[Clause]]:
+def _coordinations(clause: Clause, phrase: NounPhrase, rng: Random) -> list[Edit]:
     """Beside "a dog", "both a dog and a cat" is narrower, and "a dog or a cat" is wider."""
     others = unrelated_nouns(phrase.noun)
     if not others:
@@ -96,11 +84,11 @@ def _coordinations(clause: Clause, phrase: NounPhrase, rng: Random) -> list[Edit
     return [Edit(both, clause), Edit(clause, either)]
 
 
-def _adjunct_edits(clause: Clause, rng: Random) -> list[Edit[Clause]]:
+def _adjunct_edits(clause: Clause, rng: Random) -> list[Edit]:
     """Add a place, a time or a manner: who sang in the park sang."""
     if clause.verb.base in ("have", "own", "wear"):
         return []
-    kinds = ["times"] if clause.tense == PAST else []
+    kinds = ["times"] if clause.aux in ("did", "was") else []
     if clause.verb.gerund:
         kinds += ["places", "manners"]
     edits = []

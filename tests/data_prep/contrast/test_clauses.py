@@ -3,16 +3,7 @@ from random import Random
 
 import pytest
 
-from data_prep.contrast.clauses import (
-    BE,
-    PAST,
-    PRESENT,
-    PROGRESSIVE,
-    Clause,
-    NounPhrase,
-    made_up_clause,
-    natural_slots,
-)
+from data_prep.contrast.clauses import BE, Clause, NounPhrase, made_up_clause, natural_slots
 from data_prep.contrast.narrowing import edit_predicate, edit_subject
 from data_prep.contrast.sets import CONSTRUCTIONS, Construction, contrast_set
 from data_prep.contrast.vocabulary import PHRASES, VERBS, family_words
@@ -20,21 +11,21 @@ from data_prep.contrast.vocabulary import PHRASES, VERBS, family_words
 
 def test_a_clause_is_said_in_many_ways():
     man = NounPhrase("man", "young", "who was not married")
-    slots = Clause(man, VERBS["feed"], PROGRESSIVE, NounPhrase("owl"), rest="in town").slots()
+    slots = Clause(man, VERBS["feed"], "is", NounPhrase("owl"), rest="in town").slots()
     assert slots["negated"] == "the young man who was not married is not feeding an owl in town"
     assert slots["nouns"] == "young men who were not married"
     assert slots["plural_do"] == "are feeding an owl in town"
     assert slots["does_no"] == "is feeding no owl in town"
 
-    slots = Clause("Tom", VERBS["have"], PRESENT, NounPhrase("goose")).slots()
+    slots = Clause("Tom", VERBS["have"], "does", NounPhrase("goose")).slots()
     assert (slots["sentence"], slots["do_any"]) == ("Tom has a goose", "have any geese")
-    slots = Clause("Tom", VERBS["buy"], PAST, NounPhrase("rice"), "or", "curry").slots()
+    slots = Clause("Tom", VERBS["buy"], "did", NounPhrase("rice"), "or", "curry").slots()
     assert slots["does_no"] == "bought neither rice nor curry"
 
 
 def test_what_befell_a_thing_is_never_said_of_somebody():
     rng = Random(0)
-    clause = Clause(NounPhrase("daisy"), BE, PAST, rest="sold")
+    clause = Clause(NounPhrase("daisy"), BE, "was", rest="sold")
     rows = [row for row in CONSTRUCTIONS if row.kind in ("negative word", "double")]
     texts = [pair.hypothesis for _ in range(200) for pair in contrast_set(clause, rng, rows)]
     assert texts and not re.search(r"(?i)(body|one)( who)? was", " ".join(texts))
@@ -65,7 +56,7 @@ def test_a_natural_sentence_is_kept_whole_or_left_alone(sentence, slots):
 def test_edits_go_from_narrow_to_wide():
     rng = Random(0)
     edits = set()
-    clause = Clause(NounPhrase("surgeon"), VERBS["feed"], PAST, NounPhrase("poodle"))
+    clause = Clause(NounPhrase("surgeon"), VERBS["feed"], "did", NounPhrase("poodle"))
     for _ in range(1500):
         for edit in (edit_subject(clause, rng), edit_predicate(clause, rng)):
             edits.add((str(edit.narrow), str(edit.wide), edit.is_ordered))
@@ -86,7 +77,7 @@ def test_a_verb_narrows_only_in_the_use_that_the_pair_is_for():
     rng = Random(0)
 
     def narrow_verbs(verb, noun_phrase=None):
-        clause = Clause("Tom", VERBS[verb], PAST, noun_phrase)
+        clause = Clause("Tom", VERBS[verb], "did", noun_phrase)
         return {edit_predicate(clause, rng).narrow.verb.base for _ in range(300)}
 
     assert narrow_verbs("run") == {"run", "sprint", "jog"}
@@ -100,7 +91,7 @@ def test_an_added_phrase_says_nothing_of_the_sentence():
     assert max(pair.premise.count("raining") for pair in pairs) == 1
     # No pair of this row is entailed, so each gets a second aside.
     row = Construction("elsewhere", "1", "", "", "", "block", "{sentence}, but {negated_aside}")
-    clause = Clause("Tom", VERBS["sing"], PAST)
+    clause = Clause("Tom", VERBS["sing"], "did")
     pairs = [pair for _ in range(400) for pair in contrast_set(clause, rng, [row])]
     for word in ("raining", "hurry", "phone"):
         assert max(pair.premise.count(word) for pair in pairs) == 1

@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 from data_prep.contrast import sets
-from data_prep.contrast.clauses import BE, PAST, PRESENT, Clause, NounPhrase
+from data_prep.contrast.clauses import BE, Clause, NounPhrase
 from data_prep.contrast.narrowing import Edit
 from data_prep.contrast.sets import CONSTRUCTIONS, OPPOSITE_CLAIM
 from data_prep.contrast.vocabulary import VERBS
@@ -73,7 +73,7 @@ READABLE = [
 
 @pytest.mark.parametrize("row", READABLE, ids=lambda row: row.wording)
 def test_labels_are_those_of_the_possible_worlds(row, monkeypatch):
-    wide = Clause(NounPhrase("doctor"), VERBS["feed"], PAST, object=NounPhrase("dog"))
+    wide = Clause(NounPhrase("doctor"), VERBS["feed"], "did", object=NounPhrase("dog"))
     surgeon = Edit(replace(wide, subject=NounPhrase("surgeon")), wide)
     poodle = Edit(replace(wide, object=NounPhrase("poodle")), wide)
     monkeypatch.setattr(sets, "edit_subject", lambda *_: surgeon)
@@ -102,7 +102,7 @@ def test_the_table_is_well_formed():
     assert held_out == {row.kind for row in CONSTRUCTIONS}
 
 
-TOM_SANG = Clause("Tom", VERBS["sing"], PAST)
+TOM_SANG = Clause("Tom", VERBS["sing"], "did")
 
 
 def labels_of(sentence, wording):
@@ -120,7 +120,7 @@ def labels_of(sentence, wording):
     ("sentence", "wording", "expected"),
     [
         (
-            Clause("Tom", BE, PRESENT, rest="happy"),
+            Clause("Tom", BE, "is", rest="happy"),
             "{subject} {aux} {affixed}",
             {
                 "Tom is unhappy. Tom is not happy.": "e",
@@ -129,7 +129,7 @@ def labels_of(sentence, wording):
             },
         ),
         (
-            Clause("Tom", BE, PRESENT, rest="alive"),
+            Clause("Tom", BE, "is", rest="alive"),
             "{subject} {aux} {opposite_no_middle}",
             {"Tom is not alive. Tom is dead.": "e", "Tom is dead. Tom is alive.": "c"},
         ),
