@@ -3,11 +3,14 @@
 import math
 import os
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from data_prep.files.console import InputError
-from data_prep.files.tables import COLUMNS, read_table
+from data_prep.files.tables import read_table
+from data_prep.sources.nlu import COLUMNS
+from data_prep.sources.own_pairs import PairReader
 
 C = TypeVar("C", bound="Flags")
 FlagValues = dict[str, Any]  # {"batch_size": 32} stands for --batch-size 32.
@@ -18,6 +21,17 @@ LAYOUTS = ("authors", "segment")
 DECODINGS = ("sample", "greedy")
 # Only the commands that train or score a model have these flags of `MachineConfig`.
 COMPUTING = ("precision", "micro_batch_tokens", "plain", "compile")
+
+# These flags may name a file or a folder.
+PATH_FLAGS = {"model", "generator", "data", "facts", "corpus", "cue_tagger", "train", "dev"}
+PATH_FLAGS |= {"rte_labeller", "mnli_labeller", "snli_labeller", "affirm_model", "affirm_file"}
+# These say where a run computes, and when it scores and saves.
+WHERE_AND_WHEN = {*COMPUTING, "device", "cache_dir", "resume", "eval_every", "save_every"}
+# A resumed run may change these. What a path names, and how interpretations are made, is compared
+# by its hash instead.
+MAY_CHANGE = {*WHERE_AND_WHEN, *PATH_FLAGS, "data_dir", "affirm_layout", "affirm_decoding"}
+# If a resumed run is not given these, it goes on as it began, whatever the default has become.
+KEPT_ON_RESUME = ("max_length", "exact_labels", "affirm_layout", "affirm_decoding")
 
 
 def flag(default: Any, help: str, least: float = 0, most: float = math.inf, **options: Any) -> Any:
@@ -62,6 +76,9 @@ class Flags:
                 continue
             raise InputError(f"{dashed(entry.name)} must be {allowed}, not {value}.")
 
+    def check(self) -> None:
+        """Refuse flags that make no sense together, before any download or other long step."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class MachineConfig(Flags):
@@ -105,6 +122,11 @@ class PairFlags(Flags):
         "what its labels 0, 1 and so on mean; or any values, as in E=entailment,C=contradiction",
         metavar="NAME,NAME",
     )
+
+    @cached_property
+    def reader(self) -> PairReader:
+        """All steps of a command share it, so that a file is read once."""
+        return PairReader(self.columns, self.labels)
 
     def check_pair_flags(self, has_own_pairs: bool) -> None:
         if (self.columns or self.labels) and not has_own_pairs:

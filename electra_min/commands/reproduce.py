@@ -20,10 +20,6 @@ from data_prep.sources.catalog import locate
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.load import FREQUENCY
 from electra_min.cli import Command, Parser
-from electra_min.commands.checks import (
-    check_data_flags,
-    check_finetune_flags,
-)
 from electra_min.commands.main import load_command, run_command
 from electra_min.flags import FlagValues
 from electra_min.processes import require_one_process
@@ -118,11 +114,7 @@ def _check(step: Step, plan: Plan) -> None:
     if "models" in flags:  # Any folder can stand in for a model that is not there yet.
         flags["models"] = [str(SHIPPED)]
     config = load_command(step.command).config.from_flags(flags)
-    if step.command in ("train", "prepare"):
-        check_data_flags(config)
-    elif step.command == "finetune":
-        check_finetune_flags(config)
-    elif step.command == "evaluate" and (config.task or config.file):
+    if step.command != "evaluate" or config.task or config.file:
         config.check()
 
 
