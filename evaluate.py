@@ -32,7 +32,6 @@ from electra_min.evaluation.answering import (
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.detection import TaggerScores, score_taggers
-from electra_min.evaluation.discriminator_sets import read_discriminator_sets
 from electra_min.evaluation.overlaps import count_overlaps
 from electra_min.evaluation.predictions import Prediction, predictions_for, write_predictions
 from electra_min.evaluation.report import Evaluation, write_page
@@ -64,10 +63,7 @@ def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
     name_outputs(backbones, config)
     predictors = [Predictor(backbone, hardware, config.max_length) for backbone in backbones]
     task = common_task(predictors, config)
-    if predictors[0].is_discriminator:
-        sets = read_discriminator_sets(config, task, predictors[0].record)
-    else:
-        sets = read_scoring_sets(config, task)
+    sets = read_scoring_sets(config, task, predictors[0].is_discriminator)
     check_sets(config, list(sets.values()))
     interpreters = [interpreter_for(config, config, predictor.record) for predictor in predictors]
 

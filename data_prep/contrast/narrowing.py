@@ -1,10 +1,9 @@
-"""Edit a clause into a narrow one and a wide one, so that the narrow one entails the wide one."""
+"""Edit a made-up clause into a narrow one and a wide one, of which the first entails the second."""
 
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Generic, TypeVar
 
-from data_prep.contrast.clauses import BE, PAST, PERFECT, Clause, NounPhrase
+from data_prep.contrast.clauses import Clause, NounPhrase
 from data_prep.contrast.vocabulary import (
     INTRANSITIVE,
     MASS,
@@ -17,102 +16,79 @@ from data_prep.contrast.vocabulary import (
     wider_nouns,
 )
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class Edit(Generic[T]):
-    narrow: T
-    wide: T
+class Edit:
+    narrow: Clause
+    wide: Clause
     # With "a poodle" and "a beagle" this is false: neither follows from the other. Such pairs keep
     # a model from learning that a new word is fine whenever it is the commoner one.
     is_ordered: bool = True
 
 
-def edit_subject(clause: Clause, rng: Random) -> Edit[Clause] | None:
+def edit_subject(clause: Clause, rng: Random) -> Edit | None:
     if isinstance(clause.subject, str):
         return None
-    edit = rng.choice(_phrase_edits(clause.subject, rng))
-    if MASS in (PLURAL[edit.narrow.noun], PLURAL[edit.wide.noun]):
+    narrow, wide, is_ordered = rng.choice(_phrase_pairs(clause.subject, rng))
+    if MASS in (PLURAL[narrow.noun], PLURAL[wide.noun]):
         return None  # Nobody says "several seafood".
-    narrow = replace(clause, subject=edit.narrow)
-    wide = replace(clause, subject=edit.wide)
-    return Edit(narrow, wide, edit.is_ordered)
+    return Edit(replace(clause, subject=narrow), replace(clause, subject=wide), is_ordered)
 
 
-def edit_predicate(clause: Clause, rng: Random) -> Edit[Clause] | None:
+def edit_predicate(clause: Clause, rng: Random) -> Edit | None:
     edits = _adjunct_edits(clause, rng)
-    has_direct_object = bool(clause.object and not clause.lead)
     for narrow_verb, wide_verb in VERB_PAIRS:  # "She sprinted" entails "She ran".
-        if has_direct_object == (narrow_verb in INTRANSITIVE):
-            continue  # Nobody sprints a company, or just sips.
+        fits_object = bool(clause.object) != (narrow_verb in INTRANSITIVE)  # Nobody just sips.
         # The table has no irregular participles, which the perfect would need: "has run".
-        if clause.verb in (narrow_verb, wide_verb) and clause.tense != PERFECT:
-            narrow = replace(clause, verb=narrow_verb)
-            wide = replace(clause, verb=wide_verb)
-            edits.append(Edit(narrow, wide))
+        if clause.verb in (narrow_verb, wide_verb) and fits_object and clause.aux != "has":
+            edits.append(Edit(replace(clause, verb=narrow_verb), replace(clause, verb=wide_verb)))
     if clause.object:
         edits += _coordinations(clause, clause.object, rng)
-        for edit in _phrase_edits(clause.object, rng):
-            narrow = replace(clause, object=edit.narrow)
-            wide = replace(clause, object=edit.wide)
-            edits.append(Edit(narrow, wide, edit.is_ordered))
+        for narrow, wide, is_ordered in _phrase_pairs(clause.object, rng):
+            edit = Edit(replace(clause, object=narrow), replace(clause, object=wide), is_ordered)
+            edits.append(edit)
     return rng.choice(edits) if edits else None
 
 
-def _phrase_edits(phrase: NounPhrase, rng: Random) -> list[Edit[NounPhrase]]:
-    """An edit that is listed more often is drawn more often."""
+def _phrase_pairs(phrase: NounPhrase, rng: Random) -> list[tuple[NounPhrase, NounPhrase, bool]]:
+    """Each has the fields of an `Edit`. A pair that is listed more often is drawn more often."""
     noun = phrase.noun
-    edits = []
+    pairs = []
     # "A poodle" is narrower than "a dog". Every noun has a wider or a narrower one.
     for _ in range(4):
         if wider_nouns(noun) and (not narrower_nouns(noun) or rng.random() < 0.5):
-            wide = replace(phrase, noun=rng.choice(wider_nouns(noun)))
-            edits.append(Edit(phrase, wide))
+            pairs.append((phrase, replace(phrase, noun=rng.choice(wider_nouns(noun))), True))
         else:
-            narrow = replace(phrase, noun=rng.choice(narrower_nouns(noun)))
-            edits.append(Edit(narrow, phrase))
-    # A small elephant is no small animal, so a phrase loses its adjective when its noun changes.
-    edits = [Edit(edit.narrow, replace(edit.wide, adjective="")) for edit in edits]
-
+            pairs.append((replace(phrase, noun=rng.choice(narrower_nouns(noun))), phrase, True))
     if unrelated_nouns(noun):
-        other = replace(phrase, noun=rng.choice(unrelated_nouns(noun)))
-        edits.append(Edit(phrase, other, is_ordered=False))
+        pairs.append((phrase, replace(phrase, noun=rng.choice(unrelated_nouns(noun))), False))
 
     # "A red car" and "a car from Italy" are narrower than "a car".
-    adjectives = [phrase.adjective] if phrase.adjective else family_words(noun, "adjectives")
+    adjectives = family_words(noun, "adjectives")
     if adjectives:
-        narrow = replace(phrase, adjective=rng.choice(adjectives))
-        edits += 2 * [Edit(narrow, replace(phrase, adjective=""))]
-    modifiers = [phrase.modifier] if phrase.modifier else family_words(noun, "modifiers")
+        pairs += 2 * [(replace(phrase, adjective=rng.choice(adjectives)), phrase, True)]
+    modifiers = family_words(noun, "modifiers")
     if modifiers:
-        narrow = replace(phrase, modifier=rng.choice(modifiers))
-        edits += 2 * [Edit(narrow, replace(phrase, modifier=""))]
-    return edits
+        pairs += 2 * [(replace(phrase, modifier=rng.choice(modifiers)), phrase, True)]
+    return pairs
 
 
-def _coordinations(clause: Clause, phrase: NounPhrase, rng: Random) -> list[Edit[Clause]]:
+def _coordinations(clause: Clause, phrase: NounPhrase, rng: Random) -> list[Edit]:
     """Beside "a dog", "both a dog and a cat" is narrower, and "a dog or a cat" is wider."""
     others = unrelated_nouns(phrase.noun)
-    if not others or clause.rest or clause.lead or phrase.adjective:
+    if not others:
         return []
     other = replace(phrase, noun=rng.choice(others)).indefinite()
-    both = replace(clause, lead="both", rest=f"and {other}")
-    either = replace(clause, rest=f"or {other}")
+    both = replace(clause, conjunction="and", rest=other)
+    either = replace(clause, conjunction="or", rest=other)
     return [Edit(both, clause), Edit(clause, either)]
 
 
-def _adjunct_edits(clause: Clause, rng: Random) -> list[Edit[Clause]]:
-    """Add or drop a place, a time or a manner: who sang in the park sang."""
-    if clause.object and clause.rest:
-        return 4 * [Edit(clause, replace(clause, rest=""))]
-    if clause.lead and clause.verb in INTRANSITIVE:
-        return 4 * [Edit(clause, replace(clause, lead="", object=None, rest=""))]
-    is_state = clause.verb.base in ("have", "own", "wear")
-    is_identity = clause.verb == BE and clause.object
-    if clause.lead or is_state or is_identity:
+def _adjunct_edits(clause: Clause, rng: Random) -> list[Edit]:
+    """Add a place, a time or a manner: who sang in the park sang."""
+    if clause.verb.base in ("have", "own", "wear"):
         return []
-    kinds = ["times"] if clause.tense == PAST else []
+    kinds = ["times"] if clause.aux in ("did", "was") else []
     if clause.verb.gerund:
         kinds += ["places", "manners"]
     edits = []

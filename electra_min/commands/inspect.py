@@ -29,8 +29,8 @@ from data_prep.sources.pairs import Pair, label_name
 from electra_min.affirmative.interpretations import interpreter_for
 from electra_min.checkpoint.load import check_has_head, load_backbone, name_outputs
 from electra_min.cli import Command, Styled
-from electra_min.evaluation.config import ModelsConfig, flags_that_fit
-from electra_min.flags import COMPUTING, AffirmFlags, FlagValues, flag
+from electra_min.evaluation.config import ModelsConfig
+from electra_min.flags import COMPUTING, AffirmFlags, flag
 from electra_min.processes import require_one_process
 from electra_min.tasks.own_files import check_form
 from electra_min.tasks.predictor import Predictor
@@ -50,11 +50,6 @@ class InspectConfig(AffirmFlags, ModelsConfig):
     context: str | None = flag(
         None, "for a pretrained run, what the sentences should follow from", metavar="TEXT"
     )
-
-    @classmethod
-    def from_flags(cls, given: FlagValues) -> "InspectConfig":
-        inherited = flags_that_fit({**given, "labels": None}) if "file" in given else {}
-        return super().from_flags({**inherited, **given})
 
 
 @dataclass(frozen=True)
