@@ -61,8 +61,8 @@ def test_the_command_needs_no_download_and_repeats(cli, monkeypatch, plots):
     assert "RTD on balanced data" in cli.shown and Path(result["out"]) == Path("runs/toy-1")
     if importlib.util.find_spec("matplotlib"):
         assert "RTD on balanced data" in Path(result["plot"]).read_text("utf-8")
-    again = cli("toy", "--steps", 25, "--objectives", "rtd_balanced")
-    assert again["unseen_negated"] == {"rtd_balanced": result["unseen_negated"]["rtd_balanced"]}
+    again = cli("toy", "--steps", 25)
+    assert again["unseen_negated"] == result["unseen_negated"]
     assert "not empty" in cli("toy", "--out", result["out"], fails=True)
 
 
