@@ -1,17 +1,27 @@
-"""The table of the tasks that --task names."""
+"""The tasks that --task names: NLI's, those of Rezaei and Blanco's poster, and SST-2."""
 
-from functools import partial
+from data_prep.sources import nlu
+from data_prep.sources.pairs import TWO_WAY
+from electra_min.checkpoint.backbone import CHOICE_HEAD, SIMILARITY_HEAD
+from electra_min.tasks.objectives import MultipleChoice, Regression
+from electra_min.tasks.task import NLI, Task
 
-from data_prep.sources.pairs import NLI_TASKS, read_pairs
-from electra_min.tasks.beyond_nli import BEYOND_NLI
-from electra_min.tasks.task import Task
+# The models are the poster's, and the other settings are ours.
+ROBERTA = {"model": "FacebookAI/roberta-large", "lr": 1e-5, "batch_size": 16}
+T5 = {"model": "google/flan-t5-base", "lr": 3e-4, "batch_size": 16}
 
-T5_TASKS = ("afin", "large-afin")  # These two train a T5 for the second paper, and no encoder.
-
-# RTE's labels are entailment and not_entailment. MNLI's and SNLI's are entailment, neutral and
-# contradiction. A fresh head has its outputs in that order, so entailment is 0. Each reader gives
-# `Pair`s, which have a premise, a hypothesis and a label's name.
-_NLI = [
-    Task(name, partial(read_pairs, labels=labels), labels) for name, labels in NLI_TASKS.items()
+BEYOND_NLI = [
+    Task("condaqa", nlu.read_condaqa, nlu.CONDAQA_LABELS, defaults=ROBERTA),
+    Task(
+        "commonsenseqa", nlu.read_commonsenseqa, nlu.LETTERS, MultipleChoice, CHOICE_HEAD, ROBERTA
+    ),
+    Task("qnli", nlu.read_qnli, TWO_WAY, defaults=ROBERTA),
+    Task("wic", nlu.read_wic, nlu.TRUTH, defaults=ROBERTA),
+    Task("wsc", nlu.read_wsc, nlu.TRUTH, defaults=ROBERTA),
+    Task("stsb", nlu.read_stsb, (), Regression, SIMILARITY_HEAD, ROBERTA),
+    Task("sst2", nlu.read_sst2, nlu.SENTIMENTS),
+    Task("afin", nlu.read_afin, (), defaults=T5),
+    Task("large-afin", nlu.read_afin, (), defaults=T5),
 ]
-TASKS = {task.name: task for task in _NLI + BEYOND_NLI}
+TASKS = {task.name: task for task in NLI + BEYOND_NLI}
+T5_TASKS = ("afin", "large-afin")  # These two train a T5 for the second paper, and no encoder.

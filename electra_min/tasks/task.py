@@ -2,12 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from torch import nn
 
 from data_prep.sources.catalog import split_path
-from data_prep.sources.pairs import Item, Labels, Pair, PairFile, in_two_labels, label_name
+from data_prep.sources.pairs import (
+    NLI_TASKS,
+    Item,
+    Labels,
+    Pair,
+    PairFile,
+    in_two_labels,
+    label_name,
+    read_pairs,
+)
 from electra_min.tasks.items import encode_items
 from electra_min.training.batching import Rows
 from electra_min.training.encoding import RowEncoder
@@ -45,3 +55,9 @@ class Task:
         if any(isinstance(pair, Item) for pair in pairs):  # It may have choices or paraphrases.
             return encode_items(pairs, encoder, self.labels)
         return encoder.pairs(pairs, self.labels)
+
+
+# RTE's labels are entailment and not_entailment. MNLI's and SNLI's are entailment, neutral and
+# contradiction. A fresh head has its outputs in that order, so entailment is 0. Each reader gives
+# `Pair`s, which have a premise, a hypothesis and a label's name.
+NLI = [Task(name, partial(read_pairs, labels=labels), labels) for name, labels in NLI_TASKS.items()]
