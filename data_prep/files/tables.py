@@ -128,10 +128,9 @@ def _json_rows(path: Path, columns: Columns, optional: str, lines: Iterable[str]
             matches[keys] = _match_columns(keys, columns, optional, where)
         places, missing = matches[keys]
         if missing:
-            _refuse_nested(row, columns, where)
             raise MissingColumnError(
                 f"{where}: has the keys {', '.join(keys)}, "
-                f"but needs {_describe(columns, optional)}."
+                f"but needs {_describe(columns, optional)}.{_advice_on_nesting(row)}"
             )
         cells = Cells()
         cells.record = row
@@ -150,17 +149,14 @@ def _json_rows(path: Path, columns: Columns, optional: str, lines: Iterable[str]
         yield line, cells
 
 
-def _refuse_nested(row: Json, columns: Columns, where: str) -> None:
-    has_text = any(isinstance(value, str) for value in row.values())
+def _advice_on_nesting(row: Json) -> str:
     for key, value in row.items():
-        inner_keys = list(value) if isinstance(value, dict) else []
-        places, _ = _match_columns(inner_keys, columns, "", where)
-        if places or (isinstance(value, list | dict) and not has_text):
-            raise InputError(
-                f"{where}: the texts are nested inside {key!r}, and only a row's own keys are "
-                "read. Export the file as CSV or flat JSON (in Label Studio, JSON-MIN). "
-                + SAVE_BY_ROW
+        if isinstance(value, dict) or key == "data":
+            return (
+                f" What is nested inside {key!r} is not read: export it as CSV or flat JSON (in "
+                f"Label Studio, JSON-MIN). {SAVE_BY_ROW}"
             )
+    return ""
 
 
 def _delimited_rows(path: Path, columns: Columns, optional: str, lines: list[str]) -> Iterator[Row]:

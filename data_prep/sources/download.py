@@ -55,36 +55,36 @@ def download(
     A download that is cut goes on where it stopped, in this run or in a later one. So the caller
     must hold a lock that keeps other processes from downloading the same file.
     """
+    unfinished = target.with_name(f".{target.name}.part")
+
+    def received_size() -> int:
+        return unfinished.stat().st_size
 
     def save(response: Any, headers: Headers) -> None:
         is_rest = response.status == 206  # A server is free to send the whole file again.
-        received = temporary.stat().st_size if is_rest else 0
+        received = received_size() if is_rest else 0
         size = received + response.length if response.length else 0  # It need not be stated.
         progress = Progress(Path(url).name, size, received)
-        with temporary.open("ab" if is_rest else "wb") as file:
+        with unfinished.open("ab" if is_rest else "wb") as file:
             for chunk in iter(lambda: response.read1(1 << 18), b""):
                 received += file.write(chunk)
                 progress.update(received, f"{received / 1000:,.0f} kB")
         if received < size:
             raise DownloadError(f"{url} was cut off after {received} of {size} bytes")
         expected = checksum(headers)
-        if expected and sha256(temporary) != expected:
-            temporary.write_bytes(b"")
+        if expected and sha256(unfinished) != expected:
+            unfinished.write_bytes(b"")
             raise DownloadError(f"{url} does not have the expected sha256 checksum, {expected}")
 
-    unfinished = target.with_name(f".{target.name}.part")
-    for killed in target.parent.glob(f".{target.name}.????????.tmp"):
-        killed.replace(unfinished)
     with atomic_path(target) as temporary:
-        temporary.touch()  # A folder that cannot be written to must not pass for a network fault.
-        with suppress(FileNotFoundError):
-            unfinished.replace(temporary)
+        unfinished.touch()  # A folder that cannot be written to must not pass for a network fault.
         try:
-            request("GET", url, token, timeout, save, lambda: temporary.stat().st_size)
-        except (DownloadError, KeyboardInterrupt):
-            if temporary.stat().st_size:
-                temporary.replace(unfinished)
+            request("GET", url, token, timeout, save, received_size)
+        except DownloadError:
+            if not received_size():
+                unfinished.unlink()
             raise
+        unfinished.replace(temporary)
 
 
 def request(

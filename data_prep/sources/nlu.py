@@ -23,6 +23,7 @@ from data_prep.sources.pairs import (
     matching_key,
     plain_text,
     read_pairs,
+    require_label,
 )
 
 LETTERS = ("a", "b", "c", "d", "e")
@@ -184,12 +185,9 @@ def _nested_rows(path: Path, keys: list[str]) -> Iterator[tuple[str, list[Any]]]
         yield where, values
 
 
-def _truth_label(label: str, where: str) -> str:
-    if label in ("0", "1"):
-        return TRUTH[int(label)]
-    if label.lower() not in TRUTH:
-        raise InputError(f"{where}: the label {label!r} is neither true nor false.")
-    return label.lower()
+def _truth_label(written: str, where: str) -> str:
+    label = {"0": "false", "1": "true"}.get(written, written.lower())
+    return require_label(written, label, TRUTH, where)
 
 
 def read_afin(path: Path) -> PairFile:

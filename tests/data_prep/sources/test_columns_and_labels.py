@@ -123,7 +123,8 @@ def test_a_file_that_cannot_be_read_gets_its_true_cause(tmp_path, content, cause
     (tmp_path / "a").write_bytes(content)
     with pytest.raises(InputError, match=cause) as raised:
         PairReader().read(tmp_path / "a")
-    assert ("--columns" in str(raised.value)) == (b"\t" in content or b"claim" in content)
+    lacks_columns = any(part in content for part in (b"\t", b"claim", b"data"))
+    assert ("--columns" in str(raised.value)) == lacks_columns
 
 
 @pytest.fixture

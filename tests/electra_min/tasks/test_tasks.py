@@ -112,7 +112,7 @@ def test_afin_is_spelled_as_ordinary_text():
         ("commonsenseqa", '"label": "E"', '"label": "F"', "line 1: needs five choices"),
         ("commonsenseqa", '"answerKey"', '"answer"', "answerKey is missing"),
         ("qnli", "\tentailment", "\tmaybe", "line 2: the label 'maybe'"),
-        ("wic", "true", '"same"', "neither true nor false"),
+        ("wic", "true", '"same"', "not one of false, true"),
         ("wsc", '"span2_index": 8', '"span2_index": 80', "not the place of a word"),
         ("stsb", "4.4", "nan", "not a number from 0 to 5"),
         ("afin", '"pi"', '"other"', "needs sentence"),
