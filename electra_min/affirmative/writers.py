@@ -13,8 +13,9 @@ from torch import Tensor
 
 from data_prep.files.console import InputError, counted, say
 from data_prep.files.storage import sha256
-from data_prep.files.tables import COLUMNS, read_table
+from data_prep.files.tables import read_table
 from data_prep.negation.wider_cues import has_cue
+from data_prep.sources.nlu import COLUMNS
 from electra_min.affirmative.decoding import Search, generate
 from electra_min.affirmative.runner import FrozenT5
 from electra_min.affirmative.t5 import T5
@@ -35,7 +36,7 @@ class Method:
     search: Search
 
 
-FIVE_PARAPHRASES = Search(127, beams=5, groups=5, diversity=3.0, repetition=10.0, no_repeat=2)
+FIVE_PARAPHRASES = Search(127, beams=5, diversity=3.0, repetition=10.0, no_repeat=2)
 METHODS = {
     "hb": Method("A_HB", "sentence: {}", 80, Search(50, repetition=2.5, top_k=50, top_p=0.95)),
     "cg": Method("A_CG", "paraphrase: {}", 128, FIVE_PARAPHRASES),
