@@ -1,4 +1,5 @@
 import csv
+import gc
 import hashlib
 import io
 import json
@@ -33,6 +34,7 @@ from electra_min.model.config import Config
 from electra_min.model.heads import Discriminator, Generator
 from electra_min.tokenizers.bpe import BYTES, BytePairs
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
+from electra_min.training import cpu
 from tests.helpers import named, write_table
 
 REAL_RESAMPLES = intervals.RESAMPLES
@@ -54,12 +56,16 @@ def pytest_cmdline_main(config):
     return (yield)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _short_collections():
+    """Python's garbage collector need not go through all of torch's objects again and again."""
+    gc.freeze()
+
+
 @pytest.fixture
-def two_threads():
-    """As on most machines. Training and scoring then take the CPU's two worker threads."""
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(1)
+def two_threads(monkeypatch):
+    """Training and scoring take the CPU's two worker threads, as they do on most machines."""
+    monkeypatch.setattr(cpu, "can_halve_threads", lambda: True)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ They are forked from a server that has imported torch and nothing of ours. So ea
 afresh, as a user's process does. Where there is no fork, they are started in the usual way.
 """
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -53,6 +54,7 @@ class Python:
 
 
 def run_as_python(words, root, environment, files):
+    gc.freeze()  # Otherwise the first collection would copy all of the server's memory.
     os.environ.clear()
     os.environ.update(environment)
     for stream, path in zip((sys.stdout, sys.stderr), files):

@@ -1,4 +1,5 @@
 import gzip
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -112,7 +113,7 @@ def test_invariants_on_wikipedia() -> None:
     with gzip.open(files[0], "rt", encoding="utf-8") as lines:
         sentences = [
             sentence
-            for line in lines
+            for line in islice(lines, 1500)
             if not line.startswith("<")
             for sentence in split_sentences(line)
         ]

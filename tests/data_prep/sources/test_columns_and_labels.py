@@ -19,7 +19,7 @@ def test_one_column_never_has_two_roles(tune, header):
     rng = random.Random(0)
     rows = [(f"the house is {n}", rng.choice(["a", "no"])) for n in range(200)]
     train, dev = write_table("t.csv", header, rows[:100]), write_table("d.csv", header, rows[100:])
-    flags = ("--columns", header, "--max-steps", 40, "--lr", 0.01)
+    flags = ("--columns", header, "--max-steps", 40, "--eval-every", 40, "--lr", 0.01)
     assert tune("--train", train, "--dev", dev, *flags)["evaluation"]["dev"]["accuracy"] < 0.7
 
 

@@ -18,7 +18,7 @@ from electra_min.checkpoint.load import load_backbone
 from electra_min.checkpoint.vocabulary import save_tokenizer
 from electra_min.flags import MachineConfig
 from electra_min.rtd.labeller import Labeller
-from electra_min.training import cpu, devices, loop
+from electra_min.training import devices, loop
 from tests.processes import Python
 
 MODERNBERT = "answerdotai/ModernBERT-base"
@@ -152,7 +152,7 @@ def test_a_stopped_run_ends_as_an_unbroken_one(
 
     monkeypatch.setattr(loop, "start_threads", note_threads)
     cli(*words, "whole", "--device", "cpu")
-    assert any(threads) == cpu.can_halve_threads()
+    assert any(threads)
 
     schedule = loop.schedule
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):

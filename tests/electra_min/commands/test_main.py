@@ -47,7 +47,9 @@ def test_faults_are_found_before_the_large_downloads(cli, nli, local_hub, tiny, 
 
 
 def start(*words, **pipes):
-    command = [sys.executable, "-m", "electra_min", *map(str, words)]
+    code = "import runpy, sys; sys.modules['matplotlib'] = None; "
+    code += "runpy.run_module('electra_min', run_name='__main__')"
+    command = [sys.executable, "-c", code, *map(str, words)]
     return subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, **pipes)
 
 

@@ -279,6 +279,7 @@ def test_a_repair_needs_no_labels_and_holds_the_model_to_its_old_answers(
     cli, tune, nli_model, monkeypatch
 ):
     flags = (*unlabelled_file(), "--max-steps", 20, "--eval-every", 20, "--lr", 1e-3)
+    flags += ("--batch-size", 8)
     held = tune(*flags, model=nli_model())
     assert held["before"]["dev"]["accuracy"] == 1
     assert held["before"].keys() == held["evaluation"].keys() > {"dev", "contrast: scope"}
@@ -380,10 +381,11 @@ def test_a_triplets_source_is_trained_on_but_never_negated(tune, named):
 
 
 @pytest.mark.parametrize(
-    "task", ["rte", *(pytest.param(task, marks=pytest.mark.slow) for task in ("mnli", "snli"))]
+    ("task", "size"),
+    [("rte", 300), *(pytest.param(task, 20_000, marks=pytest.mark.slow) for task in NLI_TASKS)],
 )
-def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task):
-    config = FinetuneConfig(task=task, data_dir=shared_data, max_rows=20_000, out=Path())
+def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task, size):
+    config = FinetuneConfig(task=task, data_dir=shared_data, max_rows=size, out=Path())
     data = read_task_data(config)
     rows, _ = negating.rows_to_add(data.train, data.task.labels, config)
     assert len(rows) > len(data.train) / 3

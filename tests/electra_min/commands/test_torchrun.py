@@ -210,7 +210,7 @@ def test_either_process_may_be_killed_at_any_moment(cli, tiny):
 
 def test_a_fault_that_the_first_process_finds_stops_them_all(cli, steady):
     Path("bad.jsonl").write_text('{"text": "Owls."}\n')
-    said = torchrun("train.py", *steady, "--data", "bad.jsonl", "--out", "run", fails=True)
+    said = two_processes("train.py", *steady, "--data", "bad.jsonl", "--out", "run", fails=True)
     assert 'error: bad.jsonl, line 1: give "replaced"' in said and "Connection" not in said
     assert not Path("run").exists()
 

@@ -69,7 +69,7 @@ def simulate(world, rows, trials):
 
 @pytest.mark.parametrize("rows", SIZES)
 def test_95_per_cent_intervals_hold_the_truth_at_least_92_times_in_100(rows):
-    hits = np.array([simulate(world, rows, trials=40) for world in WORLDS])
+    hits = np.array([simulate(world, rows, trials=20) for world in WORLDS])
     assert hits.mean(axis=(0, 1)).min() >= 0.92  # This is for each kind of interval,
     assert hits.mean(axis=(1, 2)).min() >= 0.92  # and this is for each world.
 

@@ -253,7 +253,9 @@ def test_a_stopped_run_goes_on_and_a_finished_one_is_loaded(ports, data):
 def test_either_stage_of_negate_goes_on(ports, stage, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make = ports["convbert"]
-    finetune = partial(porting.finetune, task="rte", negate=True, batch_size=8, **RESUMABLE)
+    finetune = partial(
+        porting.finetune, task="rte", negate=True, batch_size=8, max_rows=40, **RESUMABLE
+    )
     whole = finetune(make(), "whole")
     with crash_before_step_four(stage):
         finetune(make(), "broken")

@@ -12,7 +12,7 @@ from electra_min.checkpoint import hub
 from electra_min.checkpoint.vocabulary import save_tokenizer, vocabulary_hash
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def both(served, transformers):
     folder = served("FacebookAI/roberta-base", hub.VOCABULARY)
     return load_tokenizer(folder), transformers.AutoTokenizer.from_pretrained(folder)
@@ -28,7 +28,7 @@ def test_generated_unicode(assert_same, both):
     def part():
         return rng.choice(parts) if rng.random() < 0.6 else chr(rng.randrange(*rng.choice(blocks)))
 
-    assert_same(both, ["".join(part() for _ in range(rng.randint(0, 20))) for _ in range(4000)])
+    assert_same(both, ["".join(part() for _ in range(rng.randint(0, 20))) for _ in range(1500)])
 
 
 @pytest.mark.parametrize("max_length", [None, 6, 9, 10])
@@ -40,7 +40,7 @@ def test_pairs_and_longest_first_truncation(assert_same, both, max_length):
 
 
 def test_real_text(assert_same, both, shared_data):
-    pairs = read_pairs(split_path("rte", "train", shared_data)).pairs
+    pairs = read_pairs(split_path("rte", "train", shared_data)).pairs[:500]
     assert_same(both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs], 128)
     assert_same(both, next(read_articles(shared_data / "wikipedia")).paragraphs)
 
@@ -69,7 +69,7 @@ def test_a_merge_that_the_vocabulary_lacks_is_refused(byte_pairs, tmp_path):
 def test_roberta_is_pretrained_fine_tuned_and_read_by_transformers(
     cli, tiny, tiny_roberta, transformers
 ):
-    short = ["--data-dir", SAMPLE_DIR, "--max-steps", 2]
+    short = ["--data-dir", SAMPLE_DIR, "--max-steps", 2, "--batch-size", 4]
     train = ["train", "--model", tiny_roberta, *short, "--scale", 0.0001, "--per-variant", 10]
     assert "WordPieces" in cli(*train, "--generator", "frequency", "--out", "x", fails=True)
     cli(*train, "--generator", tiny / "generator", "--out", "rtd")

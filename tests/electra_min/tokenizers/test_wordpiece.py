@@ -29,7 +29,7 @@ MODELS = [
 ]
 
 
-@pytest.fixture(params=MODELS)
+@pytest.fixture(scope="module", params=MODELS)
 def both(request, served, transformers):
     folder = served(request.param, hub.VOCABULARY)
     return load_tokenizer(folder), transformers.AutoTokenizer.from_pretrained(folder)
@@ -46,7 +46,7 @@ def test_generated_unicode(assert_same, both):
     def part():
         return rng.choice(parts) if rng.random() < 0.5 else chr(rng.randrange(*rng.choice(blocks)))
 
-    assert_same(both, ["".join(part() for _ in range(rng.randint(0, 20))) for _ in range(4000)])
+    assert_same(both, ["".join(part() for _ in range(rng.randint(0, 20))) for _ in range(1500)])
 
 
 @pytest.mark.slow
@@ -68,7 +68,7 @@ def test_longest_first_truncation(assert_same, both, max_length):
 
 def test_real_pairs(assert_same, both, shared_data):
     for path in [*files_under(shared_data / "negated-nli"), *files_under(shared_data / "rte")]:
-        pairs = read_pairs(path).pairs
+        pairs = read_pairs(path).pairs[:200]
         assert_same(
             both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs], 128
         )
@@ -78,7 +78,7 @@ def test_real_pairs(assert_same, both, shared_data):
 def test_all_the_real_text(assert_same, both, shared_data):
     for document in [*read_articles(shared_data / "wikipedia"), *read_books(shared_data / "books")]:
         assert_same(both, document.paragraphs)
-    for name in ("mnli", "snli"):
+    for name in ("mnli", "snli", "rte", "negated-nli"):
         for path in files_under(shared_data / name):
             pairs = read_pairs(path).pairs
             assert_same(both, [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs])

@@ -188,6 +188,20 @@ def test_the_plain_flag_turns_every_fast_path_off(monkeypatch, plain):
     assert [hardware.fast_dropout, hardware.onednn, hardware.threads == 2] == [not plain] * 3
 
 
+@pytest.mark.parametrize(("threads", "workers"), [(4, 2), (3, 1)])
+def test_an_even_number_of_torchs_threads_is_shared_by_two_workers(threads, workers):
+    if "OpenMP" not in torch.__config__.parallel_info().partition("backend:")[2]:
+        pytest.skip("this torch's threads are not OpenMP's")
+    torch.set_num_threads(threads)
+    try:
+        assert choose_hardware(MachineConfig(device="cpu")).threads == workers
+        with cpu.thread_pool.__wrapped__() as pool:  # The cached pool is for one thread.
+            assert pool.submit(torch.get_num_threads).result() == threads // 2
+        assert torch.get_num_threads() == threads
+    finally:
+        torch.set_num_threads(1)
+
+
 def test_shares_and_micro_batches_hold_each_row_of_the_batch_once():
     rng = random.Random(0)
     rows = Rows.of({"ids": [1] * rng.randint(3, 128)} for _ in range(200))
