@@ -31,6 +31,13 @@ def run(script, tmp_path, *words):
     return json.loads(subprocess.check_output([sys.executable, HERE / script, *map(str, flags)]))
 
 
+@pytest.mark.parametrize(
+    "name", [path.stem for path in sorted(HERE.glob("*.py")) if path.stem != "test_benchmarks"]
+)
+def test_each_benchmark_finds_what_it_imports(module, transformers, name):
+    module(name)
+
+
 @pytest.mark.parametrize(("work", "kind"), [("rtd", Discriminator), ("tune", Classifier)])
 def test_the_operations_credited_are_those_that_torch_counts(module, work, kind):
     config = Config(vocab_size=50, num_hidden_layers=3, labels=("a", "b"))

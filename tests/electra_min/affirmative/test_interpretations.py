@@ -1,5 +1,4 @@
 import pytest
-import torch
 
 from data_prep.files.storage import fingerprint, sha256
 from data_prep.sources.pairs import Item, Pair
@@ -58,8 +57,6 @@ def test_a_stopped_pass_goes_on_where_it_was(tiny_t5, machine, monkeypatch):
     other_cache = MachineConfig(cache_dir=machine.cache / "b", precision="fp32")
     unbroken = writer("cg", tiny_t5, None, other_cache)(SENTENCES)
     monkeypatch.setattr(writers, "generate", counted)
-    # Without worker threads, the micro-batches come in turn.
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
     with pytest.raises(KeyboardInterrupt):
         writer("cg", tiny_t5, None, machine)(SENTENCES)
     assert writer("cg", tiny_t5, None, machine)(SENTENCES * 2) == unbroken * 2

@@ -47,7 +47,9 @@ def test_auc_shares_and_confusion_equal_scikit_learns(size):
 
 
 @pytest.mark.parametrize("units", [900, 300])
-def test_the_interval_is_the_binomial_one_and_widens_when_a_triplets_rows_agree(units):
+def test_the_interval_is_the_binomial_one_and_widens_when_a_triplets_rows_agree(
+    units, all_resamples
+):
     right = np.arange(300).repeat(3) % 4 > 0
     scores = audit(marked_answers(right.astype(int), np.arange(units).repeat(900 // units)))
     margin = 1.96 * (0.75 * 0.25 / units) ** 0.5
