@@ -30,8 +30,9 @@ def load_classifier(
     """
     from electra_min.affirmative.interpretations import interpreter_for
 
-    config = ModelsConfig(models=[], device=device, precision=precision, max_length=max_length)
-    predictor = Predictor(load_backbone(os.fspath(name)), choose_hardware(config), max_length)
+    model = os.fspath(name)
+    config = ModelsConfig(models=[model], device=device, precision=precision, max_length=max_length)
+    predictor = Predictor(load_backbone(model), choose_hardware(config), max_length)
     predictor.require_labels()
     if predictor.record and predictor.record.config(AffirmFlags).is_affirmed:
         moved = AffirmFlags.from_flags({"affirm_file": affirm_file, "affirm_model": affirm_model})

@@ -31,7 +31,7 @@ class Interpreter:
         self.kind = writer.kind
         self.layout = layout
         self.is_condaqa = task == "condaqa"
-        # A run's record keeps these hashes. Those of the third segment are as they always were.
+        # A run's record keeps these hashes. Stored runs of the third segment name no layout.
         identity = writer.identity if layout == "segment" else [*writer.identity, layout]
         self.hashes = {"interpreter": fingerprint(identity)}
         if isinstance(writer, FileWriter):

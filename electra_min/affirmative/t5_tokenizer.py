@@ -38,9 +38,7 @@ class SentencePiece(Tokenizer):
         self._size = self._processor.get_piece_size()
         pieces = map(self._processor.id_to_piece, range(self._size))
         self.set_vocabulary([*pieces, *SENTINELS], ())
-        self.special_ids = [0, 1, 2]
         self.sep_id = 1
-        self.mask_id = self.ids["<extra_id_0>"]
 
     def tokenize(self, text: str) -> Tokenized:
         """Each token's id and its span in the text, which includes the spaces before it."""

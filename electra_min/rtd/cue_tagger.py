@@ -15,10 +15,8 @@ from electra_min.checkpoint.load import load_backbone
 from electra_min.flags import MachineConfig
 from electra_min.rtd.cache import cached_chunks, code_hash
 from electra_min.rtd.data_cache import Recipe
-from electra_min.training.batching import Rows
+from electra_min.tasks.predictor import Predictor
 from electra_min.training.devices import builder_hardware
-from electra_min.training.inference import predict
-from electra_min.training.objectives import Detection
 from electra_min.training.record import read_record
 
 CHUNK = 512  # This many texts are tagged, and cached, together.
@@ -44,25 +42,18 @@ class CueTagger:
     def __init__(self, name: str, config: MachineConfig) -> None:
         if not is_cue_tagger(name):
             raise InputError(f"{name} is not a cue tagger. Make one with train.py --data cd-sco.")
-        self.backbone = load_backbone(name)
-        self.detection = Detection(self.backbone.discriminator())
-        self.hardware = builder_hardware(config)
-        self.detection.to(self.hardware.device)
-        self.identity = self.backbone.weights_hash(self.detection.model)
+        backbone = load_backbone(name)
+        self.predictor = Predictor(backbone, builder_hardware(config), backbone.longest)
+        self.identity = backbone.weights_hash(self.predictor.model)
         self.cache = config.cache / "cues" / code_hash(__name__)
 
     def tag(self, texts: Sequence[str], words: Sequence[Sequence[Span]]) -> list[list[bool]]:
         """Which of each text's words are cues: those whose tokens' logits sum to more than 0."""
-        encodings = []
-        for text in texts:
-            straight = text.translate(STRAIGHT_QUOTES)
-            encodings.append(self.backbone.tokenizer.encode(straight, None, self.backbone.longest))
-        rows = Rows.of({"ids": encoding.ids} for encoding in encodings)
-        outputs = predict(self.detection, rows, self.hardware)
+        detected = self.predictor.detect(text.translate(STRAIGHT_QUOTES) for text in texts)
         tags = []
-        for text, encoding, logits, spans in zip(texts, encodings, outputs, words):
+        for text, (encoding, logits), spans in zip(texts, detected, words):
             by_character = [0.0] * len(text)  # Each token's logit stands at its last character.
-            for (_, end), logit in zip(encoding.offsets, logits.tolist()):
+            for (_, end), logit in zip(encoding.offsets, logits):
                 if end:
                     by_character[end - 1] = logit
             tags.append([sum(by_character[start:end]) > 0 for start, end in spans])
