@@ -66,11 +66,11 @@ def test_an_edit_to_the_code_gives_new_samples_and_new_data(edit, tiny, tmp_path
     assert built_data(tiny, tmp_path) != data
 
 
-@pytest.mark.parametrize("file", [ENCODING, HEADS, "electra_min/rtd/masking.py"])
-def test_a_comment_changes_no_name(edit, tiny, tmp_path, file):
+def test_a_comment_changes_no_name(edit, tiny, tmp_path):
     samples = samples_folder(tiny, tmp_path)
     data = built_data(tiny, tmp_path)
-    edit(file, "\nfrom ", "\n# This is a new comment.\nfrom ")
+    for file in (ENCODING, HEADS, "electra_min/rtd/masking.py"):
+        edit(file, "\nfrom ", "\n# This is a new comment.\nfrom ")
     assert samples_folder(tiny, tmp_path) == samples
     assert built_data(tiny, tmp_path) == data
 
