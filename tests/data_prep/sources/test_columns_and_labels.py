@@ -19,7 +19,7 @@ def test_one_column_never_has_two_roles(tune, header):
     rng = random.Random(0)
     rows = [(f"the house is {n}", rng.choice(["a", "no"])) for n in range(200)]
     train, dev = write_table("t.csv", header, rows[:100]), write_table("d.csv", header, rows[100:])
-    flags = ("--columns", header, "--max-steps", 40, "--lr", 0.01)
+    flags = ("--columns", header, "--max-steps", 40, "--eval-every", 40, "--lr", 0.01)
     assert tune("--train", train, "--dev", dev, *flags)["evaluation"]["dev"]["accuracy"] < 0.7
 
 
@@ -123,7 +123,8 @@ def test_a_file_that_cannot_be_read_gets_its_true_cause(tmp_path, content, cause
     (tmp_path / "a").write_bytes(content)
     with pytest.raises(InputError, match=cause) as raised:
         PairReader().read(tmp_path / "a")
-    assert ("--columns" in str(raised.value)) == (b"\t" in content or b"claim" in content)
+    lacks_columns = any(part in content for part in (b"\t", b"claim", b"data"))
+    assert ("--columns" in str(raised.value)) == lacks_columns
 
 
 @pytest.fixture
