@@ -18,8 +18,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import torch
-
 from data_prep.examples import overlap
 from data_prep.files.console import InputError, printable
 from data_prep.files.reading import filled, read_lines
@@ -137,10 +135,11 @@ def _add_probabilities(
     texts = [(sentence.text, 0) for sentence in sentences]
     if context:
         texts = [as_inference(context.strip(), sentence.text) for sentence in sentences]
-    detected = predictor.detect(text for text, _ in texts)
-    for sentence, (_, offset), (encoding, logits) in zip(sentences, texts, detected):
+    encodings = [predictor.encoder.encode(text) for text, _ in texts]
+    outputs = predictor.detect(encodings)
+    for sentence, (_, offset), encoding, logits in zip(sentences, texts, encodings, outputs):
         spans = [(start - offset, end - offset) for start, end in encoding.offsets]
-        tokens = list(zip(spans, torch.tensor(logits).sigmoid().tolist()))
+        tokens = list(zip(spans, logits.sigmoid().tolist()))
         by_word = []
         for word in WORD.finditer(sentence.text):
             in_word = [chance for span, chance in tokens if overlap(span, word.span())]

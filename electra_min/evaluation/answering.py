@@ -50,8 +50,9 @@ def _logits_of_truth(discriminator: Predictor, pairs: Sequence[Pair]) -> Array:
             text, _ = as_inference(pair.premise, pair.hypothesis)
         texts.append(text)
     logits = np.zeros((len(pairs), 2))
-    for row, (_, by_token) in enumerate(discriminator.detect(texts)):
-        logits[row, 1] = max(by_token[1:-1], default=0)  # [CLS] and [SEP] are no words.
+    encodings = map(discriminator.encoder.encode, texts)
+    for row, by_token in enumerate(discriminator.detect(encodings)):
+        logits[row, 1] = max(by_token.tolist()[1:-1], default=0)  # [CLS] and [SEP] are no words.
     return logits
 
 

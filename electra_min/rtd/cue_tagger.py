@@ -49,11 +49,13 @@ class CueTagger:
 
     def tag(self, texts: Sequence[str], words: Sequence[Sequence[Span]]) -> list[list[bool]]:
         """Which of each text's words are cues: those whose tokens' logits sum to more than 0."""
-        detected = self.predictor.detect(text.translate(STRAIGHT_QUOTES) for text in texts)
+        straight = [text.translate(STRAIGHT_QUOTES) for text in texts]
+        encodings = list(map(self.predictor.encoder.encode, straight))
+        outputs = self.predictor.detect(encodings)
         tags = []
-        for text, (encoding, logits), spans in zip(texts, detected, words):
+        for text, encoding, logits, spans in zip(texts, encodings, outputs, words):
             by_character = [0.0] * len(text)  # Each token's logit stands at its last character.
-            for (_, end), logit in zip(encoding.offsets, logits):
+            for (_, end), logit in zip(encoding.offsets, logits.tolist()):
                 if end:
                     by_character[end - 1] = logit
             tags.append([sum(by_character[start:end]) > 0 for start, end in spans])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypedDict
 
 import torch
+from torch import Tensor
 
 from data_prep.files.console import InputError
 from data_prep.sources.pairs import Pair, three_way_names
@@ -104,15 +105,11 @@ class Predictor:
             predictions.append(prediction)
         return predictions
 
-    def detect(self, texts: Iterable[str]) -> list[tuple[Encoding, list[float]]]:
-        """Each text's tokens, and a discriminator's logit for each: above 0, it seems replaced."""
-        encodings = list(map(self.encoder.encode, texts))
+    def detect(self, encodings: Iterable[Encoding]) -> list[Tensor]:
+        """A discriminator's logit for each token of each text. Above 0, it seems replaced."""
         rows = Rows.of({"ids": encoding.ids} for encoding in encodings)
         padded = predict(Detection(self.model), rows, self.hardware)
-        detected = []
-        for encoding, logits in zip(encodings, padded):
-            detected.append((encoding, logits[: len(encoding.ids)].tolist()))
-        return detected
+        return [logits[:length] for logits, length in zip(padded, rows.lengths.tolist())]
 
 
 def _as_pair(row: Row) -> Pair:
