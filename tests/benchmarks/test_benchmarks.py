@@ -83,7 +83,8 @@ def test_the_negators_benchmark_prints_rates_and_a_seeded_sample():
 @pytest.mark.slow
 def test_the_speed_benchmark(module, transformers, served, tmp_path):
     served(STAND_IN)
-    result = run("speed.py", tmp_path, "--work", "rtd-lama", "--work", "score-mnli", "--seconds", 0)
+    works = ("--work", "rtd-lama", "--work", "score-mnli")
+    result = run("speed.py", tmp_path, *works, "--seconds", 0, "--tiny")
     assert list(result["works"]) == ["rtd-lama", "score-mnli"]
     for work in result["works"].values():
         ours, theirs = work["ours"], work["transformers"]

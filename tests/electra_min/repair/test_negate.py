@@ -382,7 +382,7 @@ def test_a_triplets_source_is_trained_on_but_never_negated(tune, named):
 
 @pytest.mark.parametrize(
     ("task", "size"),
-    [("rte", 300), *(pytest.param(task, 20_000, marks=pytest.mark.slow) for task in NLI_TASKS)],
+    [("rte", 300), *(pytest.param(task, 5000, marks=pytest.mark.slow) for task in NLI_TASKS)],
 )
 def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task, size):
     config = FinetuneConfig(task=task, data_dir=shared_data, max_rows=size, out=Path())

@@ -49,7 +49,12 @@ def test_generated_unicode(assert_same, both):
     assert_same(both, ["".join(part() for _ in range(rng.randint(0, 20))) for _ in range(1500)])
 
 
+# The third model has the first one's vocabulary, so the two longest tests leave it out.
+both_cases = pytest.mark.parametrize("both", MODELS[:2], indirect=True)
+
+
 @pytest.mark.slow
+@both_cases
 def test_every_code_point(assert_same, both):
     codes = [code for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
     assert_same(
@@ -75,6 +80,7 @@ def test_real_pairs(assert_same, both, shared_data):
 
 
 @pytest.mark.slow
+@both_cases
 def test_all_the_real_text(assert_same, both, shared_data):
     for document in [*read_articles(shared_data / "wikipedia"), *read_books(shared_data / "books")]:
         assert_same(both, document.paragraphs)
