@@ -88,6 +88,9 @@ def write_report(report: Report, plan: Plan) -> None:
         encoded = base64.b64encode(plot.encode()).decode()
         html.append(f'<img alt="The scores by seed" src="data:image/svg+xml;base64,{encoded}">')
         markdown.append("![The scores by seed](report.svg)")
+    commands = [step["command"] for step in report.steps]  # They name the models and the data.
+    html += [element("h2", "Steps"), *(element("p", command, "note") for command in commands)]
+    markdown += ["## Steps", *map(markdown_text, commands)]
     write_result(files["html"], page(title, html))
     write_result(files["md"], "\n\n".join(markdown) + "\n")
     write_result(files["json"], json.dumps(to_json(report), indent=2) + "\n")
