@@ -82,6 +82,7 @@ def _plain(text: str) -> str:
     """The text in lower case, with one kind of apostrophe and of space, and with no markup."""
     text = html.unescape(html.unescape(text))  # Scraped reviews are often escaped twice.
     text = _APOSTROPHE.sub("'", text).replace("_", " ")
+    text = re.sub(r"[\u2010\u2011]", "-", text)  # A word processor has hyphens of its own.
     return " ".join(text.lower().split())
 
 

@@ -143,15 +143,16 @@ class PairReader:
             return False
         # Hypotheses can repeat too, as they do in zero-shot classification.
         are_sentences = median(len(row["hypothesis"].split()) for row in rows) >= 3
-        if not any(row.get("label") for row in rows):
-            return not (labels and are_sentences)
-        if are_sentences:
+        has_labels = any(row.get("label") for row in rows)
+        if are_sentences and (has_labels or labels):
             return False
+        if not (are_sentences or has_labels):
+            return True
         first, second = self.names
         raise InputError(
-            f"In {path}, {second} may hold hypotheses or labels, and there is a column of labels "
-            f"too. For pairs, name that as well, as in --columns {first},{second},label. If "
-            f"{second} has the labels, list them with --labels."
+            f"In {path}, {second} may hold hypotheses or labels. For pairs, name the column of "
+            f"labels as well, as in --columns {first},{second},label. If {second} has the labels, "
+            "list them with --labels."
         )
 
     def rows(self, path: Path, labels: Sequence[str] = ()) -> list[Row]:

@@ -61,6 +61,7 @@ class Backbone(Pretrained):
     labels: Labels = ()  # The outputs of its trained classification head, if it has one.
     written_labels: Labels = ()  # These are the same, as its config.json spells them.
     head_settings: Mapping[str, object] = {}
+    has_guessed_labels = False  # Its outputs may have been named after the numbers of a file.
     has_rtd_head = False
 
     @abstractmethod

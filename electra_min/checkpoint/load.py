@@ -70,6 +70,7 @@ def name_outputs(backbones: Sequence[Backbone], flags: OutputFlags) -> None:
         numbers = [label.removeprefix(UNNAMED) for label in backbone.labels]
         if names.keys() & numbers:
             _rename(backbone, list(map(names.get, numbers, backbone.written_labels)))
+            backbone.has_guessed_labels = True
 
 
 def naming_outputs(load: Loader, model: str, flags: OutputFlags) -> Loader:

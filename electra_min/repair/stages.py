@@ -30,6 +30,11 @@ def negate_stages(config: FinetuneConfig, load: Loader) -> list[Stage]:
     if three_way_names(backbone.labels):
         if backbone.is_multi_label:
             raise InputError(f"--negate needs one label a row, and {config.model} is multi-label.")
+        if backbone.has_guessed_labels and not run.earlier:
+            raise InputError(
+                f"{config.model} does not name its outputs, and a repair in the wrong order would "
+                "ruin it. Name them with --model-labels. `electra-min evaluate` checks the order."
+            )
         return [_repair(run, read_task_data(config, backbone.labels), backbone.labels)]
 
     first = Run(replace(config, negate=False, out=first_folder))

@@ -100,3 +100,7 @@ def test_nearly_every_cue_that_condaqa_marks_is_found(shared_data):
         for _, r in read_json_rows(shared_data / "condaqa/condaqa_train.json.gz")
     }
     assert sum(map(has_cue, cues.values())) > 0.97 * len(cues)
+
+
+def test_a_word_processors_hyphen_is_a_hyphen():
+    assert has_cue("It is non\N{NON-BREAKING HYPHEN}invasive.")

@@ -156,3 +156,11 @@ def test_each_command_reads_a_file_once(cli, tiny, tune, opened):
         opened.clear()
         cli(*command, "--file", dev)
         assert opened["dev.csv"] == 1
+
+
+def test_sentences_that_repeat_never_become_labels_unasked(tmp_path):
+    claims = ["Ann has a cough.", "Ann has no cough."] * 4
+    rows = [f"Note {number}.,{claim}" for number, claim in enumerate(claims)]
+    (tmp_path / "a.csv").write_text("\n".join(["doc,claim", *rows]))
+    with pytest.raises(InputError, match="may hold hypotheses or labels"):
+        PairReader("doc,claim").read(tmp_path / "a.csv")

@@ -475,3 +475,10 @@ def test_a_run_is_not_resumed_on_other_rows(cli, tune, tiny, monkeypatch):
     assert "--negate was True" in cli("finetune", *files, *model, *plain, fails=True)
     monkeypatch.setattr(building, "SETS_TEXT", 0.9)
     assert "its set of rows that --negate adds has changed" in tune(*files, "--resume", fails=True)
+
+
+def test_a_repair_does_not_guess_the_order_of_unnamed_outputs(tune, nli_model):
+    model = nli_model(("LABEL_0", "LABEL_1", "LABEL_2"))
+    flags = (*own_file(0, 2, 1), "--labels", ",".join(THREE_WAY))
+    assert "Name them with --model-labels" in tune(*flags, model=model, fails=True)
+    assert tuple(tune(*flags, "--model-labels", ",".join(HEAD), model=model)["labels"]) == HEAD
