@@ -110,7 +110,7 @@ def _misnamed(order: BetterOrder, has_plain_rows: bool) -> str:
         "The model's outputs seem to be named in the wrong order, and then the scores below mean "
         f"nothing. In another order, balanced accuracy is {order.balanced_accuracy:.1%}, and not "
         f"{order.balanced_accuracy_as_named:.1%}. To name them in that order, add --model-labels "
-        f"{names}; or, for a later model that names its outputs, correct id2label in its "
+        f"{names}. For a later model that names its outputs, correct id2label in its "
         "config.json. If it is the file's labels that are misnamed, correct --labels."
     )
     if not has_plain_rows:
