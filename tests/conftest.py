@@ -97,19 +97,14 @@ def _seeded_and_impatient(monkeypatch):
 def _few_resamples():
     """An interval is rougher with a tenth of the resamples, but it is made in the same way."""
     with pytest.MonkeyPatch.context() as patch:
-        set_resamples(patch, REAL_RESAMPLES // 10)
+        patch.setattr(intervals, "RESAMPLES", REAL_RESAMPLES // 10)
         yield
 
 
 @pytest.fixture
 def all_resamples(monkeypatch):
     """For a test of the intervals themselves, or of agreement with another process."""
-    set_resamples(monkeypatch, REAL_RESAMPLES)
-
-
-def set_resamples(patch, count):
-    patch.setattr(intervals, "TAIL", intervals.TAIL * count // intervals.RESAMPLES)
-    patch.setattr(intervals, "RESAMPLES", count)
+    monkeypatch.setattr(intervals, "RESAMPLES", REAL_RESAMPLES)
 
 
 @pytest.fixture(scope="session")

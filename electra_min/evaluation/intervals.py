@@ -17,15 +17,16 @@ import numpy as np
 from electra_min.training.batching import Array
 
 RESAMPLES = 2000
-AT_ONCE = 100  # The weights of this many resamples are in memory together.
-TAIL = RESAMPLES // 40  # 2.5% of the resamples lie at or beyond each end of an interval.
+ROUNDS = 20  # The resamples are drawn in this many rounds, to save memory.
+# A larger set gets a fifth of the resamples. No single row decides its verdict, so they are enough.
+MANY_ROWS = 3000
 DECIMALS = 3  # A share is shown to a tenth of a per cent.
 
 Interval = list[float] | None  # It is None for a measure that is undefined.
 
 
 def resample_weights(units: Array, importance: Array) -> Iterator[tuple[Array, Array]]:
-    """Weights for the rows, and for an imagined copy of them. Each is (AT_ONCE, rows).
+    """Weights for the rows, and for an imagined copy of them. Each is (resamples, rows).
 
     Only one unit of the copy has any weight. It is drawn in proportion to its rows' `importance`.
     The seed is fixed, so every model on a set gets the same resamples.
@@ -33,10 +34,13 @@ def resample_weights(units: Array, importance: Array) -> Iterator[tuple[Array, A
     rng = np.random.default_rng(0)
     _, unit_of_row = np.unique(units, return_inverse=True)
     chances = np.bincount(unit_of_row, importance) / importance.sum()
-    for _ in range(RESAMPLES // AT_ONCE):
-        weights = rng.exponential(size=(AT_ONCE, len(chances)))
-        imagined_unit = rng.choice(len(chances), size=(AT_ONCE, 1), p=chances)
-        imagined_weight = rng.exponential(size=(AT_ONCE, 1))
+    at_once = RESAMPLES // ROUNDS
+    if len(units) > MANY_ROWS:
+        at_once //= 5
+    for _ in range(ROUNDS):
+        weights = rng.exponential(size=(at_once, len(chances)))
+        imagined_unit = rng.choice(len(chances), size=(at_once, 1), p=chances)
+        imagined_weight = rng.exponential(size=(at_once, 1))
         yield weights.take(unit_of_row, axis=1), imagined_weight * (unit_of_row == imagined_unit)
 
 
@@ -45,8 +49,8 @@ class Estimate:
     """A measure's value, and the least and the most that it comes to in each resample."""
 
     value: float  # It is NaN if the measure is undefined.
-    lows: Array  # (RESAMPLES,)
-    highs: Array  # (RESAMPLES,)
+    lows: Array  # (resamples,)
+    highs: Array  # (resamples,)
 
     def minus(self, other: "Estimate") -> "Estimate":
         """The difference on the same rows, which is paired resample by resample."""
@@ -54,7 +58,11 @@ class Estimate:
 
     def minus_unpaired(self, other: "Estimate") -> "Estimate":
         """The difference from a measure on other rows. Reversing its resamples unpairs them."""
-        return self.minus(Estimate(other.value, other.lows[::-1], other.highs[::-1]))
+        count = min(len(self.lows), len(other.lows))
+        mine = Estimate(self.value, self.lows[:count], self.highs[:count])
+        return mine.minus(
+            Estimate(other.value, other.lows[::-1][:count], other.highs[::-1][:count])
+        )
 
     @staticmethod
     def mean(estimates: Sequence["Estimate"]) -> "Estimate":
@@ -68,8 +76,9 @@ class Estimate:
         """It is rounded outwards to the digits that are shown, and verdicts go by those digits."""
         if np.isnan(self.value):
             return None
-        low = min(np.sort(self.lows)[TAIL - 1], self.value)
-        high = max(np.sort(self.highs)[-TAIL], self.value)
+        tail = len(self.lows) // 40  # 2.5% of the resamples lie at or beyond each end.
+        low = min(np.sort(self.lows)[tail - 1], self.value)
+        high = max(np.sort(self.highs)[-tail], self.value)
         if low == high:  # No answer could change the measure, so it measures nothing.
             return None
         return [float(_round_down(low)), float(0 - _round_down(-high))]
@@ -79,7 +88,7 @@ class Estimate:
         """The two-sided p of a difference. It is at most 0.05 where the interval leaves out 0."""
         not_above = np.sum(_round_down(self.lows) <= 0)
         not_below = np.sum(_round_down(-self.highs) <= 0)
-        return min(1.0, 2 * float(min(not_above, not_below) + 1) / (RESAMPLES + 1))
+        return min(1.0, 2 * float(min(not_above, not_below) + 1) / (len(self.lows) + 1))
 
 
 def _round_down(values: Array | float) -> Array:

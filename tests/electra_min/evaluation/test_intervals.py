@@ -144,3 +144,15 @@ def test_a_real_difference_on_a_few_hundred_rows_is_kept():
     assert np.ptp(gain_in("balanced_accuracy", [(before, after)]).interval) < 0.075
     after = answers_to(rows % 3, (rows < 3) | (rows >= 45), size=3)  # It fixed 3, and broke 15.
     assert gain_in("balanced_accuracy", [(before, after)]).interval[1] < 0
+
+
+def test_a_large_sets_fewer_resamples_give_the_textbooks_intervals():
+    def answers(rows):
+        return answers_to(np.arange(rows) % 2, np.arange(rows) % 5 > 0).estimate("accuracy")
+
+    large = answers(4000)
+    margin = 1.96 * math.sqrt(0.16 / 4000)
+    assert large.interval == pytest.approx([0.8 - margin, 0.8 + margin], abs=0.003)
+    margin = 1.96 * math.sqrt(0.16 / 4000 + 0.16 / 1000)
+    gap = large.minus_unpaired(answers(1000))
+    assert gap.interval == pytest.approx([-margin, margin], abs=0.006)
