@@ -13,7 +13,7 @@ from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, Pair, three_way_names
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.config import EvaluateConfig
-from electra_min.evaluation.sets import ScoringSet
+from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.verdict import EXAMPLES, quote
 from electra_min.repair.rows import SPARED_HASH
 from electra_min.tasks.own_files import check_form, own_task

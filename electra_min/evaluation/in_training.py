@@ -10,7 +10,8 @@ from data_prep.contrast.negation_rows import held_out_rows
 from data_prep.files.console import say
 from data_prep.sources.pairs import Labels, Pair
 from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.sets import ScoringSet, negated_set
+from electra_min.evaluation.scoring_set import ScoringSet
+from electra_min.evaluation.sets import negated_set
 from electra_min.processes import rank_zero_first
 from electra_min.repair.rows import in_labels
 from electra_min.tasks.config import FinetuneConfig

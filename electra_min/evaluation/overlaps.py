@@ -12,7 +12,7 @@ from data_prep.files.storage import sha256
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import THREE_WAY, Key, Pair, matching_key
 from data_prep.sources.rtd_files import read_examples
-from electra_min.evaluation.sets import ScoringSet
+from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.output import Measures
 from electra_min.repair.rows import ROWS_HASH, rows_to_add
 from electra_min.tasks.config import FinetuneConfig

@@ -10,7 +10,7 @@ from data_prep.files.reading import Json
 from data_prep.files.storage import replacing, write_json_rows, write_result
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.sets import ScoringSet
+from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.output import Column, Table, inline, to_json
 
 NOT_SHOWN = ("focus", "in_fields")

@@ -11,7 +11,7 @@ from data_prep.sources.pairs import Item
 from electra_min.evaluation.audit import Answers, Gains, gains, gains_without_shift
 from electra_min.evaluation.intervals import Interval
 from electra_min.evaluation.metrics import consistencies
-from electra_min.evaluation.sets import ScoringSet
+from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.verdict import Verdict, judge
 from electra_min.output import Measures, inline
 from electra_min.training.record import Scores

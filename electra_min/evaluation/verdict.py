@@ -13,7 +13,7 @@ from data_prep.negation.wider_cues import AFFIX
 from electra_min.evaluation.audit import Answers, Gain, gain_in
 from electra_min.evaluation.intervals import is_above, is_below
 from electra_min.evaluation.output_order import BetterOrder, better_order
-from electra_min.evaluation.sets import Case, ScoringSet
+from electra_min.evaluation.scoring_set import Case, ScoringSet
 from electra_min.training.batching import Array
 
 ALL = "all rows"

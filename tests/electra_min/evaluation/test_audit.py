@@ -5,7 +5,7 @@ from data_prep.sources.negated_nli import Triplet
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers, gains, gains_without_shift, shifted
 from electra_min.evaluation.scores import score_set
-from electra_min.evaluation.sets import Case, ScoringSet
+from electra_min.evaluation.scoring_set import Case, ScoringSet
 
 LABELS = ("a", "b", "c")
 

@@ -5,7 +5,7 @@ import pytest
 
 from data_prep.sources.pairs import THREE_WAY, TWO_WAY, Pair
 from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.sets import ScoringSet
+from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.verdict import judge
 
 

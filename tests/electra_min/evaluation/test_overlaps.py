@@ -1,7 +1,8 @@
 from data_prep.sources.catalog import split_path
 from data_prep.sources.pairs import Pair, read_pairs
 from electra_min.evaluation.overlaps import in_pairs, in_texts
-from electra_min.evaluation.sets import Case, ScoringSet, negated_set
+from electra_min.evaluation.scoring_set import Case, ScoringSet
+from electra_min.evaluation.sets import negated_set
 
 OWLS = ("Owls hunt mice.", "Owls hunt.")
 CATS = ("Cats purr.", "Cats rest.")

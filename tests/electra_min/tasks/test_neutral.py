@@ -5,7 +5,8 @@ from data_prep import InputError
 from data_prep.files.reading import read_json_rows
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import Pair
-from electra_min.evaluation.sets import Case, ScoringSet, negated_set
+from electra_min.evaluation.scoring_set import Case, ScoringSet
+from electra_min.evaluation.sets import negated_set
 
 
 def numbered(neutral, size):

@@ -1,0 +1,143 @@
+"""A set of rows to score, with what the audit knows of each: its unit, its cues and its kind."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from data_prep.files.reading import Json
+from data_prep.negation.wider_cues import find_cues
+from data_prep.sources.pairs import (
+    TWO_WAY,
+    Item,
+    Key,
+    KindedPair,
+    Labels,
+    Pair,
+    Texts,
+    fields_of,
+    in_two_labels,
+    nli_labels_of,
+    three_way_names,
+)
+from electra_min.tasks.data import sample_to_score
+from electra_min.tasks.neutral import not_neutral
+from electra_min.training.batching import Array
+
+
+@dataclass(frozen=True)
+class Case:
+    """A pair to score, and what the audit knows about it."""
+
+    pair: Pair
+    unit: int  # Cases of one triplet, passage or template share this number, and so do copies.
+    place: str | None = None  # In a negated set, this says which of the two sentences is negated.
+    original: Texts | None = None  # In a negated set, the pair is an edit of this one.
+    kind: str | None = None  # This is the kind of negation that is tried, if the set says.
+    record: Json | None = None  # These are all the columns of its row in a user's file.
+    was_cut: bool = False  # It is true if the model did not read all of the pair.
+
+
+@dataclass(frozen=True)
+class ScoringSet:
+    cases: list[Case]
+    unlabelled: int = 0  # This many rows of its file were skipped for want of a gold label.
+    labels: Labels = ()  # If it has none of its own, it has the task's.
+    tries_negation: bool = False  # All its rows were made to, whether or not each has a cue.
+    own_cues: tuple[str, ...] = ()  # The user's words that count as negation, besides ours.
+    counts_copies: bool = False  # The paper's rule for neutral rows makes copies on purpose.
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [case.pair for case in self.cases]
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.cases[0].pair.label)
+
+    @cached_property
+    def cues(self) -> list[list[str]]:
+        """For each row, the names of its negation cues."""
+        by_row = []
+        for pair in self.pairs:
+            names: list[str] = []
+            for text in fields_of(pair):
+                names += find_cues(text, self.own_cues)
+            by_row.append(names)
+        return by_row
+
+    @cached_property
+    def is_negated(self) -> Array:
+        return np.array([bool(names) for names in self.cues])
+
+    @cached_property
+    def is_copy(self) -> Array:
+        """Whether a row repeats an earlier one, label and all, and so is no new evidence."""
+        seen = set()
+        is_copy = []
+        for pair in self.pairs:
+            key = (copy_key(pair), pair.label)
+            is_copy.append(key in seen and not self.counts_copies)
+            seen.add(key)
+        return np.array(is_copy)
+
+    @staticmethod
+    def of(pairs: Sequence[Pair], unlabelled: int = 0) -> "ScoringSet":
+        """A row's unit is the place of the first row that has its passage, or else its text."""
+        cases = []
+        first_places: dict[str | Key, int] = {}
+        for place, pair in enumerate(pairs):
+            passage = pair.edit[0] if isinstance(pair, Item) and pair.edit else None
+            number = first_places.setdefault(passage or copy_key(pair), place)
+            kind = pair.kind if isinstance(pair, KindedPair) else None
+            cases.append(Case(pair, unit=number, kind=kind))
+        return ScoringSet(cases, unlabelled)
+
+    def with_pairs(self, pairs: Sequence[Pair]) -> "ScoringSet":
+        cases = [replace(case, pair=pair) for case, pair in zip(self.cases, pairs, strict=True)]
+        return replace(self, cases=cases)
+
+    def with_records(self, records: Sequence[Json]) -> "ScoringSet":
+        cases = [replace(case, record=row) for case, row in zip(self.cases, records, strict=True)]
+        return replace(self, cases=cases)
+
+    def with_cuts(self, were_cut: Sequence[bool]) -> "ScoringSet":
+        if not any(were_cut):
+            return self
+        cases = [replace(case, was_cut=cut) for case, cut in zip(self.cases, were_cut, strict=True)]
+        return replace(self, cases=cases)
+
+    def at_most(self, rows: int | None) -> "ScoringSet":
+        return replace(self, cases=sample_to_score(self.cases, rows))
+
+    def without_neutral(self, rule: str | None) -> "ScoringSet":
+        """A copy keeps its unit: it is no new evidence, and must not narrow an interval."""
+        cases = [self.cases[number] for number in not_neutral(self.pairs, rule)]
+        if rule == "copy":  # The triplets are no longer whole.
+            cases = [replace(case, place=None) for case in cases]
+        return replace(self, cases=cases, counts_copies=rule == "copy")
+
+    def two_way(self, labels: Labels = TWO_WAY) -> "ScoringSet":
+        """Neutral and contradiction both become the one of `labels` that is not entailment."""
+        return replace(self.with_pairs(in_two_labels(self.pairs, labels)), labels=labels)
+
+    def for_model(self, outputs: Labels) -> "ScoringSet":
+        """The set in labels that a model can be scored in: two, if either of them has only two."""
+        written = {pair.label for pair in self.pairs} - {""}
+        labels = self.labels or nli_labels_of(written, outputs)
+        if not three_way_names(outputs) or sorted(labels) == sorted(outputs):
+            return replace(self, labels=outputs)
+        return self.two_way(outputs if len(outputs) == 2 else labels)
+
+
+def copy_key(pair: Pair) -> Key:
+    """Rows whose texts differ only in capitals or spacing have the same key."""
+    choices = pair.choices if isinstance(pair, Item) else ()
+    key = []
+    for text in (*pair.texts, *choices):
+        text = unicodedata.normalize("NFKC", text).casefold()
+        key.append(" ".join(re.findall(r"\w+|\S", text)))
+    return tuple(key)
