@@ -120,7 +120,9 @@ def _check(step: Step, plan: Plan) -> None:
 
 def _fetch(step: Step, plan: Plan) -> None:
     """Download the models and the task's data that the line names."""
-    for name in [*step.flags.get("models", ()), *map(step.flags.get, MODEL_FLAGS.split())]:
+    names = list(step.flags.get("models", ()))
+    names += [step.flags.get(flag) for flag in MODEL_FLAGS.split()]
+    for name in names:
         if name not in (None, FREQUENCY, "none") and not Path(name).is_relative_to(plan.runs):
             hub.resolve(split_labeller(name)[0])
     if "task" in step.flags and "train" not in step.flags:

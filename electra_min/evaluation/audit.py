@@ -172,7 +172,8 @@ def _bootstrap(answers: Answers, name: str) -> Estimate:
 
 def _bootstrap_ranks(answers: Answers) -> Estimate:
     """The rows are ranked before any is imagined, so that an imagined one moves no rank."""
-    ranked = Answers(ranks(answers.gold), ranks(answers.logits[:, 0])[:, None], answers.units)
+    score_ranks = ranks(answers.logits[:, 0])
+    ranked = Answers(ranks(answers.gold), score_ranks[:, None], answers.units)
     estimate = _bootstrap(ranked, "pearson")
     # Ranks among n rows are coarse, which pulls their correlation towards 0 by up to about 0.5 / n.
     bias = 0.5 / len(np.unique(answers.units))

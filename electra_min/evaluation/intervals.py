@@ -58,11 +58,10 @@ class Estimate:
 
     def minus_unpaired(self, other: "Estimate") -> "Estimate":
         """The difference from a measure on other rows. Reversing its resamples unpairs them."""
-        count = min(len(self.lows), len(other.lows))
-        mine = Estimate(self.value, self.lows[:count], self.highs[:count])
-        return mine.minus(
-            Estimate(other.value, other.lows[::-1][:count], other.highs[::-1][:count])
-        )
+        count = min(len(self.lows), len(other.lows))  # A large set has fewer resamples.
+        lows = self.lows[:count] - np.flip(other.highs)[:count]
+        highs = self.highs[:count] - np.flip(other.lows)[:count]
+        return Estimate(self.value - other.value, lows, highs)
 
     @staticmethod
     def mean(estimates: Sequence["Estimate"]) -> "Estimate":

@@ -169,7 +169,9 @@ def _mean(values: Array, weights: Array) -> Array:
 
 def _ratio(top: Array, bottom: Array) -> Array:
     """It is 0 where the bottom is."""
-    return np.asarray(np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom != 0))
+    ratio = np.zeros(np.shape(top))
+    np.divide(top, bottom, out=ratio, where=bottom != 0)
+    return ratio
 
 
 def consistencies(edits: Sequence[tuple[str, str, int]], right: Iterable[bool]) -> Measures:

@@ -59,7 +59,9 @@ class EntailedOrNot(Classification):
     def logits(self, batch: Batch) -> Tensor:
         """The second logit gives "not entailed" the probability of the two other outputs."""
         logits = super().logits(batch).roll(-self.entailment, dims=1)  # Entailment is now first.
-        return torch.stack([logits[:, 0], logits[:, 1:].logsumexp(-1)], dim=1)
+        entailed = logits[:, 0]
+        not_entailed = logits[:, 1:].logsumexp(-1)
+        return torch.stack([entailed, not_entailed], dim=1)
 
 
 class MultiLabel(Classification):
