@@ -164,6 +164,8 @@ def _is_finite_verb(word: Word, subject: list[Word]) -> bool:
     if word in PAST:
         return not is_participle(word) or _is_active(word, subject)
 
+    if word == "like" and before in THIRD_PERSON:
+        return False  # In "time flies like an arrow", the verb is the word before.
     # A present form may be a noun, as in "the phone calls woke us" and "the baby wipes smell".
     if after in AUXILIARIES or is_gerund(before) or not _agrees(word, subject):
         return False

@@ -90,7 +90,11 @@ NO_OPPOSITE = {
         '"If Tom " Ada broke out.',
         "More later served as a judge.",
     ],
+    "a preposition that looks like a verb": [
+        "Time flies like an arrow.",
+    ],
     "an idiom with a cue": [
+        "It's not rocket science.",
         "The chef is no doubt tired.",
         "The room is no bigger than a closet.",
         "The cafe has a no smoking sign.",
