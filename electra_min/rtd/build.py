@@ -7,7 +7,6 @@ the cache already has the file for the same recipe.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 
 from data_prep.background import build_background
@@ -78,7 +77,7 @@ def lama_recipe(config: DataConfig) -> Recipe:
     size = config.per_variant
     if size is None:
         size = round(PER_VARIANT * config.scale)
-    kept = chosen_variants(config.variants)
+    names = chosen_variants(config.variants)
     dropped: Dropped = Counter()
     if config.facts == "lama":
         path = locate("lama", config.sources)
@@ -87,17 +86,16 @@ def lama_recipe(config: DataConfig) -> Recipe:
         path, facts = other_facts(config, generator, dropped)
 
     def build(tally: Tally) -> Iterator[Example]:
-        tally.wanted.update(dict.fromkeys(kept, size))
+        tally.wanted.update(dict.fromkeys(names, size))
         chosen = choose_facts(facts, size, config.seed, dropped)
         tally.dropped.update(dropped)
-        # Every variant is made, so that --variants keeps the very rows that the whole set has.
-        rows = build_expanded_lama(chosen, generator, config.seed)
-        rows = (row for row in rows if row.source in kept)
-        # The data set is all of the background, and then these rows. Training shuffles them.
-        return chain(cached_examples(background, config, tally), rows)
+        vocabulary = generator.tokenizer.pieces
+        # The data set is these rows and all of the background. Training shuffles them.
+        yield from build_expanded_lama(chosen, names, vocabulary, generator, config.seed)
+        yield from cached_examples(background, config, tally)
 
     kind_of_facts = config.facts if config.facts in FACTS else "file"
-    settings = {"facts": kind_of_facts, "per_variant": size, "variants": kept}
+    settings = {"facts": kind_of_facts, "per_variant": size, "variants": names}
     return Recipe("expanded-lama", build, [path], settings, generator, background)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_prep.expanded_lama import chosen_variants
 from data_prep.files.console import InputError
 from data_prep.files.reading import first_line
 from data_prep.negation.alignment import LOOKAHEAD
@@ -13,7 +14,8 @@ from electra_min.flags import FlagValues, flag
 from electra_min.training.config import ModelConfig, TrainingConfig
 
 # Any other value of --data or --facts is a file.
-BUILT = ("expanded-lama", "expanded-nli", "balanced", "background", "cd-sco")
+WITH_BACKGROUND = ("expanded-lama", "expanded-nli", "balanced", "background")
+BUILT = (*WITH_BACKGROUND, "cd-sco")
 FACTS = ("lama", "wikipedia", CORPUS)
 ELECTRA_GENERATOR = "google/electra-small-generator"
 BALANCED_SETS = 50_000  # --data balanced has this many contrast sets,
@@ -53,7 +55,9 @@ class DataConfig(GeneratorConfig):
         "rows of each variant (default: 20,000 times --scale); for balanced, the number of "
         f"contrast sets, with a fact for every {SETS_PER_FACT} (default: {BALANCED_SETS:,})",
     )
-    variants: str | None = flag(None, "only these variants, as in negated-3,standard-1")
+    variants: str | None = flag(
+        None, "the variants, as in negated-3,standard-1 or paper,mine (default: the paper's seven)"
+    )
     # These are for Expanded NLI.
     lookahead: int = flag(LOOKAHEAD, "how many words the alignment looks ahead", least=1)
     rte_labeller: str | None = flag(None, _LABELLER)
@@ -66,9 +70,10 @@ class DataConfig(GeneratorConfig):
             raise InputError(f"--data {self.data} is neither a file nor one of {', '.join(BUILT)}.")
         if self.variants is not None and self.data != "expanded-lama":
             raise InputError("--variants names some of Expanded LAMA's. Give --data expanded-lama.")
+        chosen_variants(self.variants)  # This refuses a name that is not in the table.
         if self.corpus and not self.corpus.exists():
             raise InputError(f"--corpus {self.corpus} is neither a file nor a folder.")
-        if self.corpus and (not is_built or self.data == "cd-sco"):
+        if self.corpus and self.data not in WITH_BACKGROUND:
             raise InputError(
                 "--corpus is the background of expanded-lama, expanded-nli, balanced or "
                 "background, and --data is none of those."

@@ -82,7 +82,7 @@ def describe_data(path: Path) -> None:
     for source, wanted in manifest.wanted.items():
         count = manifest.counts.get(source, 0)
         if count < wanted:
-            say(f"  {source}: the sources have only {count:,} of the {wanted:,} rows wanted")
+            say(f"  {source}: the sources give only {count:,} of the {wanted:,} rows wanted")
     for reason, count in manifest.dropped.items():
         say(f"  dropped {count:,}: {reason}")
     for task, count in manifest.model_labelled.items():

@@ -1,8 +1,7 @@
 """A step's rough time, for a dry run."""
 
-from data_prep.background import BLOCK_TOKENS, BOOK_BLOCKS, WIKIPEDIA_BLOCKS
-from data_prep.expanded_lama import PER_VARIANT, VARIANTS
-from electra_min.rtd.config import BALANCED_SETS, PretrainConfig
+from electra_min.rtd.config import WITH_BACKGROUND, PretrainConfig
+from electra_min.rtd.timing import data_tokens
 from electra_min.studies.steps import Step
 from electra_min.tasks.config import FinetuneConfig
 
@@ -20,8 +19,6 @@ SIZES = {
     "large-afin": (153_273, 45),
 }
 OTHER_SIZE = (5_000, 40)
-FACT_TOKENS = 17
-CONTRAST_SET_TOKENS = 84
 
 
 def rough_minutes(step: Step) -> int:
@@ -38,14 +35,9 @@ def rough_minutes(step: Step) -> int:
 def _pretraining_tokens(config: PretrainConfig) -> float:
     if config.max_steps:
         return config.max_steps * config.batch_size * OTHER_SIZE[1]
-    tokens = config.scale * BLOCK_TOKENS * (BOOK_BLOCKS + WIKIPEDIA_BLOCKS)
-    if config.data == "expanded-lama":
-        tokens += (config.per_variant or config.scale * PER_VARIANT) * len(VARIANTS) * FACT_TOKENS
-    elif config.data == "balanced":
-        tokens += (config.per_variant or BALANCED_SETS) * CONTRAST_SET_TOKENS
-    elif config.data not in ("background", "expanded-nli"):  # The others have no background.
-        tokens = OTHER_SIZE[0] * OTHER_SIZE[1]
-    return config.epochs * tokens
+    if config.data in WITH_BACKGROUND:
+        return config.epochs * data_tokens(config)
+    return config.epochs * OTHER_SIZE[0] * OTHER_SIZE[1]
 
 
 def _finetuning_tokens(config: FinetuneConfig) -> float:

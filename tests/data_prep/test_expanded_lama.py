@@ -6,9 +6,11 @@ import pytest
 from data_prep import InputError
 from data_prep.examples import Fact, Statement
 from data_prep.expanded_lama import (
-    VARIANTS,
+    PAPER,
+    RULES,
     build_expanded_lama,
     choose_facts,
+    chosen_variants,
     group_by_fact,
 )
 from data_prep.negation.rule import wikipedia_facts
@@ -19,9 +21,9 @@ def corrupt(texts, total):
     return [[(0, 3, "a")] for _ in texts]
 
 
-def build(facts, size, seed=0):
+def build(facts, size, seed=0, flag=None, vocabulary=("tea", "Sketch", "waters")):
     chosen = choose_facts(group_by_fact(facts), size, seed, Counter())
-    return list(build_expanded_lama(chosen, corrupt, seed))
+    return list(build_expanded_lama(chosen, chosen_variants(flag), vocabulary, corrupt, seed))
 
 
 def fact(name):
@@ -41,7 +43,7 @@ def test_the_seven_variants_of_tables_2_to_5():
     def joined(first, second):
         return re.escape(first) + r" [A-Z][a-z, ]+ t" + re.escape(second[1:])
 
-    assert tuple(rows) == VARIANTS
+    assert tuple(rows) == PAPER
     assert re.fullmatch(f"{joined(true, false)}|{joined(false, true)}", rows["negated-1"])
     assert re.fullmatch(rf"The \[\[(?!waters)\w+\]\] {rest.format('')}", rows["negated-2"])
     assert rows["negated-3"] == false
@@ -53,15 +55,42 @@ def test_the_seven_variants_of_tables_2_to_5():
 
 def test_either_sentence_comes_first_and_a_facts_rows_share_a_group():
     rows = build([fact(f"River{n}") for n in range(500)], 400)
-    assert Counter(row.source for row in rows) == dict.fromkeys(VARIANTS, 400)
+    assert Counter(row.source for row in rows) == dict.fromkeys(PAPER, 400)
     assert set(Counter(row.group for row in rows).values()) == {7}
     joined = [row.marked() for row in rows if row.source == "negated-1"]
     assert 160 < sum(text.startswith("[[") for text in joined) < 240
 
 
-def test_the_random_word_is_never_the_answer():
-    for seed in range(20):
-        assert build([fact("North")], 1, seed)[1].marked() == "[[flows]] flows north."
+def test_the_random_word_is_a_whole_token_in_the_answers_case_and_never_the_answer():
+    vocabulary = ["[CLS]", "##ing", "1901", ",", "not", "never", "north", "tea", "Tea", "Oslo", "ж"]
+    for answer, expected in (("North", {"Tea", "Oslo"}), ("north", {"tea", "oslo"})):
+        texts = {build([fact(answer)], 1, seed, None, vocabulary)[1].marked() for seed in range(30)}
+        assert texts == {f"[[{word}]] flows north." for word in expected}
+
+
+def test_a_new_variant_is_off_unless_named_may_skip_a_fact_and_changes_no_other_row(monkeypatch):
+    facts = [fact(f"River{n}") for n in range(40)]
+    before = build(facts, 40)
+
+    def mine(forms):
+        joined = forms.join(forms.truth, forms.wrong, shuffle=True)
+        return joined if forms.fact.affirmative.word.endswith("7") else None
+
+    monkeypatch.setattr("data_prep.expanded_lama.RULES", {"Mine": mine, **RULES})
+    assert build(facts, 40) == before
+    after = build(facts, 40, flag="paper,Mine")
+    assert [row for row in after if row.source != "Mine"] == before
+    assert build(facts, 40, flag="mine") == [row for row in after if row.source == "Mine"]
+    assert len(after) == len(before) + 4
+    with pytest.raises(InputError, match="Mine fits none of the 7 facts"):
+        build(facts[:7], 7, flag="paper,mine")
+
+
+def test_a_variant_has_the_same_rows_whichever_others_are_named():
+    facts = [fact(f"River{n}") for n in range(20)]
+    whole = build(facts, 20)
+    for name in PAPER:
+        assert build(facts, 20, flag=name) == [row for row in whole if row.source == name]
 
 
 def test_too_few_facts_are_never_repeated_and_none_is_an_error():
