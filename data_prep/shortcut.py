@@ -1,13 +1,16 @@
-"""How well do negation cues alone predict a row's label? If well, a model need learn no more."""
+"""How well do negation cues alone predict the labels? If well, a model need learn no more."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from data_prep.examples import Example
-from data_prep.negation.wider_cues import find_cues
+from data_prep.negation.wider_cues import find_cues, has_cue
 
 Bags = Counter[tuple[str, ...]]  # This counts rows by the cues that they have.
+SENTENCE = re.compile(r"[^.!?]+")
+MARK = "\0"  # It stands in the place of each character of a replaced word.
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ def cue_bag(text: str) -> tuple[str, ...]:
 def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
     """The generator's rows count only in a file that has no others.
 
-    They are nearly all false, cue or no cue, and would hide a shortcut in the others.
+    They are nearly all false, cue or no cue, so `measure_by_word` is the measure for them.
     """
     by_rule = {True: Bags(), False: Bags()}  # The key says whether the rows are false.
     by_generator = {True: Bags(), False: Bags()}
@@ -61,3 +64,32 @@ def measure_shortcut(examples: Iterable[Example]) -> Shortcut:
         false_without_cue=false[()] / without_cue if without_cue else None,
         balanced_accuracy=balanced_accuracy,
     )
+
+
+@dataclass
+class Words:
+    """The words of some sentences. RTD has a label for each."""
+
+    sentences: int = 0
+    words: int = 0
+    replaced: int = 0
+
+
+def measure_by_word(examples: Iterable[Example]) -> dict[str, Words]:
+    """The whole data set, background included, by whether a word's sentence has a cue.
+
+    The more often words are replaced beside a cue, the more a model gains by distrusting "not".
+    """
+    counts = {"with_cue": Words(), "without_cue": Words()}
+    for example in examples:
+        text, spans = example.spliced()
+        marked = text
+        for start, end in spans:
+            marked = marked[:start] + re.sub(r"\S", MARK, text[start:end]) + marked[end:]
+        for sentence in SENTENCE.finditer(text):
+            words = marked[sentence.start() : sentence.end()].split()
+            count = counts["with_cue" if has_cue(sentence[0]) else "without_cue"]
+            count.sentences += bool(words)
+            count.words += len(words)
+            count.replaced += sum(MARK in word for word in words)
+    return counts

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data_prep.examples import Counts
-from data_prep.files.console import InputError
+from data_prep.files.console import InputError, counted
 from data_prep.files.reading import Json
 from data_prep.files.storage import atomic_path, sha256, write_json_rows
 from data_prep.sampling import Reservoir
-from data_prep.shortcut import Shortcut, measure_shortcut
+from data_prep.shortcut import Shortcut, Words, measure_by_word, measure_shortcut
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Labels, nli_labels_of
 from data_prep.sources.rtd_files import Manifest, manifest_path, read_examples, read_manifest
@@ -25,6 +25,7 @@ from electra_min.processes import require_one_process
 from electra_min.repair.rows import as_record, rows_to_add
 from electra_min.rtd.build import build_rtd_data
 from electra_min.rtd.config import DataConfig
+from electra_min.rtd.timing import announce_times
 from electra_min.tasks.config import PairsConfig
 from electra_min.tasks.data import sample
 from electra_min.tasks.table import TASKS
@@ -58,6 +59,7 @@ class Prepared:
     file: Path
     preview: dict[str, list[str]]
     shortcut: Shortcut
+    shortcut_by_word: dict[str, Words]
     manifest: Manifest = inline()
 
 
@@ -75,6 +77,7 @@ def main(config: PrepareConfig) -> Prepared | AddedRows:
 
 
 def _rtd_data(config: PrepareConfig) -> Prepared:
+    announce_times(config)
     path = build_rtd_data(config)
     if config.out:
         _copy(path, config.out)
@@ -87,7 +90,8 @@ def _rtd_data(config: PrepareConfig) -> Prepared:
         manifest.counts[example.source] += 1
         shown[example.source].offer(example.text, example.marked())
     preview = {source: list(reservoir) for source, reservoir in shown.items()}
-    return Prepared(path, preview, measure_shortcut(read_examples(path)), manifest)
+    by_row = measure_shortcut(read_examples(path))
+    return Prepared(path, preview, by_row, measure_by_word(read_examples(path)), manifest)
 
 
 def _copy(path: Path, out: Path) -> None:
@@ -148,12 +152,19 @@ def _show_rtd_data(result: Prepared) -> Iterator[str]:
         yield f"\n{source}: {count:,} rows"
         for text in result.preview[source]:
             yield f"  {text}"
+    yield '\nDo cues such as "not" tell the label? In the whole file:'
+    for name, part in result.shortcut_by_word.items():
+        if part.words:
+            yield (
+                f"  {part.replaced / part.words:.1%} of the words are replaced in the "
+                f"{counted(part.sentences, 'sentence')} {name.replace('_', ' a ')}."
+            )
     yield from _show_shortcut(result.shortcut)
 
 
 def _show_shortcut(shortcut: Shortcut) -> Iterator[str]:
     which = "that the generator did not corrupt" if shortcut.without_generator else "of the file"
-    yield f'\nDo cues such as "not" tell the label? Of the {shortcut.rows:,} rows {which}:'
+    yield f"Of the {shortcut.rows:,} rows {which}:"
     for title, share in (("a cue", shortcut.false_with_cue), ("none", shortcut.false_without_cue)):
         if share is not None:
             yield f"  {share:.1%} of those with {title} have a replaced word."

@@ -14,7 +14,7 @@ from data_prep.contrast.split import unseen_words
 from data_prep.contrast.vocabulary import PLURAL
 from data_prep.examples import Example, Fact, Statement
 from data_prep.files.console import InputError
-from data_prep.shortcut import measure_shortcut
+from data_prep.shortcut import Words, measure_by_word, measure_shortcut
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.lama import one_answer_relations, read_relations
 from data_prep.sources.negated_nli import read_triplets
@@ -197,3 +197,11 @@ def test_the_shortcut_counts_the_cues_that_the_verdict_does():
     rows = [Example(text, "", "", ((0, 1),) * (text in false)) for text in true + false]
     shortcut = measure_shortcut(rows)
     assert shortcut.balanced_accuracy == shortcut.false_with_cue == 1
+
+
+def test_the_shortcut_by_word_counts_the_background_too():
+    rows = [
+        Example("Owls do not hunt red mice.", "negated-3", replaced=((17, 25),)),
+        Example("It is not here. Owls hunt.", "books", samples=((16, 19, "cow"), (19, 20, "##s"))),
+    ]
+    assert measure_by_word(rows) == {"with_cue": Words(2, 10, 2), "without_cue": Words(1, 2, 1)}

@@ -40,7 +40,7 @@ def test_prepare_shows_the_shortcut_in_the_papers_data_and_none_in_balanced(cli,
     paper = cli("prepare", *model, "--per-variant", 40)["shortcut"]
     # Three of the four false variants have a cue, and neither of the true ones has.
     assert (paper["false_with_cue"], paper["balanced_accuracy"]) == (1, 0.875)
-    assert "87.5%" in cli.shown
+    assert "87.5%" in cli.shown and "of the words are replaced in the" in cli.shown
     balanced = cli("prepare", *model, "--data", "balanced", "--per-variant", 700)
     assert balanced["shortcut"]["balanced_accuracy"] == 0.5
     assert {"books", "fact-negated", "contrast-scope"} <= balanced["counts"].keys()
