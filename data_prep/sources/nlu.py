@@ -1,7 +1,7 @@
 """Read the second paper's six tasks, its sentences with their interpretations, and SST-2."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,6 @@ from data_prep.sources.pairs import (
     labelled_pairs,
     matching_key,
     plain_text,
-    read_pairs,
     require_label,
 )
 
@@ -89,10 +88,10 @@ COLUMNS: dict[str, Columns] = {
 }
 
 
-def read_commonsenseqa(path: Path) -> PairFile:
+def read_commonsenseqa(path: Path, lines: Iterable[str] = ()) -> PairFile:
     items = []
     keys = ["question.stem", "question.choices", "answerKey"]
-    for where, (question, choices, answer) in _nested_rows(path, keys):
+    for where, (question, choices, answer) in _nested_rows(path, keys, lines):
         answer = str(answer).lower()
         try:
             by_letter = {choice["label"].lower(): choice["text"] for choice in choices}
@@ -108,31 +107,31 @@ def read_commonsenseqa(path: Path) -> PairFile:
     return file_of(path, items)
 
 
-def read_qnli(path: Path) -> PairFile:
-    file = read_pairs(path, TWO_WAY, COLUMNS["qnli"])
+def read_qnli(path: Path, lines: Iterable[str] = ()) -> PairFile:
+    file = labelled_pairs(path, read_table(path, COLUMNS["qnli"], lines=lines), TWO_WAY)
     items = [Item(pair.premise, pair.hypothesis, pair.label) for pair in file.pairs]
     return replace(file, pairs=list(items))
 
 
-def read_sst2(path: Path) -> PairFile:
+def read_sst2(path: Path, lines: Iterable[str] = ()) -> PairFile:
     name_of = PairReader(labels=",".join(SENTIMENTS)).name_of
-    return labelled_pairs(path, read_table(path, COLUMNS["sst2"]), SENTIMENTS, name_of)
+    return labelled_pairs(path, read_table(path, COLUMNS["sst2"], lines=lines), SENTIMENTS, name_of)
 
 
-def read_wic(path: Path) -> PairFile:
+def read_wic(path: Path, lines: Iterable[str] = ()) -> PairFile:
     """The word is written before each of its two sentences."""
     items = []
-    for line, (word, first, second, label) in filled_rows(path, COLUMNS["wic"]):
+    for line, (word, first, second, label) in filled_rows(path, COLUMNS["wic"], lines):
         label = _truth_label(label, f"{path}, line {line}")
         items.append(Item(f"{word}: {first}", f"{word}: {second}", label, focus=(first, second)))
     return file_of(path, items)
 
 
-def read_wsc(path: Path) -> PairFile:
+def read_wsc(path: Path, lines: Iterable[str] = ()) -> PairFile:
     """The pronoun is put between asterisks, because a text can have the same one twice."""
     items = []
     keys = ["text", "target.span1_text", "target.span2_text", "target.span2_index", "label"]
-    for where, values in _nested_rows(path, keys):
+    for where, values in _nested_rows(path, keys, lines):
         text, noun, pronoun, index, label = map(plain_text, values)
         words = text.split()
         index = index.removesuffix(".0")
@@ -154,9 +153,9 @@ def read_wsc(path: Path) -> PairFile:
     return file_of(path, items)
 
 
-def read_stsb(path: Path) -> PairFile:
+def read_stsb(path: Path, lines: Iterable[str] = ()) -> PairFile:
     items = []
-    for line, (first, second, written) in filled_rows(path, COLUMNS["stsb"]):
+    for line, (first, second, written) in filled_rows(path, COLUMNS["stsb"], lines):
         try:
             score = float(written.replace(",", "."))  # A spreadsheet may write a decimal comma.
         except ValueError:
@@ -170,9 +169,11 @@ def read_stsb(path: Path) -> PairFile:
     return file_of(path, items)
 
 
-def _nested_rows(path: Path, keys: list[str]) -> Iterator[tuple[str, list[Any]]]:
+def _nested_rows(
+    path: Path, keys: list[str], lines: Iterable[str]
+) -> Iterator[tuple[str, list[Any]]]:
     """Each JSON row's place, for messages, with its values under keys such as "question.stem"."""
-    for line, row in read_json_rows(path):
+    for line, row in read_json_rows(path, lines):
         where = f"{path}, line {line}"
         values = []
         for key in keys:
@@ -190,10 +191,10 @@ def _truth_label(written: str, where: str) -> str:
     return require_label(written, label, TRUTH, where)
 
 
-def read_afin(path: Path) -> PairFile:
+def read_afin(path: Path, lines: Iterable[str] = ()) -> PairFile:
     """AFIN or Large-AFIN. A sentence is the premise, and its interpretation the hypothesis."""
     rows = []
-    for _, (sentence, interpretation) in filled_rows(path, COLUMNS["afin"]):
+    for _, (sentence, interpretation) in filled_rows(path, COLUMNS["afin"], lines):
         rows.append(Pair(untokenized(sentence), untokenized(interpretation)))
     return file_of(path, rows)
 
@@ -205,10 +206,10 @@ def untokenized(text: str) -> str:
     return EXTRA_SPACE.sub("", text)
 
 
-def read_condaqa(path: Path) -> PairFile:
+def read_condaqa(path: Path, lines: Iterable[str] = ()) -> PairFile:
     """Ravichander et al. (2022): questions on a negated passage, and on three edits of it."""
     items = []
-    for line, cells in filled_rows(path, COLUMNS["condaqa"]):
+    for line, cells in filled_rows(path, COLUMNS["condaqa"], lines):
         passage, question, label, original, sentence, passage_id, question_id, edit_id = cells
         if edit_id not in ("0", "1", "2", "3"):
             raise InputError(

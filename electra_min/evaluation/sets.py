@@ -27,7 +27,6 @@ from data_prep.sources.benchmarks import (
 )
 from data_prep.sources.catalog import locate
 from data_prep.sources.negated_nli import Triplet, negated_path, read_triplets, split_places
-from data_prep.sources.nlu import COLUMNS, SENTIMENTS
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import (
     NLI_TASKS,
@@ -46,6 +45,7 @@ from electra_min.evaluation.scoring_set import Case, ScoringSet, copy_key
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import sample_to_score
 from electra_min.tasks.own_files import held_out_tenth, split_off_tenth
+from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 from electra_min.training.record import read_record
 
@@ -103,11 +103,12 @@ def read_scoring_sets(
 
 def _own_file(path: Path, config: EvaluateConfig, task: Task) -> ScoringSet:
     reader = config.reader
-    if config.task == "sst2":
-        reader = reader.with_flags(config.columns, config.labels or ",".join(SENTIMENTS))
-    if config.task not in (None, "sst2", *NLI_TASKS):
-        file = task.read(path)
-        columns = COLUMNS.get(task.name, {})
+    if task.numbers_labels:
+        in_order = TASKS[task.name].labels  # `task` has them in the order of the model's outputs.
+        reader = reader.with_flags(config.columns, config.labels or ",".join(in_order))
+    if task.columns is not None:
+        file = task.read(path, reader.lines(path))
+        columns = task.columns
     else:
         columns = reader.columns(path, task.labels)
         if config.contrast and "hypothesis" not in columns:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from torch import nn
 
+from data_prep.files.tables import Columns
 from data_prep.sources.catalog import split_path
 from data_prep.sources.pairs import (
     NLI_TASKS,
@@ -27,11 +28,13 @@ from electra_min.training.objectives import Classification
 @dataclass(frozen=True)
 class Task:
     name: str  # Its files are in the folder of this name.
-    read: Callable[[Path], PairFile]
+    read: Callable[..., PairFile]  # It takes a file's path.
     labels: Labels  # There are none if the answer is a score or a text.
     objective: Callable[[nn.Module], Classification] = Classification
     outputs: Labels = ()  # These name the model's outputs, if those are not the labels.
     defaults: Mapping[str, object] = field(default_factory=dict)  # They replace the flags' own.
+    columns: Columns | None = None  # A user's file must have these. Else it is any table of pairs.
+    numbers_labels: bool = False  # In a user's file, 0 then stands for the first of the labels.
 
     def __post_init__(self) -> None:
         spelled = tuple(map(label_name, self.labels))

@@ -10,6 +10,7 @@ import pytest
 
 from data_prep import InputError
 from data_prep.files.storage import sha256
+from data_prep.sources.catalog import SAMPLE_DIR, split_path
 from data_prep.sources.own_pairs import PairReader
 from tests.helpers import NAMES, PAIRS, named, write_table
 
@@ -156,6 +157,15 @@ def test_each_command_reads_a_file_once(cli, tiny, tune, opened):
         opened.clear()
         cli(*command, "--file", dev)
         assert opened["dev.csv"] == 1
+
+
+@pytest.mark.parametrize("task", ["qnli", "wic", "wsc", "stsb", "condaqa", "commonsenseqa", "sst2"])
+def test_a_file_in_a_tasks_own_format_is_read_once(cli, tune, opened, task):
+    tune("--task", task, "--data-dir", SAMPLE_DIR, "--max-length", 128)
+    file = split_path(task, "dev", SAMPLE_DIR)
+    opened.clear()
+    assert cli("evaluate", "--model", "run", "--file", file)["sets"][file.name]["verdict"]
+    assert opened[file.name] == 1
 
 
 def test_sentences_that_repeat_never_become_labels_unasked(tmp_path):
