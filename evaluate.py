@@ -21,7 +21,7 @@ from data_prep.files.console import InputError, say
 from electra_min.affirmative.interpretations import interpreter_for
 from electra_min.affirmative.reports import T5Scores, score_t5s
 from electra_min.checkpoint.backbone import Loader
-from electra_min.checkpoint.load import load_backbone, name_outputs
+from electra_min.checkpoint.load import loader_for, name_outputs
 from electra_min.cli import Command
 from electra_min.evaluation.answering import (
     OTHER_INTERPRETATIONS,
@@ -45,14 +45,14 @@ from electra_min.training.devices import choose_hardware
 
 
 def main(
-    config: EvaluateConfig, load: Loader = load_backbone
+    config: EvaluateConfig, load: Loader | None = None
 ) -> Evaluation | TaggerScores | T5Scores:
     config.check()
     if config.scores_taggers:
         return on_rank_zero(score_taggers, config.models, config)
     if config.scores_t5s:
         return score_t5s(config)
-    return audit(config, load)
+    return audit(config, load or loader_for(config.port))
 
 
 def audit(config: EvaluateConfig, load: Loader) -> Evaluation:

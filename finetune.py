@@ -13,7 +13,7 @@ import torch
 
 from data_prep.sources.pairs import Labels, Pair, is_single
 from electra_min.checkpoint.backbone import Loader
-from electra_min.checkpoint.load import load_backbone, naming_outputs
+from electra_min.checkpoint.load import loader_for, naming_outputs
 from electra_min.cli import Command
 from electra_min.evaluation.in_training import DevScorer, RepairScorer
 from electra_min.repair.objective import with_targets
@@ -29,14 +29,14 @@ from electra_min.training.loop import fit
 from electra_min.training.run import Run
 
 
-def main(config: FinetuneConfig, load: Loader = load_backbone) -> Finetuning:
+def main(config: FinetuneConfig, load: Loader | None = None) -> Finetuning:
     config.check()
     if config.task in T5_TASKS:  # These train the second paper's T5, and nothing below runs.
         from electra_min.affirmative.t5_hb import train_t5_hb
 
         return train_t5_hb(config)
 
-    load = naming_outputs(load, config.model, config)
+    load = naming_outputs(load or loader_for(config.port), config.model, config)
     if config.negate:  # The last stage has added rows, and losses of its own.
         for run, data in negate_stages(config, load):
             result = finetune(run, data, load)

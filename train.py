@@ -6,7 +6,7 @@ python train.py --data expanded-lama --out runs/lama
 import torch
 
 from electra_min.checkpoint.backbone import Loader
-from electra_min.checkpoint.load import load_backbone
+from electra_min.checkpoint.load import loader_for
 from electra_min.cli import Command
 from electra_min.evaluation.detection import score_detection
 from electra_min.results import Pretraining
@@ -14,13 +14,15 @@ from electra_min.rtd.build import build_rtd_data
 from electra_min.rtd.config import PretrainConfig
 from electra_min.rtd.joint import joint_objective
 from electra_min.rtd.rows import load_rtd_rows
+from electra_min.rtd.timing import announce_times
 from electra_min.training.loop import fit
 from electra_min.training.objectives import Detection
 from electra_min.training.run import Run
 
 
-def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
+def main(config: PretrainConfig, load: Loader | None = None) -> Pretraining:
     config.check()
+    load = load or loader_for(config.port)
     run = Run(config)
 
     # Load the encoder, under a head that gives one logit for each token. The head is the
@@ -37,6 +39,7 @@ def main(config: PretrainConfig, load: Loader = load_backbone) -> Pretraining:
 
     # Build the labelled text, and turn it into token ids. Both are cached. In building it, a frozen
     # generator corrupts the text once. ELECTRA's own would learn too, which here takes --joint.
+    announce_times(config, run)
     path = run.resumed_data_path() or build_rtd_data(config)
     data = load_rtd_rows(path, backbone, config)
     rows = data.train

@@ -26,7 +26,6 @@ from electra_min import processes
 from electra_min.flags import C, FlagValues, dashed
 from electra_min.output import to_json
 from electra_min.processes import rank
-from electra_min.rtd.config import PretrainConfig
 from electra_min.training.config import TrainingConfig
 from electra_min.training.devices import choose_device
 from electra_min.training.run import sole_run
@@ -161,16 +160,7 @@ def load_script(name: str) -> ModuleType:
 def _announce_device(config: TrainingConfig) -> None:
     """Say where a run will train, before any download. A CPU may come as a surprise."""
     device = choose_device(config.device)
-    if device.type != "cpu":
-        say(f"Computing on {device}")
-        return
-    cost = "2 to 4 minutes for 10,000 pairs"
-    if isinstance(config, PretrainConfig):
-        cost = "4 to 7 hours for the default data"
-    say(
-        f"Computing on the CPU. On two cores, a model of ELECTRA-Small's size takes {cost}, and a "
-        "larger model takes longer."
-    )
+    say(f"Computing on {'the CPU' if device.type == 'cpu' else device}")
 
 
 def _print(lines: Iterable[str]) -> None:

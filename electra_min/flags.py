@@ -111,6 +111,28 @@ class MachineConfig(Flags):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PortFlags(Flags):
+    port: str | None = flag(
+        None,
+        "run this file, and use its class as the encoder; --model is then a run of that class "
+        "(docs/porting.md)",
+        metavar="FILE.py:CLASS",
+    )
+
+    @classmethod
+    def from_flags(cls: type[C], given: FlagValues) -> C:
+        """A port runs plainly, since a user's module may not be safe to copy or to compile."""
+        if given.get("port"):
+            if given.get("compile") or given.get("joint"):
+                raise InputError("A port takes neither --compile nor --joint.")
+            if given.get("generator") == "frequency":
+                raise InputError("A port has no WordPieces to draw by frequency. Name a generator.")
+            class_name = given["port"].rpartition(":")[2]
+            given = {**given, "model": given.get("model") or class_name, "plain": True}
+        return super().from_flags(given)
+
+
+@dataclass(frozen=True, kw_only=True)
 class PairFlags(Flags):
     """How to read a user's own file of pairs."""
 

@@ -7,7 +7,7 @@ from torch import nn
 from electra_min.checkpoint import hub, vocabulary
 from electra_min.checkpoint.configs import UnknownLayoutError
 from electra_min.checkpoint.hub import ModelName
-from electra_min.checkpoint.load import load_adapter, load_backbone
+from electra_min.checkpoint.load import load_adapter, loader_for
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import AffirmFlags
@@ -23,16 +23,19 @@ def load_classifier(
     max_length: int | None = None,
     affirm_file: ModelName | None = None,
     affirm_model: str | None = None,
+    port: str | None = None,
 ) -> Predictor:
     """A run, or a hub name or folder. A row is cut as in `evaluate.py`, and is then marked.
 
-    The last two say where the interpretations of a run that has some have moved to.
+    `affirm_file` and `affirm_model` say where a run's interpretations have moved to. A port's run
+    needs its class, as port="FILE.py:CLASS".
     """
     from electra_min.affirmative.interpretations import interpreter_for
 
     model = os.fspath(name)
-    config = ModelsConfig(models=[model], device=device, precision=precision, max_length=max_length)
-    predictor = Predictor(load_backbone(model), choose_hardware(config), max_length)
+    flags = {"device": device, "precision": precision, "max_length": max_length, "port": port}
+    config = ModelsConfig.from_flags({"models": [model], **flags})
+    predictor = Predictor(loader_for(port)(model), choose_hardware(config), max_length)
     predictor.require_labels()
     if predictor.record and predictor.record.config(AffirmFlags).is_affirmed:
         moved = AffirmFlags.from_flags({"affirm_file": affirm_file, "affirm_model": affirm_model})

@@ -33,7 +33,8 @@ PLUMBING = {
         electra_min/training/monitor.py electra_min/training/card.py electra_min/figures.py""",
     "devices": """electra_min/training/devices.py electra_min/training/cpu.py
         electra_min/training/gpu.py electra_min/training/inference.py electra_min/processes.py""",
-    "messages": "electra_min/output.py electra_min/results.py electra_min/training/truncation.py",
+    "messages": """electra_min/output.py electra_min/results.py electra_min/training/truncation.py
+        electra_min/rtd/timing.py""",
 }
 
 # This runs a script, and writes down the files whose functions it called, in any thread.

@@ -19,10 +19,20 @@ from electra_min.checkpoint.models import Checkpoint
 from electra_min.checkpoint.vocabulary import MissingPiecesError, load_tokenizer, vocabulary_hash
 from electra_min.flags import OutputFlags
 from electra_min.model.heads import Generator
-from electra_min.processes import rank_zero_first
+from electra_min.processes import rank_zero_first, require_one_process
 from electra_min.tokenizers.wordpiece import WordPiece
 
 FREQUENCY = "frequency"  # This generator has no model, and uses the discriminator's vocabulary.
+
+
+def loader_for(port: str | None) -> Loader:
+    """What loads a --model: the user's own class if there is a --port, and else our code."""
+    if not port:
+        return load_backbone
+    require_one_process("A port")
+    from electra_min.checkpoint.port import port_loader
+
+    return port_loader(port)
 
 
 def load_backbone(name: str) -> Backbone:

@@ -38,8 +38,8 @@ class Checkpoint(Backbone):
         config_path = self.path.with_name("config.json")
         if self.path.with_name("run.json").exists() and not config_path.exists():
             raise InputError(
-                f"{name} has no config.json. If it is the run of a Port, only that Port's own "
-                "class can load it: see docs/porting.md."
+                f"{name} has no config.json. If it is the run of a port, name that port's class "
+                "with --port FILE.py:CLASS (docs/porting.md)."
             )
         self.config = read_config(config_path)
         self.longest = self.config.longest

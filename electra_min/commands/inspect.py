@@ -25,7 +25,7 @@ from data_prep.negation.connectors import as_inference
 from data_prep.negation.negator import opposite
 from data_prep.sources.pairs import Pair, label_name
 from electra_min.affirmative.interpretations import interpreter_for
-from electra_min.checkpoint.load import check_has_head, load_backbone, name_outputs
+from electra_min.checkpoint.load import check_has_head, loader_for, name_outputs
 from electra_min.cli import Command, Styled
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import COMPUTING, AffirmFlags, flag
@@ -88,7 +88,7 @@ def main(config: InspectConfig) -> Inspection:
         raise InputError("Give either some text, in quotes, or --file.")
     for name in config.models:
         check_has_head(name)
-    backbones = list(map(load_backbone, config.models))
+    backbones = list(map(loader_for(config.port), config.models))
     name_outputs(backbones, config)
     hardware = choose_hardware(replace(config, precision="fp32", plain=True))
     predictors = [Predictor(backbone, hardware, config.max_length) for backbone in backbones]

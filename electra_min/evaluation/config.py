@@ -21,6 +21,7 @@ from electra_min.flags import (
     MachineConfig,
     OutputFlags,
     PairFlags,
+    PortFlags,
     dashed,
     flag,
 )
@@ -38,7 +39,7 @@ def scored_tasks() -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelsConfig(OutputFlags, MachineConfig):
+class ModelsConfig(PortFlags, OutputFlags, MachineConfig):
     """The flags of a command that only reads models."""
 
     models: Sequence[str] = flag(
@@ -135,7 +136,7 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
             self._check_audit()
 
     def _refuse(self, what: str, *names: str) -> None:
-        for name in (*names, "columns", "labels"):
+        for name in (*names, "columns", "labels", "port"):
             if getattr(self, name):
                 raise InputError(f"{dashed(name)} is not for {what}.")
 
@@ -157,7 +158,8 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
             raise InputError("--html writes a page: name a file that ends in .html.")
         for output in filter(None, (self.predictions, self.html)):
             check_replaceable(output, self.file, self.affirm_file)
-        has_own_pairs = self.file is not None and (is_nli or self.task == "sst2")
+        has_own_format = self.task in TASKS and TASKS[self.task].columns is not None
+        has_own_pairs = self.file is not None and not has_own_format
         self.check_pair_flags(has_own_pairs)
         if self.file and has_own_pairs:  # A wrong header is found before a model is downloaded.
             self.reader.check_header(self.file)

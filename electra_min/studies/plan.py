@@ -164,7 +164,8 @@ class Plan:
         is_for_each_seed = SEED_IN_OUT.search(" ".join(line.words))
         if command in TRAINING and is_for_each_seed and "seed" not in step.flags:
             raise line.error("every seed would train alike. Add --seed {seed}.")
-        if command in TRAINING and "model" in settings and "model" not in step.flags:
+        names_a_model = step.flags.keys() & {"model", "port"}
+        if command in TRAINING and "model" in settings and not names_a_model:
             raise line.error("this would start from the default model. Add --model {model}.")
         for name in FILE_FLAGS:
             path = Path(step.flags.get(name, ".")).expanduser()

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from data_prep.files.console import InputError, say
 from data_prep.files.reading import Json, read_json
-from data_prep.files.storage import files_under, fingerprint, write_json
+from data_prep.files.storage import files_under, fingerprint, sha256, write_json
 from data_prep.sources.rtd_files import manifest_path
 from electra_min.checkpoint import hub
 from electra_min.flags import PATH_FLAGS, FlagValues
+from electra_min.rtd.cache import code_hash
 from electra_min.studies.config import StudyConfig
 from electra_min.studies.study_file import Line
 from electra_min.training.run import CannotResumeError
@@ -39,8 +40,13 @@ class Step:
     def inputs(self) -> list[Path]:
         """Whatever its flags name that may be a file or a folder."""
         names = list(self.flags.get("models", ()))
-        names += filter(None, map(self.flags.get, (*sorted(PATH_FLAGS), "file")))
-        return [Path(name).expanduser() for name in names]
+        names += map(self.flags.get, (*sorted(PATH_FLAGS), "file"))
+        return [Path(name).expanduser() for name in filter(None, [*names, self.port_file])]
+
+    @property
+    def port_file(self) -> Path | None:
+        file, _, _ = self.flags.get("port", "").rpartition(":")
+        return Path(file).expanduser() if file else None
 
     def sources(self, config: StudyConfig) -> Path:
         return Path(self.flags.get("data_dir", config.sources)).expanduser()
@@ -52,7 +58,7 @@ class Step:
 def kept_result(step: Step, config: StudyConfig) -> Json | None:
     """The result of an earlier run of the step, if it still holds."""
     record = _read_record(step, config)
-    if record.get("command") != str(step):
+    if record.get("command") != str(step) or record.get("builders") != _builders(step):
         return None
     is_unchanged = all(_stamp(Path(path)) == stamp for path, stamp in record["stamps"].items())
     return record["result"] if is_unchanged else None
@@ -60,10 +66,12 @@ def kept_result(step: Step, config: StudyConfig) -> Json | None:
 
 def run_step(step: Step, config: StudyConfig, run_command: RunCommand) -> Json:
     """A training step has --resume, which goes on from a checkpoint and refuses other inputs."""
-    earlier_recipe = _read_record(step, config).get("recipe", step.recipe)
-    if earlier_recipe != step.recipe or "resume" not in step.flags:
+    recipe = step.recipe
+    if step.port_file and step.port_file.is_file():  # A run knows nothing of its port's code.
+        recipe += sha256(step.port_file)
+    if _read_record(step, config).get("recipe", recipe) != recipe or "resume" not in step.flags:
         _set_aside(step, config)
-    write_json(_record_path(step, config), {"recipe": step.recipe})
+    write_json(_record_path(step, config), {"recipe": recipe})
     stamps = {str(path): _stamp(path) for path in step.inputs}
     try:
         try:
@@ -81,9 +89,17 @@ def run_step(step: Step, config: StudyConfig, run_command: RunCommand) -> Json:
     paths += [hub.repository_of(path.as_posix()) / "refs" for path in step.inputs]
     paths += filter(None, map(step.flags.get, ("out", "predictions")))
     stamps.update({str(path): _stamp(path) for path in paths})
-    record = {"recipe": step.recipe, "command": str(step), "stamps": stamps, "result": result}
-    write_json(_record_path(step, config), record)
+    record = {"recipe": recipe, "command": str(step), "stamps": stamps, "result": result}
+    write_json(_record_path(step, config), {**record, "builders": _builders(step)})
     return result
+
+
+def _builders(step: Step) -> str | None:
+    """A hash of the code that builds RTD data, so that an edited variant is not scored as it was.
+
+    After an edit the data is built again, and a run is kept if its rows are still the same.
+    """
+    return code_hash("electra_min.rtd.build") if step.command in ("train", "prepare") else None
 
 
 def _set_aside(step: Step, config: StudyConfig) -> None:

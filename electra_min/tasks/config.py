@@ -45,7 +45,9 @@ class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
     def from_flags(cls, given: FlagValues) -> "FinetuneConfig":
         """A task beyond NLI has its own defaults for --model, --lr and the like."""
         task = TASKS.get(given.get("task", ""))
-        defaults = task.defaults if task else {}
+        defaults = dict(task.defaults) if task else {}
+        if given.get("port"):  # The port takes the place of the task's model.
+            defaults.pop("model", None)
         return super().from_flags({**defaults, **given})
 
     def check(self) -> None:
@@ -72,6 +74,8 @@ class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
                 f"--task {self.task} trains the T5 that --affirm hb uses, and takes no --affirm "
                 "flag itself."
             )
+        if self.task in T5_TASKS and self.port:
+            raise InputError(f"--task {self.task} is for a T5, and not for a port.")
         self.check_pair_flags(has_own_pairs=not self.task)
         self.check_affirm_flags()
         if not self.task:

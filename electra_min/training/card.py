@@ -16,8 +16,8 @@ from electra_min.training.config import TrainingConfig
 from electra_min.training.record import RunRecord
 
 CARD = Path(__file__).with_name("card.md")
-# These flags change nothing in the model.
-NOT_IN_COMMAND = ("out", "resume", "save_every", "cache_dir", "data_dir")
+# These flags change nothing in the model, or have a placeholder.
+NOT_IN_COMMAND = ("out", "port", "resume", "save_every", "cache_dir", "data_dir")
 ALWAYS = ("model", "max_length", "batch_size", "lr", "warmup")  # A task has its own defaults.
 
 
@@ -36,7 +36,7 @@ def write_card(config: TrainingConfig, record: RunRecord, metrics: Path) -> None
         if _public("model", config.model) == config.model:
             header["base_model"] = config.model
     else:
-        command = f"# Only the port's own class loads this run. It had these flags:\n# {command}"
+        command = f"# Only the port's own class loads this run.\n{command} --port FILE.py:CLASS"
     if "accuracy" in record.result.evaluation.get("dev", {}):
         header["pipeline_tag"] = "text-classification"
 

@@ -6,7 +6,7 @@ Each field is a flag: `batch_size` is --batch-size.
 from dataclasses import MISSING, dataclass
 from pathlib import Path
 
-from electra_min.flags import MachineConfig, flag
+from electra_min.flags import MachineConfig, PortFlags, flag
 
 ELECTRA_DISCRIMINATOR = "google/electra-small-discriminator"
 FINETUNING_EPOCHS = 5  # Fine-tuning has this default in the place of the one below.
@@ -19,7 +19,7 @@ class ModelConfig(MachineConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingConfig(ModelConfig):
+class TrainingConfig(PortFlags, ModelConfig):
     out: Path = flag(MISSING, "the run folder to write")
     max_length: int | None = flag(
         None, "the most tokens in a row (default: as many as the model can read)", least=5

@@ -14,8 +14,8 @@ from safetensors.torch import load_file, save_file
 from data_prep import InputError
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min import load_model, load_tokenizer, porting
+from electra_min.checkpoint.port import Detector, PortTokenizer
 from electra_min.checkpoint.vocabulary import save_tokenizer
-from electra_min.porting.port import Detector, PortTokenizer
 from electra_min.repair.rows import ROWS_HASH
 from electra_min.training import loop
 from electra_min.training.config import TrainingConfig
@@ -24,7 +24,7 @@ from electra_min.training.optimizer import make_optimizer
 pytestmark = pytest.mark.usefixtures("few_contrast_sets")
 
 GUIDE = (Path(__file__).parents[3] / "docs" / "porting.md").read_text(encoding="utf-8")
-PORTED, DEBERTA, EXPERIMENT, RENAMING = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
+PORTED, GPT2, DEBERTA, EXPERIMENT, RENAMING = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 DISTILBERT = "distilbert/distilbert-base-uncased"
 SHAPE = {
     "hidden_size": 32,
@@ -49,6 +49,22 @@ def test_distilbert_in_forty_lines(served, transformers, tmp_path, monkeypatch):
     with torch.no_grad():
         expected = transformers.AutoModelForMaskedLM.from_pretrained(DISTILBERT)(ids).logits[0]
         assert (load_model("distilbert")(ids, chosen=ids >= 0) - expected).abs().max() < 1e-4
+
+
+@pytest.mark.slow
+def test_gpt2_marks_a_word_before_it_has_read_the_rest(served, transformers, cli, data):
+    served("distilbert/distilgpt2")
+    Path("ports.py").write_text(PORTED + GPT2)
+    port = ("--port", "ports.py:Gpt2")
+    quick = ("--max-steps", 2, "--batch-size", 4, "--lr", 1e-4)
+    cli("train", *port, "--data", data, *quick, "--out", "rtd")
+    texts = ("Berlin is not the capital of Germany.", "Berlin is the capital of Germany.")
+    negated, plain = cli("inspect", *port, "--model", "rtd", *texts)["sentences"]
+    assert negated["replaced"][0][:2] == pytest.approx(plain["replaced"][0][:2], abs=1e-5)
+    assert negated["replaced"][0][-2] != pytest.approx(plain["replaced"][0][-2], abs=1e-5)
+    rte = ("--task", "rte", "--data-dir", SAMPLE_DIR, "--dev-rows", 8)
+    cli("finetune", *port, "--model", "rtd", *rte, *quick, "--out", "rte")
+    assert cli("evaluate", *port, "--model", "rte", *rte)["sets"]["rte-dev"]["rows"] == 8
 
 
 @pytest.fixture(scope="module")
@@ -199,7 +215,7 @@ def test_scoring_a_port_finds_its_data_and_writes_predictions(ports, tmp_path, m
     monkeypatch.chdir(tmp_path)
     model = porting.finetune(ports["convbert"](), "run", "rte", keep_best=True, **RESUMABLE)
     assert json.loads(Path("run/run.json").read_text())["result"]["best_step"] in (3, 4)
-    assert "# electra-min finetune" in Path("run/README.md").read_text()
+    assert "--port FILE.py:CLASS" in Path("run/README.md").read_text()
     sets = porting.evaluate(model, task="rte", predictions="rows.jsonl")
     rows = Path("rows.jsonl").read_text().splitlines()
     assert len(rows) == sum(scores["rows"] for scores in sets.values())
@@ -275,7 +291,7 @@ def test_the_saved_heads_keep_their_names_and_only_the_port_loads_them(ports, da
     names = load_file("rte/model.safetensors").keys()
     layers = {name.rpartition(".")[0] for name in names if not name.startswith("port.model.")}
     assert layers == {"port.rtd_head.1", "port.rtd_head.4", "head.1", "head.4"}
-    assert "only that Port's own class" in cli("evaluate", "--model", "rte", fails=True)
+    assert "--port FILE.py:CLASS" in cli("evaluate", "--model", "rte", fails=True)
 
 
 def test_faults_are_named(ports, data):

@@ -8,7 +8,7 @@ from torch import nn
 
 from data_prep import InputError
 from electra_min import porting
-from electra_min.porting.port import PairClassifier, PortBackbone
+from electra_min.checkpoint.port import PortBackbone
 
 WORDS = "[PAD] [CLS] [SEP] the man is not in house here".split()
 
@@ -38,7 +38,10 @@ class Recurrent(nn.Module):
         return self.layer(x)[0]
 
 
-def test_a_causal_port_learns_from_the_end_of_a_row(tmp_path):
+@pytest.mark.parametrize("pooling", [None, "last"])
+def test_a_causal_port_learns_from_the_end_of_a_row(tmp_path, monkeypatch, pooling):
+    if pooling:
+        monkeypatch.setattr(Recurrent, "classifier_reads", pooling, raising=False)
     rows = [f"the man is here,the man is {word},{word}" for word in ("not", "here") * 8]
     file = tmp_path / "own.csv"
     file.write_text("\n".join(["premise,hypothesis,label", *rows]))
@@ -56,9 +59,21 @@ def test_a_causal_port_learns_from_the_end_of_a_row(tmp_path):
 
 def test_a_port_whose_first_token_sees_all_is_read_there():
     port = Recurrent(both_ways=True)
-    model = PairClassifier(port, ("yes", "no")).eval()
+    model = PortBackbone(port).classifier(("yes", "no"))
     ids = torch.tensor([[1, 3, 4, 2]])
     assert torch.equal(model(ids, ids > 0, 0 * ids), model.head(port(ids, None, None)[:, 0]))
+
+
+def test_a_port_says_which_token_is_read():
+    port = Recurrent()
+    port.classifier_reads = "last"
+    model = PortBackbone(port).classifier(("yes", "no"))
+    ids = torch.tensor([[1, 3, 4, 2, 0]])
+    assert torch.equal(model(ids, ids > 0, 0 * ids), model.head(port(ids, None, None)[:, 3]))
+    for pooling, cause in (("first", "does not see the rest"), ("cls", "one of first, last")):
+        port.classifier_reads = pooling
+        with pytest.raises(InputError, match=cause):
+            PortBackbone(port).classifier(("yes", "no"))
 
 
 @pytest.mark.parametrize(
@@ -82,4 +97,4 @@ def test_a_port_that_cannot_be_tried_on_a_cpu_is_not_refused_for_that():
     port = Recurrent()
     port.forward = needs_a_gpu
     assert PortBackbone(port).longest == 512
-    assert not PairClassifier(port, ("yes", "no")).reads_first_token
+    assert PortBackbone(port).classifier(("yes", "no")).pooling == "mean"

@@ -1,15 +1,23 @@
 """What a user's own encoder must offer, and how it is made a `Backbone` for the scripts."""
 
+import importlib.util
+import inspect
+import json
+import sys
 from bisect import bisect_left
+from collections.abc import Callable
 from pathlib import Path
+from textwrap import shorten
 from typing import Protocol, cast
 
 import torch
+from safetensors import safe_open
 from torch import Tensor, nn
 
 from data_prep.files.console import InputError
+from data_prep.sources.own_pairs import UNNAMED
 from data_prep.sources.pairs import Labels
-from electra_min.checkpoint.backbone import Backbone
+from electra_min.checkpoint.backbone import Backbone, Loader
 from electra_min.checkpoint.tensors import hash_tensors, read_tensors, write_tensors
 from electra_min.model.config import Config
 from electra_min.model.heads import FRESH_RTD_BIAS
@@ -19,13 +27,16 @@ TRIAL = "the man is not in the house"
 SHORTEST = 5  # tokens; a pair needs at least so many
 WEIGHTS = "model.safetensors"
 USUAL_LONGEST = 512  # A port that can read more tokens than this does so only if it is asked to.
+LAST_BIAS = "head.4.bias"  # A classifier has this tensor, with a number for each label.
+POOLINGS = ("first", "last", "mean")
 
 
 class Port(Protocol):
     """An `nn.Module` with these members.
 
-    It may have an `rtd_head`, from (B, T, H) to (B, T, 1), and a `pair_prefix`, which lists the ids
-    that open a pair's second text.
+    It may have an `rtd_head`, from (B, T, H) to (B, T, 1); a `pair_prefix`, which lists the ids
+    that open a pair's second text; and `classifier_reads`, which is the state of the "first" token,
+    that of the "last", or the "mean" of all.
     """
 
     hidden_size: int
@@ -49,6 +60,8 @@ def check_port(port: Port) -> None:
     missing = [member for member in members if getattr(port, member, None) is None]
     if missing:
         raise InputError(f"{name} lacks {', '.join(missing)}: see docs/porting.md.")
+    if getattr(port, "classifier_reads", "first") not in POOLINGS:
+        raise InputError(f"{name}'s classifier_reads must be one of {', '.join(POOLINGS)}.")
 
     tokenized = port.tokenize(TRIAL)
     if len(tokenized) != 2 or set(map(type, tokenized[0])) != {int}:
@@ -114,19 +127,26 @@ def longest_row(port: Port, most: int) -> int:
     return too_long - 1
 
 
-def first_token_sees_all(port: Port) -> bool:
-    """Whether the state of a pair's first token depends on its second text.
+def choose_pooling(port: Port) -> str:
+    """The port's own choice. If it makes none, the first token is read if it sees the whole row.
 
     In a causal decoder it does not, since each token sees only those before it.
     """
-    if not _can_read(port, SHORTEST):  # It cannot be tried, so we must not count on that.
-        return False
+    stated = getattr(port, "classifier_reads", None)
+    if not _can_read(port, SHORTEST):  # It cannot be tried, so we must not count on any one token.
+        return stated or "mean"
     pair = PortTokenizer(port).encode(TRIAL, TRIAL, max_length=longest_row(port, 16))
     other_ids = list(pair.ids)
     other_ids[-2] = (other_ids[-2] + 1) % port.vocab_size  # Another token ends the second text.
     state = _try_on_cpu(port, pair.ids, pair.segments)[0]
     other_state = _try_on_cpu(port, other_ids, pair.segments)[0]
-    return not torch.allclose(state, other_state, rtol=1e-6, atol=1e-7)
+    sees_all = not torch.allclose(state, other_state, rtol=1e-6, atol=1e-7)
+    if stated == "first" and not sees_all:
+        raise InputError(
+            f"{type(port).__name__}'s first token does not see the rest of a row, so a classifier "
+            'would learn nothing from it. Set classifier_reads = "last".'
+        )
+    return stated or ("first" if sees_all else "mean")
 
 
 def _fresh_head(size: int, outputs: int, dropout: float, bias: float) -> nn.Module:
@@ -174,18 +194,20 @@ class Detector(PortModel):
 class PairClassifier(PortModel):
     run: str  # `finetune` notes the run's folder here, so that `evaluate` can read its record.
 
-    def __init__(self, port: Port, labels: Labels) -> None:
+    def __init__(self, port: Port, labels: Labels, pooling: str) -> None:
         super().__init__(port)
         self.tokenizer = PortTokenizer(port)
         self.labels = labels
-        self.reads_first_token = first_token_sees_all(port)
+        self.pooling = pooling
         self.head = _fresh_head(port.hidden_size, len(labels), Config.hidden_dropout_prob, 0.0)
 
     def forward(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
         states = self.states(ids, mask, segments)  # (B, T, H)
-        if self.reads_first_token:
+        if self.pooling == "first":
             pooled = states[:, 0]
-        else:  # The mean of the real tokens' states has the whole row in it.
+        elif self.pooling == "last":  # This is the row's final sep_id, and not its padding.
+            pooled = states[torch.arange(len(ids), device=ids.device), mask.sum(1) - 1]
+        else:
             is_real = mask.bool()[..., None]
             pooled = states.masked_fill(~is_real, 0).sum(1) / is_real.sum(1)
         logits: Tensor = self.head(pooled)
@@ -218,8 +240,8 @@ class PortBackbone(Backbone):
 
     def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
         if fresh_head:
-            self.model = PairClassifier(self.port, labels)
-            self.labels = labels
+            self.model = PairClassifier(self.port, labels, choose_pooling(self.port))
+            self.labels = self.written_labels = labels
         return self.model
 
     def weights_hash(self, model: nn.Module) -> str:
@@ -227,10 +249,68 @@ class PortBackbone(Backbone):
 
     def save(self, model: nn.Module, folder: Path) -> None:
         """The weights keep their own names, and have no config and no tokenizer beside them."""
-        write_tensors(folder / WEIGHTS, model.state_dict())
+        head = {}
+        if isinstance(model, PairClassifier):
+            head = {"labels": json.dumps(model.labels), "pooling": model.pooling}
+        write_tensors(folder / WEIGHTS, model.state_dict(), **head)
 
     def load(self, name: str) -> "PortBackbone":
-        """The scripts' `load`. A name other than the port's is the folder of one of its runs."""
-        if name != self.name:
-            self.model.load_state_dict(read_tensors(Path(name, WEIGHTS)))
+        """The scripts' `load`. A name other than the class's is the folder of one of its runs."""
+        class_name = type(self.port).__name__
+        if name == class_name:
+            return self
+        folder = Path(name).expanduser()
+        if not (folder / WEIGHTS).is_file() or (folder / "config.json").exists():
+            raise InputError(
+                f"With --port, --model is the folder of a run of {class_name}, and {name} is none. "
+                "To start from the port as it is made, leave --model out."
+            )
+        tensors = read_tensors(folder / WEIGHTS)
+        self.model = PortModel(self.port)
+        if any(key.startswith("port.rtd_head.") for key in tensors):
+            self.model = Detector(self.port)
+            self.has_rtd_head = True
+        if LAST_BIAS in tensors:
+            with safe_open(folder / WEIGHTS, "pt") as file:
+                head = file.metadata()
+            # A run of format 1 may state neither: it read the first token, and named no label.
+            unnamed = [f"{UNNAMED}{number}" for number in range(len(tensors[LAST_BIAS]))]
+            labels = tuple(json.loads(head.get("labels", "[]")) or self.labels or unnamed)
+            self.model = PairClassifier(self.port, labels, head.get("pooling", "first"))
+            self.labels = self.written_labels = labels
+        try:
+            self.model.load_state_dict(tensors)
+        except RuntimeError as error:
+            cause = shorten(str(error), 300)
+            raise InputError(f"{name} is not a run of {class_name}. {cause}") from error
+        self.model.to(next(self.model.parameters()).device)  # A new head joins the port.
+        self.name = name
         return self
+
+
+def port_loader(flag: str) -> Loader:
+    """The loader for --port FILE.py:CLASS. Each model that it loads is a new port."""
+    make = _import_class(flag)
+    return lambda name: PortBackbone(make()).load(name)
+
+
+def _import_class(flag: str) -> Callable[[], Port]:
+    """This runs the user's file. Only her command line can name it, and a run's folder never."""
+    file, _, name = flag.rpartition(":")
+    path = Path(file).expanduser()
+    if path.suffix != ".py" or not path.is_file():
+        raise InputError(f"--port takes FILE.py:CLASS, and there is no such file in {flag}.")
+    spec = importlib.util.spec_from_file_location(f"port_{path.stem}", path)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module  # A dataclass looks for its module there.
+    sys.path.append(str(path.absolute().parent))  # The file may import its neighbours.
+    spec.loader.exec_module(module)
+    kind = getattr(module, name, None)
+    if not isinstance(kind, type):
+        raise InputError(f"{path} has no class {name}.")
+    try:
+        inspect.signature(kind).bind()
+    except TypeError as error:
+        raise InputError(f"--port calls {name}(), so each argument needs a default.") from error
+    return kind
