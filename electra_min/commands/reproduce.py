@@ -17,13 +17,14 @@ from typing import NoReturn
 from data_prep.files.console import InputError, say
 from data_prep.files.storage import check_replaceable, claimed
 from data_prep.sources.catalog import locate
+from data_prep.sources.pairs import NLI_TASKS
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.load import FREQUENCY
 from electra_min.cli import Command, Parser
 from electra_min.commands.main import load_command, run_command
 from electra_min.flags import FlagValues
 from electra_min.processes import require_one_process
-from electra_min.rtd.labeller import split_labeller
+from electra_min.rtd.labeller import load_labeller
 from electra_min.studies.comparison import compare
 from electra_min.studies.config import StudyConfig
 from electra_min.studies.plan import FILE_FLAGS, Plan
@@ -31,8 +32,6 @@ from electra_min.studies.report import HOW_TO_READ, Report, report_files, write_
 from electra_min.studies.steps import Step, kept_result, run_step
 from electra_min.studies.study_file import SHIPPED
 from electra_min.studies.timing import BASIS, rough_minutes
-
-MODEL_FLAGS = "model generator affirm_model judge rte_labeller mnli_labeller snli_labeller"
 
 
 @dataclass(frozen=True)
@@ -120,11 +119,16 @@ def _check(step: Step, plan: Plan) -> None:
 
 def _fetch(step: Step, plan: Plan) -> None:
     """Download the models and the task's data that the line names."""
-    names = list(step.flags.get("models", ()))
-    names += [step.flags.get(flag) for flag in MODEL_FLAGS.split()]
+    names = [step.flags.get(flag) for flag in ("generator", "affirm_model", "judge")]
+    if "port" not in step.flags:  # A port's run is no model of the hub's kind.
+        names += [step.flags.get("model"), *step.flags.get("models", ())]
     for name in names:
         if name not in (None, FREQUENCY, "none") and not Path(name).is_relative_to(plan.runs):
-            hub.resolve(split_labeller(name)[0])
+            hub.resolve(name)
+    for task in NLI_TASKS:
+        labeller = step.flags.get(f"{task}_labeller")
+        if labeller and not Path(labeller).is_relative_to(plan.runs):
+            load_labeller(task, labeller)  # This refuses one whose outputs have other names.
     if "task" in step.flags and "train" not in step.flags:
         locate(step.flags["task"], step.sources(plan.config))
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from statistics import mean, stdev
 
@@ -42,7 +42,7 @@ class Scored:
 
     trial: Trial
     step: Step
-    scores: Json  # This is what evaluate.py reported.
+    scores: Json  # For a whole set, this is what evaluate.py reported.
     answers: Answers
     texts_hash: int  # Two models can be paired only if this is the same.
 
@@ -56,13 +56,21 @@ def compare(plan: Plan, results: Mapping[str, Json]) -> tuple[list[Row], list[st
             by_set[trial.task, name][trial.arm].append(scored)
             notes += [f"{trial.arm} on {name}: {caution}" for caution in _cautions(scored.scores)]
 
+    for trial in plan.trials:
+        for part in trial.settings["parts"]:
+            if not any(name.endswith(f", {part}") for _, name in by_set):
+                notes.append(f"No set has a row in the part {part}.")
+
     rows = []
     for (task, name), arms in by_set.items():
         baseline = next(iter(arms.values()))
         first = baseline[0]
         wanted = first.trial.settings["measures"]
         measures = [measure for measure in wanted if measure in first.scores]
-        for measure, arm in product(measures or [first.answers.main_measure], arms):
+        measures = measures or [first.answers.main_measure]
+        if first.scores.get("majority") == 1:  # On rows of one label, no other measure says more.
+            measures = ["accuracy"]
+        for measure, arm in product(measures, arms):
             if any(scored.scores.get(measure) is None for scored in arms[arm]):
                 continue  # It is undefined, as AUC is on rows that have one label.
             row = _row(name, measure, arms[arm])
@@ -145,16 +153,25 @@ def _scored_sets(trial: Trial, results: Mapping[str, Json]) -> dict[str, Scored]
                 name += ", before the last training"
             while name in sets:
                 name += ", again"
-            sets[name] = _scored(trial, step, scores, rows)
-            for part in filter(scores.get, trial.settings["parts"]):
-                part_rows = [row for row in rows if row["has_cue"] == (part == "with_negation")]
-                sets[f"{name}, {part}"] = _scored(trial, step, scores[part], part_rows)
+            sets[name] = replace(_scored(trial, step, rows), scores=scores)
+            for part in trial.settings["parts"]:
+                part_rows = [row for row in rows if _is_in_part(row, part)]
+                if part_rows:
+                    sets[f"{name}, {part}"] = _scored(trial, step, part_rows)
     if not sets:
         raise trial.steps[-1].line.error("a study needs a set that has labels.")
     return sets
 
 
-def _scored(trial: Trial, step: Step, scores: Json, rows: list[Json]) -> Scored:
+def _is_in_part(row: Json, part: str) -> bool:
+    """A part such as kind=negated,label=true names columns of the predictions, and their values."""
+    if "=" not in part:
+        return bool(row["has_cue"]) == (part == "with_negation")
+    conditions = [condition.split("=") for condition in part.split(",")]
+    return all(str(row.get(column)).lower() == value.lower() for column, value in conditions)
+
+
+def _scored(trial: Trial, step: Step, rows: list[Json]) -> Scored:
     """The labels keep the model's order, so a tie is broken as it was when the rows were scored."""
     labels = list(rows[0]["probabilities"] or ())  # A regression has none.
     if labels:
@@ -167,4 +184,4 @@ def _scored(trial: Trial, step: Step, scores: Json, rows: list[Json]) -> Scored:
     units = np.array([row["unit"] for row in rows])
     answers = Answers(np.array(gold, dtype=int if labels else float), logits, units)
     texts = tuple((row.get("premise"), row.get("hypothesis"), row["label"]) for row in rows)
-    return Scored(trial, step, scores, answers, hash(texts))
+    return Scored(trial, step, dict(answers.scores()), answers, hash(texts))

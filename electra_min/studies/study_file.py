@@ -18,7 +18,7 @@ WILDCARD = re.compile(r"/[^/*]+\*$")  # A path may end in a star, as in data/row
 # The study itself reads these settings. Any other is there to be a placeholder.
 OWN_SETTINGS = ("seeds", "measures", "parts", "tasks", "optional", "model")
 ALL_MEASURES = (*MEASURES, *REGRESSION, *NEEDED)
-PARTS = ("with_negation", "without_negation")
+PART = re.compile(r"with_negation|without_negation|[^=,]+=[^=,]+(,[^=,]+=[^=,]+)*")
 FILLED_IN = ("seed", "task", "runs", "data_dir", "here")  # The study itself sets these.
 
 Settings = dict[str, list[str]]  # A setting's value is a list of words.
@@ -150,7 +150,9 @@ def _check_setting(name: str, line: Line, study: StudyFile) -> None:
         raise line.error(f"no line uses {{{name}}}, and it is none of {', '.join(OWN_SETTINGS)}.")
     if name == "seeds" and not "".join(line.words).isdecimal():
         raise line.error("write the seeds as in seeds = 0 1 2.")
-    choices = {"measures": ALL_MEASURES, "parts": PARTS, "tasks": study.tasks, "optional": ["yes"]}
+    if name == "parts" and not all(map(PART.fullmatch, line.words)):
+        raise line.error("a part is with_negation, without_negation, or as in kind=a,label=b.")
+    choices = {"measures": ALL_MEASURES, "tasks": study.tasks, "optional": ["yes"]}
     if name in choices and not set(line.words).issubset(choices[name]):
         raise line.error(f"choose from these: {', '.join(choices[name])}.")
 

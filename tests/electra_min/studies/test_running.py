@@ -10,8 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from data_prep.expanded_lama import RULES
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.commands import reproduce
+from electra_min.rtd import data_cache
+from electra_min.studies import steps
 
 NLI = ("entailment", "neutral", "contradiction")
 TUNED = """
@@ -162,6 +165,42 @@ def test_arms_that_were_scored_on_other_rows_are_not_paired(study):
     assert "Fewer on mine.csv: its rows or seeds are not the first arm's." in report["notes"]
 
 
+def test_a_part_is_named_by_columns_of_the_predictions(cli, study):
+    parts = "parts = label=entailment,has_cue=true without_negation kind=absent\n"
+    report = study(parts + "evaluate --file mine.csv\n[arm Parent]\nmodel = parent")
+    rows = {row["set"]: row for row in report["rows"]}
+    cli("evaluate", "--model", "parent", "--file", "mine.csv", "--predictions", "all.jsonl")
+    predictions = list(map(json.loads, Path("all.jsonl").read_text().splitlines()))
+    right = [row["predicted"] == "entailment" for row in predictions[0:9:3]]
+    part = rows["mine.csv, label=entailment,has_cue=true"]
+    assert (part["rows"], part["measure"], part["mean"]) == (3, "accuracy", statistics.mean(right))
+    assert rows["mine.csv, without_negation"]["rows"] == 1
+    assert report["notes"] == ["No set has a row in the part kind=absent."]
+
+
+def test_a_run_is_made_again_only_if_an_edit_to_the_code_changes_its_data(study, tiny, monkeypatch):
+    text = """
+    evaluate --task true-false
+    [arm A]
+    train --model {model} --generator frequency --scale 0 --per-variant 5 --max-steps 1 \\
+        --out {runs}/a
+    """
+    flags = ("--model", tiny / "discriminator")
+
+    def edit(version):
+        for module in (steps, data_cache):
+            monkeypatch.setattr(module, "code_hash", lambda _: version)
+
+    study(text, *flags)
+    edit("only a name")
+    study(text, *flags)
+    assert study.ran == ["train"] and not Path("runs/mine/replaced").exists()
+    edit("a variant")
+    monkeypatch.setitem(RULES, "negated-2", lambda forms: forms.negation)
+    study(text, *flags)
+    assert study.ran == ["train", "evaluate"] and Path("runs/mine/replaced/a-1").is_dir()
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "cause"),
     [
@@ -185,6 +224,7 @@ def test_arms_that_were_scored_on_other_rows_are_not_paired(study):
         ("seeds = 0 1", "seed = 0 1", 2, "seed is set already"),
         ("measures = accuracy", "measure = accuracy", 3, "no line uses {measure}"),
         ("measures = accuracy", "measures = acc", 3, "choose from these: accuracy"),
+        ("measures = accuracy", "parts = negated", 3, "a part is with_negation"),
         ("--file mine.csv", "--file absent.csv", 4, "there is no file absent.csv"),
         ("--file mine.csv", "--task ret", 4, "--task must be one of"),
         ("--file mine.csv", "--file mine.csv --model parent", 4, "leave out --model"),
