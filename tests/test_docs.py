@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from data_prep.expanded_lama import RULES
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.checkpoint.models import save_model
 from electra_min.checkpoint.vocabulary import save_tokenizer
@@ -18,6 +19,7 @@ from electra_min.flags import PARAPHRASER
 from electra_min.model.heads import Classifier, Discriminator
 from electra_min.rtd.config import ELECTRA_GENERATOR
 from electra_min.training.config import ELECTRA_DISCRIMINATOR
+from tests.electra_min.porting.test_flag import SOURCE
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -80,7 +82,16 @@ def tiny_long(tmp_path_factory, tiny_config, tokenizer):
 
 @pages(COMMAND)
 def test_the_commands_run(
-    page, cli, local_hub, tiny, tiny_t5, tiny_roberta, tiny_long, tiny_config, tokenizer
+    page,
+    cli,
+    local_hub,
+    tiny,
+    tiny_t5,
+    tiny_roberta,
+    tiny_long,
+    tiny_config,
+    tokenizer,
+    monkeypatch,
 ):
     discriminators = (
         ELECTRA_DISCRIMINATOR,
@@ -113,6 +124,10 @@ def test_the_commands_run(
     Path("my-facts.csv").write_text(
         "affirmative,negated,answer\nOwls hunt mice.,Owls do not hunt mice.,mice\n"
     )
+
+    # test_guide.py and test_reading_path.py run the code that the pages give for these.
+    Path("ports.py").write_text(f"{SOURCE}\nclass Ported(Mine): ...\nclass Gpt2(Mine): ...")
+    monkeypatch.setitem(RULES, "wrong-year", RULES["negated-2"])
 
     for study in re.findall(r"(?s)```ini\n(.*?)```", PAGES[page]):
         Path("mine.study").write_text(study)

@@ -128,12 +128,18 @@ def train_with_edit(file, old, new, flags):
     return json.loads(Python(script, *flags, "--json", root="copy").output())
 
 
-def test_a_new_lama_variant_takes_one_place(cli, pretraining):
-    last = '    "standard-1": lambda forms: forms.truth,\n'
-    added = '    "negated-5": lambda forms: forms.join(forms.truth, forms.wrong),\n'
-    flags = [*pretraining, "--variants", "negated-5,standard-1"]
-    result = train_with_edit("data_prep/expanded_lama.py", last, last + added, flags)
-    assert result["counts"]["negated-5"] == result["wanted"]["negated-5"] == 10
+def test_the_variant_of_the_docs_takes_one_place(cli, pretraining):
+    method = (ROOT / "docs/method.md").read_text("utf-8")
+    [function] = re.findall(r"```python\n(def wrong_year.*?)```", method, re.DOTALL)
+    table = "RULES: dict[str, Callable[[Forms], Labelled | None]] = {\n"
+    added = function + table + '    "wrong-year": wrong_year,\n'
+    facts = [
+        f"Ann won in {word}.,Ann did not win in {word}.,{word}" for word in (1901, "May", "Ely")
+    ]
+    Path("facts.csv").write_text("\n".join(["affirmative,negated,answer", *facts]))
+    flags = [*pretraining, "--facts", "facts.csv", "--variants", "wrong-year,standard-1"]
+    result = train_with_edit("data_prep/expanded_lama.py", table, added, flags)
+    assert (result["counts"]["wrong-year"], result["counts"]["standard-1"]) == (1, 3)
     assert "negated-1" not in result["counts"]
 
 

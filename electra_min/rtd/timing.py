@@ -74,12 +74,15 @@ def announce_times(config: DataConfig, run: Run[PretrainConfig] | None = None) -
             seconds["training"] = training * tokens
         return seconds
 
+    whole = sum(stages(config.scale).values())
+    if not whole:
+        return
     say("On this CPU, once the sources have been downloaded and read, expect about:")
     for stage, seconds in stages(config.scale).items():
-        say(f"  {_in_words(seconds)} for {stage}")
+        if seconds:
+            say(f"  {_in_words(seconds)} for {stage}")
     if config.cue_tagger:
         say("  and first the cue tagger's pass over all of Wikipedia, whatever the --scale")
-    whole = sum(stages(config.scale).values())
     fixed = sum(stages(0).values())  # No --scale shortens this part.
     if whole > 2 * GOAL and fixed < GOAL:
         scale = config.scale * (GOAL - fixed) / (whole - fixed)

@@ -171,7 +171,7 @@ def test_the_background_is_built_once_and_a_shortfall_is_told(cli, build):
     shutil.rmtree("caches/electra-min/samples")
     nli = cli("prepare", *build, "--scale", 0.01, "--data", "expanded-nli")
     assert "Building background" not in cli.said and not Path("caches/electra-min/samples").exists()
-    assert lines(nli["file"])[:30] == lines(lama["file"])[:30]
+    assert lines(nli["file"])[:30] == lines(lama["file"])[7 * 20 :][:30]
     cli("prepare", *build, "--scale", 0.01)
     assert "Building" not in cli.said
 

@@ -87,8 +87,8 @@ def test_a_renamed_document_gives_new_data(tiny, tmp_path):
     (corpus / "notes.txt").write_text('{"text": "Owls hunt."}')
     built_data(tiny, tmp_path, scale=1, corpus=corpus)
     (corpus / "notes.txt").rename(corpus / "notes.jsonl")  # Its name says how a file is read.
-    first_row = next(read_examples(built_data(tiny, tmp_path, scale=1, corpus=corpus)))
-    assert first_row.text == "Owls hunt."
+    *_, last_row = read_examples(built_data(tiny, tmp_path, scale=1, corpus=corpus))
+    assert last_row.text == "Owls hunt."
 
 
 def test_the_next_run_removes_what_a_kill_left_in_the_cache(cli, tiny):

@@ -26,6 +26,6 @@ def test_a_run_holds_its_folder_while_it_trains(tune, monkeypatch):
     assert "Another run" in tune("--train", file, fails=True)
 
 
-def test_the_device_and_the_time_come_before_anything_else(cli, tune):
+def test_the_device_comes_before_anything_else(cli, tune):
     tune("--train", write_table("a.csv", "premise,hypothesis,label", named()), "--device", "cpu")
-    assert "on the CPU" in cli.said.splitlines()[0] and "minutes" in cli.said.splitlines()[0]
+    assert "on the CPU" in cli.said.splitlines()[0]
