@@ -39,8 +39,8 @@ from electra_min.evaluation.scores import ModelScores, score_set
 from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.seeds import over_seeds
 from electra_min.evaluation.sets import read_scoring_sets
+from electra_min.inference.predictor import Predictor
 from electra_min.processes import on_rank_zero
-from electra_min.tasks.predictor import Predictor
 from electra_min.training.devices import choose_hardware
 
 

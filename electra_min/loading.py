@@ -11,7 +11,7 @@ from electra_min.checkpoint.load import load_adapter, loader_for
 from electra_min.checkpoint.models import Checkpoint
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import AffirmFlags
-from electra_min.tasks.predictor import Predictor
+from electra_min.inference.predictor import Predictor
 from electra_min.tokenizers.base import Tokenizer
 from electra_min.training.devices import choose_hardware
 

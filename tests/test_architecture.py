@@ -14,6 +14,7 @@ LAYERS = """
     checkpoint
     training
     tasks results toy_world
+    inference
     rtd
     repair cli
     evaluation

@@ -32,7 +32,7 @@ PLUMBING = {
         electra_min/training/state.py electra_min/training/stopping.py
         electra_min/training/monitor.py electra_min/training/card.py electra_min/figures.py""",
     "devices": """electra_min/training/devices.py electra_min/training/cpu.py
-        electra_min/training/gpu.py electra_min/training/inference.py electra_min/processes.py""",
+        electra_min/training/gpu.py electra_min/inference/logits.py electra_min/processes.py""",
     "messages": """electra_min/output.py electra_min/results.py electra_min/training/truncation.py
         electra_min/rtd/timing.py""",
 }

@@ -29,9 +29,9 @@ from electra_min.checkpoint.load import check_has_head, loader_for, name_outputs
 from electra_min.cli import Command, Styled
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import COMPUTING, AffirmFlags, flag
+from electra_min.inference.predictor import Predictor
 from electra_min.processes import require_one_process
 from electra_min.tasks.own_files import check_form
-from electra_min.tasks.predictor import Predictor
 from electra_min.training.devices import choose_hardware
 
 WORD = re.compile(r"\w[\w\u0300-\u036f]*(?:['’]\w+)*|\S")

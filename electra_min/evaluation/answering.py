@@ -15,9 +15,9 @@ from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.verdict import EXAMPLES, quote
+from electra_min.inference.predictor import Predictor
 from electra_min.repair.rows import SPARED_HASH
 from electra_min.tasks.own_files import check_form, own_task
-from electra_min.tasks.predictor import Predictor
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 from electra_min.training.batching import Array

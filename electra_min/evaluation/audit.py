@@ -21,10 +21,10 @@ from electra_min.evaluation.metrics import (
     ranks,
     regression_scores,
 )
+from electra_min.inference.logits import predict
 from electra_min.output import Measures
 from electra_min.training.batching import Array, Rows
 from electra_min.training.devices import Hardware
-from electra_min.training.inference import predict
 from electra_min.training.objectives import Objective
 
 MEASURES = (*CLASSIFICATION, "auc")

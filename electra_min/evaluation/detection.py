@@ -14,12 +14,12 @@ from data_prep.sources.catalog import split_path
 from data_prep.sources.cd_sco import read_cues
 from electra_min.evaluation.metrics import auc, binary_f1, classification_scores
 from electra_min.flags import MachineConfig
+from electra_min.inference.logits import predict
 from electra_min.output import table
 from electra_min.rtd.cue_tagger import CueTagger
 from electra_min.rtd.rows import RtdRows
 from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
-from electra_min.training.inference import predict
 from electra_min.training.objectives import Objective
 from electra_min.training.record import Scores
 

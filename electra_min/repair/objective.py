@@ -9,10 +9,10 @@ import torch.nn.functional as F
 
 from data_prep.contrast.negated_pairs import NegationRow
 from data_prep.sources.pairs import ENTAILMENT, Labels, Pair
+from electra_min.inference.logits import predict
 from electra_min.training.batching import Batch, Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.encoding import NO_LABEL
-from electra_min.training.inference import predict
 from electra_min.training.objectives import Classification, Losses, Objective
 
 

@@ -13,9 +13,9 @@ from data_prep.sources import cd_sco
 from data_prep.sources.catalog import split_path
 from electra_min.checkpoint.load import load_backbone
 from electra_min.flags import MachineConfig
+from electra_min.inference.predictor import Predictor
 from electra_min.rtd.cache import cached_chunks, code_hash
 from electra_min.rtd.data_cache import Recipe
-from electra_min.tasks.predictor import Predictor
 from electra_min.training.devices import builder_hardware
 from electra_min.training.record import read_record
 

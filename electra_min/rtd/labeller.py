@@ -7,7 +7,7 @@ from data_prep.sources.pairs import NLI_TASKS, Pair, Texts, label_name
 from electra_min.checkpoint.backbone import Backbone, NoLabelsError
 from electra_min.checkpoint.load import load_backbone
 from electra_min.flags import MachineConfig
-from electra_min.tasks.predictor import Predictor
+from electra_min.inference.predictor import Predictor
 from electra_min.training.devices import builder_hardware
 
 

@@ -13,12 +13,12 @@ from data_prep.files.storage import files_under
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.configs import read_config
 from electra_min.checkpoint.load import FREQUENCY, GeneratorFiles
+from electra_min.inference.logits import predict
 from electra_min.model.heads import Discriminator
 from electra_min.processes import rank_zero_first, world_size
 from electra_min.rtd.config import BALANCED_SETS, WITH_BACKGROUND, DataConfig, PretrainConfig
 from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware, builder_hardware, choose_device
-from electra_min.training.inference import predict
 from electra_min.training.objectives import Detection
 from electra_min.training.run import Run
 

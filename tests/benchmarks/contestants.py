@@ -14,10 +14,10 @@ AFTER_TORCH = peak_megabytes()
 def product(folder, work, rows, options):
     """The steps of the three scripts, less their reading and writing of files."""
     from electra_min import load_model
+    from electra_min.inference.logits import predict
     from electra_min.training.config import TrainingConfig
     from electra_min.training.devices import choose_hardware
     from electra_min.training.gpu import compile_blocks
-    from electra_min.training.inference import predict
     from electra_min.training.loop import Trainer
     from electra_min.training.objectives import Classification, Detection
 

@@ -4,11 +4,11 @@ import torch
 
 from electra_min.evaluation.detection import score_detection
 from electra_min.evaluation.metrics import auc, binary_f1, classification_scores
+from electra_min.inference.logits import predict
 from electra_min.model.heads import Discriminator
 from electra_min.rtd.rows import RtdRows
 from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
-from electra_min.training.inference import predict
 from electra_min.training.objectives import Detection
 
 

@@ -13,13 +13,13 @@ from torch.overrides import TorchFunctionMode
 
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.affirmative.t5_hb import Rewriting
+from electra_min.inference.logits import predict
 from electra_min.model.heads import Classifier, Discriminator
 from electra_min.tasks import objectives
 from electra_min.training import cpu, devices, loop
 from electra_min.training import run as run_module
 from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
-from electra_min.training.inference import predict
 from electra_min.training.objectives import Detection
 
 

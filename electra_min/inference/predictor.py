@@ -9,6 +9,7 @@ from torch import Tensor
 from data_prep.files.console import InputError
 from data_prep.sources.pairs import Pair, three_way_names
 from electra_min.checkpoint.backbone import Backbone, NoLabelsError
+from electra_min.inference.logits import predict
 from electra_min.tasks.items import item_tokens
 from electra_min.tasks.own_files import check_form
 from electra_min.tokenizers.base import Encoding
@@ -16,7 +17,6 @@ from electra_min.training.batching import Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.encoding import RowEncoder
 from electra_min.training.gpu import compile_blocks
-from electra_min.training.inference import predict
 from electra_min.training.objectives import Classification, Detection
 from electra_min.training.record import read_record
 
