@@ -75,6 +75,10 @@ def cached_examples(recipe: Recipe, config: DataConfig, tally: Tally) -> Iterato
     return read_examples(path)
 
 
+def shortfall(count: int, wanted: int) -> str:
+    return f"the sources have text that fits for only {count:,} of the {wanted:,} rows wanted"
+
+
 def describe_data(path: Path) -> None:
     """Tell the user what was built, and where it falls short of what was asked for."""
     manifest = read_manifest(path)
@@ -82,7 +86,7 @@ def describe_data(path: Path) -> None:
     for source, wanted in manifest.wanted.items():
         count = manifest.counts.get(source, 0)
         if count < wanted:
-            say(f"  {source}: the sources give only {count:,} of the {wanted:,} rows wanted")
+            say(f"  {source}: {shortfall(count, wanted)}")
     for reason, count in manifest.dropped.items():
         say(f"  dropped {count:,}: {reason}")
     for task, count in manifest.model_labelled.items():

@@ -1,7 +1,7 @@
 """A study's one table: each arm's scores over its seeds, and its difference from the first arm."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from statistics import mean, stdev
@@ -10,6 +10,7 @@ import numpy as np
 
 from data_prep.files.reading import Json, read_json_rows
 from electra_min.evaluation.audit import Answers, Runs, gain_in
+from electra_min.rtd.data_cache import shortfall
 from electra_min.studies.plan import Plan, Trial
 from electra_min.studies.steps import Step
 from electra_min.training.encoding import NO_LABEL
@@ -52,6 +53,9 @@ def compare(plan: Plan, results: Mapping[str, Json]) -> tuple[list[Row], list[st
     by_set: dict[tuple[str, str], dict[str, list[Scored]]] = defaultdict(lambda: defaultdict(list))
     notes: list[str] = []
     for trial in plan.trials:
+        notes += [
+            f"{trial.arm}, seed {trial.seed}, {text}." for text in _shortfalls(trial, results)
+        ]
         for name, scored in _scored_sets(trial, results).items():
             by_set[trial.task, name][trial.arm].append(scored)
             notes += [f"{trial.arm} on {name}: {caution}" for caution in _cautions(scored.scores)]
@@ -129,6 +133,16 @@ def _chance(scored: Scored, measure: str) -> float | None:
     scores = dict(Answers(gold, logits, scored.answers.units).scores())
     scores.update(scored.scores.get("majority_consistencies", {}))
     return scores.get(measure)
+
+
+def _shortfalls(trial: Trial, results: Mapping[str, Json]) -> Iterator[str]:
+    """An arm may have been pretrained on less than its line asks for."""
+    for step in trial.steps:
+        result = results[step.name]
+        for source, wanted in (result.get("wanted") or {}).items():
+            count = result["counts"].get(source, 0)
+            if count < wanted:
+                yield f"{source}: {shortfall(count, wanted)}"
 
 
 def _cautions(scores: Json) -> list[str]:

@@ -148,9 +148,9 @@ class Plan:
             words += ["--predictions", str(self.config.out / "predictions" / name)]
         if command in TRAINING:
             words.append("--resume")
-        handed_on = []  # They come first, so that the line's own flags win.
+        handed_on = []  # The line's own flags win over these.
         for name in HANDED_ON[:3] if command in ("prepare", "inspect") else HANDED_ON:
-            if getattr(self.config, name) not in (None, "auto"):
+            if getattr(self.config, name) not in (None, "auto") and dashed(name) not in words:
                 handed_on += [dashed(name), str(getattr(self.config, name))]
         words = handed_on + words
         try:

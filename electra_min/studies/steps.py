@@ -77,7 +77,7 @@ def run_step(step: Step, config: StudyConfig, run_command: RunCommand) -> Json:
         try:
             result = run_command(step.command, step.words)
         except CannotResumeError as error:
-            say(str(error))
+            say(f"{error} So this step starts again.")
             _set_aside(step, config)
             result = run_command(step.command, step.words)
     except InputError as error:

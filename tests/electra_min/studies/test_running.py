@@ -191,7 +191,9 @@ def test_a_run_is_made_again_only_if_an_edit_to_the_code_changes_its_data(study,
         for module in (steps, data_cache):
             monkeypatch.setattr(module, "code_hash", lambda _: version)
 
-    study(text, *flags)
+    report = study(text.replace("--per-variant 5", "--per-variant 500"), *flags, "--out", "more")
+    assert re.match(r"A, seed 0, negated-1: .* only \d+ of the 500 rows", report["notes"][0])
+    assert study(text, *flags)["notes"] == []
     edit("only a name")
     study(text, *flags)
     assert study.ran == ["train"] and not Path("runs/mine/replaced").exists()
