@@ -15,7 +15,8 @@ from data_prep.sources.pairs import Labels, Pair, is_single
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import loader_for, naming_outputs
 from electra_min.cli import Command
-from electra_min.evaluation.in_training import DevScorer, RepairScorer
+from electra_min.evaluation.in_training import DevScorer
+from electra_min.evaluation.of_repair import RepairScorer
 from electra_min.repair.objective import with_targets
 from electra_min.repair.stages import negate_stages
 from electra_min.results import Finetuning
@@ -90,10 +91,10 @@ def finetune(run: Run[FinetuneConfig], data: TaskData, load: Loader) -> Finetuni
     if config.negate and not run.record.result:
         train = with_targets(train, data.train, label_names, objective, run.hardware)
     result = fit(objective, train, scorer.scores, run, on_step)
-    return Finetuning.of(run, len(train), result, label_names)
+    return Finetuning.of(run, len(train), result, label_names, scorer.verdict(result))
 
 
-COMMAND = Command(__doc__, FinetuneConfig, main, Finetuning.show)
+COMMAND = Command(__doc__, FinetuneConfig, main, Finetuning.show, without=["not_given"])
 
 if __name__ == "__main__":
     raise SystemExit(COMMAND.execute())

@@ -45,15 +45,25 @@ class Finetuning:
     result: RunResult = inline()
     labels: Labels | None = None  # A T5 has none.
     cautions: list[str] | None = None
+    # A repair has sentences on each set. They quote the user's rows, so no run folder keeps them.
+    verdict: dict[str, list[str]] | None = None
 
     @staticmethod
     def of(
-        run: Run[TrainingConfig], rows: int, result: RunResult, labels: Labels | None = None
+        run: Run[TrainingConfig],
+        rows: int,
+        result: RunResult,
+        labels: Labels | None = None,
+        verdict: dict[str, list[str]] | None = None,
     ) -> "Finetuning":
-        return Finetuning(run.folder, run.config.model, rows, result, labels, run.record.cautions)
+        cautions = run.record.cautions
+        return Finetuning(run.folder, run.config.model, rows, result, labels, cautions, verdict)
 
     def show(self) -> Iterator[str]:
         yield self._table()
+        for name, sentences in (self.verdict or {}).items():
+            yield f"\nOn {name}"
+            yield from (f"  {sentence}" for sentence in sentences)
         yield from self.cautions or ()
 
     def _table(self) -> str:

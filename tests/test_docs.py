@@ -115,6 +115,8 @@ def test_the_commands_run(
         shutil.copytree(SAMPLE_DIR, folder)
     for name, file in FILES.items():
         shutil.copy(SAMPLE_DIR / file, name)
+    Path("data/lingnli").mkdir()
+    shutil.copy("texts.jsonl", "data/lingnli/selection.jsonl")
     Path("data/interpretations").mkdir()
     Path("data/interpretations/t5-hb.jsonl").write_text(
         '{"sentence": "No rain.", "interpretation": "Dry."}\n'

@@ -1,11 +1,9 @@
-"""The sentences of the contrast sets, and the slots of constructions.txt that each one fills.
+"""Made-up sentences, and the slots of constructions.txt that each one fills.
 
 A made-up sentence is a `Clause`, built from the tables of words. It can be edited, and said in many
-ways: "the man did not ride a horse", "no men are riding a horse". A natural sentence is kept whole,
-and fills only the slots {sentence} and {negated}.
+ways: "the man did not ride a horse", "no men are riding a horse".
 """
 
-import re
 from dataclasses import dataclass
 from random import Random
 
@@ -23,11 +21,8 @@ from data_prep.contrast.vocabulary import (
     with_article,
 )
 from data_prep.negation.lexicon import WORDS, inflect
-from data_prep.negation.main_clause import analyse
-from data_prep.negation.negator import as_clause, is_definite, opposite
 
 Slots = dict[str, str]
-MAX_WORDS = 14  # A longer natural sentence is hard to read inside a wording.
 
 BE = Verb("", "", "")  # It has no forms of its own, since its auxiliary says it all: "was happy".
 PLURAL_AUXILIARIES = {
@@ -74,6 +69,7 @@ class Clause:
     aux: str  # The auxiliary sets the tense: "did" for "rode", and "is" for "is riding".
     object: NounPhrase | None = None
     conjunction: str = ""
+    second_object: NounPhrase | None = None
     rest: str = ""
 
     def __str__(self) -> str:
@@ -115,8 +111,9 @@ class Clause:
         aux = self.aux
         form, finite, plural_finite = self._verb_forms()
         both = "both" if self.conjunction == "and" else ""
-        an_object = self.object.indefinite() if self.object else ""
-        after = _join(both, an_object, self.conjunction, self.rest)
+        objects = list(filter(None, (self.object, self.second_object)))
+        joint = f" {self.conjunction} "
+        after = _join(both, joint.join(phrase.indefinite() for phrase in objects), self.rest)
         slots = {
             "aux": aux,  # did
             "do": _join(form, after),  # ride a horse
@@ -134,11 +131,15 @@ class Clause:
             slots["acted"] = slots["does"]
             slots["acting"] = _join(self.verb.gerund, after)  # riding a horse
 
-        if self.conjunction == "or":
-            slots["does_no"] = _join(finite, "neither", an_object, "nor", self.rest)
-        elif self.object and not self.conjunction:  # "rode no horse" and "ride any horses"
-            slots["does_no"] = _join(finite, "no", self.object.bare(), self.rest)
-            slots["do_any"] = _join(form, "any", self.object.bare(plural=True), self.rest)
+        if objects and not both:  # "rode no horse or camel" and "ride any horses or camels"
+            singulars = joint.join(phrase.bare() for phrase in objects)
+            plurals = joint.join(phrase.bare(plural=True) for phrase in objects)
+            slots["does_no"] = _join(finite, "no", singulars, self.rest)
+            slots["do_any"] = _join(form, "any", plurals, self.rest)
+            slots["does_neither"] = slots["does_no"]
+        if self.conjunction == "or":  # "rode neither a horse nor a camel"
+            items = " nor ".join(phrase.indefinite() for phrase in objects)
+            slots["does_neither"] = _join(finite, "neither", items, self.rest)
         return slots
 
     def _verb_forms(self) -> tuple[str, str, str]:
@@ -190,25 +191,3 @@ def _draw_auxiliary(verb: Verb, rng: Random) -> str:
     if verb.past.endswith("ed"):  # Then the participle is the same word.
         auxiliaries.append("has")
     return rng.choice(auxiliaries)
-
-
-def natural_slots(sentence: str) -> Slots:
-    """For a short, affirmative statement of one clause. Any other text fills no slot."""
-    words = sentence.removesuffix(".").lower().split()
-    is_plain = re.fullmatch(r"[A-Z][\w' -]+\.", sentence) and len(words) <= MAX_WORDS
-    if not is_plain or WORDS.not_in_contrast_sets.intersection(words):
-        return {}
-    clause = analyse(sentence)
-    # An opening, such as "Then", would not read well after "that".
-    if clause is None or clause.negation or clause.subject[0].start > 0:
-        return {}
-    if clause.verb in WORDS.copulas and clause.verb.after == "to":
-        return {}  # "The plan is not to go" has two readings.
-    inner = as_clause(sentence)
-    negated = opposite(sentence)
-    if inner is None or negated is None:
-        return {}
-    slots = {"sentence": inner.removesuffix(".")}
-    if is_definite(clause):  # Then the negation begins with the same word.
-        slots["negated"] = inner[0] + negated[1:].removesuffix(".")
-    return slots

@@ -30,7 +30,7 @@ _INDEFINITE_PLURAL = re.compile(r"(?i)(two|three|four|five|people|men|women|chil
 
 @dataclass(frozen=True, slots=True)
 class NegationRow(KindedPair):
-    """A row that --negate adds. It has either a `label`, or a label that is `ruled_out`."""
+    """A row that --negate adds. It has a `label`, or one that is `ruled_out`, or it is held."""
 
     ruled_out: str = ""
     source: Pair | None = None  # This is the user's row that it was made from.
@@ -47,7 +47,7 @@ def negated_forms(pair: Pair, other_sentence: str, rng: Random) -> Iterator[Nega
     if rng.random() < ASIDE_SHARE:
         longer_premise = _with_aside(premise, hypothesis, tidy(other_sentence), rng)
         if longer_premise:
-            yield _same_label(longer_premise, hypothesis, label, "aside")
+            yield labelled_row(longer_premise, hypothesis, label, "aside")
 
     not_hypothesis = _varied_opposite(hypothesis, rng)
     if not_hypothesis is None:
@@ -81,7 +81,8 @@ def tidy(text: str) -> str:
     return re.sub(r" (?=n't\b|'(s|re|m|ve|ll|d)\b|[.,]( |$))", "", text)
 
 
-def _same_label(premise: str, hypothesis: str, label: str, kind: str) -> NegationRow:
+def labelled_row(premise: str, hypothesis: str, label: str, kind: str) -> NegationRow:
+    """A label such as not_entailment only rules entailment out."""
     if label in THREE_WAY:
         return NegationRow(premise, hypothesis, label, kind)
     return NegationRow(premise, hypothesis, kind=kind, ruled_out=ENTAILMENT)

@@ -13,17 +13,22 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 
-from data_prep.contrast.clauses import Clause, Slots, natural_slots
-from data_prep.contrast.narrowing import edit_predicate, edit_subject
+from data_prep.contrast.clauses import Clause, Slots
+from data_prep.contrast.narrowing import Edit, predicate_edits, subject_edits
+from data_prep.contrast.natural import natural_edits, natural_slots
 from data_prep.contrast.vocabulary import PHRASES
 from data_prep.negation.lexicon import WORDS
 from data_prep.negation.negator import CONTRACTED, contract
-from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, KindedPair, Pair
+from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, TWO_WAY, KindedPair, Pair
 
 # A construction is set against itself this often, if it can be. Otherwise it is set against plain
 # wordings of its claim and of the opposite claim, and only sometimes with an edit too.
 AGAINST_ITSELF = 0.55
 EDITED_AGAINST_OTHERS = 0.35
+SWAPPED = 0.3  # This often, the pair that is not entailed is a swap, if the sentence has one.
+BARE_NEGATION = 0.3  # This often a natural sentence is simply negated, as people mostly write it.
+MAX_WORDS = 14  # A longer natural sentence is hard to read, but in a wording of these kinds:
+KINDS_FOR_LONG = ("plain", "scope", "double")
 PLAIN_KINDS = ("plain", "scope", "quantifier", "negative word")
 ADJECTIVE_KINDS = ("affix", "opposite")
 PHRASE_SLOTS = ("someone_else", "aside", "negated_aside", "negated_remark", "lacking", "outcome")
@@ -34,6 +39,9 @@ STRONGER = ">"
 OPEN = "open"
 KEEP = "keep"
 REVERSE = "reverse"
+# People call "Tom came on Monday" and "Tom came on Friday" a contradiction, and logic does not. So
+# such a swap gets this label, on which both agree.
+NOT_ENTAILED = TWO_WAY[1]
 
 _OPPOSITES = {
     "yes": "no",
@@ -92,19 +100,25 @@ def contrast_set(
     sentence: Clause | str, rng: Random, constructions: Sequence[Construction] = FOR_TRAINING
 ) -> list[KindedPair]:
     """An entailed pair and one that is not. There are none if the sentence fits no construction."""
-    own_slots = sentence.slots() if isinstance(sentence, Clause) else natural_slots(sentence)
+    own_slots = _slots_of(sentence)
     if not own_slots:
         return []
     phrases = _unrelated_phrases(own_slots["sentence"], rng)
     slots = {**phrases, **own_slots}
     fitting = [row for row in constructions if row.slots <= slots.keys()]
+    if isinstance(sentence, str) and (len(sentence.split()) > MAX_WORDS or "," in sentence):
+        fitting = [row for row in fitting if row.kind in KINDS_FOR_LONG]
     # Few sentences have an adjective with an opposite, so those that do are all used for that.
     fitting = [row for row in fitting if row.kind in ADJECTIVE_KINDS] or fitting
     if not fitting:
         return []
+    if isinstance(sentence, str) and rng.random() < BARE_NEGATION:
+        fitting = [row for row in fitting if row.wording == "{negated}"] or fitting
     row = _draw(fitting, rng)
 
-    changes = _edits(sentence, row, phrases, rng) if isinstance(sentence, Clause) else []
+    edits, direction = _edits(sentence, row, rng)
+    ordered = [edit for edit in edits if edit.is_ordered and direction]
+    changes = _changes(rng.choice(ordered), direction, row, phrases) if ordered else []
     if changes and (not row.claim or rng.random() < AGAINST_ITSELF):
         pairs = [_against_itself(row, change) for change in changes]
     else:
@@ -113,6 +127,14 @@ def contrast_set(
         pairs = [pair for change in changes for pair in _against_others(row, change, rng)]
     if not pairs:
         return []
+
+    swaps = [edit for edit in edits if not edit.is_ordered]
+    if swaps and rng.random() < SWAPPED:
+        label = NEUTRAL if direction == REVERSE else NOT_ENTAILED
+        changes = _changes(rng.choice(swaps), direction, row, phrases)
+        if changes:
+            pairs = [pair for pair in pairs if pair.label == ENTAILMENT]
+            pairs += [replace(_against_itself(row, change), label=label) for change in changes]
 
     if all(pair.label != ENTAILMENT for pair in pairs):
         # A wording such as "doubts that" would tell the label, so we add "X, therefore X". Every
@@ -148,18 +170,23 @@ def _draw(rows: list[Construction], rng: Random) -> Construction:
     return rng.choices(rows, weights)[0]
 
 
-def _edits(clause: Clause, row: Construction, phrases: Slots, rng: Random) -> list[Change]:
-    """A narrow and a wide version, in both orders. There are none where the table has a blank."""
+def _slots_of(sentence: Clause | str) -> Slots:
+    return sentence.slots() if isinstance(sentence, Clause) else natural_slots(sentence)
+
+
+def _edits(sentence: Clause | str, row: Construction, rng: Random) -> tuple[list[Edit], str]:
+    """The edits of one part of the sentence, and the direction that the row gives that part."""
+    if isinstance(sentence, str):
+        return natural_edits(sentence, rng), row.predicate
     if row.noun and (not row.predicate or rng.random() < 0.5):
-        direction = row.noun
-        edit = edit_subject(clause, rng)
-    else:
-        direction = row.predicate
-        edit = edit_predicate(clause, rng)
-    if not (direction and edit):
-        return []
-    narrow = {**phrases, **edit.narrow.slots()}
-    wide = {**phrases, **edit.wide.slots()}
+        return subject_edits(sentence, rng), row.noun
+    return predicate_edits(sentence, rng), row.predicate
+
+
+def _changes(edit: Edit, direction: str, row: Construction, phrases: Slots) -> list[Change]:
+    """The edit in both orders. There are none unless both versions fit the row's wording."""
+    narrow = {**phrases, **_slots_of(edit.narrow)}
+    wide = {**phrases, **_slots_of(edit.wide)}
     if not row.slots <= narrow.keys() & wide.keys():
         return []
     upwards = edit.is_ordered and direction == KEEP

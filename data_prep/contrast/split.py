@@ -9,14 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, islice
 from random import Random
 
-from data_prep.contrast.clauses import Clause, made_up_clause, natural_slots
+from data_prep.contrast.clauses import Clause, made_up_clause
+from data_prep.contrast.natural import natural_edits, natural_slots
 from data_prep.contrast.sets import CONSTRUCTIONS, FOR_TESTING, FOR_TRAINING, contrast_set
 from data_prep.contrast.vocabulary import KINDS, OPPOSITES, PLURAL
 from data_prep.sampling import stable_hash
-from data_prep.sources.pairs import Key, KindedPair
+from data_prep.sources.pairs import THREE_WAY, Key, KindedPair
 
 UNSEEN_SHARE = 0.12  # This share of the groups of nouns, and of the opposites, is held out.
-MOST_USES = 5  # A natural sentence gives at most this many sets.
+MOST_USES = 2  # A natural sentence that can be edited gives at most this many sets.
 AUDIT_ROUNDS = 10  # An audit has at most this many sets of one sentence,
 AUDIT_PAIRS = 2000  # and this many pairs in all.
 
@@ -36,12 +37,15 @@ def draw_sets(
         return bool(_table_words(str(sentence)) & unseen) == held_out
 
     wanted = round(natural_share * size)
-    usable = filter(natural_slots, filter(belongs, rng.sample(natural, len(natural))))
-    own = (MOST_USES * list(islice(usable, wanted)))[:wanted]
+    usable = list(filter(natural_slots, filter(belongs, rng.sample(natural, len(natural)))))
+    editable = [sentence for sentence in usable if natural_edits(sentence, rng)]
+    own = [*MOST_USES * editable, *usable][:wanted]
     made_up = filter(belongs, (made_up_clause(rng) for _ in count()))
     sentences: Iterable[Clause | str] = chain(own, made_up)
     for sentence in islice(sentences, size):
         pairs = contrast_set(sentence, rng, FOR_TESTING if held_out else FOR_TRAINING)
+        if held_out and not _can_be_scored(pairs):
+            continue
         if all(_fits_split(pair, unseen, held_out) for pair in pairs):
             text = str(sentence)
             yield from ((pair, text) for pair in pairs)
@@ -58,9 +62,14 @@ def sets_of(sentences: Sequence[str]) -> list[tuple[KindedPair, int]]:
             if len(drawn) >= AUDIT_PAIRS:
                 break
             pairs = contrast_set(sentence, rng, CONSTRUCTIONS)
-            if not any(pair.key in drawn for pair in pairs):
+            if _can_be_scored(pairs) and not any(pair.key in drawn for pair in pairs):
                 drawn.update({pair.key: (pair, number) for pair in pairs})
     return list(drawn.values())
+
+
+def _can_be_scored(pairs: list[KindedPair]) -> bool:
+    """A swap that is only known not to be entailed has none of a model's three labels."""
+    return all(pair.label in THREE_WAY for pair in pairs)
 
 
 def unseen_words(seed: int) -> set[str]:

@@ -57,7 +57,7 @@ def family_words(noun: str, role: str) -> list[str]:
 
 def with_article(words: str) -> str:
     """As in "an apple", "a pear" and "a uniform"."""
-    starts_with_vowel = re.match(r"(?i)(?!uni|ute|eu)[aeiou]", words)
+    starts_with_vowel = re.match(r"(?i)(?!uni|ute|use|eu)[aeiou]", words)
     return f"an {words}" if starts_with_vowel else f"a {words}"
 
 

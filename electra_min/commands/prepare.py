@@ -1,12 +1,12 @@
 """Build pretraining data, show a few rows of each source, and say if cues tell their labels.
 
-With --negate, show some of the rows that `finetune.py --negate` would add to --task or --train.
+With --negate, show some of the rows that `finetune.py --negate` would add.
 """
 
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from data_prep.examples import Counts
@@ -16,13 +16,13 @@ from data_prep.files.storage import atomic_path, sha256, write_json_rows
 from data_prep.sampling import Reservoir
 from data_prep.shortcut import Shortcut, Words, measure_by_word, measure_shortcut
 from data_prep.sources.own_pairs import PairReader
-from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Labels, nli_labels_of
+from data_prep.sources.pairs import NLI_TASKS, NO_GOLD_LABEL, THREE_WAY, Labels, nli_labels_of
 from data_prep.sources.rtd_files import Manifest, manifest_path, read_examples, read_manifest
 from electra_min.cli import Command
 from electra_min.flags import COMPUTING, flag
 from electra_min.output import inline
 from electra_min.processes import require_one_process
-from electra_min.repair.rows import as_record, rows_to_add
+from electra_min.repair.rows import DEFAULT_TEXT, as_record, repair_rows
 from electra_min.rtd.build import build_rtd_data
 from electra_min.rtd.config import DataConfig
 from electra_min.rtd.timing import announce_times
@@ -45,8 +45,8 @@ class PrepareConfig(PairsConfig, DataConfig):
         if out and (out.is_dir() or out.suffix == ".gz"):
             raise InputError(f"--out {out} must name a plain JSON Lines file, such as data.jsonl.")
         if self.negate:
-            if bool(self.task) == bool(self.train):
-                raise InputError("--negate needs either --task or --train.")
+            if self.task and self.train:
+                raise InputError("--negate takes either --task or --train.")
             self.check_pair_flags(has_own_pairs=bool(self.train))
         elif self.task or self.train:
             raise InputError("--task and --train are for --negate. Give that too.")
@@ -115,12 +115,14 @@ def _added_rows(config: PrepareConfig) -> AddedRows:
         reader = PairReader(config.columns, config.labels)
         file = reader.read_for_model(config.train, labels=labels, optional="label")
     else:
-        task = TASKS[str(config.task)]
+        task = TASKS[config.task or DEFAULT_TEXT]
         labels = task.labels
         file = task.read_split("train", config.sources)
     pairs = sample(file.pairs, config.max_rows, config.seed)
+    if not (config.task or config.train):
+        pairs = [replace(pair, label="") for pair in pairs]
     labels = nli_labels_of({pair.label for pair in pairs} - {""}, labels)
-    rows, _ = rows_to_add(pairs, labels, config)
+    _, rows, _ = repair_rows(pairs, labels, config)
     records = list(map(as_record, rows))
     if config.out:
         write_json_rows(config.out, records)
@@ -142,7 +144,11 @@ def _show_added_rows(result: AddedRows) -> Iterator[str]:
     for kind, count in result.counts.items():
         yield f"\n{kind}: {count:,} rows"
         for row in result.preview[kind]:
-            target = f"anything but {row['ruled_out']}" if row["ruled_out"] else row["label"]
+            target = row["label"]
+            if target == NO_GOLD_LABEL:
+                target = (
+                    f"anything but {row['ruled_out']}" if row["ruled_out"] else "its old answer"
+                )
             yield f"  {row['premise']} | {row['hypothesis']} | {target}"
 
 

@@ -25,6 +25,7 @@ from electra_min.flags import (
     dashed,
     flag,
 )
+from electra_min.repair.rows import DEFAULT_TEXT
 from electra_min.rtd.cue_tagger import is_cue_tagger
 from electra_min.tasks.table import T5_TASKS, TASKS
 from electra_min.training.record import read_record
@@ -87,6 +88,11 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     probes: bool = flag(False, "also score the probes, which try each kind of negation")
     dev_rows: int | None = flag(
         None, "score at most this many rows of the dev set or the file", least=1
+    )
+    half: str | None = flag(
+        None,
+        "score half of each set but the negated one, to choose on one half and report the other",
+        choices=("first", "second"),
     )
     neutral: str = flag(
         "keep",
@@ -186,6 +192,8 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
             return super().from_flags(given)
         trained = record.settings
         defaults = {"task": trained.get("task"), "neutral": trained.get("neutral")}
+        if trained.get("negate") and not (trained.get("task") or trained.get("train")):
+            defaults["task"] = DEFAULT_TEXT
         for folder in ("data_dir", "cache_dir"):
             if trained.get(folder) and Path(str(trained[folder])).is_dir():
                 defaults[folder] = trained[folder]

@@ -2,22 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-import numpy as np
-
-from data_prep.contrast.negation_rows import held_out_rows
-from data_prep.files.console import say
 from data_prep.sources.pairs import Labels, Pair
 from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.sets import negated_set
 from electra_min.processes import rank_zero_first
-from electra_min.repair.rows import in_labels
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.training.batching import Rows
 from electra_min.training.objectives import Objective
-from electra_min.training.record import Scores
+from electra_min.training.record import RunResult, Scores
 from electra_min.training.run import Run
 
 Encode = Callable[[Sequence[Pair], Labels], Rows]
@@ -73,36 +66,6 @@ class DevScorer:
 
         return on_step
 
-
-class RepairScorer(DevScorer):
-    """With --negate, contrast sets are scored too.
-
-    The dev set may have no labels, or two where the model has three, or the reverse.
-    """
-
-    def prepare(self, dev: list[Pair]) -> None:
-        config = self.run.config
-        pairs = [pair for pair in dev if pair.label] or dev
-        dev_set = ScoringSet.of(pairs).for_model(self.labels)
-        self.dev_labels = dev_set.labels
-        self.dev = self.rows(pairs)
-        if not dev_set.is_labelled:  # The model is still the old one, and its answers stand in.
-            self.dev = replace(self.dev, per_row={"label": super().answers(self.dev).predicted})
-        contrasts = in_labels(held_out_rows(dev, config.seed), self.labels, config.neutral)
-        self.contrasts = self.encode(contrasts, self.labels)
-        self.kinds = np.array([row.kind for row in contrasts])
-        say("Scoring will use contrast sets whose words and wordings are not trained on")
-
-    def rows(self, pairs: list[Pair]) -> Rows:
-        return self.encode(ScoringSet.of(pairs).for_model(self.labels).pairs, self.dev_labels)
-
-    def answers(self, rows: Rows) -> Answers:
-        return super().answers(rows).in_labels(self.dev_labels, self.labels)
-
-    def scores(self) -> Scores:
-        answers = super().answers(self.contrasts)
-        scores = {}
-        for kind in np.unique(self.kinds):
-            scores[f"contrast: {kind}"] = answers.only(self.kinds == kind).scores_and_loss()
-        scores["contrast: all kinds"] = answers.scores_and_loss()
-        return {**scores, **super().scores()}
+    def verdict(self, result: RunResult) -> dict[str, list[str]] | None:
+        """Only a repair has one."""
+        return None

@@ -14,7 +14,7 @@ from data_prep.sources.pairs import THREE_WAY, Key, Pair, matching_key
 from data_prep.sources.rtd_files import read_examples
 from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.output import Measures
-from electra_min.repair.rows import ROWS_HASH, rows_to_add
+from electra_min.repair.rows import ROWS_HASH, read_for_repair, repair_rows
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import read_task_data
 from electra_min.training.record import STORED_ROWS, RunRecord
@@ -74,18 +74,19 @@ def _met_in(folder: Path, stage: RunRecord, title: str, sets: Iterable[ScoringSe
     # The dev file may be gone, and is not needed, so the training file stands in for it.
     config = stage.config(FinetuneConfig)
     is_tenth = config.train and not config.dev
-    config = replace(config, train=path, dev=None if is_tenth else path)
+    if config.task or config.train:
+        config = replace(config, train=path, dev=None if is_tenth else path)
     if not config.negate:
         return in_pairs(read_task_data(config).train)
-    data = read_task_data(config, head=THREE_WAY)
+    data = read_for_repair(config, THREE_WAY)
     if (folder / STORED_ROWS).is_file():
         return in_pairs([*data.train, *PairReader().texts(folder / STORED_ROWS)])
     # A run holds none of its user's text, so the added rows are made again.
-    added, hashes = rows_to_add(data.train, THREE_WAY, config)
+    plain, added, hashes = repair_rows(data.train, THREE_WAY, config)
     if hashes[ROWS_HASH] != stage.inputs.get(ROWS_HASH):
         say(f"{title}: the rows that --negate added cannot be made again, so no overlap is counted")
         return None
-    return in_pairs([*data.train, *added])
+    return in_pairs([*plain, *added])
 
 
 def in_pairs(pairs: Iterable[Pair]) -> Met:

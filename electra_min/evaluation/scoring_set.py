@@ -8,8 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from data_prep.files.console import InputError
 from data_prep.files.reading import Json
 from data_prep.negation.wider_cues import find_cues
+from data_prep.sampling import stable_hash
 from data_prep.sources.pairs import (
     TWO_WAY,
     Item,
@@ -110,8 +112,12 @@ class ScoringSet:
         cases = [replace(case, was_cut=cut) for case, cut in zip(self.cases, were_cut, strict=True)]
         return replace(self, cases=cases)
 
-    def at_most(self, rows: int | None) -> "ScoringSet":
-        return replace(self, cases=sample_to_score(self.cases, rows))
+    def part(self, half: str | None, rows: int | None) -> "ScoringSet":
+        """What --half and --dev-rows leave of it."""
+        cases = [case for case in self.cases if is_in_half(case.pair, half)]
+        if not cases:
+            raise InputError(f"A set has too few premises to have a {half} half.")
+        return replace(self, cases=sample_to_score(cases, rows))
 
     def without_neutral(self, rule: str | None) -> "ScoringSet":
         """A copy keeps its unit: it is no new evidence, and must not narrow an interval."""
@@ -131,6 +137,11 @@ class ScoringSet:
         if not three_way_names(outputs) or sorted(labels) == sorted(outputs):
             return replace(self, labels=outputs)
         return self.two_way(outputs if len(outputs) == 2 else labels)
+
+
+def is_in_half(pair: Pair, half: str | None) -> bool:
+    """The premise decides, so that two halves share none. With no `half`, every pair is in."""
+    return not half or half == ("first", "second")[stable_hash(0, pair.key[0]) % 2]
 
 
 def copy_key(pair: Pair) -> Key:

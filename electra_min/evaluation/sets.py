@@ -41,7 +41,7 @@ from data_prep.sources.pairs import (
 )
 from data_prep.sources.rtd_files import read_examples
 from electra_min.evaluation.config import EvaluateConfig
-from electra_min.evaluation.scoring_set import Case, ScoringSet, copy_key
+from electra_min.evaluation.scoring_set import Case, ScoringSet, copy_key, is_in_half
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import sample_to_score
 from electra_min.tasks.own_files import held_out_tenth, split_off_tenth
@@ -70,7 +70,7 @@ def read_scoring_sets(
     with rank_zero_first():
         if config.file and is_discriminator:
             own = _discriminator_file(config.file, config.reader)
-            sets = {config.file.name: own.at_most(config.dev_rows)}
+            sets = {config.file.name: own.part(config.half, config.dev_rows)}
         elif config.file:
             sets = {config.file.name: _own_file(config.file, config, task)}
         elif config.task in (None, TRUE_FALSE, BENCHMARKS):
@@ -119,7 +119,7 @@ def _own_file(path: Path, config: EvaluateConfig, task: Task) -> ScoringSet:
     cases = scoring_set.with_records(reader.records(path, columns, len(file.pairs))).cases
     if config.only_tenth:
         cases = [cases[place] for place in sorted(held_out_tenth(file))]
-    cases = sample_to_score(cases, config.dev_rows)
+    cases = replace(scoring_set, cases=cases).part(config.half, config.dev_rows).cases
     labelled = [case for case in cases if case.pair.label]
     return replace(scoring_set, cases=labelled or cases)
 
@@ -135,7 +135,8 @@ def read_scored_file(config: EvaluateConfig, task: Task) -> tuple[str, PairFile]
         split = "test" if config.test else "dev"
         name = f"{task.name}-{split}"
         file = task.read_split(split, config.sources)
-    return name, replace(file, pairs=sample_to_score(file.pairs, config.dev_rows))
+    pairs = [pair for pair in file.pairs if is_in_half(pair, config.half)]
+    return name, replace(file, pairs=sample_to_score(pairs, config.dev_rows))
 
 
 def _benchmark_sets(config: EvaluateConfig) -> dict[str, ScoringSet]:
@@ -149,7 +150,7 @@ def _benchmark_sets(config: EvaluateConfig) -> dict[str, ScoringSet]:
             scoring_set = replace(ScoringSet.of(file.pairs), tries_negation=name != "med-upward")
             # MED writes "neutral" for whatever is not entailed.
             sets[name] = scoring_set.two_way() if name.startswith("med-") else scoring_set
-    return {name: sets[name].at_most(config.dev_rows) for name in sets}
+    return {name: sets[name].part(config.half, config.dev_rows) for name in sets}
 
 
 def negated_set(task: str, split: str, data_dir: Path) -> ScoringSet:
@@ -177,7 +178,7 @@ def contrast_set_of(pairs: Sequence[Pair], labels: Labels) -> ScoringSet:
     if not cases:
         raise InputError(
             "--contrast found no sentence to build on. It needs plain English statements of one "
-            "clause and at most 14 words, without negation, such as: The agency approved the drug."
+            "clause, such as: The agency approved the drug."
         )
     return _in_labels(cases, labels, "--contrast")
 

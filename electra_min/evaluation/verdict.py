@@ -55,8 +55,7 @@ def judge(
     is_counted = ~scoring_set.is_copy
     has_negation = scoring_set.is_negated | scoring_set.tries_negation
     is_negated = is_counted & has_negation
-    masks = {NEGATED: is_negated, PLAIN: is_counted & ~has_negation}
-    masks = {name: mask for name, mask in masks.items() if mask.any()}
+    masks = _masks(scoring_set)
     parts = {name: answers.only(mask) for name, mask in masks.items()}
     whole = answers.only(is_counted)
 
@@ -82,17 +81,7 @@ def judge(
 
     changes = None
     if base:
-        if len(parts) == 2:
-            masks[ALL] = is_counted
-        changes = {name: _change(base, answers, mask) for name, mask in masks.items()}
-        comparison = [_changed(name, change) for name, change in changes.items()]
-        overall = list(changes.values())[-1]
-        for title, rows in (("Fixed", overall.fixed), ("Broke", overall.broke)):
-            for row in sorted(rows, key=lambda row: not is_negated[row])[:EXAMPLES]:
-                was = labels[base.predicted[row]]
-                now = labels[answers.predicted[row]]
-                quoted = quote(scoring_set.cases[row])
-                comparison.append(f"{title}: {quoted} (was {was}, now {now})")
+        changes, comparison = compare(scoring_set, answers, labels, base, "the first model")
         sentences = comparison + sentences
 
     order = None
@@ -102,6 +91,39 @@ def judge(
     if order:
         sentences.insert(0, _misnamed(order, has_plain_rows=PLAIN in parts))
     return Verdict(sentences, changes, gap, order, copies or None)
+
+
+def _masks(scoring_set: ScoringSet) -> dict[str, Array]:
+    """The rows with negation, and those without, if there are any. Copies are in neither."""
+    has_negation = scoring_set.is_negated | scoring_set.tries_negation
+    masks = {NEGATED: has_negation, PLAIN: ~has_negation}
+    masks = {name: mask & ~scoring_set.is_copy for name, mask in masks.items()}
+    return {name: mask for name, mask in masks.items() if mask.any()}
+
+
+def compare(
+    scoring_set: ScoringSet, answers: Answers, labels: Sequence[str], base: Answers, base_name: str
+) -> tuple[dict[str, Change], list[str]]:
+    """What got better and what got worse, by part of the set, and some rows that changed."""
+    masks = _masks(scoring_set)
+    if len(masks) == 2:
+        masks[ALL] = ~scoring_set.is_copy
+    changes = {name: _change(base, answers, mask) for name, mask in masks.items()}
+    sentences = [_changed(base_name, name, change) for name, change in changes.items()]
+    overall = list(changes.values())[-1]
+    has_negation = scoring_set.is_negated | scoring_set.tries_negation
+    for title, rows in (("Fixed", overall.fixed), ("Broke", overall.broke)):
+        for row in sorted(rows, key=lambda row: not has_negation[row])[:EXAMPLES]:
+            sentences.append(f"{title}: {quote_change(scoring_set, row, answers, labels, base)}")
+    return changes, sentences
+
+
+def quote_change(
+    scoring_set: ScoringSet, row: int, answers: Answers, labels: Sequence[str], base: Answers
+) -> str:
+    was = labels[base.predicted[row]]
+    now = labels[answers.predicted[row]]
+    return f"{quote(scoring_set.cases[row])} (was {was}, now {now})"
 
 
 def _misnamed(order: BetterOrder, has_plain_rows: bool) -> str:
@@ -246,8 +268,8 @@ def _change(base: Answers, answers: Answers, mask: Array) -> Change:
     return Change(outcome, gain, fixed, broke)
 
 
-def _changed(name: str, change: Change) -> str:
-    sentence = f"Against the first model, {name.replace(ALL, 'on all rows')}: {change.outcome}."
+def _changed(base_name: str, name: str, change: Change) -> str:
+    sentence = f"Against {base_name}, {name.replace(ALL, 'on all rows')}: {change.outcome}."
     if change.gain:
         sentence += f" The change is {_points(change.gain)}."
     if change.fixed or change.broke:

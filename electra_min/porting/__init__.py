@@ -26,7 +26,14 @@ __all__ = ["Port", "evaluate", "finetune", "pretrain"]
 
 File = str | PathLike[str]
 CONFIGS = (PretrainConfig, FinetuneConfig, EvaluateConfig)
-NOT_FOR_A_PORT = {"port", "model", "models", "out", "plain"}  # The functions below set these.
+NOT_FOR_A_PORT = {
+    "port",
+    "model",
+    "models",
+    "out",
+    "plain",
+    "not_given",
+}  # The functions below set these.
 
 
 def pretrain(port: Port, out: File, **flags: Any) -> Json:

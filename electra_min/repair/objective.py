@@ -1,11 +1,13 @@
 """The three losses of --negate, and each row's target (docs/method.md)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch import nn
 
 from data_prep.contrast.negated_pairs import NegationRow
 from data_prep.sources.pairs import ENTAILMENT, Labels, Pair
@@ -14,10 +16,28 @@ from electra_min.training.batching import Batch, Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.encoding import NO_LABEL
 from electra_min.training.objectives import Classification, Losses, Objective
+from electra_min.training.optimizer import depth_of, levels_below_head
+
+# A model is very sure of most rows, so a change would hardly show in its probabilities. Dividing
+# the logits by a temperature brings out the small ones (Hinton et al. 2015).
+TEMPERATURE = 2
+HOLD_WEIGHT = 2 * TEMPERATURE**2  # The temperature alone would shrink the gradient by its square.
 
 
 class Negation(Classification):
     """A row has one of three targets: its label, a label that is ruled out, or an old answer."""
+
+    def __init__(self, model: nn.Module) -> None:
+        """The embeddings and the lowest third of the blocks are frozen, which saves time."""
+        super().__init__(model)
+        depth = depth_of(model)
+        for name, parameter in model.named_parameters():
+            if levels_below_head(name, depth) > math.ceil(2 * depth / 3):
+                parameter.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> "Negation":
+        """There is no dropout, so a held row has no loss until its answer has really changed."""
+        return super().train(False)
 
     def forward(self, batch: Batch) -> Losses:
         log_p = self.logits(batch).log_softmax(-1)  # (B, labels)
@@ -29,7 +49,8 @@ class Negation(Classification):
         unlikelihood = -log_p_of_others.sum()
 
         # Distillation is the KL divergence from the old answer. A row without one has all zeros.
-        distillation = F.kl_div(log_p, batch["old_answer"], reduction="sum")
+        softened = (log_p / TEMPERATURE).log_softmax(-1)
+        distillation = HOLD_WEIGHT * F.kl_div(softened, batch["old_answer"], reduction="sum")
         return {"label": label, "unlikelihood": unlikelihood, "distillation": distillation}
 
 
@@ -51,6 +72,6 @@ def with_targets(
     old_answers = np.zeros(ruled_out.shape)
     if held:
         logits = torch.stack(predict(old, rows.select(np.array(held)), hardware))
-        old_answers[held] = np.exp(logits.double().log_softmax(-1).numpy())
+        old_answers[held] = (logits.double() / TEMPERATURE).softmax(-1).numpy()
     targets = {"label": rows.per_row["label"], "ruled_out": ruled_out, "old_answer": old_answers}
     return replace(rows, per_row=targets)

@@ -1,15 +1,19 @@
-"""The rows that --negate adds to the plain pairs (docs/method.md)."""
+"""The plain pairs that --negate trains on, and the rows that it adds to them (docs/method.md)."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from random import Random
 
+from data_prep.contrast.held_rows import negated_sentences, sentences_of
+from data_prep.contrast.natural import natural_slots
 from data_prep.contrast.negated_pairs import NegationRow
 from data_prep.contrast.negation_rows import negation_rows
 from data_prep.files.console import InputError, say
 from data_prep.files.reading import Json
 from data_prep.files.storage import fingerprint
+from data_prep.negation.cues import count_cues
 from data_prep.negation.main_clause import analyse
 from data_prep.sources.catalog import find_source
 from data_prep.sources.negated_nli import read_triplets
@@ -25,17 +29,44 @@ from data_prep.sources.pairs import (
     three_way_names,
 )
 from electra_min.processes import rank_zero_first
-from electra_min.tasks.config import PairsConfig
+from electra_min.tasks.config import FinetuneConfig, PairsConfig
+from electra_min.tasks.data import TaskData, read_task_data, sample
 
 ROWS_HASH = "set of rows that --negate adds"  # A run's record has their hash under this name.
 SPARED_HASH = "set of sentences that are kept for testing"
+DEFAULT_TEXT = "mnli"  # With no file and no task, a repair holds the model on this task's pairs.
+HELD_PAIRS = 3200  # Without --max-rows, the model is held on at most this many of the pairs.
 
 
-def rows_to_add(
+def read_for_repair(config: FinetuneConfig, head: Labels) -> TaskData:
+    """The user's pairs, or else MNLI's. Of those, only the dev set keeps its labels."""
+    if config.task or config.train:
+        return read_task_data(config, head)
+    data = read_task_data(replace(config, task=DEFAULT_TEXT), head)
+    return replace(data, train=[replace(pair, label="") for pair in data.train])
+
+
+def choose_plain(pairs: list[Pair], config: PairsConfig) -> tuple[list[Pair], list[Pair]]:
+    """The pairs to train on, and the others. Every pair that has a label is trained on."""
+    # An unlabelled copy of a labelled row would hold the model to the answer that it corrects.
+    labelled = [pair for pair in pairs if pair.label]
+    keys = {pair.key for pair in labelled} if len(labelled) < len(pairs) else set()
+    held = [pair for pair in pairs if not (pair.label or (keys and pair.key in keys))]
+    if config.max_rows or len(held) <= HELD_PAIRS:
+        return [*labelled, *held], []
+    # A repair changes most where there is a negation, so half of the held pairs have one.
+    Random(config.seed).shuffle(held)
+    drawn = sorted(held[: 3 * HELD_PAIRS], key=lambda pair: not any(map(count_cues, pair.texts)))
+    half = HELD_PAIRS // 2
+    return [*labelled, *drawn[:half], *drawn[-half:]], drawn[half:-half] + held[3 * HELD_PAIRS :]
+
+
+def repair_rows(
     pairs: list[Pair], labels: Labels, config: PairsConfig
-) -> tuple[list[NegationRow], dict[str, str]]:
-    """The rows for a model that has these labels, and the hashes that a run keeps of them."""
-    name = config.train or config.task
+) -> tuple[list[Pair], list[NegationRow], dict[str, str]]:
+    """For a model with these labels: the plain pairs, the added rows, and the hashes of those."""
+    name = config.train or config.task or DEFAULT_TEXT
+    pairs, others = choose_plain(pairs, config)
     if is_single(pairs[0]) or not three_way_names(labels):
         raise InputError(
             "--negate needs pairs with the labels entailment, neutral and contradiction, or "
@@ -43,8 +74,8 @@ def rows_to_add(
             "them with --labels."
         )
     with rank_zero_first():
-        tested = tested_sentences(config.sources, fetch=bool(config.task))
-    made = negation_rows(pairs, tested, config.seed)
+        tested = tested_sentences(config.sources, fetch=not config.train)
+    made = negation_rows(pairs, tested, config.seed, others)
     hashes = {ROWS_HASH: fingerprint(list(map(as_record, made)))}
     if tested:
         hashes[SPARED_HASH] = fingerprint(sorted(tested))
@@ -54,7 +85,22 @@ def rows_to_add(
             f"--negate adds nothing to {name}. It needs more hypotheses that are English sentences."
         )
     say(f"{name}: --negate adds {len(rows):,} rows to {len(pairs):,}")
-    return rows, hashes
+    if config.train:
+        say(f"{name}: {_usable_shares(pairs)}")
+    return pairs, rows, hashes
+
+
+def _usable_shares(pairs: list[Pair]) -> str:
+    looked_at = sample(pairs, HELD_PAIRS, seed=0)
+    sentences = set()
+    for pair in looked_at:
+        sentences.update(sentences_of(pair))
+    in_sets = sum(bool(natural_slots(sentence)) for sentence in sentences)
+    in_edits = len(negated_sentences(looked_at))
+    return (
+        f"contrast sets can be built on {in_sets / len(sentences):.0%} of its sentences, and small "
+        f"edits under a negation on {in_edits / len(sentences):.0%}"
+    )
 
 
 def in_labels(
@@ -76,7 +122,7 @@ def in_labels(
 
 
 def as_record(row: NegationRow) -> Json:
-    """A line of a pair file. Its readers skip a row that only rules a label out."""
+    """A line of a pair file. Its readers skip a row that has no label."""
     return {
         "premise": row.premise,
         "hypothesis": row.hypothesis,

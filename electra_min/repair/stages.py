@@ -9,10 +9,11 @@ from data_prep.files.console import InputError, counted, say
 from data_prep.files.storage import sha256
 from data_prep.sources.pairs import Labels, three_way_names
 from electra_min.checkpoint.backbone import Loader
+from electra_min.flags import FlagValues
 from electra_min.repair.objective import Negation
-from electra_min.repair.rows import ROWS_HASH, rows_to_add
-from electra_min.tasks.config import FinetuneConfig
-from electra_min.tasks.data import TaskData, read_task_data
+from electra_min.repair.rows import ROWS_HASH, read_for_repair, repair_rows
+from electra_min.tasks.config import REPAIR, FinetuneConfig
+from electra_min.tasks.data import TaskData
 from electra_min.tasks.heads import read_for_head
 from electra_min.training.run import Run
 
@@ -24,10 +25,11 @@ Stage = tuple[Run[FinetuneConfig], TaskData]
 def negate_stages(config: FinetuneConfig, load: Loader) -> list[Stage]:
     """Both stages are checked here, so that no fault shows only after the first has trained."""
     first_folder = config.out / FIRST_STAGE
-    run = Run(config, inner_run=first_folder)
     backbone = load(config.model)
     backbone.check_length(config.max_length)
     if three_way_names(backbone.labels):
+        recipe: FlagValues = {name: REPAIR[name] for name in config.not_given}
+        run = Run(replace(config, **recipe), inner_run=first_folder)
         if backbone.is_multi_label:
             raise InputError(f"--negate needs one label a row, and {config.model} is multi-label.")
         if backbone.has_guessed_labels and not run.earlier:
@@ -35,29 +37,31 @@ def negate_stages(config: FinetuneConfig, load: Loader) -> list[Stage]:
                 f"{config.model} does not name its outputs, and a repair in the wrong order would "
                 "ruin it. Name them with --model-labels. `electra-min evaluate` checks the order."
             )
-        return [_repair(run, read_task_data(config, backbone.labels), backbone.labels)]
+        return [_repair(run, read_for_repair(run.config, backbone.labels), backbone.labels)]
 
-    first = Run(replace(config, negate=False, out=first_folder))
+    if not (config.task or config.train):
+        raise InputError(
+            f"{config.model} is no model of NLI, so it must learn that first: give --task or "
+            "--train. If its outputs only lack their names, give --model-labels."
+        )
     second = Run(replace(config, model=str(first_folder.absolute())), inner_run=first_folder)
+    first = Run(replace(config, negate=False, out=first_folder))
     data = read_for_head(first, backbone)
     return [(first, data), _repair(second, data, data.task.labels)]
 
 
 def _repair(run: Run[FinetuneConfig], data: TaskData, head: Labels) -> Stage:
     """The stage that trains a model of NLI, under its own `head`, on plain rows and added ones."""
-    added, hashes = rows_to_add(data.train, head, run.config)
+    plain, added, hashes = repair_rows(data.train, head, run.config)
     _refuse_other_rules(run, data, hashes[ROWS_HASH])
     run.may_keep_start = False  # A repair must not end where it began.
 
-    # An unlabelled copy of a labelled row would hold the model to the answer that it corrects.
-    labelled = {pair.key for pair in data.train if pair.label}
-    plain = [pair for pair in data.train if pair.label or pair.key not in labelled]
     if len(plain) < FEWEST_TO_REPAIR:
         say(f"--negate needs some thousands of rows. With {len(plain):,}, expect little.")
 
     cautions = list(data.cautions)
     held = sum(not pair.label for pair in plain)
-    if held:
+    if held and run.config.train:
         cautions.append(
             f"{held:,} of its {counted(len(plain), 'plain row')} had no label, and held it to its "
             "parent's answers."

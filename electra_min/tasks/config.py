@@ -9,6 +9,9 @@ from electra_min.flags import AffirmFlags, FlagValues, OutputFlags, PairFlags, f
 from electra_min.tasks.table import T5_TASKS, TASKS
 from electra_min.training.config import FINETUNING_EPOCHS, ModelConfig, TrainingConfig
 
+# With --negate, a model that already knows NLI has these defaults.
+REPAIR = {"epochs": 1, "lr": 5e-5, "warmup": 0.1, "batch_size": 32, "dev_rows": 500}
+
 
 @dataclass(frozen=True, kw_only=True)
 class PairsConfig(PairFlags, ModelConfig):
@@ -38,7 +41,12 @@ class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
         least=1,
         metavar="N",
     )
-    negate: bool = flag(False, "then teach it negation, or repair a model of NLI (docs/audit.md)")
+    negate: bool = flag(
+        False,
+        "repair a model of NLI, which needs no file and has defaults of its own; or fine-tune "
+        "another, and then teach it negation (docs/audit.md)",
+    )
+    not_given: tuple[str, ...] = flag((), "the flags that a repair may set as its recipe has them")
     blend: bool = flag(False, "in training a T5-HB, add AFIN's pairs to Large-AFIN's or your own")
 
     @classmethod
@@ -48,11 +56,13 @@ class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
         defaults = dict(task.defaults) if task else {}
         if given.get("port"):  # The port takes the place of the task's model.
             defaults.pop("model", None)
-        return super().from_flags({**defaults, **given})
+        not_given = tuple(name for name in REPAIR if given.get(name) is None)
+        return super().from_flags({**defaults, "not_given": not_given, **given})
 
     def check(self) -> None:
         is_task_alone = self.task and not (self.train or self.dev)
-        if not (is_task_alone or (self.train and self.task not in NLI_TASKS)):
+        is_repair_alone = self.negate and not (self.task or self.train or self.dev)
+        if not (is_task_alone or is_repair_alone or (self.train and self.task not in NLI_TASKS)):
             raise InputError(
                 "Give either --task, or --train with or without --dev. A task beyond NLI may have "
                 "all three."
@@ -76,7 +86,7 @@ class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
             )
         if self.task in T5_TASKS and self.port:
             raise InputError(f"--task {self.task} is for a T5, and not for a port.")
-        self.check_pair_flags(has_own_pairs=not self.task)
+        self.check_pair_flags(has_own_pairs=bool(self.train and not self.task))
         self.check_affirm_flags()
         if not self.task:
             for path in filter(None, (self.train, self.dev)):  # This checks each file's header.

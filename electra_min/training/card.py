@@ -17,7 +17,7 @@ from electra_min.training.record import RunRecord
 
 CARD = Path(__file__).with_name("card.md")
 # These flags change nothing in the model, or have a placeholder.
-NOT_IN_COMMAND = ("out", "port", "resume", "save_every", "cache_dir", "data_dir")
+NOT_IN_COMMAND = ("out", "port", "not_given", "resume", "save_every", "cache_dir", "data_dir")
 ALWAYS = ("model", "max_length", "batch_size", "lr", "warmup")  # A task has its own defaults.
 
 

@@ -12,6 +12,11 @@ from electra_min.training.config import TrainingConfig
 BLOCK_NUMBER = re.compile(r"\b(?:blocks|layers?)\.(\d+)\.")  # Other encoders call a block a layer.
 
 
+def depth_of(module: nn.Module) -> int:
+    names = " ".join(dict(module.named_parameters()))
+    return len(set(BLOCK_NUMBER.findall(names)))
+
+
 def levels_below_head(name: str, depth: int) -> int:
     """0 for a parameter of the head, 1 for the top block, and so on down to the embeddings."""
     block = BLOCK_NUMBER.search(name)
@@ -24,13 +29,11 @@ def levels_below_head(name: str, depth: int) -> int:
 
 def make_optimizer(module: nn.Module, config: TrainingConfig) -> torch.optim.AdamW:
     """Parameters are grouped by their peak learning rate and their weight decay."""
-    parameters = dict(module.named_parameters())
-    block_numbers = BLOCK_NUMBER.findall(" ".join(parameters))
-    depth = len(set(block_numbers))
+    depth = depth_of(module)
     if depth == 0 and config.layer_decay != 1:
         say("--layer-decay finds no layer.N or blocks.N here, so it lowers only the embeddings' lr")
     members = defaultdict(list)
-    for name, parameter in parameters.items():
+    for name, parameter in module.named_parameters():
         peak_lr = config.lr * config.layer_decay ** levels_below_head(name, depth)
         is_bias_or_norm = parameter.ndim < 2
         weight_decay = 0.0 if is_bias_or_norm else config.weight_decay

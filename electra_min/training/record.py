@@ -67,6 +67,7 @@ def settings_of(config: Flags) -> Json:
         value = getattr(config, entry.name)
         settings[entry.name] = str(value.absolute()) if isinstance(value, Path) else value
     del settings["out"]
+    settings.pop("not_given", None)
     del settings["port"]  # A run may come from a stranger, so it must never name code to be run.
     return settings
 

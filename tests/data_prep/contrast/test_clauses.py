@@ -3,8 +3,9 @@ from random import Random
 
 import pytest
 
-from data_prep.contrast.clauses import BE, Clause, NounPhrase, made_up_clause, natural_slots
-from data_prep.contrast.narrowing import edit_predicate, edit_subject
+from data_prep.contrast.clauses import BE, Clause, NounPhrase, made_up_clause
+from data_prep.contrast.narrowing import predicate_edits, subject_edits
+from data_prep.contrast.natural import natural_edits, natural_slots
 from data_prep.contrast.sets import CONSTRUCTIONS, Construction, contrast_set
 from data_prep.contrast.vocabulary import PHRASES, VERBS, family_words
 
@@ -19,8 +20,12 @@ def test_a_clause_is_said_in_many_ways():
 
     slots = Clause("Tom", VERBS["have"], "does", NounPhrase("goose")).slots()
     assert (slots["sentence"], slots["do_any"]) == ("Tom has a goose", "have any geese")
-    slots = Clause("Tom", VERBS["buy"], "did", NounPhrase("rice"), "or", "curry").slots()
-    assert slots["does_no"] == "bought neither rice nor curry"
+    slots = Clause("Tom", VERBS["buy"], "did", NounPhrase("rice"), "or", NounPhrase("pear")).slots()
+    assert slots["does_neither"] == "bought neither rice nor a pear"
+    assert (slots["does_no"], slots["do_any"]) == (
+        "bought no rice or pear",
+        "buy any rice or pears",
+    )
 
 
 def test_what_befell_a_thing_is_never_said_of_somebody():
@@ -37,7 +42,7 @@ def test_what_befell_a_thing_is_never_said_of_somebody():
         ("The king died in 1901.", ["sentence", "negated"]),
         ("A king died in 1901.", ["sentence"]),  # Another king may not have.
         ("The king may visit Rome.", []),  # The negator is unsure.
-        ("The king did not die.", []),
+        ("The king did not die.", ["sentence", "negated"]),
         ("The king died and the queen wept.", []),
         ("But the king died.", []),
         ("Then the king died.", []),
@@ -57,15 +62,21 @@ def test_edits_go_from_narrow_to_wide():
     rng = Random(0)
     edits = set()
     clause = Clause(NounPhrase("surgeon"), VERBS["feed"], "did", NounPhrase("poodle"))
-    for _ in range(1500):
-        for edit in (edit_subject(clause, rng), edit_predicate(clause, rng)):
+    for _ in range(3000):
+        for edit in subject_edits(clause, rng) + predicate_edits(clause, rng):
             edits.add((str(edit.narrow), str(edit.wide), edit.is_ordered))
     plain = "the surgeon fed a poodle"
     assert edits >= {
         (plain, "the surgeon fed an animal", True),
         (plain, "the doctor fed a poodle", True),
         (plain, "the surgeon fed a poodle or a pug", True),
+        (plain, "the surgeon fed a pug or a poodle", True),
         (plain, "the surgeon fed a beagle", False),
+        (f"{plain} on Monday", f"{plain} on Friday", False),
+        (f"{plain} on Monday", f"{plain} on Friday or Monday", True),
+        (f"{plain} in room 2", f"{plain} in room 3", False),
+        (f"{plain} with Jack", f"{plain} with Rosa", False),
+        (f"{plain} in Oslo", f"{plain} in Lima", False),
         ("the surgeon fed a black poodle", plain, True),
         ("the surgeon fed both a poodle and a pug", plain, True),
         ("the surgeon fed a poodle yesterday", plain, True),
@@ -73,12 +84,48 @@ def test_edits_go_from_narrow_to_wide():
     assert not any((wide, narrow, True) in edits for narrow, wide, _ in edits)
 
 
+def test_a_long_natural_sentence_meets_the_edits_under_a_negation():
+    sentence = (
+        "The council of the old town built a large bridge over the river for the farmers in 1920."
+    )
+    rng = Random(0)
+    labels = {}
+    for _ in range(3000):
+        for pair in contrast_set(sentence, rng):
+            texts = tuple(re.sub(r"19(?!20)\d\d", "1921", text) for text in pair.texts)
+            labels.setdefault(texts, set()).add(pair.label)
+    negated = sentence.replace("built", "did not build")
+    wider = negated.replace("large ", "")
+    assert labels[wider, negated] == {"entailment"} and labels[negated, wider] == {"neutral"}
+    assert labels[negated.replace(" in 1920", ""), negated] == {"entailment"}
+    assert labels[negated, negated.replace("1920", "1921")] == {"neutral"}
+    assert labels[negated, negated.replace("1920", "1921 or 1920")] == {"neutral"}
+    assert labels[sentence, sentence.replace("1920", "1921")] == {"not_entailment"}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The king refused a large gift.",
+        "The king forgot to bring a large gift.",
+        "The king rewarded every owner of a large farm.",
+        "The king was the first owner of a large farm.",
+        "The king was richer than a large bank.",
+        "The king took a long time.",
+        "The king was a former soldier.",
+        "The king is in Rome.",
+    ],
+)
+def test_no_edit_is_made_where_its_direction_is_in_doubt(sentence):
+    assert natural_edits(sentence, Random(0)) == []
+
+
 def test_a_verb_narrows_only_in_the_use_that_the_pair_is_for():
     rng = Random(0)
 
     def narrow_verbs(verb, noun_phrase=None):
         clause = Clause("Tom", VERBS[verb], "did", noun_phrase)
-        return {edit_predicate(clause, rng).narrow.verb.base for _ in range(300)}
+        return {edit.narrow.verb.base for edit in predicate_edits(clause, rng)}
 
     assert narrow_verbs("run") == {"run", "sprint", "jog"}
     assert narrow_verbs("drink") == {"drink"}

@@ -76,8 +76,8 @@ def test_labels_are_those_of_the_possible_worlds(row, monkeypatch):
     wide = Clause(NounPhrase("doctor"), VERBS["feed"], "did", object=NounPhrase("dog"))
     surgeon = Edit(replace(wide, subject=NounPhrase("surgeon")), wide)
     poodle = Edit(replace(wide, object=NounPhrase("poodle")), wide)
-    monkeypatch.setattr(sets, "edit_subject", lambda *_: surgeon)
-    monkeypatch.setattr(sets, "edit_predicate", lambda *_: poodle)
+    monkeypatch.setattr(sets, "subject_edits", lambda *_: [surgeon])
+    monkeypatch.setattr(sets, "predicate_edits", lambda *_: [poodle])
     rng = Random(0)
     labels = set()
     for _ in range(60):

@@ -1,12 +1,15 @@
 """The pairs, and the labels expected of their forms, are model-written."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from random import Random
 
+from data_prep.contrast.held_rows import small_edits
 from data_prep.contrast.negated_pairs import negated_forms
 from data_prep.contrast.negation_rows import held_out_rows, negation_rows
 from data_prep.contrast.sets import FOR_TRAINING
 from data_prep.contrast.split import sets_of, unseen_words
+from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import CONTRADICTION as C
 from data_prep.sources.pairs import ENTAILMENT as E
@@ -121,13 +124,45 @@ def test_the_rows_have_every_kind_and_say_where_they_came_from():
     assert any(row.source for row in rows if row.kind == "double")
     assert rows == negation_rows(PAIRS, set(), 0) != negation_rows(PAIRS, set(), 1)
     added, plain = (sum(len(p.premise + p.hypothesis) for p in part) for part in (rows, PAIRS))
-    assert 0.6 < added / plain < 1.1
+    assert 0.8 < added / plain < 1.6
 
 
-def test_pairs_without_labels_get_contrast_sets_alone():
+def test_pairs_without_labels_get_contrast_sets_and_held_rows():
     rows = negation_rows([Pair(pair.premise, pair.hypothesis) for pair in PAIRS], set(), 0)
-    assert {row.kind for row in rows} == {row.kind for row in FOR_TRAINING}
-    assert 2 * sum(row.label == E for row in rows) == len(rows)
+    taught = [row for row in rows if row.label or row.ruled_out]
+    assert {row.kind for row in taught} == {row.kind for row in FOR_TRAINING}
+    assert 2 * sum(row.label == E for row in taught) == len(taught)
+    assert {row.kind for row in set(rows) - set(taught)} == {"small edit", "negated pair"}
+
+
+def test_a_small_edit_changes_or_adds_one_item_after_the_cue():
+    things = ("dogs", "cats", "bikes", "boats")
+    pairs = [Pair(f"Ann's lease allows no {thing}.", "Fine.") for thing in things]
+    rows = [row for seed in range(200) for row in small_edits(pairs, Random(seed))]
+    assert not any(row.label or row.ruled_out for row in rows)
+    opening = "Ann's lease allows no "
+    ends = {
+        row.hypothesis.removeprefix(opening) for row in rows if row.premise.endswith("no dogs.")
+    }
+    assert ends >= {"cats.", "dogs or cats.", "cats or dogs.", "dogs and cats.", "dogs nor cats."}
+    assert "dogs." not in ends and all(row.hypothesis.startswith(opening) for row in rows)
+
+
+def test_no_surface_feature_tells_whether_a_pair_is_entailed():
+    unlabelled = [Pair(pair.premise, pair.hypothesis) for pair in 3 * PAIRS]
+    rows = [row for row in negation_rows(unlabelled, set(), 0) if row.label or row.ruled_out]
+    features = defaultdict(list)
+    for row in rows:
+        first, second = (re.findall(r"\w+", text.lower()) for text in row.texts)
+        new = set(second) - set(first)
+        longer = (len(second) > len(first)) - (len(second) < len(first))
+        cues = tuple(count_cues(text) > 0 for text in row.texts)
+        added = min(new & {"or", "and", "nor"}, default=bool(new))
+        for name, value in enumerate((longer, added, cues, (cues, longer))):
+            features[name].append((value, row.label == E))
+    for seen in map(Counter, features.values()):
+        best = sum(max(seen[value, True], seen[value, False]) for value in dict(seen.keys()))
+        assert best / len(rows) < 0.62  # Half of the rows are entailed.
 
 
 def test_a_spared_sentence_is_in_no_row_and_gives_none():
@@ -141,7 +176,8 @@ def test_a_spared_sentence_is_in_no_row_and_gives_none():
 def test_no_held_out_row_is_trained_on_and_each_has_an_unseen_word():
     trained = negation_rows([Pair(pair.premise, pair.hypothesis) for pair in PAIRS], set(), 0)
     held_out = held_out_rows(PAIRS, 0)
-    assert len(held_out) > 1000
+    assert len(held_out) > 400
     assert {row.key for row in held_out}.isdisjoint(row.key for row in trained)
-    words = {word.strip(".,") for row in trained for word in row.hypothesis.split()}
+    taught = [row for row in trained if row.label or row.ruled_out]
+    words = {word.strip(".,") for row in taught for word in row.hypothesis.split()}
     assert words.isdisjoint(unseen_words(0))

@@ -70,3 +70,16 @@ def test_a_run_that_moved_with_its_data_names_the_flag(cli, tune):
     tune("--train", file, "--dev", file)
     file.rename("b.csv")
     assert "--file" in cli("evaluate", "--model", "run", fails=True)
+
+
+def test_the_two_halves_share_no_premise_and_are_all_the_rows(cli, classifier_folder, csv_file):
+    model = classifier_folder("entailment", "neutral", "contradiction")
+    file = csv_file([(f"Dog {n // 2} ran.", f"Cat {n} sat.", "neutral") for n in range(40)])
+    premises = []
+    for half in ("first", "second"):
+        flags = ("--file", file, "--half", half, "--predictions", f"{half}.jsonl")
+        cli("evaluate", "--model", model, *flags)
+        lines = Path(f"{half}.jsonl").read_text().splitlines()
+        premises.append([json.loads(line)["premise"] for line in lines])
+    first, second = premises
+    assert first and second and set(first).isdisjoint(second) and len(first + second) == 40

@@ -19,9 +19,10 @@ from data_prep.sources.negated_nli import read_triplets
 from data_prep.sources.pairs import NLI_TASKS, THREE_WAY, Pair, matching_key, read_pairs
 from electra_min import load_classifier
 from electra_min.checkpoint.load import load_backbone
+from electra_min.evaluation import of_repair
 from electra_min.repair import objective as losses_of_repair
 from electra_min.repair import rows as negating
-from electra_min.tasks.config import FinetuneConfig
+from electra_min.tasks.config import REPAIR, FinetuneConfig
 from electra_min.tasks.data import read_task_data
 from electra_min.tasks.table import TASKS
 from electra_min.training import loop
@@ -63,11 +64,11 @@ ADDED = []
 @pytest.fixture(autouse=True)
 def _watch_the_added_rows(monkeypatch):
     def watched(*given):
-        rows, hashes = negating.rows_to_add(*given)
+        plain, rows, hashes = negating.repair_rows(*given)
         ADDED[:] = map(negating.as_record, rows)
-        return rows, hashes
+        return plain, rows, hashes
 
-    monkeypatch.setattr("electra_min.repair.stages.rows_to_add", watched)
+    monkeypatch.setattr("electra_min.repair.stages.repair_rows", watched)
 
 
 def added():
@@ -118,7 +119,7 @@ def test_a_named_task_trains_on_its_pairs_and_on_rows_that_can_be_read(cli, tune
     assert {Pair(None, None, None)} < sources <= {Pair(None, None, None), *pairs}
     cli("prepare", "--negate", "--task", "mnli", "--data-dir", SAMPLE_DIR, "--out", "rows.jsonl")
     file = read_pairs(Path("rows.jsonl"), THREE_WAY)
-    assert file.unlabelled == sum(bool(row["ruled_out"]) for row in rows)
+    assert file.unlabelled == sum(row["label"] == "-" for row in rows)
     counted = cli("evaluate", "--model", "run", "--file", file.path, "--overlaps")
     assert counted["sets"][file.path.name]["overlaps"]["2-fine-tuning"]["same_pair"] == len(
         file.pairs
@@ -134,15 +135,21 @@ def test_prepare_shows_the_rows_that_a_run_gets(cli, tune):
     for kind, [row] in result["preview"].items():
         assert row["kind"] == kind and row["hypothesis"] in cli.shown
     assert "exists" in cli("prepare", "--negate", *flags, "--out", "rows.jsonl", fails=True)
-    assert "either --task or --train" in cli("prepare", "--negate", fails=True)
+    assert "either --task or --train" in cli("prepare", "--negate", *flags, "--train=a", fails=True)
     assert "are for --negate" in cli("prepare", *flags, fails=True)
     counts = cli("prepare", "--negate", *unlabelled_file()[:2])["counts"]
     assert counts and "negated hypothesis" not in counts
 
 
+class Fixed(torch.nn.Module):
+    def __init__(self, logits):
+        super().__init__()
+        self.forward = lambda *given: logits
+
+
 def test_the_three_losses_against_their_formulas():
     logits = torch.randn(4, 3)
-    objective = losses_of_repair.Negation(lambda *given: logits)
+    objective = losses_of_repair.Negation(Fixed(logits))
     pairs = [
         Pair("a", "a"),
         NegationRow("a", "b", "entailment"),
@@ -151,17 +158,18 @@ def test_the_three_losses_against_their_formulas():
     ]
     rows = Rows.of({"ids": [1], "label": label} for label in (-1, 0, -1, -1))
     old = np.array([[0.2, 0.5, 0.3]])
-    parent = losses_of_repair.Negation(lambda *given: torch.tensor(old).log())
+    parent = losses_of_repair.Negation(Fixed(torch.tensor(old).log()))
     hardware = Hardware(torch.device("cpu"), "fp32", 512)
     rows = losses_of_repair.with_targets(rows, pairs, THREE_WAY, parent, hardware)
     p = logits.softmax(-1).numpy()
+    soft_old, soft_new = (np.sqrt(q) / np.sqrt(q).sum() for q in (old[0], p[0]))
 
     losses = objective(rows.batch(rows.indices))
     assert {name: float(loss) for name, loss in losses.items()} == pytest.approx(
         {
             "label": -np.log(p[1, 0]),
             "unlikelihood": -np.log(1 - p[2, 1]) - np.log(p[3, 1] + p[3, 2]),
-            "distillation": (old[0] * np.log(old[0] / p[0])).sum(),
+            "distillation": 8 * (soft_old * np.log(soft_old / soft_new)).sum(),
         },
         abs=1e-5,
     )
@@ -200,9 +208,9 @@ def test_a_repair_learns_not_entailed_under_three_outputs(tune, nli_model):
     result = tune(
         *files,
         "--max-steps",
-        60,
+        90,
         "--eval-every",
-        60,
+        90,
         "--batch-size",
         16,
         "--lr",
@@ -290,7 +298,55 @@ def test_a_repair_needs_no_labels_and_holds_the_model_to_its_old_answers(
     assert held["evaluation"]["dev"]["loss"] < free["evaluation"]["dev"]["loss"]
 
 
+def test_a_repair_needs_no_flag_and_no_file(cli, nli_model, monkeypatch):
+    monkeypatch.setattr(negating, "HELD_PAIRS", 10)
+    flags = ("--model", nli_model(), "--negate", "--data-dir", SAMPLE_DIR)
+    result = cli("finetune", *flags, "--out", "run")
+    settings = json.loads(Path("run/run.json").read_text())["settings"]
+    assert settings.items() >= REPAIR.items() and result["rows"] == 10 + len(added())
+    assert "negated hypothesis" not in {row["kind"] for row in added()}  # That would need labels.
+    cli("prepare", *flags[2:], "--out", "rows.jsonl")
+    assert list(map(json.loads, Path("rows.jsonl").read_text("utf-8").splitlines())) == added()
+    assert cli("evaluate", "--model", "run", "--overlaps")["sets"]["mnli-dev"]["overlaps"][
+        "1-fine-tuning"
+    ]
+
+    old, new = (load_file(f"{folder}/model.safetensors") for folder in ("nli", "run"))
+    unchanged = {key for key in old if torch.equal(old[key], new[key])}
+    assert {key for key in old if "_embeddings" in key} <= unchanged < old.keys()
+    first_step = json.loads(Path("run/metrics.jsonl").read_text().splitlines()[1])
+    assert abs(first_step["losses"]["distillation"]) < 1e-3
+
+    # A flag wins over the recipe, even if its value is the default of plain fine-tuning.
+    cli("finetune", *flags, "--lr", 2e-5, "--out", "slower")
+    assert json.loads(Path("slower/run.json").read_text())["settings"]["lr"] == 2e-5
+
+
+def test_half_of_the_held_pairs_have_a_negation_and_no_labelled_pair_is_left_out(monkeypatch):
+    monkeypatch.setattr(negating, "HELD_PAIRS", 20)
+    labelled = [Pair(f"A {n}", "b", "neutral") for n in range(50)]
+    others = [Pair(f"B {n}", "not" if n % 3 == 0 else "so") for n in range(200)]
+    plain, rest = negating.choose_plain(others + labelled, FinetuneConfig(out=Path()))
+    assert Counter(pair.hypothesis for pair in plain) == {"b": 50, "not": 10, "so": 10}
+    assert Counter(plain + rest) == Counter(others + labelled)
+
+
+@pytest.mark.parametrize("flags", [(), ("--keep-best", "--eval-every", 1)])
+def test_a_repair_ends_on_the_verdict_that_evaluate_gives(cli, tune, nli_model, flags):
+    files = own_file(*THREE_WAY)
+    verdict = tune(*files, "--max-steps", 6, "--lr", 0.01, *flags, model=nli_model())["verdict"]
+    assert "of its sentences" in cli.said and verdict["dev"][0] in cli.shown
+    models = ("--model", "nli", "--model", "run", "--precision", "fp32")
+    [compared] = cli("evaluate", *models, "--file", "mine.csv")["compared"]
+    expected = compared["sets"]["mine.csv"]["verdict"]["sentences"][: len(verdict["dev"])]
+    assert verdict["dev"] == [text.replace("the first model", "its parent") for text in expected]
+    assert any(text.startswith(("Broke: ", "Fixed: ")) for text in expected)
+    assert "It changed its parent's answer on" in verdict[of_repair.EDITS][0]
+    assert "Against its parent" in verdict[of_repair.CONTRASTS][0]
+
+
 def test_a_model_that_does_not_know_nli_needs_labels(tune):
+    assert "give --task or --train" in tune(fails=True)
     assert "label" in tune(*unlabelled_file(), fails=True) and not Path("run").exists()
 
 
@@ -387,7 +443,7 @@ def test_a_triplets_source_is_trained_on_but_never_negated(tune, named):
 def test_no_row_of_the_real_negated_sets_is_rebuilt(shared_data, task, size):
     config = FinetuneConfig(task=task, data_dir=shared_data, max_rows=size, out=Path())
     data = read_task_data(config)
-    rows, _ = negating.rows_to_add(data.train, data.task.labels, config)
+    _, rows, _ = negating.repair_rows(data.train, data.task.labels, config)
     assert len(rows) > len(data.train) / 3
     assert not any(rebuilt(rows, other, shared_data) for other in NLI_TASKS)
     # Without the guard, some would be.

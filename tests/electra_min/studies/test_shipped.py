@@ -24,8 +24,9 @@ UNNAMED = ("LABEL_0", "LABEL_1", "LABEL_2")
 @pytest.fixture
 def dry_run(cli):
     """Gives the commands of a dry run, which needs no model."""
-    shutil.copy(SAMPLE_DIR / "mnli/train.jsonl", "texts.jsonl")
-    Path("data/interpretations").mkdir(parents=True)
+    Path("data/lingnli").mkdir(parents=True)
+    shutil.copy(SAMPLE_DIR / "mnli/train.jsonl", "data/lingnli/selection.jsonl")
+    Path("data/interpretations").mkdir()
     Path("data/interpretations/t5-hb.jsonl").write_text('{"sentence": "a", "interpretation": "b"}')
 
     def run(flags):
@@ -36,7 +37,9 @@ def dry_run(cli):
     return run
 
 
-@pytest.mark.parametrize("name", sorted({path.stem for path in SHIPPED.iterdir()} - set(PAPERS)))
+@pytest.mark.parametrize(
+    "name", sorted({path.stem for path in SHIPPED.glob("*.study")} - set(PAPERS))
+)
 def test_the_studies_of_the_results(dry_run, name):
     assert dry_run(f"--study {name}")
 

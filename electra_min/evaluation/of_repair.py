@@ -1,0 +1,102 @@
+"""How --negate scores a model before and after, and the verdict that it ends on."""
+
+from dataclasses import replace
+from itertools import islice
+from random import Random
+
+import numpy as np
+
+from data_prep.contrast.held_rows import small_edits
+from data_prep.contrast.negation_rows import held_out_rows
+from data_prep.files.console import counted
+from data_prep.sources.pairs import ENTAILMENT, Pair
+from electra_min.evaluation.audit import Answers
+from electra_min.evaluation.in_training import DevScorer
+from electra_min.evaluation.scoring_set import ScoringSet
+from electra_min.evaluation.verdict import EXAMPLES, compare, quote_change
+from electra_min.repair.rows import in_labels
+from electra_min.training.batching import Rows
+from electra_min.training.record import RunResult, Scores
+
+DEV = "dev"
+EDITS = "small edits of dev's sentences"
+CONTRASTS = "contrast sets whose words and wordings it was not trained on"
+MOST_EDITS = 300
+
+
+class RepairScorer(DevScorer):
+    """The dev set may have no labels, or two where the model has three, or the reverse."""
+
+    def prepare(self, dev: list[Pair]) -> None:
+        config = self.run.config
+        pairs = [pair for pair in dev if pair.label] or dev
+        contrasts = in_labels(held_out_rows(dev, config.seed), self.labels, config.neutral)
+        edits = list(islice(small_edits(dev, Random(config.seed)), MOST_EDITS))
+        self.sets = {
+            CONTRASTS: replace(ScoringSet.of(contrasts), labels=self.labels),
+            EDITS: replace(ScoringSet.of(edits), labels=self.labels),
+            DEV: ScoringSet.of(pairs).for_model(self.labels),
+        }
+        self.sets = {name: part for name, part in self.sets.items() if part.cases}
+        self.encoded = {name: self.encode(s.pairs, s.labels) for name, s in self.sets.items()}
+        self.dev = self.encoded[DEV]
+        self.before: dict[str, Answers] = {}
+        self.last: tuple[Scores, dict[str, Answers]] | None = None
+
+    def rows(self, pairs: list[Pair]) -> Rows:
+        return self.encode(ScoringSet.of(pairs).for_model(self.labels).pairs, self.sets[DEV].labels)
+
+    def answers(self, rows: Rows, name: str = DEV) -> Answers:
+        return super().answers(rows).in_labels(self.sets[name].labels, self.labels)
+
+    def scores(self) -> Scores:
+        """The first call is before the first step. On rows without labels, its answers are gold."""
+        by_set = {}
+        for name, scoring_set in self.sets.items():
+            answers = self.answers(self.encoded[name], name)
+            if not scoring_set.is_labelled:
+                answers = replace(answers, gold=self.before.get(name, answers).predicted)
+            by_set[name] = answers
+        self.before = self.before or by_set
+
+        scores = {}
+        if CONTRASTS in by_set:
+            kinds = np.array([case.kind for case in self.sets[CONTRASTS].cases])
+            for kind in np.unique(kinds):
+                of_kind = by_set[CONTRASTS].only(kinds == kind)
+                scores[f"contrast: {kind}"] = of_kind.scores_and_loss()
+            scores["contrast: all kinds"] = by_set[CONTRASTS].scores_and_loss()
+        scores[DEV] = by_set[DEV].scores_and_loss()
+        self.last = (scores, by_set)
+        return scores
+
+    def verdict(self, result: RunResult) -> dict[str, list[str]] | None:
+        """It is None if the run had finished before, and so has scored nothing now."""
+        if not self.last:
+            return None
+        if self.last[0] != result.evaluation:  # --keep-best has gone back to other weights.
+            self.scores()
+        _, after = self.last
+        verdict = {}
+        for name, scoring_set in self.sets.items():
+            before = self.before[name]
+            if scoring_set.is_labelled:
+                labels = scoring_set.labels
+                _, verdict[name] = compare(scoring_set, after[name], labels, before, "its parent")
+            else:
+                verdict[name] = _changed_answers(scoring_set, after[name], before)
+        return verdict
+
+
+def _changed_answers(scoring_set: ScoringSet, after: Answers, before: Answers) -> list[str]:
+    """Without labels we can only count. A row that is newly entailed is the likeliest harm."""
+    labels = scoring_set.labels
+    changed = np.flatnonzero(after.predicted != before.predicted).tolist()
+    entailed = [row for row in changed if labels[after.predicted[row]] == ENTAILMENT]
+    sentences = [
+        f"These have no labels. It changed its parent's answer on {len(changed):,} of "
+        f"{counted(len(after.gold))}, and on {len(entailed):,} of those to entailment."
+    ]
+    for row in list(dict.fromkeys(entailed + changed))[:EXAMPLES]:
+        sentences.append(f"Changed: {quote_change(scoring_set, row, after, labels, before)}")
+    return sentences
