@@ -32,13 +32,17 @@ class RepairScorer(DevScorer):
         pairs = [pair for pair in dev if pair.label] or dev
         contrasts = in_labels(held_out_rows(dev, config.seed), self.labels, config.neutral)
         edits = list(islice(small_edits(dev, Random(config.seed)), MOST_EDITS))
-        self.sets = {
+        sets = {
             CONTRASTS: replace(ScoringSet.of(contrasts), labels=self.labels),
             EDITS: replace(ScoringSet.of(edits), labels=self.labels),
             DEV: ScoringSet.of(pairs).for_model(self.labels),
         }
-        self.sets = {name: part for name, part in self.sets.items() if part.cases}
-        self.encoded = {name: self.encode(s.pairs, s.labels) for name, s in self.sets.items()}
+        self.sets: dict[str, ScoringSet] = {}
+        self.encoded: dict[str, Rows] = {}
+        for name, scoring_set in sets.items():
+            if scoring_set.cases:
+                self.sets[name] = scoring_set
+                self.encoded[name] = self.encode(scoring_set.pairs, scoring_set.labels)
         self.dev = self.encoded[DEV]
         self.before: dict[str, Answers] = {}
         self.last: tuple[Scores, dict[str, Answers]] | None = None

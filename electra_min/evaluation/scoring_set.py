@@ -75,6 +75,11 @@ class ScoringSet:
     def is_negated(self) -> Array:
         return np.array([bool(names) for names in self.cues])
 
+    @property
+    def has_negation(self) -> Array:
+        """In a set that was made to try negation, a row counts even if it has no cue."""
+        return self.is_negated | self.tries_negation
+
     @cached_property
     def is_copy(self) -> Array:
         """Whether a row repeats an earlier one, label and all, and so is no new evidence."""

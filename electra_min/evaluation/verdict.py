@@ -53,7 +53,7 @@ def judge(
 ) -> Verdict:
     """`base` has the first model's answers, if this model is a later one."""
     is_counted = ~scoring_set.is_copy
-    has_negation = scoring_set.is_negated | scoring_set.tries_negation
+    has_negation = scoring_set.has_negation
     is_negated = is_counted & has_negation
     masks = _masks(scoring_set)
     parts = {name: answers.only(mask) for name, mask in masks.items()}
@@ -95,7 +95,7 @@ def judge(
 
 def _masks(scoring_set: ScoringSet) -> dict[str, Array]:
     """The rows with negation, and those without, if there are any. Copies are in neither."""
-    has_negation = scoring_set.is_negated | scoring_set.tries_negation
+    has_negation = scoring_set.has_negation
     masks = {NEGATED: has_negation, PLAIN: ~has_negation}
     masks = {name: mask & ~scoring_set.is_copy for name, mask in masks.items()}
     return {name: mask for name, mask in masks.items() if mask.any()}
@@ -111,7 +111,7 @@ def compare(
     changes = {name: _change(base, answers, mask) for name, mask in masks.items()}
     sentences = [_changed(base_name, name, change) for name, change in changes.items()]
     overall = list(changes.values())[-1]
-    has_negation = scoring_set.is_negated | scoring_set.tries_negation
+    has_negation = scoring_set.has_negation
     for title, rows in (("Fixed", overall.fixed), ("Broke", overall.broke)):
         for row in sorted(rows, key=lambda row: not has_negation[row])[:EXAMPLES]:
             sentences.append(f"{title}: {quote_change(scoring_set, row, answers, labels, base)}")

@@ -48,17 +48,23 @@ def read_for_repair(config: FinetuneConfig, head: Labels) -> TaskData:
 
 def choose_plain(pairs: list[Pair], config: PairsConfig) -> tuple[list[Pair], list[Pair]]:
     """The pairs to train on, and the others. Every pair that has a label is trained on."""
-    # An unlabelled copy of a labelled row would hold the model to the answer that it corrects.
     labelled = [pair for pair in pairs if pair.label]
-    keys = {pair.key for pair in labelled} if len(labelled) < len(pairs) else set()
-    held = [pair for pair in pairs if not (pair.label or (keys and pair.key in keys))]
-    if config.max_rows or len(held) <= HELD_PAIRS:
-        return [*labelled, *held], []
+    unlabelled = [pair for pair in pairs if not pair.label]
+    if labelled and unlabelled:
+        # An unlabelled copy of a labelled row would hold the model to the answer that it corrects.
+        keys = {pair.key for pair in labelled}
+        unlabelled = [pair for pair in unlabelled if pair.key not in keys]
+    if config.max_rows or len(unlabelled) <= HELD_PAIRS:
+        return labelled + unlabelled, []
+
     # A repair changes most where there is a negation, so half of the held pairs have one.
-    Random(config.seed).shuffle(held)
-    drawn = sorted(held[: 3 * HELD_PAIRS], key=lambda pair: not any(map(count_cues, pair.texts)))
+    Random(config.seed).shuffle(unlabelled)
+    drawn = unlabelled[: 3 * HELD_PAIRS]
+    drawn.sort(key=lambda pair: not any(map(count_cues, pair.texts)))  # Those with a cue lead.
     half = HELD_PAIRS // 2
-    return [*labelled, *drawn[:half], *drawn[-half:]], drawn[half:-half] + held[3 * HELD_PAIRS :]
+    held = drawn[:half] + drawn[-half:]
+    others = drawn[half:-half] + unlabelled[len(drawn) :]
+    return labelled + held, others
 
 
 def repair_rows(
