@@ -8,6 +8,9 @@ It prints a verdict in plain sentences (docs/audit.md). --task, --neutral and th
 folders default to those that the first model was fine-tuned with. --max-length and the --affirm
 flags default to each model's own.
 
+An embedder or a reranker needs no file. It is scored on the written corpus, or on --task nevir,
+semantoneg, stsb, wikiqa or scifact.
+
 A run of train.py is scored as it is, with no fine-tuning: a statement is false, or a pair is not
 entailed, if the model marks a word of it as replaced (docs/training.md).
 
@@ -28,6 +31,7 @@ from electra_min.evaluation.answering import (
     answer,
     cautions_for,
     common_task,
+    with_old_index,
 )
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.config import EvaluateConfig
@@ -39,7 +43,7 @@ from electra_min.evaluation.scores import ModelScores, score_set
 from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.seeds import over_seeds
 from electra_min.evaluation.sets import read_scoring_sets
-from electra_min.inference.predictor import Predictor
+from electra_min.inference.matcher import predictor_for
 from electra_min.processes import on_rank_zero
 from electra_min.training.devices import choose_hardware
 
@@ -56,15 +60,15 @@ def main(
 
 
 def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
-    """Score classifiers, or discriminators as they are."""
+    """Score classifiers, embedders, rerankers, or discriminators as they are."""
     hardware = choose_hardware(config)
 
     # Load the models, and read the pairs.
     backbones = [load(name) for name in config.models]
     name_outputs(backbones, config)
-    predictors = [Predictor(backbone, hardware, config.max_length) for backbone in backbones]
+    predictors = [predictor_for(backbone, hardware, config.max_length) for backbone in backbones]
     task = common_task(predictors, config)
-    sets = read_scoring_sets(config, task, predictors[0].is_discriminator)
+    sets = read_scoring_sets(config, task, predictors[0])
     check_sets(config, list(sets.values()))
     interpreters = [interpreter_for(config, config, predictor.record) for predictor in predictors]
 
@@ -82,6 +86,9 @@ def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
             labels = scoring_set.labels or task.labels
             scores = score_set(scoring_set, answers, labels, first_answers.get(name))
             scores.truncated = predictor.encoder.report(name)
+            if scores.verdict and name in first_answers:
+                old = (predictors[0], first_answers[name])
+                scores.verdict = with_old_index(scores.verdict, scoring_set, predictor, *old)
             cautions = cautions_for(predictor, name, scoring_set, config)
             if interpreter and not interpreter.is_as_trained:
                 cautions.append(OTHER_INTERPRETATIONS)
@@ -120,7 +127,7 @@ def check_sets(config: EvaluateConfig, sets: list[ScoringSet]) -> None:
     has_labels = any(scoring_set.is_labelled for scoring_set in sets)
     if (config.fail_if_worse or config.html) and not has_labels:
         raise InputError("--fail-if-worse and --html need a file with labels, or --contrast.")
-    has_split = any(scoring_set.cases[0].place for scoring_set in sets)
+    has_split = any(scoring_set.cases[0].place or scoring_set.measure for scoring_set in sets)
     if config.split != EvaluateConfig.split and not has_split and config.neutral != "copy":
         say("--split chooses rows of a task's negated set, and none is scored here")
 

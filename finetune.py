@@ -15,10 +15,9 @@ from data_prep.sources.pairs import Labels, Pair, is_single
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.load import loader_for, naming_outputs
 from electra_min.cli import Command
-from electra_min.evaluation.in_training import DevScorer
-from electra_min.evaluation.of_repair import RepairScorer
-from electra_min.repair.objective import with_targets
-from electra_min.repair.stages import negate_stages
+from electra_min.evaluation.of_repair import scorer_for
+from electra_min.repair.objective import Repair
+from electra_min.repair.stages import loader_to_repair, negate_stages
 from electra_min.results import Finetuning
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import TaskData, read_task_data
@@ -39,6 +38,7 @@ def main(config: FinetuneConfig, load: Loader | None = None) -> Finetuning:
 
     load = naming_outputs(load or loader_for(config.port), config.model, config)
     if config.negate:  # The last stage has added rows, and losses of its own.
+        load = loader_to_repair(config, load)
         for run, data in negate_stages(config, load):
             result = finetune(run, data, load)
         return replace(result, model=config.model)
@@ -80,16 +80,15 @@ def finetune(run: Run[FinetuneConfig], data: TaskData, load: Loader) -> Finetuni
 
     train = encode(data.train, label_names)
     truncated = row_encoder.report("train")
-    scorer_type = RepairScorer if config.negate else DevScorer
-    scorer = scorer_type(run, objective, encode, label_names, data.dev)
+    scorer = scorer_for(objective)(run, objective, encode, label_names, data.dev)
     on_step = scorer.curve_logger(len(train))  # It is None without --curves.
 
     # Train, score on the dev set, and save.
     hashes = {**data.hashes, **(interpreter.hashes if interpreter else {})}
     single = is_single(data.train[0])
     run.begin(train, data.files, truncated, hashes, data.unlabelled, single, data.cautions)
-    if config.negate and not run.record.result:
-        train = with_targets(train, data.train, label_names, objective, run.hardware)
+    if isinstance(objective, Repair) and not run.record.result:
+        train = objective.with_targets(train, data.train, label_names, run.hardware)
     result = fit(objective, train, scorer.scores, run, on_step)
     return Finetuning.of(run, len(train), result, label_names, scorer.verdict(result))
 

@@ -20,7 +20,7 @@ PAGE = Path(__file__).with_name("page.html")
 # These measures are shown in per cent.
 SHARES = """
     accuracy balanced_accuracy row_balanced_accuracy majority triplets_right
-    f1 macro_f1 precision recall auc baseline_auc
+    f1 macro_f1 precision recall auc baseline_auc paired_accuracy mrr ndcg score chance
     consistency paraphrase_consistency scope_consistency affirmative_consistency
 """
 # Brackets alone make no link, so an interval stays easy to read. A bare address would make one.

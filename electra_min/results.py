@@ -68,7 +68,7 @@ class Finetuning:
 
     def _table(self) -> str:
         before = self.result.before
-        if not before or "accuracy" not in before["dev"]:
+        if not before or "accuracy" not in before.get("dev", ()):
             return table(self.result.evaluation, "set")
         scores = Table([Column("set", is_left=True), Column("rows", number)])
         for title in ("majority", *BEFORE_AND_AFTER):

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from data_prep.contrast import negation_rows
-from data_prep.files.storage import files_under
+from data_prep.contrast import negation_rows, written
+from data_prep.files.storage import files_under, write_json
 from data_prep.sources import download
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.affirmative import t5_tokenizer
@@ -31,7 +31,8 @@ from electra_min.cli import Command
 from electra_min.commands.main import main
 from electra_min.evaluation import intervals
 from electra_min.model.config import Config
-from electra_min.model.heads import Discriminator, Generator
+from electra_min.model.embedder import Headless
+from electra_min.model.heads import Classifier, Discriminator, Generator
 from electra_min.tokenizers.bpe import BYTES, BytePairs
 from electra_min.tokenizers.wordpiece import SPECIAL_TOKENS, WordPiece
 from electra_min.training import cpu
@@ -84,6 +85,20 @@ def _no_plots(request, monkeypatch):
 def few_contrast_sets(monkeypatch):
     """A run with --negate scores these each time that it scores its dev set."""
     monkeypatch.setattr(negation_rows, "HELD_OUT_SETS", 40)
+
+
+@pytest.fixture
+def few_items(monkeypatch, tmp_path_factory):
+    """The written corpus, with every twentieth item."""
+    folder = tmp_path_factory.getbasetemp() / "written"
+    if not folder.exists():
+        folder.mkdir()
+        for path in written.FOLDER.iterdir():
+            (folder / path.name).write_bytes(b"".join(path.read_bytes().splitlines(True)[::20]))
+    monkeypatch.setattr(written, "FOLDER", folder)
+    written.read_items.cache_clear()
+    yield
+    written.read_items.cache_clear()
 
 
 @pytest.fixture(autouse=True)
@@ -260,7 +275,7 @@ def tiny_t5(tmp_path_factory, make_t5, spiece):
 
 
 @pytest.fixture
-def cli(capsys, tmp_path, monkeypatch, few_contrast_sets):
+def cli(capsys, tmp_path, monkeypatch, few_contrast_sets, few_items):
     """Runs a command in an empty folder. Gives its JSON result; or, with `fails`, its message.
 
     `cli.said` is then its standard error, and `cli.shown` what it would print without --json.
@@ -356,7 +371,8 @@ def local_hub(server, tmp_path, monkeypatch):
         monkeypatch.delenv(variable, raising=False)
 
     def publish(name, folder, commit="a" * 40):
-        for path in folder.iterdir():
+        for path in files_under(folder):
+            file = path.relative_to(folder).as_posix()
             body = path.read_bytes()
             digest = hashlib.sha256(body).hexdigest()
             tag = digest if path.name in hub.WEIGHTS else digest[:40]
@@ -365,7 +381,7 @@ def local_hub(server, tmp_path, monkeypatch):
                 "X-Repo-Commit": commit,
                 "X-Linked-Etag": f'"{tag}"',
             }
-            server.routes[f"/{name}/resolve/main/{path.name}"] = (302, headers, b"")
+            server.routes[f"/{name}/resolve/main/{file}"] = (302, headers, b"")
             server.routes[f"/blobs/{digest}"] = (200, {"ETag": f'"{"0" * 64}"'}, body)
 
     def refuse_tokens(status=401):
@@ -436,3 +452,25 @@ def score(cli):
         return cli("evaluate", "--model", model, "--file", file, *flags)["sets"][Path(file).name]
 
     return score
+
+
+@pytest.fixture(scope="session")
+def matchers(tmp_path_factory, tokenizer, tiny_config):
+    """A folder with an `embedder` and a `reranker` of random weights, in BERT's layout."""
+    folder = tmp_path_factory.mktemp("matchers")
+    torch.manual_seed(0)
+    config = replace(tiny_config, model_type="bert", embedding_size=32, initializer_range=0.2)
+    save_model(Headless(config), folder / "embedder")
+    save_model(Classifier(replace(config, labels=("LABEL_0",))), folder / "reranker")
+    for name in ("embedder", "reranker"):
+        save_tokenizer(tokenizer, folder / name, 128)
+    modules = []
+    for number, kind in enumerate(["Transformer", "Pooling", "Normalize"]):
+        path = f"{number}_{kind}" if number else ""
+        module = {"path": path, "type": f"sentence_transformers.models.{kind}"}
+        modules.append({"idx": number, "name": str(number), **module})
+    write_json(folder / "embedder/modules.json", modules)
+    pooling = {"word_embedding_dimension": 32, "pooling_mode_mean_tokens": True}
+    write_json(folder / "embedder/1_Pooling/config.json", pooling)
+    write_json(folder / "embedder/sentence_bert_config.json", {"max_seq_length": 64})
+    return folder

@@ -46,6 +46,8 @@ TEXT_NAMES = {
     "passage",
     "question",
 }
+# These names say what a pair is only if they stand together.
+OTHER_HEADERS = [("query", "passage"), ("context", "claim"), ("evidence", "claim")]
 READ_AS_SENTENCES = "has no column of hypotheses, so its rows are read as single sentences"
 UNNAMED = "label_"  # `transformers` calls the outputs LABEL_0, LABEL_1 and so on if nobody has.
 
@@ -114,12 +116,23 @@ class PairReader:
     def _columns_by_name(self, path: Path) -> Columns:
         named = [[name] for name in self.names]
         if not named:
-            is_single = self._has_one_text(path)
-            return {"text": SENTENCE_NAMES, "label": LABEL_NAMES} if is_single else PAIR_COLUMNS
+            return self._usual_columns(path)
         ends_in_label = self.single or label_name(self.names[-1]) in LABEL_NAMES
         is_single = len(named) == 1 or (len(named) == 2 and bool(ends_in_label))
         roles = ("text", "label") if is_single else PAIR_COLUMNS
         return dict(zip(roles, [*named, LABEL_NAMES]))
+
+    def _usual_columns(self, path: Path) -> Columns:
+        if self._has_one_text(path):
+            return {"text": SENTENCE_NAMES, "label": LABEL_NAMES}
+        choices = [PAIR_COLUMNS]
+        for first, second in OTHER_HEADERS:
+            choices.append({"premise": [first], "hypothesis": [second], "label": LABEL_NAMES})
+        for columns in choices:
+            with suppress(MissingColumnError):
+                next(self._parse(path, columns), None)
+                return columns
+        return PAIR_COLUMNS
 
     def _has_one_text(self, path: Path) -> bool:
         """Whether the file has a column of sentences, and no other that sounds like a text."""

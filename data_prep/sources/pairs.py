@@ -61,6 +61,17 @@ class Item(Pair):
     in_fields: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Query(Pair):
+    """A row for an embedder or a reranker. The `premise` is scored against each of the texts."""
+
+    right: tuple[str, ...] = ()
+    wrong: tuple[str, ...] = ()
+    missed: int = 0  # This many more texts are right, but are not among the candidates.
+    unit: str = ""  # Queries that have the same one are not independent.
+    is_search: bool = True  # If it is false, the query is a text of the same kind as the others.
+
+
 @dataclass(frozen=True)
 class PairFile:
     path: Path
@@ -186,6 +197,8 @@ def fields_of(pair: Pair) -> tuple[str, ...]:
     """The row's texts as its data set has them."""
     if isinstance(pair, Item) and pair.focus:
         return pair.focus
+    if isinstance(pair, Query) and len(pair.wrong) <= 2:  # Among many, some would have any cue.
+        return (*pair.texts, *pair.wrong)
     return pair.texts
 
 

@@ -107,7 +107,7 @@ class AdaptedModel(nn.Module):
             inputs["attention_mask"] = mask.long()
         if segments is not None and getattr(self.wrapped.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = segments
-        logits: Tensor = self.wrapped(**inputs).logits
+        logits: Tensor = self.wrapped(**inputs)[0]  # With no head, these are the last states.
         return logits.squeeze(-1) if self.labels == RTD_HEAD else logits
 
 
@@ -146,6 +146,9 @@ class Adapter(Backbone):
 
     def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
         return self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
+
+    def build_headless(self) -> nn.Module:
+        return AdaptedModel(self._load(transformers.AutoModel), ())
 
     def _build(self, auto_class: Any, labels: Labels, fresh_head: bool) -> AdaptedModel:
         say(f"{self.name}: loading it with transformers, since our own encoder lacks its layout")

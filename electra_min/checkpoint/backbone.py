@@ -63,6 +63,7 @@ class Backbone(Pretrained):
     head_settings: Mapping[str, object] = {}
     has_guessed_labels = False  # Its outputs may have been named after the numbers of a file.
     has_rtd_head = False
+    is_port = False
 
     @abstractmethod
     def build_discriminator(self) -> nn.Module:
@@ -71,6 +72,10 @@ class Backbone(Pretrained):
     @abstractmethod
     def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
         """A model that gives (B, labels) logits."""
+
+    def build_headless(self) -> nn.Module:
+        """A model that gives (B, T, H) states. Only an embedder needs one."""
+        raise NotImplementedError
 
     def discriminator(self) -> nn.Module:
         if not self.has_rtd_head:
@@ -111,7 +116,8 @@ class Backbone(Pretrained):
     def head_config(self, labels: Labels) -> Json:
         """What config.json says of a head for these labels. A kept head is described as it was."""
         config = dict(RAW_SCORE) if labels in (CHOICE_HEAD, SIMILARITY_HEAD) else {}
-        if labels == self.labels:
+        is_reranker = len(labels) == 1 and labels == self.written_labels
+        if labels == self.labels or is_reranker:
             config.update(self.head_settings)
             labels = self.written_labels
         config["id2label"] = dict(enumerate(labels))

@@ -34,6 +34,10 @@ WEIGHTS = (
     "pytorch_model.bin.index.json",
 )
 VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
+# An embedder has the first two of these files, and may have the others.
+MODULES = "modules.json"
+POOLING = "1_Pooling/config.json"
+MODULE_SETTINGS = ("sentence_bert_config.json", "config_sentence_transformers.json")
 
 NO_COMMIT = "main"  # This names the snapshot of files from a server that states no commit.
 
@@ -130,6 +134,13 @@ def resolve(name: ModelName, files: Sequence[str] = WEIGHTS) -> Path:
         ) from error
 
 
+def find_modules(name: ModelName) -> Path | None:
+    """Most models have no such file."""
+    with suppress(InputError):
+        return resolve(name, [MODULES])
+    return None
+
+
 def _nearest(folder: Path) -> str:
     others = [path.name for path in folder.parent.glob("*") if path.is_dir()]
     nearest = get_close_matches(folder.name, others, n=1, cutoff=0)
@@ -185,7 +196,7 @@ def accepted_token(name: str) -> str:
 def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
     url = _address(name)
     timeout = _timeout("HF_HUB_DOWNLOAD_TIMEOUT")
-    if not is_offline():
+    if not is_offline() and MODULES not in files:
         say(f"Fetching {name}: {' or '.join(files)}")
 
     # `huggingface_hub` asks for the commit by HEAD, and some mirrors state it only there.
@@ -212,6 +223,9 @@ def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
     if files == VOCABULARY:
         fetch_file("tokenizer_config.json")
     for file in files:
+        if file == MODULES:
+            for companion in (POOLING, *MODULE_SETTINGS):
+                fetch_file(companion)
         if file == "vocab.txt":  # Only tokenizer.json holds its added tokens itself.
             fetch_file("added_tokens.json")
         if file == "vocab.json":

@@ -5,6 +5,7 @@ Where a module of ours has several names, their tensors are stacked in that orde
 
 import re
 
+from electra_min.model.embedder import Headless
 from electra_min.model.heads import Classifier, Discriminator, Generator, Model
 
 EMBEDDINGS = {
@@ -53,6 +54,7 @@ ARCHITECTURES: dict[type[Model], str] = {
     Discriminator: "ForPreTraining",
     Generator: "ForMaskedLM",
     Classifier: "ForSequenceClassification",
+    Headless: "Model",
 }
 # A generator's output layer, which must equal its word embeddings, has one of these names.
 TIED = ("generator_lm_head.weight", "cls.predictions.decoder.weight", "lm_head.decoder.weight")

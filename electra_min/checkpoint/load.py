@@ -60,8 +60,11 @@ def check_has_head(name: str) -> None:
     if "/" in name and not Path(name).expanduser().exists():
         with rank_zero_first():
             stated = read_json(hub.resolve(name, hub.CONFIG))
-        if re.search("ForMaskedLM|ForCausalLM|LMHead", str(stated.get("architectures"))):
-            raise NoLabelsError(name)
+            is_writer = re.search(
+                "ForMaskedLM|ForCausalLM|LMHead", str(stated.get("architectures"))
+            )
+            if is_writer and not hub.find_modules(name):  # An embedder may have kept that name.
+                raise NoLabelsError(name)
 
 
 def name_outputs(backbones: Sequence[Backbone], flags: OutputFlags) -> None:

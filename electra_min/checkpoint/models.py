@@ -24,6 +24,7 @@ from electra_min.checkpoint.tensors import (
     split_parameters,
     write_tensors,
 )
+from electra_min.model.embedder import Headless
 from electra_min.model.heads import Classifier, Discriminator, Generator, Model
 
 M = TypeVar("M", bound=Model)
@@ -83,6 +84,11 @@ class Checkpoint(Backbone):
             )
         return self._build(Classifier, labels, fresh_head)
 
+    def build_headless(self) -> Headless:
+        """An embedder never runs BERT's pooler, but `transformers` would miss it in the file."""
+        self.pooler = {key: self.tensors.pop(key) for key in list(self.tensors) if "pooler" in key}
+        return self._build(Headless, (), fresh_head=False)
+
     def generator(self) -> Generator:
         if not self._has_head(Generator):
             raise InputError(
@@ -122,7 +128,8 @@ class Checkpoint(Backbone):
     def save(self, model: nn.Module, folder: Path) -> None:
         assert isinstance(model, Model)
         vocabulary.save_tokenizer(self.tokenizer, folder, self.longest)
-        save_model(model, folder, self.head_config(model.labels) if model.labels else {})
+        head_config = self.head_config(model.labels) if model.labels else {}
+        save_model(model, folder, head_config, self.pooler if isinstance(model, Headless) else {})
 
 
 def public_tensors(model: Model, tensors: Tensors) -> Tensors:
@@ -131,7 +138,9 @@ def public_tensors(model: Model, tensors: Tensors) -> Tensors:
     return {keys.prefixed(key, model.config.model_type): part for key, part in parts.items()}
 
 
-def save_model(model: Model, folder: Path, head_config: Json | None = None) -> None:
+def save_model(
+    model: Model, folder: Path, head_config: Json | None = None, unused: Tensors | None = None
+) -> None:
     architecture = keys.ARCHITECTURES[type(model)]
     # `transformers` has no RTD head for RoBERTa, so it loads such a run as the bare encoder.
     if isinstance(model, Discriminator) and model.config.model_type == "roberta":
@@ -139,4 +148,7 @@ def save_model(model: Model, folder: Path, head_config: Json | None = None) -> N
     config = public_config(model.config, architecture)
     config.update(head_config or {})
     write_json(folder / "config.json", config)
-    write_tensors(folder / "model.safetensors", public_tensors(model, model.state_dict()))
+    tensors = public_tensors(model, model.state_dict())
+    for key, tensor in (unused or {}).items():
+        tensors[keys.prefixed(key, model.config.model_type)] = tensor
+    write_tensors(folder / "model.safetensors", tensors)

@@ -220,6 +220,8 @@ class PortBackbone(Backbone):
     model: nn.Module  # This is the model that was built last.
     vocabulary_hash = None  # Nothing tells us when a port's tokenizer changes.
 
+    is_port = True
+
     def __init__(self, port: Port) -> None:
         check_port(port)
         self.port = port

@@ -50,6 +50,7 @@ def main(config: FetchConfig) -> Fetched:
             elif name != FREQUENCY:
                 found[name] = hub.resolve(name).parent
                 hub.resolve(name, hub.VOCABULARY)
+                hub.find_modules(name)
         except InputError as error:
             say(str(error))
             failed.append(name)

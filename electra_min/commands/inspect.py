@@ -7,7 +7,8 @@ electra-min inspect --model runs/balanced --context "Tom has no dog." "Tom has n
 A pretrained run gives each word's probability of being replaced. With --context, that is the word
 that does not follow from it. A fine-tuned run gives its prediction for a premise and a hypothesis,
 and for the three ways to negate them; or for each single sentence, and for its negation. A form
-is left out if the rules are unsure how to negate its sentence.
+is left out if the rules are unsure how to negate its sentence. An embedder or a reranker
+gives its score in the same way, for a query and each text after it.
 """
 
 import os
@@ -24,11 +25,13 @@ from data_prep.files.reading import filled, read_lines
 from data_prep.negation.connectors import as_inference
 from data_prep.negation.negator import opposite
 from data_prep.sources.pairs import Pair, label_name
+from data_prep.sources.queries import as_query
 from electra_min.affirmative.interpretations import interpreter_for
 from electra_min.checkpoint.load import check_has_head, loader_for, name_outputs
 from electra_min.cli import Command, Styled
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import COMPUTING, AffirmFlags, flag
+from electra_min.inference.matcher import Matcher, predictor_for
 from electra_min.inference.predictor import Predictor
 from electra_min.processes import require_one_process
 from electra_min.tasks.own_files import check_form
@@ -60,7 +63,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Answer:
-    predicted: str
+    predicted: str | float  # An embedder or a reranker gives a score, and no probabilities.
     probabilities: dict[str, float]
     truncated: bool
 
@@ -91,7 +94,7 @@ def main(config: InspectConfig) -> Inspection:
     backbones = list(map(loader_for(config.port), config.models))
     name_outputs(backbones, config)
     hardware = choose_hardware(replace(config, precision="fp32", plain=True))
-    predictors = [Predictor(backbone, hardware, config.max_length) for backbone in backbones]
+    predictors = [predictor_for(backbone, hardware, config.max_length) for backbone in backbones]
     is_tuned = not predictors[0].is_discriminator
     if any(predictor.is_discriminator == is_tuned for predictor in predictors):
         raise InputError(
@@ -106,8 +109,6 @@ def main(config: InspectConfig) -> Inspection:
     config.check_pair_flags(has_own_pairs=is_tuned and config.file is not None)
 
     if is_tuned:
-        for predictor in predictors:
-            predictor.require_labels()
         pairs = _read_pairs(config, predictors[0])
         for predictor in predictors:
             _add_answers(pairs, predictor, config)
@@ -150,10 +151,11 @@ def _add_probabilities(
 def _read_pairs(config: InspectConfig, predictor: Predictor) -> list[InspectedPair]:
     """Each row as it was given, and then with one or both of its sentences negated."""
     single = predictor.reads_single
+    is_matcher = isinstance(predictor, Matcher)
     if config.file:
         given = config.reader.texts(config.file, predictor.labels)
-    elif len(config.text) == 2 and not single:
-        given = [Pair(config.text[0], config.text[1])]
+    elif (len(config.text) == 2 and not single) or (is_matcher and len(config.text) > 2):
+        given = [Pair(config.text[0], text) for text in config.text[1:]]
     elif single is not False:
         given = [Pair(text, "") for text in config.text]
     else:
@@ -178,6 +180,12 @@ def _read_pairs(config: InspectConfig, predictor: Predictor) -> list[InspectedPa
 def _add_answers(rows: list[InspectedPair], predictor: Predictor, config: InspectConfig) -> None:
     pairs = [Pair(row.premise, row.hypothesis) for row in rows]
     check_form("The input", pairs, predictor.reads_single)
+    if isinstance(predictor, Matcher):
+        queries = list(map(as_query, pairs))
+        for row, query, [score] in zip(rows, queries, predictor.scores(queries)):
+            row.answers.append(Answer(float(score), {}, predictor.was_cut(query)))
+        return
+    predictor.require_labels()
     interpreter = interpreter_for(config, config, predictor.record)
     if interpreter:  # A run reads its input as it was trained to.
         predictor.interpret = interpreter.add_to
@@ -199,7 +207,8 @@ def show(result: Inspection) -> Iterator[str]:
         for number, answer in enumerate(pair.answers, 1):
             chances = ", ".join(f"{label} {p:.0%}" for label, p in answer.probabilities.items())
             note = "; cut: it did not read all of this row" if answer.truncated else ""
-            yield f"  model {number}: {answer.predicted} ({chances}){note}"
+            said = f"{answer.predicted} ({chances})" if chances else f"{answer.predicted:.3f}"
+            yield f"  model {number}: {said}{note}"
     if result.sentences:
         if result.context:
             yield f"Context: {result.context}"

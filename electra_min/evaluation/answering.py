@@ -13,10 +13,13 @@ from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, Pair, three_way_names
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.rankings import CREDITS, of_pairs, of_queries
 from electra_min.evaluation.scoring_set import ScoringSet
-from electra_min.evaluation.verdict import EXAMPLES, quote
+from electra_min.evaluation.verdict import EXAMPLES, Verdict, on_old_index, quote
+from electra_min.inference.matcher import Matcher
 from electra_min.inference.predictor import Predictor
 from electra_min.repair.rows import SPARED_HASH
+from electra_min.tasks.matching import PUBLIC_SETS, Matching
 from electra_min.tasks.own_files import check_form, own_task
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
@@ -29,6 +32,8 @@ OTHER_INTERPRETATIONS = "These interpretations are not those that it was trained
 def answer(predictor: Predictor, scoring_set: ScoringSet, task: Task) -> Answers:
     """The model's answers, with its logits put in the order of the set's labels."""
     units = np.array([case.unit for case in scoring_set.cases])
+    if isinstance(predictor, Matcher):
+        return match(predictor, scoring_set)
     if predictor.is_discriminator:
         gold = [int(pair.label != scoring_set.labels[0]) for pair in scoring_set.pairs]
         return Answers(np.array(gold), _logits_of_truth(predictor, scoring_set.pairs), units)
@@ -39,6 +44,30 @@ def answer(predictor: Predictor, scoring_set: ScoringSet, task: Task) -> Answers
     if not task.outputs:
         answers = answers.in_labels(task.labels, predictor.labels)
     return replace(answers, units=units, is_multi_label=predictor.backbone.is_multi_label)
+
+
+def match(matcher: Matcher, scoring_set: ScoringSet, index: Matcher | None = None) -> Answers:
+    """An embedder's or a reranker's answers. `index` is another embedder, for the texts alone."""
+    queries = scoring_set.queries
+    units = np.array([case.unit for case in scoring_set.cases])
+    scores = matcher.scores(queries, index)
+    matcher.encoder.were_cut = list(map(matcher.was_cut, queries))
+    if scoring_set.measure in CREDITS:
+        return of_queries(queries, scores, units, scoring_set.measure)
+    labels = [query.label for query in queries]
+    return of_pairs(labels, np.concatenate(scores), units, scoring_set.measure)
+
+
+def with_old_index(
+    verdict: Verdict, scoring_set: ScoringSet, new: Predictor, old: Predictor, base: Answers
+) -> Verdict:
+    """For a later embedder, add whether it can search the vectors of the first."""
+    if not (isinstance(new, Matcher) and isinstance(old, Matcher) and new.is_embedder):
+        return verdict
+    if new.embed([""]).shape != old.embed([""]).shape:
+        return verdict
+    change, sentence = on_old_index(scoring_set, match(new, scoring_set, old), base)
+    return replace(verdict, sentences=[*verdict.sentences, sentence], old_index=change)
 
 
 def _logits_of_truth(discriminator: Predictor, pairs: Sequence[Pair]) -> Array:
@@ -65,6 +94,12 @@ def common_task(predictors: Sequence[Predictor], config: EvaluateConfig) -> Task
         )
     if first.is_discriminator:  # It tells only whether a hypothesis is entailed, as in RTE.
         return TASKS.get(config.task or "", TASKS["rte"])
+    if isinstance(first, Matcher):
+        return _matching(first, predictors, config)
+    if config.task in PUBLIC_SETS:
+        raise InputError(
+            f"--task {config.task} is for an embedder or a reranker, and {first.name} is neither."
+        )
     if config.task == TRUE_FALSE:
         raise InputError(
             f"--task {TRUE_FALSE} is for a discriminator, and {first.name} is not one."
@@ -103,6 +138,20 @@ def common_task(predictors: Sequence[Predictor], config: EvaluateConfig) -> Task
     return task.in_order_of(first.labels)
 
 
+def _matching(first: Matcher, predictors: Sequence[Predictor], config: EvaluateConfig) -> Task:
+    kind = "an embedder" if first.is_embedder else "a reranker"
+    for other in predictors:
+        if other.labels != first.labels:
+            raise InputError(f"{first.name} is {kind} and {other.name} is not. Score each alone.")
+    if config.task not in (None, "stsb", *PUBLIC_SETS):
+        raise InputError(
+            f"{first.name} is {kind}, whose tasks are stsb, {', '.join(PUBLIC_SETS)}. For "
+            f"{config.task}, fine-tune it first."
+        )
+    config.refuse(kind, "contrast", "overlaps", "half", "test", "affirm", "affirm_file")
+    return Matching(matcher=first.backbone)
+
+
 def cautions_for(
     predictor: Predictor, name: str, scoring_set: ScoringSet, config: EvaluateConfig
 ) -> list[str]:
@@ -130,7 +179,7 @@ def _on_training(
 ) -> Iterator[str]:
     if not record.result:
         yield "Its run is not finished: this is its last checkpoint."
-    if config.file and name == config.file.name:
+    if config.file and name.removesuffix(", by query") == config.file.name:
         file_hash = sha256(config.file)
         if file_hash == record.inputs.get("training file") and not config.only_tenth:
             yield "It was trained on this file, so these scores flatter it."

@@ -135,8 +135,18 @@ class Answers:
 
     def estimate(self, name: str) -> Estimate:
         if name not in self._estimates:
-            self._estimates[name] = _bootstrap(self, name)
+            self._estimates[name] = self.bootstrap(name)
         return self._estimates[name]
+
+    def bootstrap(self, name: str) -> Estimate:
+        return _bootstrap(self, name)
+
+    def said(self, row: int, labels: Sequence[str]) -> str:
+        return labels[int(self.predicted[row])]
+
+    def mistake(self, row: int, label: str, labels: Sequence[str]) -> str:
+        sureness = np.exp(self.log_probabilities[row].max())
+        return f"it is {label}; it said {self.said(row, labels)}, {sureness:.0%} sure"
 
     def intervals(self) -> dict[str, Interval]:
         return {name: self.estimate(name).interval for name in self.names}

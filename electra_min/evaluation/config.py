@@ -25,18 +25,20 @@ from electra_min.flags import (
     dashed,
     flag,
 )
-from electra_min.repair.rows import DEFAULT_TEXT
+from electra_min.repair.rows import DEFAULT_TEXT, ORDINARY_TEXT
 from electra_min.rtd.cue_tagger import is_cue_tagger
+from electra_min.tasks.matching import PUBLIC_SETS
 from electra_min.tasks.table import T5_TASKS, TASKS
 from electra_min.training.record import read_record
 
 # These flags are only for a classifier or a discriminator.
 OF_AN_AUDIT = ("contrast", "probes", "overlaps", "predictions", "html", "fail_if_worse")
+OF_OWN_MODELS = ("columns", "labels", "port")
 
 
 def scored_tasks() -> list[str]:
     """The statements of true-false are for a discriminator that has not been fine-tuned."""
-    return [*TASKS, cd_sco.NAME, TRUE_FALSE, BENCHMARKS]
+    return [*TASKS, *PUBLIC_SETS, cd_sco.NAME, TRUE_FALSE, BENCHMARKS]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,9 +85,14 @@ class ModelsConfig(PortFlags, OutputFlags, MachineConfig):
 class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     task: str | None = flag(None, f"one of {', '.join(scored_tasks())}", type=str.lower)
     file: Path | None = flag(None, "score your own file; rows without labels get predictions")
-    split: str = flag("held-out", "which rows of the negated set to score", choices=SPLITS)
+    split: str = flag(
+        "held-out",
+        "which rows of the negated set to score; selection also gives an "
+        "embedder or a reranker the rows to choose settings on",
+        choices=SPLITS,
+    )
     test: bool = flag(False, "score CondaQA's or AFIN's test set, in the place of its dev set")
-    probes: bool = flag(False, "also score the probes, which try each kind of negation")
+    probes: bool = flag(False, "also score the written corpus's test part, by kind of negation")
     dev_rows: int | None = flag(
         None, "score at most this many rows of the dev set or the file", least=1
     )
@@ -131,23 +138,25 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         if self.file and self.test:
             raise InputError("Give either --file or --test.")
         if self.scores_taggers:
-            self._refuse("a cue tagger", *OF_AN_AUDIT, "file", "test", "affirm", "dev_rows")
+            self.refuse(
+                "a cue tagger", *OF_AN_AUDIT, *OF_OWN_MODELS, "file", "test", "affirm", "dev_rows"
+            )
             if self.task not in (None, cd_sco.NAME):
                 raise InputError("A cue tagger is scored on cd-sco alone.")
         elif self.scores_t5s:
-            self._refuse("a T5", *OF_AN_AUDIT, "affirm_model", "affirm_file")
+            self.refuse("a T5", *OF_AN_AUDIT, *OF_OWN_MODELS, "affirm_model", "affirm_file")
             if self.affirm == "none":
                 raise InputError("--affirm none is not for a T5.")
         else:
             self._check_audit()
 
-    def _refuse(self, what: str, *names: str) -> None:
-        for name in (*names, "columns", "labels", "port"):
+    def refuse(self, what: str, *names: str) -> None:
+        for name in names:
             if getattr(self, name):
                 raise InputError(f"{dashed(name)} is not for {what}.")
 
     def _check_audit(self) -> None:
-        is_nli = self.task in (None, *NLI_TASKS, TRUE_FALSE, BENCHMARKS)
+        is_nli = self.task in (None, *NLI_TASKS, TRUE_FALSE, BENCHMARKS, *PUBLIC_SETS)
         if self.probes and not is_nli:
             raise InputError(f"--probes are pairs of NLI, and this model's task is {self.task}.")
         if self.contrast and not (self.file or self.task in NLI_TASKS):
@@ -197,6 +206,8 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         for folder in ("data_dir", "cache_dir"):
             if trained.get(folder) and Path(str(trained[folder])).is_dir():
                 defaults[folder] = trained[folder]
+        if ORDINARY_TEXT in record.files:  # An embedder or a reranker is scored on the corpus.
+            return super().from_flags({**defaults, "task": None, **given})
         if trained.get("model") == given["models"][0]:  # The first model is the run's parent.
             defaults["model_labels"] = trained.get("model_labels")
         if trained.get("train") and not given.keys() & {"file", "task", "test"}:

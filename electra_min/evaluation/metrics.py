@@ -26,7 +26,7 @@ NEEDED = {
 
 
 def accuracy(gold: Array, predicted: Array, weights: Array) -> Array:
-    return _mean(gold == predicted, weights)
+    return mean(gold == predicted, weights)
 
 
 def balanced_accuracy(gold: Array, predicted: Array, weights: Array) -> Array:
@@ -67,8 +67,8 @@ def pearson(gold: Array, predicted: Array, weights: Array) -> Array:
     """A constant has a correlation of 0."""
     gold = _centred(gold, weights)
     predicted = _centred(predicted, weights)
-    variances = _mean(gold**2, weights) * _mean(predicted**2, weights)
-    return _ratio(_mean(gold * predicted, weights), np.sqrt(variances))
+    variances = mean(gold**2, weights) * mean(predicted**2, weights)
+    return _ratio(mean(gold * predicted, weights), np.sqrt(variances))
 
 
 def spearman(gold: Array, predicted: Array, weights: Array) -> Array:
@@ -82,7 +82,7 @@ def ranks(values: Array) -> Array:
 
 
 def mse(gold: Array, predicted: Array, weights: Array) -> Array:
-    return _mean((gold - predicted) ** 2, weights)
+    return mean((gold - predicted) ** 2, weights)
 
 
 CLASSIFICATION = {
@@ -155,15 +155,15 @@ def _auc(is_positive: Array, scores: Array, weights: Array) -> Array:
     below = scores[negatives].searchsorted(scores[positives], "left")
     below_or_tied = scores[negatives].searchsorted(scores[positives], "right")
     beaten = (running.take(below, axis=-1) + running.take(below_or_tied, axis=-1)) / 2
-    return _ratio(_mean(beaten, weights.take(positives, axis=-1)), running[..., -1])
+    return _ratio(mean(beaten, weights.take(positives, axis=-1)), running[..., -1])
 
 
 def _centred(values: Array, weights: Array) -> Array:
     values = values - values[..., :1]  # This makes a constant exactly 0, with no rounding error.
-    return np.asarray(values - _mean(values, weights)[..., None])
+    return np.asarray(values - mean(values, weights)[..., None])
 
 
-def _mean(values: Array, weights: Array) -> Array:
+def mean(values: Array, weights: Array) -> Array:
     return _ratio((values * weights).sum(-1), weights.sum(-1))
 
 

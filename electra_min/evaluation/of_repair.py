@@ -10,12 +10,19 @@ from data_prep.contrast.held_rows import small_edits
 from data_prep.contrast.negation_rows import held_out_rows
 from data_prep.files.console import counted
 from data_prep.sources.pairs import ENTAILMENT, Pair
+from electra_min.checkpoint.matchers import MatcherFiles
+from electra_min.evaluation.answering import match
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.in_training import DevScorer
+from electra_min.evaluation.query_sets import own_sets, public_set, some_units, written_sets
 from electra_min.evaluation.scoring_set import ScoringSet
-from electra_min.evaluation.verdict import EXAMPLES, compare, quote_change
+from electra_min.evaluation.verdict import EXAMPLES, compare, on_old_index, quote_change
+from electra_min.inference.matcher import Matcher
+from electra_min.repair.matching import Ordering
+from electra_min.repair.objective import Negation
 from electra_min.repair.rows import in_labels
 from electra_min.training.batching import Rows
+from electra_min.training.objectives import Objective
 from electra_min.training.record import RunResult, Scores
 
 DEV = "dev"
@@ -104,3 +111,51 @@ def _changed_answers(scoring_set: ScoringSet, after: Answers, before: Answers) -
     for row in list(dict.fromkeys(entailed + changed))[:EXAMPLES]:
         sentences.append(f"Changed: {quote_change(scoring_set, row, after, labels, before)}")
     return sentences
+
+
+class MatcherScorer(DevScorer):
+    """It scores an embedder or a reranker on the rows to choose settings on, and on any --dev."""
+
+    def prepare(self, dev: list[Pair]) -> None:
+        config = self.run.config
+        backbone, _ = self.run.models["model"]
+        assert isinstance(backbone, MatcherFiles)
+        self.backbone = backbone
+        sets = written_sets("selection", backbone.is_embedder)
+        for name in ("wikiqa",) if backbone.is_embedder else ("wikiqa", "nevir"):
+            sets[f"{name}-selection"] = public_set(name, True, config.sources)
+        if config.dev:
+            sets.update(own_sets(config.dev, config.reader))
+        self.sets = {name: some_units(sets[name], config.dev_rows) for name in sets}
+        self.evaluations: list[tuple[Matcher, dict[str, Answers]]] = []
+
+    def scores(self) -> Scores:
+        hardware = replace(self.run.hardware, compile=False)
+        matcher = Matcher(self.backbone, hardware, self.backbone.longest, self.objective.model)
+        by_set = {name: match(matcher, scoring_set) for name, scoring_set in self.sets.items()}
+        self.evaluations = [*self.evaluations[:1], (matcher, by_set)]  # The first is the parent's.
+        scores = {}
+        for name, answers in by_set.items():
+            rows, score, chance = answers.scores().values()
+            name = f"{name}: {answers.main_measure}"
+            scores[name] = {"rows": rows, "score": score, "chance": chance}
+        return scores
+
+    def verdict(self, result: RunResult) -> dict[str, list[str]] | None:
+        if not self.evaluations:
+            return None
+        (parent, before), (matcher, after) = self.evaluations
+        verdict = {}
+        for name, scoring_set in self.sets.items():
+            _, verdict[name] = compare(scoring_set, after[name], (), before[name], "its parent")
+            if matcher.is_embedder:  # The parent's vectors are those that it gave before training.
+                mixed = match(matcher, scoring_set, parent)
+                _, sentence = on_old_index(scoring_set, mixed, before[name])
+                verdict[name].append(sentence)
+        return verdict
+
+
+def scorer_for(objective: Objective) -> type[DevScorer]:
+    if isinstance(objective, Ordering):
+        return MatcherScorer
+    return RepairScorer if isinstance(objective, Negation) else DevScorer

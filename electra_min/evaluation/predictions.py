@@ -10,10 +10,11 @@ from data_prep.files.reading import Json
 from data_prep.files.storage import replacing, write_json_rows, write_result
 from data_prep.sources.pairs import Pair
 from electra_min.evaluation.audit import Answers
+from electra_min.evaluation.rankings import PairScores, Rankings
 from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.output import Column, Table, inline, to_json
 
-NOT_SHOWN = ("focus", "in_fields")
+NOT_SHOWN = ("focus", "in_fields", "right", "wrong", "missed", "unit", "is_search")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,9 @@ class Prediction:
     predicted: str | float
     probabilities: dict[str, float] | None
     truncated: bool
+    # A query has its measure, and that of a random order. It "predicted" its best wrong text.
+    credit: float | None = None
+    chance: float | None = None
     own_columns: Json = inline()  # These are the other columns of a user's file.
 
 
@@ -38,15 +42,23 @@ def predictions_for(
     records = [case.record or {} for case in scoring_set.cases]
     own_columns = _own_columns(records, pairs, labels)
     for row, case in enumerate(scoring_set.cases):
+        predicted = answers.said(row, labels) if labels else float(answers.logits[row, 0])
+        if isinstance(answers, PairScores):
+            predicted = answers.scored.item(row)
+        credit, chance = (
+            answers.credits[row].tolist() if isinstance(answers, Rankings) else (None, None)
+        )
         yield Prediction(
             model=model,
             set=name,
             unit=case.unit,
             pair=pairs[row],
             has_cue=bool(scoring_set.is_negated[row]),
-            predicted=labels[answers.predicted[row]] if labels else float(answers.logits[row, 0]),
+            predicted=predicted,
             probabilities=dict(zip(labels, all_probabilities[row])) or None,
             truncated=case.was_cut,
+            credit=credit,
+            chance=chance,
             own_columns=own_columns[row],
         )
 

@@ -11,14 +11,25 @@ from electra_min.evaluation.predictions import Prediction
 from electra_min.evaluation.scores import ModelScores
 from electra_min.evaluation.seeds import SeedGroup
 from electra_min.evaluation.sets import CONTRAST
-from electra_min.evaluation.tables import kind_table, seed_table, set_tables
+from electra_min.evaluation.tables import group_tables, seed_table, set_tables
 from electra_min.output import Table, element, inline, page, unlisted
 
 HOW_TO_READ = (
-    "Balanced accuracy is the mean, over the labels, of the share of that label's rows that are "
-    "right, so favouring one label gains nothing. In brackets is a 95% interval: it allows for the "
-    "luck of which rows are in the set, but not for the luck of training."
+    "In brackets is a 95% interval: it allows for the luck of which rows are in the set, but not "
+    "for the luck of training."
 )
+DEFINITIONS = {
+    "balanced_accuracy": (
+        "Balanced accuracy is the mean, over the labels, of the share of that label's rows that "
+        "are right, so favouring one label gains nothing."
+    ),
+    "spearman": "Rank correlation is 1 if the scores are in the true order, and 0 by chance.",
+    "auc": "AUC is how often a right pair outscores a wrong pair, whichever queries they have.",
+    "accuracy": "A query is right if each of its right texts outscores each of its wrong ones.",
+    "paired_accuracy": "Two passages have a query each, and count only if both queries are right.",
+    "mrr": "MRR is the mean of 1 / the rank of a query's first right text.",
+    "ndcg": "nDCG@10 is 100% if a query's right texts come first, and 0 if none is in the top ten.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,18 +108,20 @@ def _verdicts(result: Evaluation) -> Iterator[tuple[str, list[str]]]:
 def _tables(result: Evaluation, details: bool) -> Iterator[Table]:
     models = [result.first, *result.compared]
     for name, first in result.first.sets.items():
-        if name == CONTRAST:
-            yield kind_table(name, models)
+        if details or name == CONTRAST:
+            yield from group_tables(name, models)
         if details or first.overlaps or not first.verdict:
             yield from set_tables(name, models)
     yield from map(seed_table, result.seeds)
 
 
 def _notes(result: Evaluation) -> Iterator[str]:
-    if any(scores.verdict for scores in result.first.sets.values()):
+    verdicts = [scores.verdict for scores in result.first.sets.values() if scores.verdict]
+    if verdicts:
+        yield from dict.fromkeys(DEFINITIONS[verdict.measure] for verdict in verdicts)
         yield HOW_TO_READ
         if result.compared:
-            yield "A change is in points of balanced accuracy, or for scores of correlation."
+            yield "A change is in points of that measure."
     if result.compared and CONTRAST in result.first.sets:
         yield "The contrast sets flatter a model of --negate, which trains on such rows."
     if result.split:
@@ -125,8 +138,9 @@ def _wrapped(text: str, indent: str = "") -> str:
 
 
 def _prediction(row: Prediction) -> str:
-    assert row.probabilities
     texts = [str(row.pair[name]) for name in ("premise", "hypothesis") if name in row.pair]
     pair = " ".join(" => ".join(texts).split())
     mark = "; cut" if row.truncated else ""
+    if not row.probabilities:
+        return f"{row.predicted:.3f}{mark}  {pair}"
     return f"{row.predicted} ({row.probabilities[str(row.predicted)]:.0%}{mark})  {pair}"

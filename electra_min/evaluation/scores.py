@@ -32,6 +32,7 @@ class SetScores:
     confusion: dict[str, Counts] | None = None  # Counts by gold label, then by answer.
     by_cue: Scores | None = None  # By which sentence is negated, as in the paper's Table 15.
     by_kind: Scores | None = None
+    by_column: dict[str, Scores] | None = None  # By a column of the set, and then by its value.
     majority_consistencies: Measures | None = None
     gain: Gains | None = None  # Over the first model.
     gain_without_shift: Gains | None = None
@@ -71,6 +72,10 @@ def score_set(
 
     scores.verdict = judge(scoring_set, answers, labels, base)
     cases = scoring_set.cases
+    for column in scoring_set.by:
+        values = [str((case.record or {})[column]) for case in cases]
+        scores.by_column = scores.by_column or {}
+        scores.by_column[column] = _by_group(answers, values, sorted(values))
     if cases[0].place:
         scores.by_cue = _by_group(answers, [case.place for case in cases], Triplet._fields)
         scores.measures["triplets_right"] = _triplets_right(answers)

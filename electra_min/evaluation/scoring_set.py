@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from data_prep.contrast import written
 from data_prep.files.console import InputError
 from data_prep.files.reading import Json
 from data_prep.negation.wider_cues import find_cues
@@ -19,6 +20,7 @@ from data_prep.sources.pairs import (
     KindedPair,
     Labels,
     Pair,
+    Query,
     Texts,
     fields_of,
     in_two_labels,
@@ -42,6 +44,13 @@ class Case:
     record: Json | None = None  # These are all the columns of its row in a user's file.
     was_cut: bool = False  # It is true if the model did not read all of the pair.
 
+    OF_ITEM = ("genre", "domain")  # The written corpus is scored by these, and by construction.
+
+    @staticmethod
+    def of_item(pair: Pair, unit: int, item: written.Item) -> "Case":
+        record = {"construction": item.construction, "genre": item.genre, "domain": item.domain}
+        return Case(pair, unit, kind=item.construction, record=record)
+
 
 @dataclass(frozen=True)
 class ScoringSet:
@@ -51,10 +60,16 @@ class ScoringSet:
     tries_negation: bool = False  # All its rows were made to, whether or not each has a cue.
     own_cues: tuple[str, ...] = ()  # The user's words that count as negation, besides ours.
     counts_copies: bool = False  # The paper's rule for neutral rows makes copies on purpose.
+    measure: str = ""  # A set for an embedder or a reranker says what it is scored by.
+    by: tuple[str, ...] = ()  # Its scores are also given for each value of these columns.
 
     @property
     def pairs(self) -> list[Pair]:
         return [case.pair for case in self.cases]
+
+    @property
+    def queries(self) -> list[Query]:
+        return [pair for pair in self.pairs if isinstance(pair, Query)]
 
     @property
     def is_labelled(self) -> bool:
@@ -137,8 +152,8 @@ class ScoringSet:
 
     def for_model(self, outputs: Labels) -> "ScoringSet":
         """The set in labels that a model can be scored in: two, if either of them has only two."""
-        written = {pair.label for pair in self.pairs} - {""}
-        labels = self.labels or nli_labels_of(written, outputs)
+        used = {pair.label for pair in self.pairs} - {""}
+        labels = self.labels or nli_labels_of(used, outputs)
         if not three_way_names(outputs) or sorted(labels) == sorted(outputs):
             return replace(self, labels=outputs)
         return self.two_way(outputs if len(outputs) == 2 else labels)

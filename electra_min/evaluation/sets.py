@@ -10,11 +10,11 @@ from pathlib import Path
 
 from data_prep.contrast.negated_pairs import tidy
 from data_prep.contrast.split import sets_of
+from data_prep.contrast.written import inferences, read_items
 from data_prep.examples import Example
 from data_prep.files.console import InputError, say
 from data_prep.files.storage import sha256
 from data_prep.files.tables import first_json_keys
-from data_prep.negation.probes import make_probes
 from data_prep.negation.wider_cues import has_cue
 from data_prep.sources.benchmarks import (
     BENCHMARKS,
@@ -41,7 +41,10 @@ from data_prep.sources.pairs import (
 )
 from data_prep.sources.rtd_files import read_examples
 from electra_min.evaluation.config import EvaluateConfig
+from electra_min.evaluation.query_sets import read_query_sets
 from electra_min.evaluation.scoring_set import Case, ScoringSet, copy_key, is_in_half
+from electra_min.inference.matcher import Matcher
+from electra_min.inference.predictor import Predictor
 from electra_min.processes import rank_zero_first
 from electra_min.tasks.data import sample_to_score
 from electra_min.tasks.own_files import held_out_tenth, split_off_tenth
@@ -62,9 +65,12 @@ CUE_PLACES = {
 
 
 def read_scoring_sets(
-    config: EvaluateConfig, task: Task, is_discriminator: bool = False
+    config: EvaluateConfig, task: Task, predictor: Predictor
 ) -> dict[str, ScoringSet]:
     """What --file or --task names, and what other flags add. `task` has the model's labels."""
+    if isinstance(predictor, Matcher):
+        return read_query_sets(config, predictor)
+    is_discriminator = predictor.is_discriminator
     if is_discriminator:
         _check_discriminator_flags(config)
     with rank_zero_first():
@@ -165,8 +171,11 @@ def negated_set(task: str, split: str, data_dir: Path) -> ScoringSet:
 
 
 def probe_set(labels: Labels) -> ScoringSet:
-    cases = [Case(probe.pair, unit=probe.template, kind=probe.kind) for probe in make_probes()]
-    return _in_labels(cases, labels, "--probes")
+    """The written corpus's test part, as pairs of NLI."""
+    cases = []
+    for unit, item in enumerate(read_items("test")):
+        cases += [Case.of_item(pair, unit, item) for pair in inferences(item)]
+    return replace(_in_labels(cases, labels, "--probes"), by=Case.OF_ITEM)
 
 
 def contrast_set_of(pairs: Sequence[Pair], labels: Labels) -> ScoringSet:

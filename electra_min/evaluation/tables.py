@@ -8,6 +8,7 @@ from electra_min.evaluation.intervals import Interval
 from electra_min.evaluation.metrics import NEEDED
 from electra_min.evaluation.scores import ModelScores, SetScores
 from electra_min.evaluation.seeds import SeedGroup
+from electra_min.evaluation.sets import CONTRAST
 from electra_min.output import Column, Format, Measures, Table, number, per_cent
 
 Cells = Iterator[tuple[str, str]]  # Each row's title, and one model's figure in that row.
@@ -20,8 +21,11 @@ TERMS = {
     "pearson": "Pearson: the correlation with the true scores",
     "spearman": "Spearman: the same, of their ranks",
     "mse": "MSE: the mean squared error",
+    "paired_accuracy": "paired accuracy: both queries are right",
+    "mrr": "MRR: 1 / the first right text's rank",
+    "ndcg": "nDCG@10: right texts in the first ten, by rank",
 }
-PART_MEASURES = ("accuracy", "balanced_accuracy", "macro_f1", "auc", "pearson", "spearman")
+PART_MEASURES = [name for name in TERMS if name not in ("mcc", "mse")]
 GAINS = (
     "A gain is over the first model, and p is how often noise alone gives one so large. Without "
     "the label shift, the first model is made to give each label as often as this one."
@@ -64,14 +68,23 @@ def set_tables(name: str, models: list[ModelScores]) -> Iterator[Table]:
             yield table
 
 
-def kind_table(name: str, models: list[ModelScores]) -> Table:
-    title = f"{name}: balanced accuracy by kind"
-    table = _named_rows(title, "kind", [model.model for model in models], per_cent)
-    table.columns.insert(1, Column("rows", number))
-    by_model = [model.sets[name].by_kind or {} for model in models]
-    for kind, group in sorted(by_model[0].items()):
-        table.add(kind, group["rows"], *(kinds[kind]["balanced_accuracy"] for kinds in by_model))
-    return table
+def group_tables(name: str, models: list[ModelScores]) -> Iterator[Table]:
+    """The contrast sets by their kinds, and any set by the columns that it asks for."""
+    by_model = []
+    for model in models:
+        scores = model.sets[name]
+        by_model.append({"kind": scores.by_kind or {}} if name == CONTRAST else scores.by_column)
+    first = by_model[0] or {}
+    for column, groups in first.items():
+        measures = next(iter(groups.values()))
+        measure = "balanced_accuracy" if "balanced_accuracy" in measures else list(measures)[1]
+        title = f"{name}: {_short(measure)} by {column}"
+        table = _named_rows(title, column, [model.model for model in models], per_cent)
+        table.columns.insert(1, Column("rows", number))
+        for value, group in sorted(groups.items()):
+            figures = [columns[column][value][measure] for columns in by_model if columns]
+            table.add(value, group["rows"], *figures)
+        yield table
 
 
 def _named_rows(title: str, corner: str, headings: Iterable[str], format: Format = str) -> Table:
@@ -125,6 +138,8 @@ def _size(measures: Measures) -> str:
     rows = f"{measures['rows']:,} rows"
     if "majority" in measures:
         return f"{rows}, {measures['majority']:.1%} with the commonest label"
+    if "chance" in measures:
+        return f"{rows}, {measures['chance']:.1%} by chance"
     if "mse_of_mean" in measures:
         return f"{rows}, mse of their mean {measures['mse_of_mean']:.3f}"
     return f"{rows} without labels"

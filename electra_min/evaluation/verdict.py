@@ -11,8 +11,9 @@ import numpy as np
 from data_prep.files.console import counted
 from data_prep.negation.wider_cues import AFFIX
 from electra_min.evaluation.audit import Answers, Gain, gain_in
-from electra_min.evaluation.intervals import is_above, is_below
+from electra_min.evaluation.intervals import Interval, is_above, is_below
 from electra_min.evaluation.output_order import BetterOrder, better_order
+from electra_min.evaluation.rankings import PairScores, Rankings
 from electra_min.evaluation.scoring_set import Case, ScoringSet
 from electra_min.training.batching import Array
 
@@ -22,6 +23,7 @@ PLAIN = "without negation"
 ONE_ANSWER = 0.95  # A model gives one answer throughout if it does so on this share of the rows.
 COMMON_KIND = 6  # A kind of negation is common in a set if it has this many rows.
 EXAMPLES = 3
+MEASURE_NAMES = {"auc": "AUC", "mrr": "MRR", "ndcg": "nDCG@10"}
 NO_NEGATION = (
     "No row has a negation, so this set says nothing about that. If your field has words of its "
     "own for it, name them with --cues."
@@ -42,9 +44,11 @@ class Change:
 @dataclass(frozen=True)
 class Verdict:
     sentences: list[str]
+    measure: str
     changes: dict[str, Change] | None = None  # These are by part of the set.
     gap: Gain | None = None  # This is the score with negation, less the score without.
     better_order: BetterOrder | None = None
+    old_index: Change | None = None  # Its queries are scored against the first model's vectors.
     copies: int | None = None  # This many rows were left out, as copies of others.
 
 
@@ -62,13 +66,16 @@ def judge(
     sentences = [_level(name, part) for name, part in parts.items()]
     gap = None
     if len(parts) == 2:
+        if isinstance(answers, PairScores):
+            sentences.insert(0, _level(ALL, whole))
         gap, sentence = _gap(parts[NEGATED], parts[PLAIN])
         sentences.append(sentence)
     elif PLAIN in parts:
         sentences.append(NO_NEGATION)
-    if labels:
+    if not answers.is_regression:
         sentences += _weakest_kinds(scoring_set, answers, is_negated)
-        sentences.append(_variety({ALL: whole, **parts}, labels))
+        if labels:
+            sentences.append(_variety({ALL: whole, **parts}, labels))
         sentences += _worst_failures(scoring_set, answers, labels, is_negated)
     copies = int(scoring_set.is_copy.sum())
     if copies:
@@ -90,7 +97,7 @@ def judge(
         order = better_order(whole, tuple(labels), has_negation[is_counted])
     if order:
         sentences.insert(0, _misnamed(order, has_plain_rows=PLAIN in parts))
-    return Verdict(sentences, changes, gap, order, copies or None)
+    return Verdict(sentences, answers.main_measure, changes, gap, order, copies=copies or None)
 
 
 def _masks(scoring_set: ScoringSet) -> dict[str, Array]:
@@ -121,9 +128,18 @@ def compare(
 def quote_change(
     scoring_set: ScoringSet, row: int, answers: Answers, labels: Sequence[str], base: Answers
 ) -> str:
-    was = labels[base.predicted[row]]
-    now = labels[answers.predicted[row]]
+    was = base.said(row, labels)
+    now = answers.said(row, labels)
     return f"{quote(scoring_set.cases[row])} (was {was}, now {now})"
+
+
+def on_old_index(scoring_set: ScoringSet, mixed: Answers, base: Answers) -> tuple[Change, str]:
+    """Whether an index of the old embedder's vectors can stay. `mixed` has only the new queries."""
+    change = _change(base, mixed, ~scoring_set.is_copy)
+    sentence = _changed("the old model", "with new queries on its vectors", change)
+    if change.outcome == "worse":
+        sentence += " So do not mix them: embed your texts again."
+    return change, sentence
 
 
 def _misnamed(order: BetterOrder, has_plain_rows: bool) -> str:
@@ -148,11 +164,19 @@ def _level(name: str, part: Answers) -> str:
         assert interval
         low, high = interval
         return f"{opening} rank correlation {scores['spearman']:.3f} [{low:.3f}, {high:.3f}]."
+    if isinstance(part, PairScores):
+        if not interval:
+            return f"{opening} these have one label, so there is nothing to put in order."
+        return f"{opening} {_against_chance(part, interval, part.chance)}"
     accuracy = f"{opening} right on {scores['accuracy']:.1%}"
     label_count = len(set(part.gold) - {-1})
     if label_count < 2:
         return f"{accuracy}. These rows have one label, so guessing could do as well."
-    chance = 1 / label_count
+    majority = f"where always giving the commonest label gets {scores['majority']:.1%}"
+    return f"{accuracy}, {majority}. {_against_chance(part, interval, 1 / label_count)}"
+
+
+def _against_chance(part: Answers, interval: Interval, chance: float) -> str:
     side = "not clearly above"
     if is_above(interval, chance):
         side = "above"
@@ -160,17 +184,17 @@ def _level(name: str, part: Answers) -> str:
         side = "below"
     assert interval
     low, high = interval
-    return (
-        f"{accuracy}, where always giving the commonest label gets {scores['majority']:.1%}. "
-        f"Balanced accuracy is {scores['balanced_accuracy']:.1%} [{low:.1%}, {high:.1%}], "
-        f"{side} chance ({chance:.1%})."
-    )
+    measure = part.main_measure
+    name = MEASURE_NAMES.get(measure, measure.replace("_", " ").capitalize())
+    value = part.estimate(measure).value
+    return f"{name} is {value:.1%} [{low:.1%}, {high:.1%}], {side} chance ({chance:.1%})."
 
 
 def _gap(negated: Answers, plain: Answers) -> tuple[Gain | None, str]:
     """The score with negation less the score without, and a sentence that says what it shows."""
     scope = ""
-    if not negated.is_regression:  # Both sides must be scored on the same labels.
+    if not (negated.is_regression or isinstance(negated, Rankings)):
+        # Both sides must be scored on the same labels.
         shared = list((set(negated.gold) & set(plain.gold)) - {-1})
         if len(shared) < 2:
             return None, TOO_FEW_LABELS
@@ -248,8 +272,7 @@ def _worst_failures(
     for row in sorted(wrong, key=lambda row: -sureness[row]):
         if len(by_kind) < EXAMPLES:
             case = scoring_set.cases[row]
-            said = f"{labels[answers.predicted[row]]}, {sureness[row]:.0%} sure"
-            failure = f"Wrong: {quote(case)} (it is {case.pair.label}; it said {said})"
+            failure = f"Wrong: {quote(case)} ({answers.mistake(row, case.pair.label, labels)})"
             by_kind.setdefault(_kind(scoring_set, row), failure)
     return list(by_kind.values())
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypedDict
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from data_prep.files.console import InputError
 from data_prep.sources.pairs import Pair, three_way_names
@@ -40,8 +40,17 @@ class Prediction(TypedDict):
 
 
 class Predictor:
-    def __init__(self, backbone: Backbone, hardware: Hardware, max_length: int | None) -> None:
-        """Without a `max_length`, a run reads as many tokens as it was trained to."""
+    def __init__(
+        self,
+        backbone: Backbone,
+        hardware: Hardware,
+        max_length: int | None,
+        model: nn.Module | None = None,
+    ) -> None:
+        """Without a `max_length`, a run reads as many tokens as it was trained to.
+
+        A caller that has built the backbone's `model` already, to train it, gives that.
+        """
         self.backbone = backbone
         self.name = backbone.name
         self.labels = backbone.labels
@@ -49,7 +58,8 @@ class Predictor:
 
         # A model with an RTD head and no classifier's is used as it is.
         self.is_discriminator = backbone.has_rtd_head and not backbone.labels
-        self.model = backbone.discriminator() if self.is_discriminator else backbone.classifier()
+        build = backbone.discriminator if self.is_discriminator else backbone.classifier
+        self.model = model or build()
         self.hardware = hardware.suited_to(self.model)
         if hardware.compile:
             compile_blocks(self.model)

@@ -1,6 +1,7 @@
 """The three losses of --negate, and each row's target (docs/method.md)."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from electra_min.inference.logits import predict
 from electra_min.training.batching import Batch, Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.encoding import NO_LABEL
-from electra_min.training.objectives import Classification, Losses, Objective
+from electra_min.training.objectives import Classification, Losses
 from electra_min.training.optimizer import depth_of, levels_below_head
 
 # A model is very sure of most rows, so a change would hardly show in its probabilities. Dividing
@@ -24,8 +25,8 @@ TEMPERATURE = 2
 HOLD_WEIGHT = 2 * TEMPERATURE**2  # The temperature alone would shrink the gradient by its square.
 
 
-class Negation(Classification):
-    """A row has one of three targets: its label, a label that is ruled out, or an old answer."""
+class Repair(Classification):
+    """What the repairs of all kinds of model have in common."""
 
     def __init__(self, model: nn.Module) -> None:
         """The embeddings and the lowest third of the blocks are frozen, which saves time."""
@@ -35,9 +36,19 @@ class Negation(Classification):
             if levels_below_head(name, depth) > math.ceil(2 * depth / 3):
                 parameter.requires_grad_(False)
 
-    def train(self, mode: bool = True) -> "Negation":
+    def train(self, mode: bool = True) -> "Repair":
         """There is no dropout, so a held row has no loss until its answer has really changed."""
         return super().train(False)
+
+    @abstractmethod
+    def with_targets(
+        self, rows: Rows, pairs: Sequence[Pair], labels: Labels, hardware: Hardware
+    ) -> Rows:
+        """`rows` are the `pairs` as ids. Call this before training, to get the old answers."""
+
+
+class Negation(Repair):
+    """A row has one of three targets: its label, a label that is ruled out, or an old answer."""
 
     def forward(self, batch: Batch) -> Losses:
         log_p = self.logits(batch).log_softmax(-1)  # (B, labels)
@@ -53,25 +64,28 @@ class Negation(Classification):
         distillation = HOLD_WEIGHT * F.kl_div(softened, batch["old_answer"], reduction="sum")
         return {"label": label, "unlikelihood": unlikelihood, "distillation": distillation}
 
+    def with_targets(
+        self, rows: Rows, pairs: Sequence[Pair], labels: Labels, hardware: Hardware
+    ) -> Rows:
+        """A pair with no label is held to the answer that the model gives now."""
+        ruled_out = np.zeros((len(rows), len(labels)), dtype=bool)
+        held = []
+        for number, pair in enumerate(pairs):
+            if isinstance(pair, NegationRow) and pair.ruled_out:
+                ruled_out[number, labels.index(pair.ruled_out)] = True
+            elif not pair.label:
+                held.append(number)
+            elif rows.per_row["label"][number] == NO_LABEL:
+                # It is labelled not entailed, and the model has two outputs for that.
+                ruled_out[number, labels.index(ENTAILMENT)] = True
 
-def with_targets(
-    rows: Rows, pairs: Sequence[Pair], labels: Labels, old: Objective, hardware: Hardware
-) -> Rows:
-    """`rows` are the `pairs` as ids. One with no label is held to the answer of the `old` model."""
-    ruled_out = np.zeros((len(rows), len(labels)), dtype=bool)
-    held = []
-    for number, pair in enumerate(pairs):
-        if isinstance(pair, NegationRow) and pair.ruled_out:
-            ruled_out[number, labels.index(pair.ruled_out)] = True
-        elif not pair.label:
-            held.append(number)
-        elif rows.per_row["label"][number] == NO_LABEL:
-            # It is labelled not entailed, and the model has two outputs for that.
-            ruled_out[number, labels.index(ENTAILMENT)] = True
-
-    old_answers = np.zeros(ruled_out.shape)
-    if held:
-        logits = torch.stack(predict(old, rows.select(np.array(held)), hardware))
-        old_answers[held] = (logits.double() / TEMPERATURE).softmax(-1).numpy()
-    targets = {"label": rows.per_row["label"], "ruled_out": ruled_out, "old_answer": old_answers}
-    return replace(rows, per_row=targets)
+        old_answers = np.zeros(ruled_out.shape)
+        if held:
+            logits = torch.stack(predict(self, rows.select(np.array(held)), hardware))
+            old_answers[held] = (logits.double() / TEMPERATURE).softmax(-1).numpy()
+        targets = {
+            "label": rows.per_row["label"],
+            "ruled_out": ruled_out,
+            "old_answer": old_answers,
+        }
+        return replace(rows, per_row=targets)

@@ -34,6 +34,7 @@ from electra_min.tasks.data import TaskData, read_task_data, sample
 
 ROWS_HASH = "set of rows that --negate adds"  # A run's record has their hash under this name.
 SPARED_HASH = "set of sentences that are kept for testing"
+ORDINARY_TEXT = "ordinary text"  # Only an embedder's or a reranker's repair has this file.
 DEFAULT_TEXT = "mnli"  # With no file and no task, a repair holds the model on this task's pairs.
 HELD_PAIRS = 3200  # Without --max-rows, the model is held on at most this many of the pairs.
 

@@ -7,12 +7,14 @@ from dataclasses import replace
 
 from data_prep.files.console import InputError, counted, say
 from data_prep.files.storage import sha256
-from data_prep.sources.pairs import Labels, three_way_names
+from data_prep.sources.pairs import ENTAILMENT, Labels, three_way_names
 from electra_min.checkpoint.backbone import Loader
-from electra_min.flags import FlagValues
+from electra_min.checkpoint.matchers import MatcherFiles, as_matcher
+from electra_min.flags import FlagValues, dashed
+from electra_min.repair.matching import read_for_matcher
 from electra_min.repair.objective import Negation
 from electra_min.repair.rows import ROWS_HASH, read_for_repair, repair_rows
-from electra_min.tasks.config import REPAIR, FinetuneConfig
+from electra_min.tasks.config import EMBEDDER_REPAIR, REPAIR, RERANKER_REPAIR, FinetuneConfig
 from electra_min.tasks.data import TaskData
 from electra_min.tasks.heads import read_for_head
 from electra_min.training.run import Run
@@ -27,6 +29,8 @@ def negate_stages(config: FinetuneConfig, load: Loader) -> list[Stage]:
     first_folder = config.out / FIRST_STAGE
     backbone = load(config.model)
     backbone.check_length(config.max_length)
+    if isinstance(backbone, MatcherFiles):
+        return [_repair_matcher(config, backbone)]
     if three_way_names(backbone.labels):
         recipe: FlagValues = {name: REPAIR[name] for name in config.not_given}
         run = Run(replace(config, **recipe), inner_run=first_folder)
@@ -48,6 +52,25 @@ def negate_stages(config: FinetuneConfig, load: Loader) -> list[Stage]:
     first = Run(replace(config, negate=False, out=first_folder))
     data = read_for_head(first, backbone)
     return [(first, data), _repair(second, data, data.task.labels)]
+
+
+def loader_to_repair(config: FinetuneConfig, load: Loader) -> Loader:
+    """An embedder or a reranker is repaired as what it is, unless the rows are those of NLI."""
+    written = config.reader.written_labels(config.train) if config.train else ()
+    if config.task or ENTAILMENT in map(config.reader.name_of, written):
+        return load
+    return lambda name: as_matcher(load(name))
+
+
+def _repair_matcher(config: FinetuneConfig, matcher: MatcherFiles) -> Stage:
+    for name in ("neutral", "keep_best", "affirm", "affirm_file"):
+        if getattr(config, name):
+            raise InputError(f"{dashed(name)} is not for an embedder or a reranker.")
+    defaults = EMBEDDER_REPAIR if matcher.is_embedder else RERANKER_REPAIR
+    recipe: FlagValues = {name: defaults[name] for name in config.not_given}
+    run = Run(replace(config, **recipe))
+    run.scoring_length = matcher.longest
+    return run, read_for_matcher(run.config, matcher)
 
 
 def _repair(run: Run[FinetuneConfig], data: TaskData, head: Labels) -> Stage:

@@ -10,9 +10,11 @@ import numpy as np
 
 from data_prep.files.reading import Json, read_json_rows
 from electra_min.evaluation.audit import Answers, Runs, gain_in
+from electra_min.evaluation.rankings import CREDITS, PairScores, Rankings, of_pairs
 from electra_min.rtd.data_cache import shortfall
 from electra_min.studies.plan import Plan, Trial
 from electra_min.studies.steps import Step
+from electra_min.training.batching import Array
 from electra_min.training.encoding import NO_LABEL
 
 
@@ -124,6 +126,8 @@ def _pairs(baseline: list[Scored], seeds: list[Scored]) -> Runs:
 
 def _chance(scored: Scored, measure: str) -> float | None:
     """The score for always giving the commonest label, or the mean of a regression's."""
+    if isinstance(scored.answers, PairScores):
+        return scored.answers.chance
     gold = scored.answers.gold
     if scored.answers.is_regression:
         logits = np.full((len(gold), 1), gold.mean())
@@ -167,11 +171,11 @@ def _scored_sets(trial: Trial, results: Mapping[str, Json]) -> dict[str, Scored]
                 name += ", before the last training"
             while name in sets:
                 name += ", again"
-            sets[name] = replace(_scored(trial, step, rows), scores=scores)
+            sets[name] = replace(_scored(trial, step, rows, scores), scores=scores)
             for part in trial.settings["parts"]:
                 part_rows = [row for row in rows if _is_in_part(row, part)]
                 if part_rows:
-                    sets[f"{name}, {part}"] = _scored(trial, step, part_rows)
+                    sets[f"{name}, {part}"] = _scored(trial, step, part_rows, scores)
     if not sets:
         raise trial.steps[-1].line.error("a study needs a set that has labels.")
     return sets
@@ -185,7 +189,17 @@ def _is_in_part(row: Json, part: str) -> bool:
     return all(str(row.get(column)).lower() == value.lower() for column, value in conditions)
 
 
-def _scored(trial: Trial, step: Step, rows: list[Json]) -> Scored:
+def _scored(trial: Trial, step: Step, rows: list[Json], whole_set: Json) -> Scored:
+    units = np.array([row["unit"] for row in rows])
+    if "chance" in whole_set:
+        answers: Answers = _of_matcher(rows, units, whole_set["verdict"]["measure"])
+    else:
+        answers = _of_classifier(rows, units)
+    texts = tuple((row.get("premise"), row.get("hypothesis"), row["label"]) for row in rows)
+    return Scored(trial, step, dict(answers.scores()), answers, hash(texts))
+
+
+def _of_classifier(rows: list[Json], units: Array) -> Answers:
     """The labels keep the model's order, so a tie is broken as it was when the rows were scored."""
     labels = list(rows[0]["probabilities"] or ())  # A regression has none.
     if labels:
@@ -195,7 +209,15 @@ def _scored(trial: Trial, step: Step, rows: list[Json]) -> Scored:
     else:
         gold = [row["label"] for row in rows]
         logits = np.array([[row["predicted"]] for row in rows])
-    units = np.array([row["unit"] for row in rows])
-    answers = Answers(np.array(gold, dtype=int if labels else float), logits, units)
-    texts = tuple((row.get("premise"), row.get("hypothesis"), row["label"]) for row in rows)
-    return Scored(trial, step, dict(answers.scores()), answers, hash(texts))
+    return Answers(np.array(gold, dtype=int if labels else float), logits, units)
+
+
+def _of_matcher(rows: list[Json], units: Array, measure: str) -> PairScores:
+    scored = np.array([row["predicted"] for row in rows])
+    if measure not in CREDITS:
+        return of_pairs([row["label"] for row in rows], scored, units, measure)
+    credits = np.array([[row["credit"], row["chance"]] for row in rows])
+    logits = np.zeros_like(credits)  # The table needs only the credits.
+    return Rankings(
+        np.ones_like(units), logits, units, goes_by=measure, scored=scored, credits=credits
+    )

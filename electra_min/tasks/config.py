@@ -11,6 +11,9 @@ from electra_min.training.config import FINETUNING_EPOCHS, ModelConfig, Training
 
 # With --negate, a model that already knows NLI has these defaults.
 REPAIR = {"epochs": 1, "lr": 5e-5, "warmup": 0.1, "batch_size": 32, "dev_rows": 500}
+# An embedder and a reranker have these.
+EMBEDDER_REPAIR = {**REPAIR, "epochs": 2, "lr": 2e-4}
+RERANKER_REPAIR = {**REPAIR, "lr": 1e-4, "batch_size": 16}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,8 +46,8 @@ class FinetuneConfig(PairsConfig, AffirmFlags, OutputFlags, TrainingConfig):
     )
     negate: bool = flag(
         False,
-        "repair a model of NLI, which needs no file and has defaults of its own; or fine-tune "
-        "another, and then teach it negation (docs/audit.md)",
+        "repair a model of NLI, an embedder or a reranker, which needs no file and has defaults of "
+        "its own; or fine-tune another on NLI, and then teach it negation (docs/audit.md)",
     )
     not_given: tuple[str, ...] = flag((), "the flags that a repair may set as its recipe has them")
     blend: bool = flag(False, "in training a T5-HB, add AFIN's pairs to Large-AFIN's or your own")

@@ -32,12 +32,13 @@ def write_card(config: TrainingConfig, record: RunRecord, metrics: Path) -> None
     header: dict[str, object] = {"language": "en", "tags": ["electra-min", "negation"]}
     command = _command(config, "train" if "data" in record.files else "finetune")
     if (config.out / "config.json").exists():
-        header["library_name"] = "transformers"
+        is_embedder = (config.out / "1_Pooling").exists()
+        header["library_name"] = "sentence-transformers" if is_embedder else "transformers"
         if _public("model", config.model) == config.model:
             header["base_model"] = config.model
     else:
         command = f"# Only the port's own class loads this run.\n{command} --port FILE.py:CLASS"
-    if "accuracy" in record.result.evaluation.get("dev", {}):
+    if "balanced_accuracy" in record.result.evaluation.get("dev", {}):
         header["pipeline_tag"] = "text-classification"
 
     origin = [f"parent: {_public('model', config.model)}"]

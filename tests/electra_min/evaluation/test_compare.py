@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file, save_file
 
-from data_prep.negation.probes import make_probes
 from data_prep.sources.catalog import SAMPLE_DIR
 
 
@@ -99,21 +98,22 @@ def test_the_probes_are_scored_by_kind_in_the_models_own_labels(cli, tune, task,
     tune("run", "--task", task)
     result = cli("evaluate", "--model", "run", "--probes", "--predictions", "p.jsonl", "--details")
     rows = [json.loads(line) for line in Path("p.jsonl").read_text().splitlines()]
-    right = [row["predicted"] == row["label"] for row in rows if row["set"] == "negation-probes"]
-    kinds = [probe.kind for probe in make_probes()]
-    for kind, scores in result["sets"]["negation-probes"]["by_kind"].items():
-        assert (
-            scores["accuracy"]
-            == sum(r for r, k in zip(right, kinds, strict=True) if k == kind) / 60
-        )
-        assert scores["majority"] == pytest.approx(majority)
-    assert re.search(rf"reversed: \d+ rows?, {majority:.1%} with the commonest label", cli.shown)
+    rows = [row for row in rows if row["set"] == "negation-probes"]
+    probes = result["sets"]["negation-probes"]
+    for column, groups in {"construction": probes["by_kind"], **probes["by_column"]}.items():
+        assert groups.keys() == {row[column] for row in rows}
+        for value, scores in groups.items():
+            right = [row["predicted"] == row["label"] for row in rows if row[column] == value]
+            assert scores["accuracy"] == pytest.approx(sum(right) / len(right))
+            assert scores["majority"] == pytest.approx(majority)
+    assert "negation-probes: balanced accuracy by domain" in cli.shown
+    assert re.search(rf"verb: \d+ rows?, {majority:.1%} with the commonest label", cli.shown)
 
 
 def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, tune):
     tune("run", "--task", "mnli", "--neutral", "copy", "--max-steps", 1)
     probes = cli("evaluate", "--model", "run", "--probes")["sets"]["negation-probes"]
-    assert (probes["rows"], probes["majority"]) == (400, 0.5)
+    assert probes["majority"] == 0.5
     tune("qnli", "--task", "qnli", "--max-steps", 1)
     assert "task is qnli" in cli("evaluate", "--model", "qnli", "--probes", fails=True)
     Path("own.csv").write_text("premise,hypothesis,label\na,b,yes\nb,c,no\n")

@@ -1,0 +1,160 @@
+"""The answers of an embedder or a reranker, and the measures of a ranking."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import comb
+from textwrap import shorten
+
+import numpy as np
+
+from data_prep.sources.pairs import Query
+from data_prep.sources.queries import RIGHT
+from electra_min.evaluation.audit import Answers
+from electra_min.evaluation.intervals import Estimate, resample_weights
+from electra_min.evaluation.metrics import mean
+from electra_min.output import Measures
+from electra_min.training.batching import Array
+
+DISCOUNTS = 1 / np.log2(np.arange(2, 12))  # nDCG looks at the first ten ranks.
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairScores(Answers):
+    """Scores that have no scale of their own, so only their order is measured."""
+
+    goes_by: str
+    scored: Array  # (rows,) This is what the model gave: a score, or the text that it put first.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.goes_by,)
+
+    @property
+    def main_measure(self) -> str:
+        return self.goes_by
+
+    @property
+    def chance(self) -> float:
+        return 0.0 if self.is_regression else 0.5
+
+    def only(self, rows: Array) -> "PairScores":
+        part = super().only(rows)
+        assert isinstance(part, PairScores)
+        return part if part is self else replace(part, scored=self.scored[rows])
+
+    def scores(self) -> Measures:
+        value = float(self.measure(self.goes_by, np.ones(len(self.gold))))
+        shown = None if np.isnan(value) else value
+        return {"rows": len(self.gold), self.goes_by: shown, "chance": self.chance}
+
+    def scores_and_loss(self) -> Measures:
+        return self.scores()
+
+    def said(self, row: int, labels: Sequence[str]) -> str:
+        return f"{self.scored[row]:.3f}"
+
+    def mistake(self, row: int, label: str, labels: Sequence[str]) -> str:
+        return f"this pair is {label}, and scored {self.said(row, labels)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rankings(PairScores):
+    """A row is a query. Its two logits are its best wrong text's score and its worst right one's.
+
+    So its gold label is 1, and a tie is wrong.
+    """
+
+    credits: Array  # (rows, 2) These are the query's measure, and that of a random order.
+
+    @property
+    def chance(self) -> float:
+        return float(self.credits[:, 1].mean())
+
+    def only(self, rows: Array) -> "Rankings":
+        part = super().only(rows)
+        assert isinstance(part, Rankings)
+        return part if part is self else replace(part, credits=self.credits[rows])
+
+    def measure(self, name: str, weights: Array) -> Array:
+        return mean(self.credits[:, 0], weights)
+
+    def bootstrap(self, name: str) -> Estimate:
+        """The imagined unit earns nothing for the lower end, and all for the upper."""
+        lows = []
+        highs = []
+        ones = np.ones(len(self.gold))
+        for weights, imagined in resample_weights(self.units, ones):
+            earned = weights @ self.credits[:, 0]
+            total = weights.sum(1) + imagined.sum(1)
+            lows.append(earned / total)
+            highs.append((earned + imagined.sum(1)) / total)
+        value = float(self.measure(name, ones))
+        return Estimate(value, np.concatenate(lows), np.concatenate(highs))
+
+    def said(self, row: int, labels: Sequence[str]) -> str:
+        rival = shorten(self.scored[row], 150, placeholder=" ...")
+        return "first" if self.predicted[row] else f'below "{rival}"'
+
+    def mistake(self, row: int, label: str, labels: Sequence[str]) -> str:
+        return f"it came {self.said(row, labels)}"
+
+
+def of_pairs(labels: Sequence[str], scores: Array, units: Array, measure: str) -> PairScores:
+    """For AUC, a pair counts as right or wrong by a threshold that lets as many pass as should."""
+    if measure == "spearman":
+        gold = np.array(labels, dtype=float)
+        return PairScores(gold, scores[:, None], units, goes_by=measure, scored=scores)
+    gold = (np.array(labels) == RIGHT).astype(int)
+    threshold = np.quantile(scores, 1 - gold.mean())
+    logits = np.stack([np.full_like(scores, threshold), scores], axis=1)
+    return PairScores(gold, logits, units, goes_by=measure, scored=scores)
+
+
+def of_queries(
+    queries: Sequence[Query], scores: Sequence[Array], units: Array, measure: str
+) -> Rankings:
+    logits = []
+    credits = []
+    rivals = []
+    for query, by_text in zip(queries, scores, strict=True):
+        right, wrong = np.split(by_text, [len(query.right)])
+        logits.append([wrong.max(), right.min() if len(right) else wrong.max()])
+        rivals.append(query.wrong[wrong.argmax()])
+        # A right text ranks below the wrong ones that it ties with. The first rank is 0.
+        wrong_above = np.sort((wrong >= right[:, None]).sum(1))
+        credits.append(CREDITS[measure](wrong_above + np.arange(len(right)), query))
+    table = np.array(credits)
+    if measure == "paired_accuracy":  # Two rows in a row are a pair, and both must be right.
+        table = table.reshape(-1, 2, 2).prod(1).repeat(2, axis=0)
+    gold = np.ones(len(queries), dtype=int)
+    scored = np.array(rivals, dtype=object)
+    return Rankings(gold, np.array(logits), units, goes_by=measure, scored=scored, credits=table)
+
+
+def _all_first(ranks: Array, query: Query) -> tuple[float, float]:
+    count = len(ranks)
+    return float(ranks[-1] == count - 1), 1 / comb(count + len(query.wrong), count)
+
+
+def _reciprocal_rank(ranks: Array, query: Query) -> tuple[float, float]:
+    texts = len(ranks) + len(query.wrong)
+    by_chance = 0.0
+    for rank in range(1, texts + 1):  # The other right texts must all come after this rank.
+        by_chance += comb(texts - rank, len(ranks) - 1) / comb(texts, len(ranks)) / rank
+    return 1 / (ranks[0] + 1), by_chance
+
+
+def _ndcg(ranks: Array, query: Query) -> tuple[float, float]:
+    texts = len(ranks) + len(query.wrong)
+    best = DISCOUNTS[: len(ranks) + query.missed].sum()
+    gain = DISCOUNTS[ranks[ranks < len(DISCOUNTS)]].sum()
+    return gain / best, len(ranks) / texts * DISCOUNTS[:texts].sum() / best
+
+
+# Each takes the ranks of a query's right texts. It gives their credit, and the credit by chance.
+CREDITS: dict[str, Callable[[Array, Query], tuple[float, float]]] = {
+    "accuracy": _all_first,
+    "paired_accuracy": _all_first,
+    "mrr": _reciprocal_rank,
+    "ndcg": _ndcg,
+}
