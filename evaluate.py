@@ -21,6 +21,7 @@ A T5 of --task afin is scored on its interpretations (docs/affirmative.md), and 
 """
 
 from data_prep.files.console import InputError, say
+from data_prep.sources.pairs import ENTAILMENT, Labels
 from electra_min.affirmative.interpretations import interpreter_for
 from electra_min.affirmative.reports import T5Scores, score_t5s
 from electra_min.checkpoint.backbone import Loader
@@ -29,6 +30,7 @@ from electra_min.cli import Command
 from electra_min.evaluation.answering import (
     OTHER_INTERPRETATIONS,
     answer,
+    at_threshold,
     cautions_for,
     common_task,
     with_old_index,
@@ -36,14 +38,15 @@ from electra_min.evaluation.answering import (
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.detection import TaggerScores, score_taggers
+from electra_min.evaluation.headline import headline_of
 from electra_min.evaluation.overlaps import count_overlaps
+from electra_min.evaluation.page import write_page
 from electra_min.evaluation.predictions import Prediction, predictions_for, write_predictions
-from electra_min.evaluation.report import Evaluation, write_page
+from electra_min.evaluation.report import Evaluation
 from electra_min.evaluation.scores import ModelScores, score_set
 from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.seeds import over_seeds
 from electra_min.evaluation.sets import read_scoring_sets
-from electra_min.inference.matcher import predictor_for
 from electra_min.processes import on_rank_zero
 from electra_min.training.devices import choose_hardware
 
@@ -66,10 +69,11 @@ def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
     # Load the models, and read the pairs.
     backbones = [load(name) for name in config.models]
     name_outputs(backbones, config)
-    predictors = [predictor_for(backbone, hardware, config.max_length) for backbone in backbones]
+    predictors = [config.predictor(backbone, hardware) for backbone in backbones]
     task = common_task(predictors, config)
     sets = read_scoring_sets(config, task, predictors[0])
-    check_sets(config, list(sets.values()))
+    sets = {name: sets[name].split_by(config.by) for name in sets}
+    check_sets(config, list(sets.values()), task.labels)
     interpreters = [interpreter_for(config, config, predictor.record) for predictor in predictors]
 
     # Score each model on each set, and compare it with the first model.
@@ -81,9 +85,9 @@ def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
         for name, scoring_set in sets.items():
             if interpreter:
                 scoring_set = scoring_set.with_pairs(interpreter.add_to(scoring_set.pairs))
-            answers = answer(predictor, scoring_set, task)
-            scoring_set = scoring_set.with_cuts(predictor.encoder.were_cut)
             labels = scoring_set.labels or task.labels
+            answers = at_threshold(answer(predictor, scoring_set, task), labels, config.threshold)
+            scoring_set = scoring_set.with_cuts(predictor.encoder.were_cut)
             scores = score_set(scoring_set, answers, labels, first_answers.get(name))
             scores.truncated = predictor.encoder.report(name)
             if scores.verdict and name in first_answers:
@@ -115,6 +119,9 @@ def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
         predictions=predictions or None,
         compared=results[1:],
         seeds=over_seeds([predictor.record for predictor in predictors], results),
+        headline=headline_of(results),
+        threshold=config.threshold,
+        by=config.by,
         details=config.details,
         fail_if_worse=config.fail_if_worse,
     )
@@ -123,10 +130,18 @@ def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
     return evaluation
 
 
-def check_sets(config: EvaluateConfig, sets: list[ScoringSet]) -> None:
+def check_sets(config: EvaluateConfig, sets: list[ScoringSet], labels: Labels) -> None:
     has_labels = any(scoring_set.is_labelled for scoring_set in sets)
     if (config.fail_if_worse or config.html) and not has_labels:
         raise InputError("--fail-if-worse and --html need a file with labels, or --contrast.")
+    for column in config.by:
+        if not any(column.lower() in map(str.lower, scoring_set.by) for scoring_set in sets):
+            columns = ", ".join(sets[0].cases[0].record or ["none: give --file"])
+            raise InputError(f"--by {column} is no column of these rows. They have {columns}.")
+    if config.threshold is not None and not (ENTAILMENT in labels or sets[0].measure == "auc"):
+        raise InputError(
+            "--threshold is for a model of NLI, or an embedder or a reranker on a file."
+        )
     has_split = any(scoring_set.cases[0].place or scoring_set.measure for scoring_set in sets)
     if config.split != EvaluateConfig.split and not has_split and config.neutral != "copy":
         say("--split chooses rows of a task's negated set, and none is scored here")

@@ -1,6 +1,7 @@
 """The loaders of the Python interface. T5 is imported only when one of them is called."""
 
 import os
+from collections.abc import Sequence
 
 from torch import nn
 
@@ -12,6 +13,7 @@ from electra_min.checkpoint.models import Checkpoint
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import AffirmFlags
 from electra_min.inference.predictor import Predictor
+from electra_min.inference.zero_shot import ZeroShot
 from electra_min.tokenizers.base import Tokenizer
 from electra_min.training.devices import choose_hardware
 
@@ -24,18 +26,22 @@ def load_classifier(
     affirm_file: ModelName | None = None,
     affirm_model: str | None = None,
     port: str | None = None,
+    candidates: Sequence[str] = (),
+    template: str = ModelsConfig.template,
 ) -> Predictor:
     """A run, or a hub name or folder. A row is cut as in `evaluate.py`, and is then marked.
 
     `affirm_file` and `affirm_model` say where a run's interpretations have moved to. A port's run
-    needs its class, as port="FILE.py:CLASS".
+    needs its class, as port="FILE.py:CLASS". With `candidates`, a model of NLI gives each text one
+    of those labels, zero-shot.
     """
     from electra_min.affirmative.interpretations import interpreter_for
 
     model = os.fspath(name)
     flags = {"device": device, "precision": precision, "max_length": max_length, "port": port}
     config = ModelsConfig.from_flags({"models": [model], **flags})
-    predictor = Predictor(loader_for(port)(model), choose_hardware(config), max_length)
+    parts = (loader_for(port)(model), choose_hardware(config), max_length)
+    predictor = ZeroShot(*parts, candidates, template) if candidates else Predictor(*parts)
     predictor.require_labels()
     if predictor.record and predictor.record.config(AffirmFlags).is_affirmed:
         moved = AffirmFlags.from_flags({"affirm_file": affirm_file, "affirm_model": affirm_model})

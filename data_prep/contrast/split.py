@@ -11,15 +11,13 @@ from random import Random
 
 from data_prep.contrast.clauses import Clause, made_up_clause
 from data_prep.contrast.natural import natural_edits, natural_slots
-from data_prep.contrast.sets import CONSTRUCTIONS, FOR_TESTING, FOR_TRAINING, contrast_set
+from data_prep.contrast.sets import FOR_TESTING, FOR_TRAINING, contrast_set
 from data_prep.contrast.vocabulary import KINDS, OPPOSITES, PLURAL
 from data_prep.sampling import stable_hash
-from data_prep.sources.pairs import THREE_WAY, Key, KindedPair
+from data_prep.sources.pairs import THREE_WAY, KindedPair
 
 UNSEEN_SHARE = 0.12  # This share of the groups of nouns, and of the opposites, is held out.
 MOST_USES = 2  # A natural sentence that can be edited gives at most this many sets.
-AUDIT_ROUNDS = 10  # An audit has at most this many sets of one sentence,
-AUDIT_PAIRS = 2000  # and this many pairs in all.
 
 
 def draw_sets(
@@ -49,22 +47,6 @@ def draw_sets(
         if all(_fits_split(pair, unseen, held_out) for pair in pairs):
             text = str(sentence)
             yield from ((pair, text) for pair in pairs)
-
-
-def sets_of(sentences: Sequence[str]) -> list[tuple[KindedPair, int]]:
-    """Sets in every wording, to audit a model with. Each pair comes with its sentence's number."""
-    rng = Random(0)
-    distinct = list(filter(natural_slots, dict.fromkeys(sentences)))
-    rng.shuffle(distinct)
-    drawn: dict[Key, tuple[KindedPair, int]] = {}
-    for _ in range(AUDIT_ROUNDS):
-        for number, sentence in enumerate(distinct):
-            if len(drawn) >= AUDIT_PAIRS:
-                break
-            pairs = contrast_set(sentence, rng, CONSTRUCTIONS)
-            if _can_be_scored(pairs) and not any(pair.key in drawn for pair in pairs):
-                drawn.update({pair.key: (pair, number) for pair in pairs})
-    return list(drawn.values())
 
 
 def _can_be_scored(pairs: list[KindedPair]) -> bool:

@@ -78,13 +78,13 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _lock(path: Path, kind: str = EXCLUSIVE_LOCK) -> Iterator[bool]:
-    """Try for a second to get a lock, and say whether this process has it."""
+def _lock(path: Path, kind: str = EXCLUSIVE_LOCK, seconds: float = 1) -> Iterator[bool]:
+    """Try for so long to get a lock, and say whether this process has it."""
     with ExitStack() as stack:
         is_mine = True
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            lock = sqlite3.connect(path, timeout=1, check_same_thread=False)
+            lock = sqlite3.connect(path, timeout=seconds, check_same_thread=False)
             stack.enter_context(closing(lock)).executescript(kind)
         except (OSError, sqlite3.OperationalError) as error:
             # Otherwise the folder is read-only, or its file system has no locks.
@@ -128,7 +128,7 @@ def writing_in(folder: Path) -> Iterator[None]:
     path = folder.with_name(f".{folder.name}.lock")
     leftovers = list(folder.rglob(TEMPORARY_FILES))
     if leftovers:
-        with _lock(path) as is_alone:
+        with _lock(path, seconds=0) as is_alone:  # The other writer may be our own caller.
             for leftover in leftovers if is_alone else []:
                 leftover.unlink(missing_ok=True)
     with _lock(path, SHARED_LOCK):

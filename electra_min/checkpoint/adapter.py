@@ -119,18 +119,23 @@ class Adapter(Backbone):
         token = hub.accepted_token(name)
         config = from_pretrained(transformers.AutoConfig, name, token)
         self.config = config
-        if has_decoder(config):
+        is_classifier = "ForSequenceClassification" in str(config.architectures)
+        # BART's classifier has a decoder too, but its encoder has seen the whole row.
+        self.is_seq2seq = is_classifier and getattr(config, "is_encoder_decoder", False)
+        if has_decoder(config) and not self.is_seq2seq:
             raise InputError(
                 f"{name} has a decoder, whose tokens see only those before them. An encoder alone "
                 "is needed here. To write a port for it, see docs/porting.md."
             )
         self.tokenizer = AdaptedTokenizer(name, token)
+        if self.is_seq2seq:  # It counts a row's "</s>", so one in a text must stay text.
+            self.tokenizer.wrapped.split_special_tokens = True
         with loading(name):
             encoder = without_weights(transformers.AutoModel, config)
         self.longest = min(count_positions(encoder), self.tokenizer.wrapped.model_max_length)
         outputs = tuple(config.id2label[number] for number in range(config.num_labels))
         self.has_rtd_head = outputs == RTD_HEAD
-        if "ForSequenceClassification" in str(config.architectures):
+        if is_classifier:
             self.read_head(outputs, config.to_dict())
 
     @property
@@ -138,6 +143,8 @@ class Adapter(Backbone):
         return fingerprint(self.tokenizer.wrapped.backend_tokenizer.to_str())
 
     def build_discriminator(self) -> nn.Module:
+        if self.is_seq2seq:
+            raise InputError(f"{self.name} has a decoder, and RTD needs an encoder alone.")
         auto_class = transformers.AutoModelForTokenClassification
         model = self._build(auto_class, RTD_HEAD, fresh_head=not self.has_rtd_head)
         if not self.has_rtd_head:

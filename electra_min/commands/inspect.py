@@ -31,7 +31,7 @@ from electra_min.checkpoint.load import check_has_head, loader_for, name_outputs
 from electra_min.cli import Command, Styled
 from electra_min.evaluation.config import ModelsConfig
 from electra_min.flags import COMPUTING, AffirmFlags, flag
-from electra_min.inference.matcher import Matcher, predictor_for
+from electra_min.inference.matcher import Matcher
 from electra_min.inference.predictor import Predictor
 from electra_min.processes import require_one_process
 from electra_min.tasks.own_files import check_form
@@ -94,7 +94,7 @@ def main(config: InspectConfig) -> Inspection:
     backbones = list(map(loader_for(config.port), config.models))
     name_outputs(backbones, config)
     hardware = choose_hardware(replace(config, precision="fp32", plain=True))
-    predictors = [predictor_for(backbone, hardware, config.max_length) for backbone in backbones]
+    predictors = [config.predictor(backbone, hardware) for backbone in backbones]
     is_tuned = not predictors[0].is_discriminator
     if any(predictor.is_discriminator == is_tuned for predictor in predictors):
         raise InputError(

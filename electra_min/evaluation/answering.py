@@ -11,19 +11,23 @@ from data_prep.negation.connectors import as_inference
 from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.own_pairs import PairReader
 from data_prep.sources.pairs import NLI_TASKS, Pair, three_way_names
+from electra_min.evaluation.acceptance import Acceptance
 from electra_min.evaluation.audit import Answers
+from electra_min.evaluation.changes import EXAMPLES, on_old_index
 from electra_min.evaluation.config import EvaluateConfig
 from electra_min.evaluation.rankings import CREDITS, of_pairs, of_queries
-from electra_min.evaluation.scoring_set import ScoringSet
-from electra_min.evaluation.verdict import EXAMPLES, Verdict, on_old_index, quote
+from electra_min.evaluation.scoring_set import ScoringSet, quote
+from electra_min.evaluation.verdict import Verdict
 from electra_min.inference.matcher import Matcher
 from electra_min.inference.predictor import Predictor
+from electra_min.inference.zero_shot import ZeroShot
 from electra_min.repair.rows import SPARED_HASH
 from electra_min.tasks.matching import PUBLIC_SETS, Matching
 from electra_min.tasks.own_files import check_form, own_task
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 from electra_min.training.batching import Array
+from electra_min.training.encoding import NO_LABEL
 from electra_min.training.record import RunRecord
 
 OTHER_INTERPRETATIONS = "These interpretations are not those that it was trained with."
@@ -39,11 +43,15 @@ def answer(predictor: Predictor, scoring_set: ScoringSet, task: Task) -> Answers
         return Answers(np.array(gold), _logits_of_truth(predictor, scoring_set.pairs), units)
     check_form("The set to score", scoring_set.pairs, predictor.reads_single)
     task = task.in_order_of(scoring_set.labels or task.labels)
+    if isinstance(predictor, ZeroShot):
+        numbers = {label: number for number, label in enumerate(task.labels)}
+        gold = [numbers.get(pair.label, NO_LABEL) for pair in scoring_set.pairs]
+        return Answers(np.array(gold), predictor.logits(scoring_set.pairs).double().numpy(), units)
     rows = task.encode(scoring_set.pairs, predictor.encoder)
     answers = Answers.of(task.objective(predictor.model), rows, predictor.hardware)
     if not task.outputs:
         answers = answers.in_labels(task.labels, predictor.labels)
-    return replace(answers, units=units, is_multi_label=predictor.backbone.is_multi_label)
+    return replace(answers, units=units, is_multi_label=predictor.is_multi_label)
 
 
 def match(matcher: Matcher, scoring_set: ScoringSet, index: Matcher | None = None) -> Answers:
@@ -56,6 +64,15 @@ def match(matcher: Matcher, scoring_set: ScoringSet, index: Matcher | None = Non
         return of_queries(queries, scores, units, scoring_set.measure)
     labels = [query.label for query in queries]
     return of_pairs(labels, np.concatenate(scores), units, scoring_set.measure)
+
+
+def at_threshold(answers: Answers, labels: Sequence[str], threshold: float | None) -> Answers:
+    """A set on which nothing is accepted or refused, such as a ranking, stays as it is."""
+    if threshold is None or not Acceptance.of(answers, labels):
+        return answers
+    if labels and not 0 <= threshold <= 1:
+        raise InputError(f"--threshold is a probability here, from 0 to 1, and not {threshold}.")
+    return answers.with_threshold(threshold, labels)
 
 
 def with_old_index(
@@ -156,7 +173,7 @@ def cautions_for(
     predictor: Predictor, name: str, scoring_set: ScoringSet, config: EvaluateConfig
 ) -> list[str]:
     """`name` is the set's."""
-    cautions = list(_on_cut_rows(scoring_set, predictor.encoder.max_length))
+    cautions = [*scoring_set.cautions, *_on_cut_rows(scoring_set, predictor.encoder.max_length)]
     if predictor.record:
         cautions += _on_training(predictor.record, name, scoring_set, config)
     return cautions

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 
 from data_prep.sources.pairs import ENTAILMENT, Labels
-from electra_min.evaluation.intervals import Estimate, Interval, resample_weights
+from electra_min.evaluation.intervals import Estimate, Interval, Level, resample_weights
 from electra_min.evaluation.metrics import (
     CLASSIFICATION,
     REGRESSION,
@@ -48,6 +48,7 @@ class Answers:
     units: Array  # (rows,) Rows with the same number, such as a triplet's, are resampled together.
     outputs: Outputs | None = None  # `in_labels` keeps here what it made the logits from.
     is_multi_label: bool = False  # Each label then has a probability of its own.
+    decided: Array | None = None  # Under a threshold, the answer is not always the likeliest label.
     _estimates: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     @staticmethod
@@ -71,7 +72,19 @@ class Answers:
 
     @cached_property
     def predicted(self) -> Array:
-        return np.asarray(self.logits.argmax(-1))
+        return np.asarray(self.logits.argmax(-1) if self.decided is None else self.decided)
+
+    @property
+    def chance(self) -> float:
+        """What guessing gets in the main measure."""
+        return 0.0 if self.is_regression else 1 / max(len(set(self.gold) - {-1}), 1)
+
+    def with_threshold(self, threshold: float, labels: Sequence[str]) -> "Answers":
+        """A row is entailed just if that is at least so likely. Else it gets the next label."""
+        entailment = labels.index(ENTAILMENT)
+        is_sure = np.exp(self.log_probabilities[:, entailment]) >= threshold
+        others = np.where(np.arange(len(labels)) == entailment, -np.inf, self.logits)
+        return replace(self, decided=np.where(is_sure, entailment, others.argmax(-1)))
 
     @cached_property
     def log_probabilities(self) -> Array:
@@ -94,6 +107,7 @@ class Answers:
             logits=self.logits[rows],
             units=self.units[rows],
             outputs=outputs,
+            decided=self.predicted[rows],
         )
 
     def in_labels(self, labels: Sequence[str], outputs: Sequence[str]) -> "Answers":
@@ -109,7 +123,7 @@ class Answers:
                 others = np.delete(self.logits, outputs.index(ENTAILMENT), axis=1)
                 columns.append(np.logaddexp.reduce(others, axis=1))
         original = Outputs(tuple(outputs), self.logits)
-        return replace(self, logits=np.stack(columns, axis=1), outputs=original)
+        return replace(self, logits=np.stack(columns, axis=1), outputs=original, decided=None)
 
     def scores(self) -> Measures:
         if self.is_regression:
@@ -138,6 +152,11 @@ class Answers:
             self._estimates[name] = self.bootstrap(name)
         return self._estimates[name]
 
+    def level(self, name: str) -> Level:
+        estimate = self.estimate(name)
+        value = None if np.isnan(estimate.value) else estimate.value
+        return Level(len(self.gold), value, estimate.interval, self.chance)
+
     def bootstrap(self, name: str) -> Estimate:
         return _bootstrap(self, name)
 
@@ -145,7 +164,7 @@ class Answers:
         return labels[int(self.predicted[row])]
 
     def mistake(self, row: int, label: str, labels: Sequence[str]) -> str:
-        sureness = np.exp(self.log_probabilities[row].max())
+        sureness = np.exp(self.log_probabilities[row, self.predicted[row]])
         return f"it is {label}; it said {self.said(row, labels)}, {sureness:.0%} sure"
 
     def intervals(self) -> dict[str, Interval]:
@@ -208,6 +227,7 @@ def _with_imagined_copy(answers: Answers, is_right: bool) -> Answers:
         logits=np.concatenate([answers.logits, logits]),
         units=np.tile(answers.units, 2),
         is_multi_label=answers.is_multi_label,
+        decided=np.concatenate([answers.predicted, logits.argmax(-1)]),
     )
 
 
@@ -263,7 +283,7 @@ def gains_without_shift(base: Answers, other: Answers) -> Gains:
 
     AUC is left out, since it has no threshold to move.
     """
-    moved = replace(base, logits=shifted(base.logits, other.label_counts))
+    moved = replace(base, logits=shifted(base.logits, other.label_counts), decided=None)
     return {name: gain_in(name, [(moved, other)]) for name in CLASSIFICATION}
 
 

@@ -1,5 +1,6 @@
 """The settings of scoring."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import MISSING, dataclass
@@ -13,6 +14,7 @@ from data_prep.sources.benchmarks import BENCHMARKS, TRUE_FALSE
 from data_prep.sources.negated_nli import SPLITS
 from data_prep.sources.own_pairs import PairReader, plain_value, split_at_commas
 from data_prep.sources.pairs import NLI_TASKS
+from electra_min.checkpoint.backbone import Backbone
 from electra_min.checkpoint.load import check_has_head
 from electra_min.flags import (
     AffirmFlags,
@@ -25,15 +27,19 @@ from electra_min.flags import (
     dashed,
     flag,
 )
+from electra_min.inference.matcher import predictor_for
+from electra_min.inference.predictor import Predictor
+from electra_min.inference.zero_shot import ZeroShot
 from electra_min.repair.rows import DEFAULT_TEXT, ORDINARY_TEXT
 from electra_min.rtd.cue_tagger import is_cue_tagger
 from electra_min.tasks.matching import PUBLIC_SETS
 from electra_min.tasks.table import T5_TASKS, TASKS
+from electra_min.training.devices import Hardware
 from electra_min.training.record import read_record
 
 # These flags are only for a classifier or a discriminator.
-OF_AN_AUDIT = ("contrast", "probes", "overlaps", "predictions", "html", "fail_if_worse")
-OF_OWN_MODELS = ("columns", "labels", "port")
+OF_AN_AUDIT = ("contrast", "probes", "overlaps", "predictions", "html", "fail_if_worse", "by")
+OF_OWN_MODELS = ("columns", "labels", "port", "threshold", "candidates")
 
 
 def scored_tasks() -> list[str]:
@@ -56,10 +62,24 @@ class ModelsConfig(PortFlags, OutputFlags, MachineConfig):
         None, "the most tokens in a row (default: the run's own, else the model's)", least=5
     )
     file: Path | None = flag(None, "your own file of rows")
+    candidates: str | None = flag(
+        None, "use a model of NLI to choose among these labels, zero-shot", metavar="LABEL,LABEL"
+    )
+    template: str = flag("This example is {}.", "the hypothesis that is made of each candidate")
+
+    def predictor(self, backbone: Backbone, hardware: Hardware) -> Predictor:
+        if self.candidates is None:
+            if self.template != ModelsConfig.template:
+                raise InputError("--template needs --candidates.")
+            return predictor_for(backbone, hardware, self.max_length)
+        candidates = split_at_commas(self.candidates)
+        return ZeroShot(backbone, hardware, self.max_length, candidates, self.template)
 
     @cached_property
     def reader(self) -> PairReader:
         """It reads --file as the first model needs it, with that run's flags where they fit."""
+        if self.candidates:
+            return PairReader(self.columns, self.labels, single=True)
         record = read_record(self.models[0])
         if not (record and "training file" in record.files):
             return PairReader(self.columns, self.labels)
@@ -112,6 +132,14 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
     cues: str | None = flag(
         None, "more words or phrases that count as negation in your field", metavar="CUE,CUE"
     )
+    threshold: float | None = flag(
+        None,
+        "accept a claim only if entailment is this likely; or a pair, only if it scores this much",
+        least=-math.inf,
+    )
+    by: Sequence[str] = flag(
+        (), "split the scores by this column of your file", action="append", metavar="COLUMN"
+    )
     details: bool = flag(False, "after the verdict, print the full tables")
     html: Path | None = flag(None, "write the verdict and the tables as one page", metavar="FILE")
     fail_if_worse: bool = flag(
@@ -157,6 +185,10 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
 
     def _check_audit(self) -> None:
         is_nli = self.task in (None, *NLI_TASKS, TRUE_FALSE, BENCHMARKS, *PUBLIC_SETS)
+        if self.candidates:
+            self.refuse("--candidates", "task", "probes", "contrast", "overlaps", "affirm")
+            if not self.file:
+                raise InputError("--candidates needs a --file of texts.")
         if self.probes and not is_nli:
             raise InputError(f"--probes are pairs of NLI, and this model's task is {self.task}.")
         if self.contrast and not (self.file or self.task in NLI_TASKS):
@@ -197,7 +229,7 @@ class EvaluateConfig(JudgeFlags, AffirmFlags, ModelsConfig):
         if "file" not in given and "task" not in given:
             name = next(filter(read_record, given["models"]), name)
         record = read_record(name)
-        if not record:
+        if not record or given.get("candidates"):
             return super().from_flags(given)
         trained = record.settings
         defaults = {"task": trained.get("task"), "neutral": trained.get("neutral")}

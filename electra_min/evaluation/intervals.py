@@ -90,6 +90,33 @@ class Estimate:
         return min(1.0, 2 * float(min(not_above, not_below) + 1) / (len(self.lows) + 1))
 
 
+@dataclass(frozen=True)
+class Level:
+    """A share on some rows, as a verdict states it and a chart draws it."""
+
+    rows: int
+    value: float | None
+    interval: Interval
+    chance: float | None = None
+
+    def __str__(self) -> str:
+        assert self.interval
+        low, high = self.interval
+        return f"{self.value:.1%} [{low:.1%}, {high:.1%}]"
+
+
+def mean_estimate(credits: Array, units: Array) -> Estimate:
+    """The mean of values from 0 to 1. The imagined unit has 0 for the lower end, and else 1."""
+    lows = []
+    highs = []
+    for weights, imagined in resample_weights(units, np.ones(len(units))):
+        earned = weights @ credits
+        total = weights.sum(1) + imagined.sum(1)
+        lows.append(earned / total)
+        highs.append((earned + imagined.sum(1)) / total)
+    return Estimate(float(credits.mean()), np.concatenate(lows), np.concatenate(highs))
+
+
 def _round_down(values: Array | float) -> Array:
     # The first rounding removes floating point's error, so that 0.29999999999 counts as 0.3.
     return np.asarray(np.floor(np.round(values * 10**DECIMALS, 6)) / 10**DECIMALS)

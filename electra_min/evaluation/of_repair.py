@@ -9,14 +9,15 @@ import numpy as np
 from data_prep.contrast.held_rows import small_edits
 from data_prep.contrast.negation_rows import held_out_rows
 from data_prep.files.console import counted
-from data_prep.sources.pairs import ENTAILMENT, Pair
+from data_prep.sources.pairs import ENTAILMENT, Labels, Pair
 from electra_min.checkpoint.matchers import MatcherFiles
+from electra_min.evaluation.acceptance import Acceptance
 from electra_min.evaluation.answering import match
 from electra_min.evaluation.audit import Answers
+from electra_min.evaluation.changes import EXAMPLES, compare, on_old_index, quote_change
 from electra_min.evaluation.in_training import DevScorer
 from electra_min.evaluation.query_sets import own_sets, public_set, some_units, written_sets
 from electra_min.evaluation.scoring_set import ScoringSet
-from electra_min.evaluation.verdict import EXAMPLES, compare, on_old_index, quote_change
 from electra_min.inference.matcher import Matcher
 from electra_min.repair.matching import Ordering
 from electra_min.repair.objective import Negation
@@ -93,10 +94,22 @@ class RepairScorer(DevScorer):
             before = self.before[name]
             if scoring_set.is_labelled:
                 labels = scoring_set.labels
-                _, verdict[name] = compare(scoring_set, after[name], labels, before, "its parent")
+                verdict[name] = _against_parent(scoring_set, after[name], before, labels)
             else:
                 verdict[name] = _changed_answers(scoring_set, after[name], before)
         return verdict
+
+
+def _against_parent(
+    scoring_set: ScoringSet, after: Answers, before: Answers, labels: Labels
+) -> list[str]:
+    _, sentences = compare(scoring_set, after, labels, before, "its parent")
+    acceptance = Acceptance.of(after, labels)
+    old = Acceptance.of(before, labels)
+    if acceptance and old and not acceptance.is_true.all():
+        _, sentence = acceptance.change_from(old, scoring_set, "its parent")
+        sentences.insert(0, sentence)
+    return sentences
 
 
 def _changed_answers(scoring_set: ScoringSet, after: Answers, before: Answers) -> list[str]:
@@ -147,7 +160,7 @@ class MatcherScorer(DevScorer):
         (parent, before), (matcher, after) = self.evaluations
         verdict = {}
         for name, scoring_set in self.sets.items():
-            _, verdict[name] = compare(scoring_set, after[name], (), before[name], "its parent")
+            verdict[name] = _against_parent(scoring_set, after[name], before[name], ())
             if matcher.is_embedder:  # The parent's vectors are those that it gave before training.
                 mixed = match(matcher, scoring_set, parent)
                 _, sentence = on_old_index(scoring_set, mixed, before[name])

@@ -85,7 +85,9 @@ def own_sets(path: Path, reader: PairReader) -> dict[str, ScoringSet]:
     sets = {path.name: replace(scoring_set, cases=labelled or cases)}
     queries = by_query(pairs)
     if queries:
-        sets[f"{path.name}, by query"] = _of_queries(queries)
+        firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}
+        records = [firsts[query.premise] for query in queries]
+        sets[f"{path.name}, by query"] = _of_queries(queries).with_records(records)
     return sets
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from data_prep.sources.pairs import Query
 from data_prep.sources.queries import RIGHT
 from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.intervals import Estimate, resample_weights
+from electra_min.evaluation.intervals import Estimate, mean_estimate
 from electra_min.evaluation.metrics import mean
 from electra_min.output import Measures
 from electra_min.training.batching import Array
@@ -36,6 +36,10 @@ class PairScores(Answers):
     @property
     def chance(self) -> float:
         return 0.0 if self.is_regression else 0.5
+
+    def with_threshold(self, threshold: float, labels: Sequence[str]) -> "PairScores":
+        logits = np.stack([np.full_like(self.scored, threshold), self.scored], axis=1)
+        return replace(self, logits=logits, decided=(self.scored >= threshold).astype(int))
 
     def only(self, rows: Array) -> "PairScores":
         part = super().only(rows)
@@ -79,17 +83,7 @@ class Rankings(PairScores):
         return mean(self.credits[:, 0], weights)
 
     def bootstrap(self, name: str) -> Estimate:
-        """The imagined unit earns nothing for the lower end, and all for the upper."""
-        lows = []
-        highs = []
-        ones = np.ones(len(self.gold))
-        for weights, imagined in resample_weights(self.units, ones):
-            earned = weights @ self.credits[:, 0]
-            total = weights.sum(1) + imagined.sum(1)
-            lows.append(earned / total)
-            highs.append((earned + imagined.sum(1)) / total)
-        value = float(self.measure(name, ones))
-        return Estimate(value, np.concatenate(lows), np.concatenate(highs))
+        return mean_estimate(self.credits[:, 0], self.units)
 
     def said(self, row: int, labels: Sequence[str]) -> str:
         rival = shorten(self.scored[row], 150, placeholder=" ...")
@@ -105,9 +99,8 @@ def of_pairs(labels: Sequence[str], scores: Array, units: Array, measure: str) -
         gold = np.array(labels, dtype=float)
         return PairScores(gold, scores[:, None], units, goes_by=measure, scored=scores)
     gold = (np.array(labels) == RIGHT).astype(int)
-    threshold = np.quantile(scores, 1 - gold.mean())
-    logits = np.stack([np.full_like(scores, threshold), scores], axis=1)
-    return PairScores(gold, logits, units, goes_by=measure, scored=scores)
+    answers = PairScores(gold, scores[:, None], units, goes_by=measure, scored=scores)
+    return answers.with_threshold(np.sort(scores)[-max(gold.sum(), 1)], ())
 
 
 def of_queries(

@@ -1,18 +1,17 @@
-"""What `evaluate.py` returns, and how it is shown in the terminal and as a page."""
+"""What `evaluate.py` returns, and how it is shown in the terminal."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from textwrap import fill
 
-from data_prep.files.storage import write_result
+from electra_min.evaluation.headline import BARS, Headline, changes_of
 from electra_min.evaluation.predictions import Prediction
 from electra_min.evaluation.scores import ModelScores
 from electra_min.evaluation.seeds import SeedGroup
 from electra_min.evaluation.sets import CONTRAST
-from electra_min.evaluation.tables import group_tables, seed_table, set_tables
-from electra_min.output import Table, element, inline, page, unlisted
+from electra_min.evaluation.tables import column_tables, kind_table, seed_table, set_tables
+from electra_min.output import Table, inline, unlisted
 
 HOW_TO_READ = (
     "In brackets is a 95% interval: it allows for the luck of which rows are in the set, but not "
@@ -24,7 +23,10 @@ DEFINITIONS = {
         "are right, so favouring one label gains nothing."
     ),
     "spearman": "Rank correlation is 1 if the scores are in the true order, and 0 by chance.",
-    "auc": "AUC is how often a right pair outscores a wrong pair, whichever queries they have.",
+    "auc": (
+        "AUC is how often a right pair outscores a wrong pair, whichever queries they have. "
+        "Without --threshold, each model has the one that lets as many pairs pass as are right."
+    ),
     "accuracy": "A query is right if each of its right texts outscores each of its wrong ones.",
     "paired_accuracy": "Two passages have a query each, and count only if both queries are right.",
     "mrr": "MRR is the mean of 1 / the rank of a query's first right text.",
@@ -44,6 +46,9 @@ class Evaluation:
     predictions: list[Prediction] | None = None  # These are for a file that has no labels.
     compared: list[ModelScores]  # These are the models after the first.
     seeds: list[SeedGroup]
+    headline: Headline | None = None  # This is about the last model.
+    threshold: float | None = None
+    by: Sequence[str] = unlisted(())
     details: bool = unlisted(False)
     fail_if_worse: bool = unlisted(False)
 
@@ -52,11 +57,7 @@ class Evaluation:
         """Where a later model is worse than the first beyond the noise."""
         places = []
         for model in self.compared:
-            for name, scores in model.sets.items():
-                changes = scores.verdict.changes if scores.verdict else None
-                for part, change in (changes or {}).items():
-                    if change.outcome == "worse":
-                        places.append(f"{model.model} on {name}, {part}")
+            places += [f"{model.model} on {place}" for place in changes_of(model, "worse")]
         return places
 
     @property
@@ -69,32 +70,24 @@ class Evaluation:
                 name = f"{row.model}  " if self.compared else ""
                 yield name + _prediction(row)
             yield ""
-        for heading, sentences in _verdicts(self):
+        if self.headline:
+            yield _wrapped(f"{self.headline.answer} {self.headline.reason}") + "\n"
+        for heading, sentences in verdicts(self):
             yield heading
             for sentence in sentences:
                 yield _wrapped(sentence, "  ")
             yield ""
-        for table in _tables(self, self.details):
+        for table in tables(self, self.details):
             yield f"{table.title}\n{table.text()}"
             yield _wrapped(table.note) + "\n" if table.note else ""
-        notes = list(_notes(self))
+        notes = [*definitions(self), *caveats(self)]
         yield from map(_wrapped, notes)
         has_tables = any(scores.overlaps for scores in self.first.sets.values())
         if HOW_TO_READ in notes and not (self.details or has_tables):
             yield "For the full tables, add --details."
 
 
-def write_page(result: Evaluation, path: Path) -> None:
-    elements = [element("p", note, "note") for note in _notes(result)]
-    for heading, sentences in _verdicts(result):
-        elements.append(element("h2", heading))
-        elements += [element("p", sentence) for sentence in sentences]
-    elements.append(element("h2", "Tables"))
-    elements += map(Table.html, _tables(result, details=True))
-    write_result(path, page("An audit of negation", elements))
-
-
-def _verdicts(result: Evaluation) -> Iterator[tuple[str, list[str]]]:
+def verdicts(result: Evaluation) -> Iterator[tuple[str, list[str]]]:
     """A heading and its sentences, for each model on each set."""
     for name in result.first.sets:
         for model in [result.first, *result.compared]:
@@ -105,23 +98,33 @@ def _verdicts(result: Evaluation) -> Iterator[tuple[str, list[str]]]:
                 yield f"{model.model} on {name}", sentences
 
 
-def _tables(result: Evaluation, details: bool) -> Iterator[Table]:
+def tables(result: Evaluation, details: bool) -> Iterator[Table]:
     models = [result.first, *result.compared]
     for name, first in result.first.sets.items():
-        if details or name == CONTRAST:
-            yield from group_tables(name, models)
+        if name == CONTRAST:
+            yield kind_table(name, models)
+        if details or result.by:
+            for model in models:
+                yield from column_tables(name, model)
         if details or first.overlaps or not first.verdict:
             yield from set_tables(name, models)
     yield from map(seed_table, result.seeds)
 
 
-def _notes(result: Evaluation) -> Iterator[str]:
-    verdicts = [scores.verdict for scores in result.first.sets.values() if scores.verdict]
-    if verdicts:
-        yield from dict.fromkeys(DEFINITIONS[verdict.measure] for verdict in verdicts)
+def definitions(result: Evaluation) -> Iterator[str]:
+    judged = [scores.verdict for scores in result.first.sets.values() if scores.verdict]
+    if judged:
+        yield from dict.fromkeys(DEFINITIONS[verdict.measure] for verdict in judged)
         yield HOW_TO_READ
         if result.compared:
-            yield "A change is in points of that measure."
+            yield "A change is in points of that measure, and a rise is for the better."
+        yield BARS
+
+
+def caveats(result: Evaluation) -> Iterator[str]:
+    """What changes how the whole result should be read."""
+    if result.threshold is not None:
+        yield f"Scored with --threshold {result.threshold}."
     if result.compared and CONTRAST in result.first.sets:
         yield "The contrast sets flatter a model of --negate, which trains on such rows."
     if result.split:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from data_prep.examples import Counts
+from data_prep.files.console import InputError
 from data_prep.sources.negated_nli import Triplet
 from data_prep.sources.pairs import Item
+from electra_min.evaluation.acceptance import Acceptance
 from electra_min.evaluation.audit import Answers, Gains, gains, gains_without_shift
 from electra_min.evaluation.intervals import Interval
 from electra_min.evaluation.metrics import consistencies
@@ -15,6 +17,8 @@ from electra_min.evaluation.scoring_set import ScoringSet
 from electra_min.evaluation.verdict import Verdict, judge
 from electra_min.output import Measures, inline
 from electra_min.training.record import Scores
+
+MOST_VALUES = 100
 
 
 @dataclass
@@ -72,10 +76,11 @@ def score_set(
 
     scores.verdict = judge(scoring_set, answers, labels, base)
     cases = scoring_set.cases
-    for column in scoring_set.by:
-        values = [str((case.record or {})[column]) for case in cases]
-        scores.by_column = scores.by_column or {}
-        scores.by_column[column] = _by_group(answers, values, sorted(values))
+    if scoring_set.by:
+        by_column = {
+            name: _by_column(scoring_set, answers, labels, name) for name in scoring_set.by
+        }
+        scores.by_column = by_column
     if cases[0].place:
         scores.by_cue = _by_group(answers, [case.place for case in cases], Triplet._fields)
         scores.measures["triplets_right"] = _triplets_right(answers)
@@ -90,6 +95,29 @@ def score_set(
 def _by_group(answers: Answers, groups: Sequence[str | None], order: Sequence[str]) -> Scores:
     present = [name for name in dict.fromkeys(order) if name in groups]
     return {name: answers.only(np.array(groups) == name).scores() for name in present}
+
+
+def _by_column(
+    scoring_set: ScoringSet, answers: Answers, labels: Sequence[str], column: str
+) -> Scores:
+    """Each value's scores, with the main one on each part, and the rate of the costly error."""
+    cells = [(case.record or {}).get(column) for case in scoring_set.cases]
+    values = np.array(["(blank)" if cell in (None, "") else str(cell) for cell in cells])
+    if len(set(values)) > MOST_VALUES:
+        raise InputError(f"--by {column} has over {MOST_VALUES} values. Name a column of groups.")
+    acceptance = Acceptance.of(answers, labels)
+    by_value = {}
+    for value in np.unique(values).tolist():
+        rows = values == value
+        scores = dict(answers.only(rows).scores())
+        for name, mask in scoring_set.parts.items():
+            part = answers.only(rows & mask).scores() if (rows & mask).any() else {}
+            scores[name.replace(" ", "_")] = part.get(answers.main_measure)
+        if acceptance:
+            accepted = acceptance.is_accepted[rows & ~acceptance.is_true]
+            scores["wrongly_accepted"] = float(accepted.mean()) if len(accepted) else None
+        by_value[value] = scores
+    return by_value
 
 
 def _triplets_right(answers: Answers) -> float | None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from textwrap import shorten
 
 import numpy as np
 
@@ -30,6 +31,10 @@ from data_prep.sources.pairs import (
 from electra_min.tasks.data import sample_to_score
 from electra_min.tasks.neutral import not_neutral
 from electra_min.training.batching import Array
+
+ALL = "all rows"
+NEGATED = "with negation"
+PLAIN = "without negation"
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,7 @@ class ScoringSet:
     counts_copies: bool = False  # The paper's rule for neutral rows makes copies on purpose.
     measure: str = ""  # A set for an embedder or a reranker says what it is scored by.
     by: tuple[str, ...] = ()  # Its scores are also given for each value of these columns.
+    cautions: tuple[str, ...] = ()  # These are about the set, whichever model is scored.
 
     @property
     def pairs(self) -> list[Pair]:
@@ -106,6 +112,13 @@ class ScoringSet:
             seen.add(key)
         return np.array(is_copy)
 
+    @property
+    def parts(self) -> dict[str, Array]:
+        """The rows with negation, and those without, if there are any. Copies are in neither."""
+        masks = {NEGATED: self.has_negation, PLAIN: ~self.has_negation}
+        masks = {name: mask & ~self.is_copy for name, mask in masks.items()}
+        return {name: mask for name, mask in masks.items() if mask.any()}
+
     @staticmethod
     def of(pairs: Sequence[Pair], unlabelled: int = 0) -> "ScoringSet":
         """A row's unit is the place of the first row that has its passage, or else its text."""
@@ -125,6 +138,12 @@ class ScoringSet:
     def with_records(self, records: Sequence[Json]) -> "ScoringSet":
         cases = [replace(case, record=row) for case, row in zip(self.cases, records, strict=True)]
         return replace(self, cases=cases)
+
+    def split_by(self, columns: Sequence[str]) -> "ScoringSet":
+        """Add those of the columns that its rows have. Their case does not matter."""
+        names = {name.lower(): name for case in self.cases for name in case.record or ()}
+        found = [names[column.lower()] for column in columns if column.lower() in names]
+        return replace(self, by=tuple(dict.fromkeys([*self.by, *found])))
 
     def with_cuts(self, were_cut: Sequence[bool]) -> "ScoringSet":
         if not any(were_cut):
@@ -172,3 +191,11 @@ def copy_key(pair: Pair) -> Key:
         text = unicodedata.normalize("NFKC", text).casefold()
         key.append(" ".join(re.findall(r"\w+|\S", text)))
     return tuple(key)
+
+
+def quote(case: Case) -> str:
+    quoted = " => ".join(shorten(text, 150, placeholder=" ...") for text in case.pair.texts)
+    if case.was_cut:
+        quoted += " [cut: the model did not read all of it]"
+    own_id = (case.record or {}).get("id")
+    return quoted if own_id is None else f"[{own_id}] {quoted}"

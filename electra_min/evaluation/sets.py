@@ -9,12 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from data_prep.contrast.negated_pairs import tidy
-from data_prep.contrast.split import sets_of
+from data_prep.contrast.own_sets import own_sets
 from data_prep.contrast.written import inferences, read_items
 from data_prep.examples import Example
 from data_prep.files.console import InputError, say
 from data_prep.files.storage import sha256
 from data_prep.files.tables import first_json_keys
+from data_prep.negation.sentences import split_sentences
 from data_prep.negation.wider_cues import has_cue
 from data_prep.sources.benchmarks import (
     BENCHMARKS,
@@ -182,14 +183,16 @@ def contrast_set_of(pairs: Sequence[Pair], labels: Labels) -> ScoringSet:
     """The contrast sets of these pairs' sentences. Those of one sentence are resampled together."""
     sentences: list[str] = []
     for pair in pairs:
-        sentences += map(tidy, pair.texts)
-    cases = [Case(pair, number, kind=pair.kind) for pair, number in sets_of(sentences)]
+        for text in pair.texts:
+            sentences += split_sentences(tidy(text))
+    drawn, share = own_sets(sentences)
+    cases = [Case(pair, number, kind=pair.kind) for pair, number in drawn]
     if not cases:
         raise InputError(
             "--contrast found no sentence to build on. It needs plain English statements of one "
             "clause, such as: The agency approved the drug."
         )
-    return _in_labels(cases, labels, "--contrast")
+    return replace(_in_labels(cases, labels, "--contrast"), cautions=(share,))
 
 
 def _in_labels(cases: list[Case], labels: Labels, flag: str) -> ScoringSet:

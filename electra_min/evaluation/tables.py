@@ -8,7 +8,6 @@ from electra_min.evaluation.intervals import Interval
 from electra_min.evaluation.metrics import NEEDED
 from electra_min.evaluation.scores import ModelScores, SetScores
 from electra_min.evaluation.seeds import SeedGroup
-from electra_min.evaluation.sets import CONTRAST
 from electra_min.output import Column, Format, Measures, Table, number, per_cent
 
 Cells = Iterator[tuple[str, str]]  # Each row's title, and one model's figure in that row.
@@ -68,22 +67,39 @@ def set_tables(name: str, models: list[ModelScores]) -> Iterator[Table]:
             yield table
 
 
-def group_tables(name: str, models: list[ModelScores]) -> Iterator[Table]:
-    """The contrast sets by their kinds, and any set by the columns that it asks for."""
-    by_model = []
-    for model in models:
-        scores = model.sets[name]
-        by_model.append({"kind": scores.by_kind or {}} if name == CONTRAST else scores.by_column)
-    first = by_model[0] or {}
-    for column, groups in first.items():
-        measures = next(iter(groups.values()))
-        measure = "balanced_accuracy" if "balanced_accuracy" in measures else list(measures)[1]
-        title = f"{name}: {_short(measure)} by {column}"
-        table = _named_rows(title, column, [model.model for model in models], per_cent)
-        table.columns.insert(1, Column("rows", number))
-        for value, group in sorted(groups.items()):
-            figures = [columns[column][value][measure] for columns in by_model if columns]
-            table.add(value, group["rows"], *figures)
+def kind_table(name: str, models: list[ModelScores]) -> Table:
+    title = f"{name}: balanced accuracy by kind"
+    table = _named_rows(title, "kind", [model.model for model in models], per_cent)
+    table.columns.insert(1, Column("rows", number))
+    by_model = [model.sets[name].by_kind or {} for model in models]
+    for kind, group in sorted(by_model[0].items()):
+        table.add(kind, group["rows"], *(kinds[kind]["balanced_accuracy"] for kinds in by_model))
+    return table
+
+
+def column_tables(name: str, model: ModelScores) -> Iterator[Table]:
+    scores = model.sets[name]
+    for column, groups in (scores.by_column or {}).items():
+        assert scores.verdict
+        measure = scores.verdict.measure
+        wanted = [
+            "rows",
+            measure,
+            "chance",
+            "with_negation",
+            "without_negation",
+            "wrongly_accepted",
+        ]
+        if len(scores.verdict.levels) == 1:  # Its one part is the whole.
+            wanted = [key for key in wanted if "negation" not in key]
+        keys = [key for key in wanted if key in next(iter(groups.values()))]
+        table = Table([Column(column, is_left=True)], title=f"{model.model} on {name}, by {column}")
+        for key in keys:
+            table.columns.append(
+                Column(key.replace("_", " "), number if key == "rows" else per_cent)
+            )
+        for value, group in groups.items():
+            table.add(value, *map(group.get, keys))
         yield table
 
 

@@ -4,25 +4,24 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from textwrap import shorten
 
 import numpy as np
 
 from data_prep.files.console import counted
 from data_prep.negation.wider_cues import AFFIX
-from electra_min.evaluation.audit import Answers, Gain, gain_in
-from electra_min.evaluation.intervals import Interval, is_above, is_below
+from electra_min.evaluation.acceptance import Acceptance, CostlyError, costly_error
+from electra_min.evaluation.audit import Answers, Gain
+from electra_min.evaluation.changes import EXAMPLES, Change, compare, points
+from electra_min.evaluation.intervals import Level, is_above, is_below
 from electra_min.evaluation.output_order import BetterOrder, better_order
 from electra_min.evaluation.rankings import PairScores, Rankings
-from electra_min.evaluation.scoring_set import Case, ScoringSet
+from electra_min.evaluation.scoring_set import ALL, NEGATED, PLAIN, Case, ScoringSet, quote
+from electra_min.output import unlisted
 from electra_min.training.batching import Array
 
-ALL = "all rows"
-NEGATED = "with negation"
-PLAIN = "without negation"
 ONE_ANSWER = 0.95  # A model gives one answer throughout if it does so on this share of the rows.
+MOST_FAILURES = 20
 COMMON_KIND = 6  # A kind of negation is common in a set if it has this many rows.
-EXAMPLES = 3
 MEASURE_NAMES = {"auc": "AUC", "mrr": "MRR", "ndcg": "nDCG@10"}
 NO_NEGATION = (
     "No row has a negation, so this set says nothing about that. If your field has words of its "
@@ -32,24 +31,26 @@ TOO_FEW_LABELS = "The rows with and without negation have too few labels in comm
 
 
 @dataclass(frozen=True)
-class Change:
-    """How a model differs from the first. A row is given by its place in the set, from 0."""
-
-    outcome: str  # It is "better", "worse" or "cannot tell".
-    gain: Gain | None
-    fixed: list[int]
-    broke: list[int]
+class Failure:
+    case: Case
+    mistake: str
+    is_costly: bool
+    is_new: bool  # The first model was right on it.
+    rival: str  # In a ranking, this wrong text came above the right one.
 
 
 @dataclass(frozen=True)
 class Verdict:
     sentences: list[str]
     measure: str
+    levels: dict[str, Level]  # The measure, by part of the set.
+    costly_error: CostlyError | None = None
     changes: dict[str, Change] | None = None  # These are by part of the set.
     gap: Gain | None = None  # This is the score with negation, less the score without.
     better_order: BetterOrder | None = None
     old_index: Change | None = None  # Its queries are scored against the first model's vectors.
     copies: int | None = None  # This many rows were left out, as copies of others.
+    failures: Sequence[Failure] = unlisted(())  # The page shows these, worst first.
 
 
 def judge(
@@ -59,7 +60,7 @@ def judge(
     is_counted = ~scoring_set.is_copy
     has_negation = scoring_set.has_negation
     is_negated = is_counted & has_negation
-    masks = _masks(scoring_set)
+    masks = scoring_set.parts
     parts = {name: answers.only(mask) for name, mask in masks.items()}
     whole = answers.only(is_counted)
 
@@ -72,11 +73,21 @@ def judge(
         sentences.append(sentence)
     elif PLAIN in parts:
         sentences.append(NO_NEGATION)
+    acceptance = Acceptance.of(answers, labels)
+    is_costly = acceptance.is_costly if acceptance else np.zeros_like(is_counted)
+    failures = []
     if not answers.is_regression:
         sentences += _weakest_kinds(scoring_set, answers, is_negated)
         if labels:
             sentences.append(_variety({ALL: whole, **parts}, labels))
-        sentences += _worst_failures(scoring_set, answers, labels, is_negated)
+        failed = _worst_first(scoring_set, answers, is_costly)
+        sentences += _one_of_each_kind(scoring_set, answers, labels, failed[~is_costly[failed]])
+        for row in failed[:MOST_FAILURES].tolist():
+            case = scoring_set.cases[row]
+            mistake = answers.mistake(row, case.pair.label, labels)
+            is_new = base is not None and base.predicted[row] == base.gold[row]
+            rival = answers.scored[row] if isinstance(answers, Rankings) else ""
+            failures.append(Failure(case, mistake, is_costly[row], is_new, rival))
     copies = int(scoring_set.is_copy.sum())
     if copies:
         sentences.append(
@@ -91,55 +102,32 @@ def judge(
         changes, comparison = compare(scoring_set, answers, labels, base, "the first model")
         sentences = comparison + sentences
 
+    costly = None
+    if acceptance and not acceptance.is_true[is_counted].all():
+        before = Acceptance.of(base, labels) if base else None
+        costly, lead = costly_error(scoring_set, acceptance, before)
+        for failure in [failure for failure in failures if failure.is_costly][:EXAMPLES]:
+            lead.append(f"Wrongly accepted: {quote(failure.case)} ({failure.mistake})")
+        sentences = lead + sentences
+
     order = None
     # On a set that was made to mislead a model, another order can do well for that very reason.
     if not scoring_set.tries_negation:
         order = better_order(whole, tuple(labels), has_negation[is_counted])
     if order:
         sentences.insert(0, _misnamed(order, has_plain_rows=PLAIN in parts))
-    return Verdict(sentences, answers.main_measure, changes, gap, order, copies=copies or None)
-
-
-def _masks(scoring_set: ScoringSet) -> dict[str, Array]:
-    """The rows with negation, and those without, if there are any. Copies are in neither."""
-    has_negation = scoring_set.has_negation
-    masks = {NEGATED: has_negation, PLAIN: ~has_negation}
-    masks = {name: mask & ~scoring_set.is_copy for name, mask in masks.items()}
-    return {name: mask for name, mask in masks.items() if mask.any()}
-
-
-def compare(
-    scoring_set: ScoringSet, answers: Answers, labels: Sequence[str], base: Answers, base_name: str
-) -> tuple[dict[str, Change], list[str]]:
-    """What got better and what got worse, by part of the set, and some rows that changed."""
-    masks = _masks(scoring_set)
-    if len(masks) == 2:
-        masks[ALL] = ~scoring_set.is_copy
-    changes = {name: _change(base, answers, mask) for name, mask in masks.items()}
-    sentences = [_changed(base_name, name, change) for name, change in changes.items()]
-    overall = list(changes.values())[-1]
-    has_negation = scoring_set.has_negation
-    for title, rows in (("Fixed", overall.fixed), ("Broke", overall.broke)):
-        for row in sorted(rows, key=lambda row: not has_negation[row])[:EXAMPLES]:
-            sentences.append(f"{title}: {quote_change(scoring_set, row, answers, labels, base)}")
-    return changes, sentences
-
-
-def quote_change(
-    scoring_set: ScoringSet, row: int, answers: Answers, labels: Sequence[str], base: Answers
-) -> str:
-    was = base.said(row, labels)
-    now = answers.said(row, labels)
-    return f"{quote(scoring_set.cases[row])} (was {was}, now {now})"
-
-
-def on_old_index(scoring_set: ScoringSet, mixed: Answers, base: Answers) -> tuple[Change, str]:
-    """Whether an index of the old embedder's vectors can stay. `mixed` has only the new queries."""
-    change = _change(base, mixed, ~scoring_set.is_copy)
-    sentence = _changed("the old model", "with new queries on its vectors", change)
-    if change.outcome == "worse":
-        sentence += " So do not mix them: embed your texts again."
-    return change, sentence
+    measure = answers.main_measure
+    return Verdict(
+        sentences=sentences,
+        measure=measure,
+        levels={name: part.level(measure) for name, part in parts.items()},
+        costly_error=costly,
+        changes=changes,
+        gap=gap,
+        better_order=order,
+        copies=copies or None,
+        failures=failures,
+    )
 
 
 def _misnamed(order: BetterOrder, has_plain_rows: bool) -> str:
@@ -167,27 +155,29 @@ def _level(name: str, part: Answers) -> str:
     if isinstance(part, PairScores):
         if not interval:
             return f"{opening} these have one label, so there is nothing to put in order."
-        return f"{opening} {_against_chance(part, interval, part.chance)}"
+        return f"{opening} {_against_chance(part)}"
     accuracy = f"{opening} right on {scores['accuracy']:.1%}"
     label_count = len(set(part.gold) - {-1})
     if label_count < 2:
         return f"{accuracy}. These rows have one label, so guessing could do as well."
     majority = f"where always giving the commonest label gets {scores['majority']:.1%}"
-    return f"{accuracy}, {majority}. {_against_chance(part, interval, 1 / label_count)}"
+    return f"{accuracy}, {majority}. {_against_chance(part)}"
 
 
-def _against_chance(part: Answers, interval: Interval, chance: float) -> str:
+def measure_name(measure: str) -> str:
+    return MEASURE_NAMES.get(measure, measure.replace("_", " "))
+
+
+def _against_chance(part: Answers) -> str:
+    level = part.level(part.main_measure)
     side = "not clearly above"
-    if is_above(interval, chance):
+    if is_above(level.interval, part.chance):
         side = "above"
-    if is_below(interval, chance):
+    if is_below(level.interval, part.chance):
         side = "below"
-    assert interval
-    low, high = interval
-    measure = part.main_measure
-    name = MEASURE_NAMES.get(measure, measure.replace("_", " ").capitalize())
-    value = part.estimate(measure).value
-    return f"{name} is {value:.1%} [{low:.1%}, {high:.1%}], {side} chance ({chance:.1%})."
+    name = measure_name(part.main_measure)
+    name = name if name in MEASURE_NAMES.values() else name.capitalize()
+    return f"{name} is {level}, {side} chance ({part.chance:.1%})."
 
 
 def _gap(negated: Answers, plain: Answers) -> tuple[Gain | None, str]:
@@ -210,7 +200,7 @@ def _gap(negated: Answers, plain: Answers) -> tuple[Gain | None, str]:
         finding = "It does better"
     if is_below(gap.interval, 0):
         finding = "It does worse"
-    return gap, f"{finding} with negation than without. The difference is {_points(gap)}{scope}."
+    return gap, f"{finding} with negation than without. The difference is {points(gap)}{scope}."
 
 
 def _own_cues(scoring_set: ScoringSet) -> str:
@@ -262,52 +252,21 @@ def _variety(parts: dict[str, Answers], labels: Sequence[str]) -> str:
     return f"Its commonest answer is {label}, on {share:.0%} of the rows."
 
 
-def _worst_failures(
-    scoring_set: ScoringSet, answers: Answers, labels: Sequence[str], is_negated: Array
+def _worst_first(scoring_set: ScoringSet, answers: Answers, is_costly: Array) -> Array:
+    """The wrong rows: the costly ones, then those with negation, each from the surest down."""
+    sureness = answers.log_probabilities.max(1)
+    order = np.lexsort([-sureness, ~(scoring_set.has_negation | is_costly), ~is_costly])
+    is_wrong = (answers.gold != answers.predicted) & ~scoring_set.is_copy
+    return np.asarray(order[is_wrong[order]])
+
+
+def _one_of_each_kind(
+    scoring_set: ScoringSet, answers: Answers, labels: Sequence[str], failed: Array
 ) -> list[str]:
-    """The wrong answers that the model is surest of, with at most one of each kind."""
-    wrong = np.flatnonzero((answers.gold != answers.predicted) & is_negated).tolist()
-    sureness = np.exp(answers.log_probabilities.max(1))
     by_kind: dict[str, str] = {}
-    for row in sorted(wrong, key=lambda row: -sureness[row]):
+    for row in failed[scoring_set.has_negation[failed]].tolist():
         if len(by_kind) < EXAMPLES:
             case = scoring_set.cases[row]
             failure = f"Wrong: {quote(case)} ({answers.mistake(row, case.pair.label, labels)})"
             by_kind.setdefault(_kind(scoring_set, row), failure)
     return list(by_kind.values())
-
-
-def _change(base: Answers, answers: Answers, mask: Array) -> Change:
-    gain = gain_in(answers.main_measure, [(base.only(mask), answers.only(mask))])
-    was_right = (base.gold == base.predicted) & (not answers.is_regression)
-    is_right = (answers.gold == answers.predicted) & (not answers.is_regression)
-    fixed = np.flatnonzero(mask & is_right & ~was_right).tolist()
-    broke = np.flatnonzero(mask & was_right & ~is_right).tolist()
-    outcome = "cannot tell"
-    if gain and is_above(gain.interval, 0):
-        outcome = "better"
-    if gain and is_below(gain.interval, 0):
-        outcome = "worse"
-    return Change(outcome, gain, fixed, broke)
-
-
-def _changed(base_name: str, name: str, change: Change) -> str:
-    sentence = f"Against {base_name}, {name.replace(ALL, 'on all rows')}: {change.outcome}."
-    if change.gain:
-        sentence += f" The change is {_points(change.gain)}."
-    if change.fixed or change.broke:
-        sentence += f" It fixed {counted(len(change.fixed))}, and broke {len(change.broke):,}."
-    return sentence
-
-
-def _points(gain: Gain) -> str:
-    low, high = gain.interval
-    return f"{100 * gain.value:+.1f} points [{100 * low:+.1f}, {100 * high:+.1f}]"
-
-
-def quote(case: Case) -> str:
-    quoted = " => ".join(shorten(text, 150, placeholder=" ...") for text in case.pair.texts)
-    if case.was_cut:
-        quoted += " [cut: the model did not read all of it]"
-    own_id = (case.record or {}).get("id")
-    return quoted if own_id is None else f"[{own_id}] {quoted}"

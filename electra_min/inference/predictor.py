@@ -54,6 +54,8 @@ class Predictor:
         self.backbone = backbone
         self.name = backbone.name
         self.labels = backbone.labels
+        self.written_labels = backbone.written_labels
+        self.is_multi_label = backbone.is_multi_label
         self.record = read_record(backbone.name)
 
         # A model with an RTD head and no classifier's is used as it is.
@@ -97,13 +99,16 @@ class Predictor:
             check_form("`rows`", [pair], self.reads_single, advice)
         return self.classify(pairs) if pairs else []
 
+    def logits(self, pairs: Sequence[Pair]) -> Tensor:
+        rows = Rows.of(item_tokens(pair, self.encoder) for pair in pairs)
+        return torch.stack(predict(Classification(self.model), rows, self.hardware))
+
     def classify(self, pairs: Sequence[Pair]) -> list[Prediction]:
-        rows = Rows.of(item_tokens(pair, self.encoder) for pair in self.interpret(pairs))
+        logits = self.logits(self.interpret(pairs))
         were_cut = self.encoder.were_cut
         self.encoder.report("predict")
-        logits = torch.stack(predict(Classification(self.model), rows, self.hardware))
-        by_row = logits.sigmoid() if self.backbone.is_multi_label else logits.softmax(-1)
-        labels = self.backbone.written_labels
+        by_row = logits.sigmoid() if self.is_multi_label else logits.softmax(-1)
+        labels = self.written_labels
         predictions = []
         for best, chances, was_cut in zip(logits.argmax(-1).tolist(), by_row.tolist(), were_cut):
             prediction = Prediction(

@@ -200,16 +200,15 @@ def _scored(trial: Trial, step: Step, rows: list[Json], whole_set: Json) -> Scor
 
 
 def _of_classifier(rows: list[Json], units: Array) -> Answers:
-    """The labels keep the model's order, so a tie is broken as it was when the rows were scored."""
     labels = list(rows[0]["probabilities"] or ())  # A regression has none.
     if labels:
         gold = [labels.index(row["label"]) if row["label"] in labels else NO_LABEL for row in rows]
         probabilities = [list(row["probabilities"].values()) for row in rows]
         logits = np.log(np.maximum(probabilities, 1e-300))
-    else:
-        gold = [row["label"] for row in rows]
-        logits = np.array([[row["predicted"]] for row in rows])
-    return Answers(np.array(gold, dtype=int if labels else float), logits, units)
+        decided = np.array([labels.index(row["predicted"]) for row in rows])
+        return Answers(np.array(gold), logits, units, decided=decided)
+    scores = np.array([[row["predicted"]] for row in rows])
+    return Answers(np.array([float(row["label"]) for row in rows]), scores, units)
 
 
 def _of_matcher(rows: list[Json], units: Array, measure: str) -> PairScores:

@@ -9,7 +9,6 @@ import time
 
 import common
 import numpy as np
-from sentence_transformers import SentenceTransformer
 
 from data_prep.contrast.written import read_items
 from electra_min.checkpoint.load import load_backbone
@@ -29,6 +28,8 @@ def parser():
 
 def main(args):
     """The texts are the written corpus's: distinct, and from short commands to paragraphs."""
+    from sentence_transformers import SentenceTransformer
+
     texts = []
     for item in read_items("train"):
         texts += [item.in_passage(item.negated), item.in_passage(item.opposite_paraphrase)]

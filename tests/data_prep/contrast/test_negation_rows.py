@@ -8,7 +8,7 @@ from data_prep.contrast.held_rows import small_edits
 from data_prep.contrast.negated_pairs import negated_forms
 from data_prep.contrast.negation_rows import held_out_rows, negation_rows
 from data_prep.contrast.sets import FOR_TRAINING
-from data_prep.contrast.split import sets_of, unseen_words
+from data_prep.contrast.split import unseen_words
 from data_prep.negation.cues import count_cues
 from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.pairs import CONTRADICTION as C
@@ -105,8 +105,6 @@ def test_a_sentence_that_the_negator_is_unsure_of_is_never_edited():
     hypothesis = "The chef is no doubt tired."
     found = targets("The chef has been awake for two days.", hypothesis, E)
     assert {text for _, text in found} == {hypothesis}
-    sentences = [hypothesis, "Thank you for the help.", "The man fed a dog somewhere."]
-    assert sets_of(sentences) == []
 
 
 def test_a_very_long_row_gives_no_forms_and_spoils_no_others():

@@ -117,7 +117,7 @@ def test_columns_by_number(nli, score, header):
         (b'[{"id": 0, "data": {"premise": "a", "hypothesis": "b"}}]', "nested inside 'data'"),
         (b'// note\n{"premise": "a", "hypothesis": "b"}\n', "JSON begins at line 2"),
         (b"PAR1\x15\x04\x00", "Parquet. Save it as CSV"),
-        (b"evidence,claim,label\na,b,yes\n", "lacks the hypothesis|no header row"),
+        (b"document,claim,label\na,b,yes\n", "lacks the hypothesis|no header row"),
     ],
 )
 def test_a_file_that_cannot_be_read_gets_its_true_cause(tmp_path, content, cause):

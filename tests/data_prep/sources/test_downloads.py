@@ -332,19 +332,8 @@ def test_no_data_is_asked_for_offline(github, tmp_path, monkeypatch, variable):
 
 
 def test_the_checksums_are_those_of_the_real_files(shared_data):
-    assert [len(catalog.LOOSE_FILES[name]) for name in catalog.FOLDERS] == [
-        3,
-        400,
-        100,
-        2,
-        3,
-        3,
-        1,
-        2,
-        10,
-        3,
-    ]
-    for name in catalog.FOLDERS.keys() - {"large-afin"}:
+    assert catalog.FOLDERS.keys() == catalog.LOOSE_FILES.keys()
+    for name in catalog.FOLDERS.keys() - {"large-afin", "nevir"}:  # These two have no checksums.
         for path in files_under(shared_data / name):
             body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
             file = path.relative_to(shared_data / name).as_posix().removesuffix(".gz")

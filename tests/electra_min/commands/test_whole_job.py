@@ -131,8 +131,9 @@ def test_the_verdict_comes_first_and_the_tables_on_request(cli, mood, monkeypatc
     monkeypatch.setenv("COLUMNS", "400")
     words = ("evaluate", "--model", "mood", "--file", "mood.csv")
     plain = cli(*words)
-    assert cli.shown.splitlines()[1].startswith("  With negation (30 rows): right on 100.0%")
-    assert len(cli.shown.splitlines()) < 12 and "MCC" not in cli.shown
+    assert cli.shown.startswith("mood passes on these rows.")
+    assert cli.shown.splitlines()[3].startswith("  With negation (30 rows): right on 100.0%")
+    assert len(cli.shown.splitlines()) < 16 and "MCC" not in cli.shown
     assert cli(*words, "--details") == plain
     low, high = plain["sets"]["mood.csv"]["intervals"]["accuracy"]
     assert low < high and f"100.0% [{low:.1%}, 100.0%]" in cli.shown
@@ -161,7 +162,9 @@ def test_contrast_sets_come_from_her_own_sentences(cli, nli, columns):
     file = write("own.csv", header, [row[:columns] for row in PAIRS])
     flags = ("--file", file, "--contrast", "--predictions", "p.jsonl")
     scores = cli("evaluate", "--model", "nli", *flags)["sets"]["contrast"]
-    assert len(scores["by_kind"]) > 4 and "Wrong: " in cli.shown and "by kind" in cli.shown
+    assert (
+        "sentences that were tried" in cli.shown and "Wrong" in cli.shown and "by kind" in cli.shown
+    )
     rows = [json.loads(line) for line in Path("p.jsonl").read_text().splitlines()]
     texts = [row["premise"].lower() for row in rows if row["set"] == "contrast"]
     assert len(texts) == scores["rows"]

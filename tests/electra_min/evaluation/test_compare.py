@@ -106,7 +106,7 @@ def test_the_probes_are_scored_by_kind_in_the_models_own_labels(cli, tune, task,
             right = [row["predicted"] == row["label"] for row in rows if row[column] == value]
             assert scores["accuracy"] == pytest.approx(sum(right) / len(right))
             assert scores["majority"] == pytest.approx(majority)
-    assert "negation-probes: balanced accuracy by domain" in cli.shown
+    assert "on negation-probes, by domain" in cli.shown
     assert re.search(rf"verb: \d+ rows?, {majority:.1%} with the commonest label", cli.shown)
 
 

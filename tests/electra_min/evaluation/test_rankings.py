@@ -139,7 +139,8 @@ def test_a_users_file_is_scored_as_pairs_and_by_query(cli, matchers, csv_file):
 def test_a_file_of_one_label_or_a_long_text_is_scored_and_says_so(cli, matchers, csv_file):
     rows = [("ferry", "the orchard " * 100, 1), ROWS[0]]
     cli("evaluate", "--model", matchers / "reranker", "--file", csv_file(rows), "--details")
-    assert "nothing to put in order" in cli.shown and "1 row is longer than the 128" in cli.shown
+    shown = " ".join(cli.shown.split())
+    assert "nothing to put in order" in shown and "1 row is longer than the 128" in shown
 
 
 def test_what_makes_no_sense_is_refused(cli, matchers, csv_file, classifier_folder):

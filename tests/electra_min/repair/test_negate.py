@@ -160,7 +160,7 @@ def test_the_three_losses_against_their_formulas():
     old = np.array([[0.2, 0.5, 0.3]])
     parent = losses_of_repair.Negation(Fixed(torch.tensor(old).log()))
     hardware = Hardware(torch.device("cpu"), "fp32", 512)
-    rows = losses_of_repair.with_targets(rows, pairs, THREE_WAY, parent, hardware)
+    rows = parent.with_targets(rows, pairs, THREE_WAY, hardware)
     p = logits.softmax(-1).numpy()
     soft_old, soft_new = (np.sqrt(q) / np.sqrt(q).sum() for q in (old[0], p[0]))
 
@@ -338,7 +338,8 @@ def test_a_repair_ends_on_the_verdict_that_evaluate_gives(cli, tune, nli_model, 
     assert "of its sentences" in cli.said and verdict["dev"][0] in cli.shown
     models = ("--model", "nli", "--model", "run", "--precision", "fp32")
     [compared] = cli("evaluate", *models, "--file", "mine.csv")["compared"]
-    expected = compared["sets"]["mine.csv"]["verdict"]["sentences"][: len(verdict["dev"])]
+    sentences = compared["sets"]["mine.csv"]["verdict"]["sentences"]
+    expected = [text for text in sentences if text.startswith(("Against", "Fixed", "Broke"))]
     assert verdict["dev"] == [text.replace("the first model", "its parent") for text in expected]
     assert any(text.startswith(("Broke: ", "Fixed: ")) for text in expected)
     assert "It changed its parent's answer on" in verdict[of_repair.EDITS][0]

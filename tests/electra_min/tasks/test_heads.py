@@ -195,13 +195,8 @@ def test_an_sts_b_run_gives_its_score_in_the_pipeline(cli, tune, tiny, transform
     assert score == pytest.approx(row["predicted"], abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    "labels, more", [(("LABEL_0",), {}), (("joy", "fear"), {"problem_type": "regression"})]
-)
-def test_a_model_that_gives_scores_is_not_sent_to_be_fine_tuned(
-    cli, classifier_folder, csv_file, labels, more
-):
-    model = ("--model", classifier_folder(*labels, **more))
+def test_a_model_that_gives_scores_is_not_sent_to_be_fine_tuned(cli, classifier_folder, csv_file):
+    model = ("--model", classifier_folder("joy", "fear", problem_type="regression"))
     for words in (("evaluate", "--file", csv_file(labelled("a"))), ("inspect", "a", "b")):
         message = cli(*words, *model, fails=True)
         assert "gives no labels" in message and "tune" not in message

@@ -1,0 +1,102 @@
+"""The one answer that an audit opens with: can the last model be shipped, as far as rows tell?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from electra_min.evaluation.intervals import is_above, is_below
+from electra_min.evaluation.scores import ModelScores
+from electra_min.evaluation.scoring_set import NEGATED
+from electra_min.evaluation.verdict import measure_name
+
+LOWEST_SCORE = 0.8
+HIGHEST_RATE = 0.1
+BARS = (
+    f"The headline's bars are ours, and your use may need others: with negation, a score above "
+    f"{LOWEST_SCORE:.0%}, and under {HIGHEST_RATE:.0%} wrongly accepted. To pass or to fail, the "
+    "whole interval must be on that side."
+)
+# These measure how good a search or a similarity is, and have no level that counts as right.
+WITHOUT_A_BAR = ("spearman", "mrr", "ndcg")
+
+PASSES = "passes"
+FAILS = "fails"
+UNSURE = "cannot tell"
+
+
+@dataclass(frozen=True)
+class Headline:
+    outcome: str
+    answer: str
+    reason: str
+
+
+def changes_of(model: ModelScores, outcome: str) -> Iterator[str]:
+    """Where the model is "better" or "worse" than the first, beyond the noise."""
+    for name, scores in model.sets.items():
+        verdict = scores.verdict
+        changes = dict(verdict.changes or {}) if verdict else {}
+        if verdict and verdict.costly_error and verdict.costly_error.change:
+            changes[f"at refusing {verdict.costly_error.refusable}s"] = verdict.costly_error.change
+        yield from (f"{name}, {part}" for part in changes if changes[part].outcome == outcome)
+
+
+def headline_of(models: Sequence[ModelScores]) -> Headline | None:
+    model = models[-1]
+    verdicts = [scores.verdict for scores in model.sets.values() if scores.verdict]
+    if not verdicts:
+        return None
+    if any(verdict.better_order for verdict in verdicts):
+        reason = "Its outputs seem to be named in the wrong order."
+        return Headline(UNSURE, f"These scores say nothing of {model.model}.", reason)
+    worse = list(changes_of(model, "worse"))
+    if worse:
+        reason = f"It is worse than {models[0].model} on {'; '.join(worse)}."
+        return Headline(FAILS, f"Do not ship {model.model}.", reason)
+
+    findings = list(_against_bars(model))
+    comparison = ""
+    if len(models) > 1:
+        better = list(changes_of(model, "better"))
+        comparison = f" It is not clearly better or worse than {models[0].model}."
+        if better:
+            comparison = f" It is better than {models[0].model} on {better[0]}, and nowhere worse."
+    answers = {
+        FAILS: f"Do not rely on {model.model} where there is negation.",
+        UNSURE: f"These rows cannot tell whether {model.model} is safe on negation.",
+        PASSES: f"{model.model} passes on these rows.",
+    }
+    for outcome, answer in answers.items():
+        reasons = [reason for found, reason in findings if found == outcome]
+        if reasons:
+            advice = " More rows would narrow that interval." if outcome == UNSURE else ""
+            return Headline(outcome, answer, reasons[0] + advice + comparison)
+    return Headline(UNSURE, answers[UNSURE], f"They do not try that.{comparison}")
+
+
+def _against_bars(model: ModelScores) -> Iterator[tuple[str, str]]:
+    """An outcome and its reason, for each figure with negation. The costly error comes first."""
+    for name, scores in model.sets.items():
+        verdict = scores.verdict
+        if not verdict or verdict.measure in WITHOUT_A_BAR:
+            continue
+        costly = verdict.costly_error
+        rate = costly.rates.get(NEGATED) if costly else None
+        if costly and rate:
+            fails = is_above(rate.interval, HIGHEST_RATE)
+            passes = is_below(rate.interval, HIGHEST_RATE)
+            reason = f"it accepts {rate} of the {costly.refusable}s with negation"
+            bar = f"under {HIGHEST_RATE:.0%}"
+            yield _outcome(fails, passes), f"On {name}, {reason}, where the bar is {bar}."
+        level = verdict.levels.get(NEGATED)
+        if level and level.interval:
+            fails = is_below(level.interval, LOWEST_SCORE)
+            passes = is_above(level.interval, LOWEST_SCORE)
+            reason = f"its {measure_name(verdict.measure)} with negation is {level}"
+            bar = f"above {LOWEST_SCORE:.0%}"
+            yield _outcome(fails, passes), f"On {name}, {reason}, where the bar is {bar}."
+
+
+def _outcome(fails: bool, passes: bool) -> str:
+    if fails:
+        return FAILS
+    return PASSES if passes else UNSURE
