@@ -40,7 +40,7 @@ def load_classifier(
     model = os.fspath(name)
     flags = {"device": device, "precision": precision, "max_length": max_length, "port": port}
     config = ModelsConfig.from_flags({"models": [model], **flags})
-    parts = (loader_for(port)(model), choose_hardware(config), max_length)
+    parts = (loader_for(port)(model), choose_hardware(config).for_serving(), max_length)
     predictor = ZeroShot(*parts, candidates, template) if candidates else Predictor(*parts)
     predictor.require_labels()
     if predictor.record and predictor.record.config(AffirmFlags).is_affirmed:

@@ -17,12 +17,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from data_prep.examples import Counts
 from electra_min.training.batching import Array, Rows
 from electra_min.training.objectives import Losses
 
+TYPICAL_TOKENS = 32  # Weights are packed to suit a row of this length, and then serve any.
+MOST_PACKED_TOKENS = 256  # With more at once, rearranging a weight is little of the work.
+
 _this_thread = threading.local()
+_packed = WeakTensorKeyDictionary()
 
 
 def has_bf16() -> bool:
@@ -103,6 +108,28 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, onednn:
     return F.linear(input, weight, bias)
 
 
+def can_pack() -> bool:
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_x86 and bool(torch.backends.mkldnn.is_available())  # type: ignore[no-untyped-call]
+
+
+def packed_linear(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, *, onednn: bool
+) -> Tensor:
+    """`F.linear` for a model that is only served, with a second copy of each weight.
+
+    A product first rearranges its weight into blocks that fit the processor's registers. For one
+    short row that is a third of the work, so we keep the result, as ONNX Runtime does.
+    """
+    if input.shape[:-1].numel() > MOST_PACKED_TOKENS:
+        return linear(input, weight, bias, onednn=onednn)
+    if weight not in _packed:
+        _packed[weight] = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TYPICAL_TOKENS)
+    multiply = torch.ops.mkldnn._linear_pointwise
+    output: Tensor = multiply(input.contiguous(), _packed[weight], bias, "none", [], "")
+    return output
+
+
 def pick(weights: Tensor, draws: Tensor) -> Tensor:
     """Choose a place in each row of weights, in proportion to them, by a number from [0, 1)."""
     running = weights.cumsum(-1)
@@ -121,11 +148,11 @@ def multinomial(weights: Tensor) -> Tensor:
 class FastKernels(TorchFunctionMode):
     """Inside this context, `dropout`, `attention` and `linear` run in the place of torch's own."""
 
-    def __init__(self, onednn: bool) -> None:
+    def __init__(self, onednn: bool, packs: bool = False) -> None:
         self.kernels: dict[object, Callable[..., Tensor]] = {
             F.dropout: dropout,
             F.scaled_dot_product_attention: attention,
-            F.linear: partial(linear, onednn=onednn),
+            F.linear: partial(packed_linear if packs else linear, onednn=onednn),
         }
 
     def __torch_function__(

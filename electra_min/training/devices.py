@@ -49,6 +49,12 @@ class Hardware:
     fast_dropout: bool = False
     onednn: bool = False
     threads: int = 1
+    packs: bool = False
+
+    def for_serving(self) -> "Hardware":
+        """The same, for a model whose weights will never change."""
+        is_fast_cpu = self.fast_dropout and self.precision == "fp32"
+        return replace(self, packs=is_fast_cpu and cpu.can_pack())
 
     def suited_to(self, model: nn.Module) -> "Hardware":
         """The same, but in fp32 if a part of the model cannot run in half precision."""
@@ -93,8 +99,8 @@ class Hardware:
         with ExitStack() as stack:
             if self.precision != "fp32":
                 stack.enter_context(torch.autocast(self.device.type, DTYPES[self.precision]))
-            if self.onednn or (self.fast_dropout and torch.is_grad_enabled()):
-                stack.enter_context(cpu.FastKernels(self.onednn))
+            if self.onednn or self.packs or (self.fast_dropout and torch.is_grad_enabled()):
+                stack.enter_context(cpu.FastKernels(self.onednn, self.packs))
             if self.device.type == "mps":
                 stack.enter_context(ContiguousAttention())
             yield

@@ -11,6 +11,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from electra_min import load_classifier
 from electra_min.flags import MachineConfig
 from electra_min.model.heads import Classifier, Discriminator, Generator
 from electra_min.rtd.joint import Joint
@@ -291,3 +292,19 @@ def test_onednn_really_runs_the_dense_layers():
     with replace(PLAIN, onednn=True).autocast(), torch.autograd.profiler.profile() as profile:
         F.linear(torch.ones(2, 32, 4), torch.ones(5, 4))
     assert "aten::mkldnn_linear" in {event.name for event in profile.function_events}
+
+
+def test_a_served_model_packs_its_weights_for_short_rows_and_answers_the_same(
+    classifier_folder, tmp_path
+):
+    if not cpu.can_pack():
+        pytest.skip("weights are packed only on x86")
+    classifier = load_classifier(tmp_path / classifier_folder("yes", "no"), device="cpu")
+    weight = classifier.model.encoder.blocks[0].up.weight
+    rows = [("The ferry left.", "No boat left."), ("the shop " * 30, "It is shut.")]
+    together = classifier.predict(rows * 4)
+    assert weight not in cpu._packed
+    for row, expected in zip(rows, together):
+        [answer] = classifier.predict([row])
+        assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-5)
+    assert weight in cpu._packed
