@@ -32,12 +32,12 @@ COMMAND = re.compile(
 )
 
 CLASSIFIERS = {
+    "facebook/bart-large-mnli": ("contradiction", "neutral", "entailment"),
     "cross-encoder/nli-MiniLM2-L6-H768": ("contradiction", "entailment", "neutral"),
     "distilbert/distilbert-base-uncased-finetuned-sst-2-english": ("NEGATIVE", "POSITIVE"),
 }
 FILES = {
     "mine.csv": "rte/train.tsv",
-    "claims.csv": "snli/dev.jsonl",
     "texts.jsonl": "mnli/train.jsonl",
     "reviews.tsv": "sst2/dev.tsv",
 }
@@ -91,11 +91,11 @@ def test_the_commands_run(
     tiny_long,
     tiny_config,
     tokenizer,
+    matchers,
     monkeypatch,
 ):
     discriminators = (
         ELECTRA_DISCRIMINATOR,
-        "cross-encoder/ms-marco-MiniLM-L6-v2",
         "cross-encoder/ms-marco-electra-base",
         "FacebookAI/roberta-large",
         "answerdotai/ModernBERT-base",  # test_adapter.py runs these commands on its own layout.
@@ -105,8 +105,10 @@ def test_the_commands_run(
         (ELECTRA_GENERATOR, "google-bert/bert-base-uncased"), tiny / "generator"
     )
     models |= dict.fromkeys((PARAPHRASER, "google/flan-t5-base", "google-t5/t5-small"), tiny_t5)
+    models["cross-encoder/ms-marco-MiniLM-L6-v2"] = matchers / "reranker"
+    models["sentence-transformers/all-MiniLM-L6-v2"] = matchers / "embedder"
     for name, labels in CLASSIFIERS.items():
-        models[name] = Path(labels[0])
+        models[name] = Path(name.replace("/", "-"))
         save_model(Classifier(replace(tiny_config, labels=labels)), models[name])
         save_tokenizer(tokenizer, models[name], 128)
     for name, folder in (models | {"FacebookAI/roberta-base": tiny_roberta}).items():
@@ -115,6 +117,9 @@ def test_the_commands_run(
         shutil.copytree(SAMPLE_DIR, folder)
     for name, file in FILES.items():
         shutil.copy(SAMPLE_DIR / file, name)
+    for path in ROOT.glob("docs/examples/*.csv"):
+        Path(path.name).write_bytes(b"".join(path.read_bytes().splitlines(True)[:31]))
+    Path("tickets.csv").write_text("text,label\nCancel it.,cancellation\nDo not.,refund\n")
     Path("data/lingnli").mkdir()
     shutil.copy("texts.jsonl", "data/lingnli/selection.jsonl")
     Path("data/interpretations").mkdir()

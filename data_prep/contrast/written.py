@@ -70,11 +70,14 @@ def searches(item: Item) -> list[Query]:
 
 
 def paraphrases(item: Item) -> list[Query]:
-    """Each of the four sentences must be nearest to the one that means the same."""
+    """Each of the four sentences must be nearest to the one that means the same.
+
+    Without `left_open`, an embedder learns to put any two negated sentences near each other.
+    """
     texts = (item.negated, item.paraphrase)
     opposites = (item.opposite, item.opposite_paraphrase)
     queries = []
-    for (first, second), wrong in ((texts, opposites), (opposites, texts)):
+    for (first, second), wrong in ((texts, (*opposites, item.left_open)), (opposites, texts)):
         queries += [query_of(first, [second], wrong), query_of(second, [first], wrong)]
     return [replace(query, is_search=False) for query in queries]
 

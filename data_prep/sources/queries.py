@@ -54,15 +54,15 @@ def as_query(pair: Pair, is_search: bool = True) -> Query:
     return Query(pair.premise, pair.hypothesis, label, (pair.hypothesis,), is_search=is_search)
 
 
-def read_own_pairs(path: Path, reader: PairReader) -> tuple[list[Query], int]:
-    """A user's pairs, some of which may have no label; and the number that are labelled -."""
+def read_own_pairs(path: Path, reader: PairReader, optional: str = "") -> tuple[list[Query], int]:
+    """A user's pairs, and the number that are labelled -. Their "label" may be `optional`."""
     columns = reader.columns(path, list(SPELLINGS))
     if "hypothesis" not in columns:
         raise InputError(
             f"{path} has single sentences, and an embedder or a reranker is scored on pairs. If "
             "its columns have other names, use --columns."
         )
-    file = reader.read_for_model(path, list(SPELLINGS), optional="label")
+    file = reader.read_for_model(path, list(SPELLINGS), optional)
     is_search = columns["premise"][0].lower() in ("query", "question")
     return [as_query(pair, is_search) for pair in file.pairs], file.unlabelled
 

@@ -155,7 +155,10 @@ class Adapter(Backbone):
         return self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
 
     def build_headless(self) -> nn.Module:
-        return AdaptedModel(self._load(transformers.AutoModel), ())
+        model = self._load(transformers.AutoModel)
+        if getattr(model, "pooler", None):  # Its output is not used, so DDP must not wait for it.
+            model.pooler.requires_grad_(False)
+        return AdaptedModel(model, ())
 
     def _build(self, auto_class: Any, labels: Labels, fresh_head: bool) -> AdaptedModel:
         say(f"{self.name}: loading it with transformers, since our own encoder lacks its layout")

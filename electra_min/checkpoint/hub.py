@@ -135,10 +135,17 @@ def resolve(name: ModelName, files: Sequence[str] = WEIGHTS) -> Path:
 
 
 def find_modules(name: ModelName) -> Path | None:
-    """Most models have no such file."""
-    with suppress(InputError):
-        return resolve(name, [MODULES])
-    return None
+    """Most models have no such file. Like `huggingface_hub`, we note that, and ask only once."""
+    path = resolve(name, CONFIG).with_name(MODULES)
+    if Path(name).expanduser().is_dir():
+        return path if path.is_file() else None
+    absence = repository_of(os.fspath(name)) / ".no_exist" / path.parent.name / MODULES
+    try:
+        return None if absence.exists() else resolve(name, [MODULES])
+    except DownloadError as error:
+        if error.status == 404:
+            write_text(absence, "")
+        return None
 
 
 def _nearest(folder: Path) -> str:

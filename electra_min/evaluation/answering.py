@@ -83,7 +83,8 @@ def with_old_index(
         return verdict
     if new.embed([""]).shape != old.embed([""]).shape:
         return verdict
-    change, sentence = on_old_index(scoring_set, match(new, scoring_set, old), base)
+    mixed = match(new, scoring_set, index=old)
+    change, sentence = on_old_index(scoring_set, mixed, base, match(new, scoring_set))
     return replace(verdict, sentences=[*verdict.sentences, sentence], old_index=change)
 
 

@@ -58,13 +58,21 @@ def quote_change(
     return f"{quote(scoring_set.cases[row])} (was {was}, now {now})"
 
 
-def on_old_index(scoring_set: ScoringSet, mixed: Answers, base: Answers) -> tuple[Change, str]:
+def on_old_index(
+    scoring_set: ScoringSet, mixed: Answers, old: Answers, new: Answers
+) -> tuple[Change, str]:
     """Whether an index of the old embedder's vectors can stay. `mixed` has only the new queries."""
-    change = _change(base, mixed, ~scoring_set.is_copy)
-    sentence = describe("the old model", "with new queries on its vectors", change)
+    rows = ~scoring_set.is_copy
+    change = _change(old, mixed, rows)
+    advice = "These rows show no harm in keeping the old index."
     if change.outcome == "worse":
-        sentence += " So do not mix them: embed your texts again."
-    return change, sentence
+        advice = "So do not keep the old index: embed your texts again."
+    elif _change(new, mixed, rows).outcome == "worse":
+        advice = "The whole gain needs a new index."
+    return (
+        change,
+        f"{describe('the old model', 'with new queries on its vectors', change)} {advice}",
+    )
 
 
 def _change(base: Answers, answers: Answers, mask: Array) -> Change:

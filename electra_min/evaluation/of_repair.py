@@ -8,7 +8,7 @@ import numpy as np
 
 from data_prep.contrast.held_rows import small_edits
 from data_prep.contrast.negation_rows import held_out_rows
-from data_prep.files.console import counted
+from data_prep.files.console import InputError, counted
 from data_prep.sources.pairs import ENTAILMENT, Labels, Pair
 from electra_min.checkpoint.matchers import MatcherFiles
 from electra_min.evaluation.acceptance import Acceptance
@@ -139,6 +139,8 @@ class MatcherScorer(DevScorer):
             sets[f"{name}-selection"] = public_set(name, True, config.sources)
         if config.dev:
             sets.update(own_sets(config.dev, config.reader))
+            if not sets[config.dev.name].is_labelled:
+                raise InputError(f"{config.dev} needs labels, to be scored.")
         self.sets = {name: some_units(sets[name], config.dev_rows) for name in sets}
         self.evaluations: list[tuple[Matcher, dict[str, Answers]]] = []
 
@@ -163,7 +165,7 @@ class MatcherScorer(DevScorer):
             verdict[name] = _against_parent(scoring_set, after[name], before[name], ())
             if matcher.is_embedder:  # The parent's vectors are those that it gave before training.
                 mixed = match(matcher, scoring_set, parent)
-                _, sentence = on_old_index(scoring_set, mixed, before[name])
+                _, sentence = on_old_index(scoring_set, mixed, before[name], after[name])
                 verdict[name].append(sentence)
         return verdict
 

@@ -81,8 +81,7 @@ def own_sets(path: Path, reader: PairReader) -> dict[str, ScoringSet]:
     scoring_set = replace(ScoringSet.of(pairs, unlabelled), measure="auc")
     records = reader.records(path, reader.columns(path, ["right"]), len(pairs))
     cases = scoring_set.with_records(records).cases
-    labelled = [case for case in cases if case.pair.label]
-    sets = {path.name: replace(scoring_set, cases=labelled or cases)}
+    sets = {path.name: replace(scoring_set, cases=cases)}
     queries = by_query(pairs)
     if queries:
         firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}

@@ -146,7 +146,7 @@ def _ordinary_rows(path: Path) -> Iterator[Comparison]:
 
 def _own_rows(path: Path, config: FinetuneConfig) -> list[Comparison]:
     """A pair meets one of the other label, of its own query if it can. One with none is held."""
-    pairs, _ = queries.read_own_pairs(path, config.reader)
+    pairs, _ = queries.read_own_pairs(path, config.reader, optional="label")
     rows = [comparison_of(pair) for pair in pairs if not pair.label]
     sides = defaultdict(list)
     for pair in pairs:

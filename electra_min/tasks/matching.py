@@ -14,7 +14,7 @@ from electra_min.tasks.task import Task
 from electra_min.training.batching import Row, Rows
 from electra_min.training.encoding import RowEncoder
 
-MOST_INPUTS = 4  # A row of training runs the model on at most so many texts, or pairs of them.
+MOST_INPUTS = 5  # A row of training runs the model on at most so many texts, or pairs of them.
 
 # These are only scored. Each has its reader, and the measure that its authors use.
 PUBLIC_SETS = {

@@ -136,6 +136,13 @@ def test_an_embedder_from_the_hub_keeps_its_prompts_offline(
     assert cli("inspect", "--model", "org/e", "a", "b")["pairs"]
 
 
+def test_the_hub_is_asked_once_for_files_that_a_reranker_lacks(matchers, local_hub):
+    local_hub.publish("org/r", matchers / "reranker")
+    load("org/r")
+    local_hub.requests.clear()
+    assert isinstance(load("org/r"), Matcher) and not local_hub.requests
+
+
 @pytest.mark.parametrize(
     "name",
     [

@@ -78,7 +78,7 @@ def test_a_model_needs_no_file(cli, matchers):
         "sets"
     ]
     assert sets["written-queries"]["chance"] == pytest.approx(1 / 6)
-    assert sets["written-paraphrases"]["chance"] == pytest.approx(1 / 3)
+    assert sets["written-paraphrases"]["chance"] == pytest.approx((1 / 3 + 1 / 4) / 2)
     assert "travel" in sets["written-queries"]["by_column"]["domain"]
     assert "chance (16.7%)" in cli.shown and "chance (16.7%)" in Path("a.html").read_text("utf-8")
     assert list(cli("evaluate", "--model", matchers / "reranker")["sets"]) == ["written-queries"]
@@ -149,6 +149,8 @@ def test_what_makes_no_sense_is_refused(cli, matchers, csv_file, classifier_fold
     assert "Score each alone" in cli(*embedder, "--model", matchers / "reranker", fails=True)
     graded = csv_file([("a", "b", 3)])
     assert "the label '3' is not one of" in cli(*embedder, "--file", graded, fails=True)
+    blank = csv_file([ROWS[0], ("a", "b", "")])
+    assert "line 3: the label is empty" in cli(*embedder, "--file", blank, fails=True)
     single = csv_file([("a", 1)], header="text,label")
     assert "has single sentences" in cli(*embedder, "--file", single, fails=True)
     classifier = ("evaluate", "--model", classifier_folder("yes", "no"))

@@ -302,9 +302,12 @@ def test_a_served_model_packs_its_weights_for_short_rows_and_answers_the_same(
     classifier = load_classifier(tmp_path / classifier_folder("yes", "no"), device="cpu")
     weight = classifier.model.encoder.blocks[0].up.weight
     rows = [("The ferry left.", "No boat left."), ("the shop " * 30, "It is shut.")]
-    together = classifier.predict(rows * 4)
+    served = classifier.hardware
+    classifier.hardware = replace(served, packs=False)
+    plain = classifier.predict(rows)
     assert weight not in cpu._packed
-    for row, expected in zip(rows, together):
+    classifier.hardware = served
+    for row, expected in zip(rows, plain):
         [answer] = classifier.predict([row])
         assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-5)
     assert weight in cpu._packed
