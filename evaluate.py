@@ -138,7 +138,8 @@ def check_sets(config: EvaluateConfig, sets: list[ScoringSet], labels: Labels) -
         if not any(column.lower() in map(str.lower, scoring_set.by) for scoring_set in sets):
             columns = ", ".join(sets[0].cases[0].record or ["none: give --file"])
             raise InputError(f"--by {column} is no column of these rows. They have {columns}.")
-    if config.threshold is not None and not (ENTAILMENT in labels or sets[0].measure == "auc"):
+    has_pairs = any(scoring_set.measure == "auc" for scoring_set in sets)
+    if config.threshold is not None and not (ENTAILMENT in labels or has_pairs):
         raise InputError(
             "--threshold is for a model of NLI, or an embedder or a reranker on a file."
         )

@@ -15,8 +15,6 @@ BARS = (
     f"{LOWEST_SCORE:.0%}, and under {HIGHEST_RATE:.0%} wrongly accepted. To pass or to fail, the "
     "whole interval must be on that side."
 )
-# These measure how good a search or a similarity is, and have no level that counts as right.
-WITHOUT_A_BAR = ("spearman", "mrr", "ndcg")
 
 PASSES = "passes"
 FAILS = "fails"
@@ -77,7 +75,7 @@ def _against_bars(model: ModelScores) -> Iterator[tuple[str, str]]:
     """An outcome and its reason, for each figure with negation. The costly error comes first."""
     for name, scores in model.sets.items():
         verdict = scores.verdict
-        if not verdict or verdict.measure in WITHOUT_A_BAR:
+        if not (verdict and verdict.has_bar):
             continue
         costly = verdict.costly_error
         rate = costly.rates.get(NEGATED) if costly else None

@@ -81,13 +81,15 @@ def own_sets(path: Path, reader: PairReader) -> dict[str, ScoringSet]:
     scoring_set = replace(ScoringSet.of(pairs, unlabelled), measure="auc")
     records = reader.records(path, reader.columns(path, ["right"]), len(pairs))
     cases = scoring_set.with_records(records).cases
-    sets = {path.name: replace(scoring_set, cases=cases)}
+    of_pairs = replace(scoring_set, cases=cases)
     queries = by_query(pairs)
-    if queries:
-        firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}
-        records = [firsts[query.premise] for query in queries]
-        sets[f"{path.name}, by query"] = _of_queries(queries).with_records(records)
-    return sets
+    if not queries:
+        return {path.name: of_pairs}
+    firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}
+    of_queries = _of_queries(queries).with_records([firsts[query.premise] for query in queries])
+    # A search needs only each query's order, so there the headline leaves the pairs out.
+    of_pairs = replace(of_pairs, has_bar=not queries[0].is_search)
+    return {f"{path.name}, by query": of_queries, path.name: of_pairs}
 
 
 def _of_queries(queries: Iterable[Query]) -> ScoringSet:

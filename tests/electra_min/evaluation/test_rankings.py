@@ -119,9 +119,10 @@ def test_a_users_file_is_scored_as_pairs_and_by_query(cli, matchers, csv_file):
     file = csv_file(ROWS, header="query,passage,label")
     sets = cli("evaluate", *model, "--file", file, "--predictions", "p.jsonl")["sets"]
     predictions = [json.loads(line) for line in Path("p.jsonl").read_text().splitlines()]
-    scores = [row["predicted"] for row in predictions[:5]]
+    scores = [row["predicted"] for row in predictions if row["set"] == "mine.csv"]
     right = [scores[0] > scores[1], scores[2] > scores[3]]
     assert sets["mine.csv, by query"]["accuracy"] == np.mean(right)
+    assert "On mine.csv, by query," in cli("evaluate", *model, "--file", file)["headline"]["reason"]
     wins = [scores[a] > scores[b] for a in (0, 2, 4) for b in (1, 3)]
     assert sets["mine.csv"]["auc"] == pytest.approx(np.mean(wins))
 
