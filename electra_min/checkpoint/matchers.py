@@ -71,6 +71,12 @@ class MatcherFiles(Backbone):
         self.query_prompt = prompts.get("query", "")
         self.text_prompt = prompts.get("document") or prompts.get("passage") or ""
 
+    @property
+    def size(self) -> int:
+        """Its number of blocks times their width. Our config and the adapter's both have those."""
+        config = vars(self.backbone)["config"]
+        return int(config.num_hidden_layers * config.hidden_size)
+
     def _stated_length(self) -> int:
         path = hub.resolve(self.name, hub.VOCABULARY).with_name("tokenizer_config.json")
         stated = read_stated(path) if path.is_file() else {}

@@ -38,7 +38,8 @@ from electra_min.training.objectives import Losses
 HELD_PER_ITEM = 0.4
 COSINE_SCALE = 20  # This makes a difference of cosines a logit.
 VECTOR_WEIGHT = 10
-SCORE_WEIGHT = 0.3
+SCORE_WEIGHT = 0.1
+NEVIR_REPEATS = 2
 
 
 class Ordering(Repair):
@@ -109,7 +110,8 @@ def read_for_matcher(config: FinetuneConfig, matcher: MatcherFiles) -> TaskData:
         files[ORDINARY_TEXT] = split_path("wikiqa", "train", config.sources)
         if not matcher.is_embedder:
             files["NevIR"] = split_path("nevir", "train", config.sources)
-            rows += sample(list(_nevir_rows(files["NevIR"])), config.max_rows, config.seed)
+            nevir = sample(list(_nevir_rows(files["NevIR"])), config.max_rows, config.seed)
+            rows += NEVIR_REPEATS * nevir
     ordinary = list(_ordinary_rows(files[ORDINARY_TEXT]))
     held = sample(ordinary, 1 + int(HELD_PER_ITEM * len(items)), config.seed)
     say(f"--negate makes {len(rows):,} rows with {len(items):,} items, and holds {len(held):,}")

@@ -14,7 +14,13 @@ from electra_min.flags import FlagValues, dashed
 from electra_min.repair.matching import read_for_matcher
 from electra_min.repair.objective import Negation
 from electra_min.repair.rows import ROWS_HASH, read_for_repair, repair_rows
-from electra_min.tasks.config import EMBEDDER_REPAIR, REPAIR, RERANKER_REPAIR, FinetuneConfig
+from electra_min.tasks.config import (
+    EMBEDDER_REPAIR,
+    REPAIR,
+    RERANKER_REPAIR,
+    SMALL_MATCHER,
+    FinetuneConfig,
+)
 from electra_min.tasks.data import TaskData
 from electra_min.tasks.heads import read_for_head
 from electra_min.training.run import Run
@@ -68,6 +74,8 @@ def _repair_matcher(config: FinetuneConfig, matcher: MatcherFiles) -> Stage:
             raise InputError(f"{dashed(name)} is not for an embedder or a reranker.")
     defaults = EMBEDDER_REPAIR if matcher.is_embedder else RERANKER_REPAIR
     recipe: FlagValues = {name: defaults[name] for name in config.not_given}
+    if "lr" in recipe and matcher.size > SMALL_MATCHER:
+        recipe["lr"] *= SMALL_MATCHER / matcher.size
     run = Run(replace(config, **recipe))
     run.scoring_length = matcher.longest
     return run, read_for_matcher(run.config, matcher)

@@ -13,7 +13,8 @@ from electra_min.training.config import FINETUNING_EPOCHS, ModelConfig, Training
 REPAIR = {"epochs": 1, "lr": 5e-5, "warmup": 0.1, "batch_size": 32, "dev_rows": 500}
 # An embedder and a reranker have these.
 EMBEDDER_REPAIR = {**REPAIR, "epochs": 2, "lr": 2e-4}
-RERANKER_REPAIR = {**REPAIR, "lr": 1e-4, "batch_size": 16}
+RERANKER_REPAIR = {**REPAIR, "lr": 3e-4, "batch_size": 16}
+SMALL_MATCHER = 6 * 384  # With more blocks times width than this, the rate is lower in proportion.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.queries import query_of
 from electra_min.commands.main import main
 from electra_min.evaluation.query_sets import public_set
-from electra_min.repair import matching
+from electra_min.repair import matching, stages
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.matching import Matching, comparison_of
 from tests.electra_min.checkpoint.test_matchers import TEXTS, check_equal, load
@@ -158,3 +158,10 @@ def test_rows_of_nli_still_make_a_reranker_a_model_of_nli(repair, matchers):
 def test_a_file_of_one_label_is_refused(repair, matchers, csv_file):
     file = csv_file(OWN[::2])
     assert "only one label" in repair(matchers / "embedder", "--train", file, fails=True)
+
+
+def test_a_larger_model_has_a_lower_rate_unless_one_is_given(repair, matchers, monkeypatch):
+    monkeypatch.setattr(stages, "SMALL_MATCHER", 16)  # The tiny one has 2 blocks of 32.
+    for out, flags, rate in (("a", (), 2e-4 / 4), ("b", ("--lr", 1e-3), 1e-3)):
+        repair(matchers / "embedder", "--max-steps", 1, *flags, out=out)
+        assert json.loads(Path(out, "run.json").read_text())["settings"]["lr"] == rate
