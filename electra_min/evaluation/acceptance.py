@@ -24,7 +24,7 @@ class CostlyError:
     refusable: str  # This names a row that should be refused, such as "unsupported claim".
     rates: dict[str, Level]  # The share of those that is accepted, by part of the set.
     threshold: float | None  # This one would halve it.
-    change: Change | None = None  # This is from the first model. A gain is a fall in the rate.
+    changes: dict[str, Change]  # These are from the first model. A gain is a fall in the rate.
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,17 @@ class Acceptance:
     def rate(self, rows: Array) -> Estimate:
         return mean_estimate(self.is_accepted[rows], self.units[rows])
 
-    def change_from(
-        self, base: "Acceptance", scoring_set: ScoringSet, base_name: str
-    ) -> tuple[Change, str]:
-        rows = ~scoring_set.is_copy & ~self.is_true
-        gain = Gain.of([base.rate(rows).minus(self.rate(rows))])
-        fixed = np.flatnonzero(rows & base.is_accepted & ~self.is_accepted).tolist()
-        broke = np.flatnonzero(rows & ~base.is_accepted & self.is_accepted).tolist()
-        change = Change.of(gain, fixed, broke)
-        return change, describe(base_name, f"at refusing {self.words[0]}s", change)
+    def changes_from(self, base: "Acceptance", scoring_set: ScoringSet) -> dict[str, Change]:
+        """Each part is compared by itself, or a gain with negation could hide a loss without."""
+        changes = {}
+        for name, mask in scoring_set.parts.items():
+            rows = mask & ~self.is_true
+            if rows.any():
+                gain = Gain.of([base.rate(rows).minus(self.rate(rows))])
+                fixed = np.flatnonzero(rows & base.is_accepted & ~self.is_accepted).tolist()
+                broke = np.flatnonzero(rows & ~base.is_accepted & self.is_accepted).tolist()
+                changes[f"at refusing {self.words[0]}s {name}"] = Change.of(gain, fixed, broke)
+        return changes
 
     def halving(self, choosing: Array, others: Array) -> tuple[float | None, str]:
         """The threshold that halves the errors on some rows, and what it does on the others."""
@@ -117,14 +119,12 @@ def costly_error(
     if len(should_accept):
         sentences[0] += f" It accepts {should_accept.mean():.1%} of the {true_noun}s."
 
-    change = None
-    if base:
-        change, sentence = acceptance.change_from(base, scoring_set, "the first model")
-        sentences.append(sentence)
+    changes = acceptance.changes_from(base, scoring_set) if base else {}
+    sentences += [describe("the first model", name, change) for name, change in changes.items()]
 
     threshold = None
     if acceptance.is_costly.any():
         is_first = np.array([is_in_half(pair, "first") for pair in scoring_set.pairs])
         threshold, sentence = acceptance.halving(is_counted & is_first, is_counted & ~is_first)
         sentences.append(sentence)
-    return CostlyError(noun, rates, threshold, change), sentences
+    return CostlyError(noun, rates, threshold, changes), sentences

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from electra_min.evaluation.intervals import is_above, is_below
+from electra_min.evaluation.intervals import Level, is_above, is_below
 from electra_min.evaluation.scores import ModelScores
-from electra_min.evaluation.scoring_set import NEGATED
+from electra_min.evaluation.scoring_set import NEGATED, PLAIN
 from electra_min.evaluation.verdict import measure_name
 
 LOWEST_SCORE = 0.8
 HIGHEST_RATE = 0.1
-BARS = (
-    f"The headline's bars are ours, and your use may need others: with negation, a score above "
+LIMITS = (
+    f"The headline's limits are ours, and your use may need others: with negation, a score above "
     f"{LOWEST_SCORE:.0%}, and under {HIGHEST_RATE:.0%} wrongly accepted. To pass or to fail, the "
     "whole interval must be on that side."
 )
@@ -33,8 +33,8 @@ def changes_of(model: ModelScores, outcome: str) -> Iterator[str]:
     for name, scores in model.sets.items():
         verdict = scores.verdict
         changes = dict(verdict.changes or {}) if verdict else {}
-        if verdict and verdict.costly_error and verdict.costly_error.change:
-            changes[f"at refusing {verdict.costly_error.refusable}s"] = verdict.costly_error.change
+        if verdict and verdict.costly_error and verdict.has_limits:
+            changes.update(verdict.costly_error.changes)
         yield from (f"{name}, {part}" for part in changes if changes[part].outcome == outcome)
 
 
@@ -51,13 +51,13 @@ def headline_of(models: Sequence[ModelScores]) -> Headline | None:
         reason = f"It is worse than {models[0].model} on {'; '.join(worse)}."
         return Headline(FAILS, f"Do not ship {model.model}.", reason)
 
-    findings = list(_against_bars(model))
+    findings = list(_against_limits(model))
     comparison = ""
     if len(models) > 1:
         better = list(changes_of(model, "better"))
         comparison = f" It is not clearly better or worse than {models[0].model}."
         if better:
-            comparison = f" It is better than {models[0].model} on {better[0]}, and nowhere worse."
+            comparison = f" Against {models[0].model} it is better on {better[0]}."
     answers = {
         FAILS: f"Do not rely on {model.model} where there is negation.",
         UNSURE: f"These rows cannot tell whether {model.model} is safe on negation.",
@@ -66,16 +66,16 @@ def headline_of(models: Sequence[ModelScores]) -> Headline | None:
     for outcome, answer in answers.items():
         reasons = [reason for found, reason in findings if found == outcome]
         if reasons:
-            advice = " More rows would narrow that interval." if outcome == UNSURE else ""
+            advice = " Test it on more rows before you rely on it." if outcome == UNSURE else ""
             return Headline(outcome, answer, reasons[0] + advice + comparison)
     return Headline(UNSURE, answers[UNSURE], f"They do not try that.{comparison}")
 
 
-def _against_bars(model: ModelScores) -> Iterator[tuple[str, str]]:
+def _against_limits(model: ModelScores) -> Iterator[tuple[str, str]]:
     """An outcome and its reason, for each figure with negation. The costly error comes first."""
     for name, scores in model.sets.items():
         verdict = scores.verdict
-        if not (verdict and verdict.has_bar):
+        if not (verdict and verdict.has_limits):
             continue
         costly = verdict.costly_error
         rate = costly.rates.get(NEGATED) if costly else None
@@ -83,15 +83,20 @@ def _against_bars(model: ModelScores) -> Iterator[tuple[str, str]]:
             fails = is_above(rate.interval, HIGHEST_RATE)
             passes = is_below(rate.interval, HIGHEST_RATE)
             reason = f"it accepts {rate} of the {costly.refusable}s with negation"
-            bar = f"under {HIGHEST_RATE:.0%}"
-            yield _outcome(fails, passes), f"On {name}, {reason}, where the bar is {bar}."
+            limit = f"{_without(costly.rates)}. Our limit is {HIGHEST_RATE:.0%}."
+            yield _outcome(fails, passes), f"On {name}, {reason}{limit}"
         level = verdict.levels.get(NEGATED)
         if level and level.interval:
             fails = is_below(level.interval, LOWEST_SCORE)
             passes = is_above(level.interval, LOWEST_SCORE)
-            reason = f"its {measure_name(verdict.measure)} with negation is {level}"
-            bar = f"above {LOWEST_SCORE:.0%}"
-            yield _outcome(fails, passes), f"On {name}, {reason}, where the bar is {bar}."
+            reason = f"its {measure_name(verdict.measure)} is {level} with negation"
+            limit = f"{_without(verdict.levels)}. We ask for {LOWEST_SCORE:.0%}."
+            yield _outcome(fails, passes), f"On {name}, {reason}{limit}"
+
+
+def _without(levels: dict[str, Level]) -> str:
+    plain = levels.get(PLAIN)
+    return f", and {plain.value:.1%} without" if plain and plain.interval else ""
 
 
 def _outcome(fails: bool, passes: bool) -> str:

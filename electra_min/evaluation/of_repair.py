@@ -14,7 +14,7 @@ from electra_min.checkpoint.matchers import MatcherFiles
 from electra_min.evaluation.acceptance import Acceptance
 from electra_min.evaluation.answering import match
 from electra_min.evaluation.audit import Answers
-from electra_min.evaluation.changes import EXAMPLES, compare, on_old_index, quote_change
+from electra_min.evaluation.changes import EXAMPLES, compare, describe, on_old_index, quote_change
 from electra_min.evaluation.in_training import DevScorer
 from electra_min.evaluation.query_sets import own_sets, public_set, some_units, written_sets
 from electra_min.evaluation.scoring_set import ScoringSet
@@ -106,10 +106,8 @@ def _against_parent(
     _, sentences = compare(scoring_set, after, labels, before, "its parent")
     acceptance = Acceptance.of(after, labels)
     old = Acceptance.of(before, labels)
-    if acceptance and old and not acceptance.is_true.all():
-        _, sentence = acceptance.change_from(old, scoring_set, "its parent")
-        sentences.insert(0, sentence)
-    return sentences
+    changes = acceptance.changes_from(old, scoring_set) if acceptance and old else {}
+    return [describe("its parent", name, change) for name, change in changes.items()] + sentences
 
 
 def _changed_answers(scoring_set: ScoringSet, after: Answers, before: Answers) -> list[str]:

@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from html import escape
 from pathlib import Path
 
-from data_prep.files.console import counted, printable
+from data_prep.files.console import printable
 from data_prep.files.storage import write_result
 from data_prep.negation.wider_cues import has_cue
+from electra_min.evaluation.headline import HIGHEST_RATE, LOWEST_SCORE
 from electra_min.evaluation.intervals import Level
 from electra_min.evaluation.report import Evaluation, caveats, definitions, tables, verdicts
+from electra_min.evaluation.scoring_set import NEGATED
 from electra_min.evaluation.verdict import Failure, Verdict, measure_name
 from electra_min.output import Table, element, page
 
 WORD = re.compile(r"(\w+(?:['’/-]\w+)*)")
-LEGEND = "The dot is the score, the bar its 95% interval, and the dashed line is chance."
+LEGEND = (
+    "Each track runs from 0 to 100%. The dot is the score, and the bar its 95% interval. The red "
+    "line is our limit, and the dashed one is chance."
+)
+KEY = "<p class=note>Marked: <mark>a negation</mark>, and <u>where two close texts differ</u>.</p>"
 
 
 def write_page(result: Evaluation, path: Path) -> None:
@@ -37,7 +44,7 @@ def write_page(result: Evaluation, path: Path) -> None:
     for name, scores in models[-1].sets.items():
         if scores.verdict and scores.verdict.failures:
             elements.append(element("h2", f"Where {models[-1].model} fails on {name}, worst first"))
-            elements.append("<p class=note><mark>A cue</mark>, and <u>words that differ</u>.</p>")
+            elements.append(KEY)
             elements += [_failure(row, result.cues or ()) for row in scores.verdict.failures]
 
     for heading, sentences in verdicts(result):
@@ -55,43 +62,47 @@ def _folded(title: str, elements: Iterable[str]) -> list[str]:
 def _chart(result: Evaluation) -> Iterator[str]:
     """A group of lines for each set and measure. Each part of it has a line for each model."""
     models = [result.first, *result.compared]
-    yield '<div class="chart">'
-    for name in result.first.sets:
-        by_model = [model.sets[name].verdict for model in models]
-        groups = [dict(_groups(verdict)) for verdict in by_model if verdict]
-        for title, parts in groups[0].items() if groups else ():
-            yield element("h3", f"{name}: {title}")
+    names = {1: [""], 2: ["before", "after"]}.get(len(models))
+    names = names or [f"no. {number}" for number in range(1, len(models) + 1)]
+    styles = ["earlier"] * len(result.compared) + ["last"]
+    yield "<p class=note>"
+    for model, name, style in zip(models, names, styles):
+        yield element("b", f"● {name}: {model.model}", style) if name else ""
+    yield f'</p><p class=note>{LEGEND}</p><div class="chart">'
+    for set_name in result.first.sets:
+        by_model = [model.sets[set_name].verdict for model in models]
+        groups = [list(_groups(verdict)) for verdict in by_model if verdict]
+        for of_models in zip(*groups):
+            title, parts, limit = of_models[0]
+            yield element("h3", f"{set_name}: {title}")
             for part, first in parts.items():
-                yield element("span", f"{part} ({counted(first.rows)})", "part")
-                yield "<div>"
-                for number, group in enumerate(groups, 1):
-                    yield _line(group[title][part], number, len(groups))
+                yield element("span", f"{part} ({first.rows:,})") + "<div>"
+                for (_, levels, _), name, style in zip(of_models, names, styles):
+                    yield _line(levels[part], limit if part == NEGATED else None, name, style)
                 yield "</div>"
-    yield "</div><p class=note>"
-    for number, model in enumerate(models if result.compared else (), 1):
-        style = "last" if model is models[-1] else "earlier"
-        yield element("b", f"● {number}: {model.model}", style)
-    yield f"{LEGEND}</p>"
+    yield "</div>"
 
 
-def _groups(verdict: Verdict) -> Iterator[tuple[str, dict[str, Level]]]:
+def _groups(verdict: Verdict) -> Iterator[tuple[str, dict[str, Level], float | None]]:
+    """A title, the figures by part, and any limit."""
     costly = verdict.costly_error
     if costly:
-        yield f"{costly.refusable}s that it accepts (lower is better)", costly.rates
-    yield f"{measure_name(verdict.measure)} (higher is better)", verdict.levels
+        title = f"{costly.refusable}s that are accepted (lower is better)"
+        yield title, costly.rates, HIGHEST_RATE if verdict.has_limits else None
+    title = f"{measure_name(verdict.measure)} on all rows (higher is better)"
+    yield title, verdict.levels, LOWEST_SCORE if verdict.has_limits else None
 
 
-def _line(level: Level, number: int, models: int) -> str:
-    """The track runs from 0 to 100%. A correlation below 0 is drawn at 0."""
+def _line(level: Level, limit: float | None, name: str, style: str) -> str:
+    """A correlation below 0 is drawn at 0."""
     if level.value is None or level.interval is None:
         return element("div", "These rows have one label.", "note")
     low, high = (max(end, 0) for end in level.interval)
     marks = f'<i class="interval" style="left:{low:.1%};width:{high - low:.1%}"></i>'
-    if level.chance is not None:
-        marks += f'<i class="chance" style="left:{level.chance:.1%}"></i>'
-    marks += f'<i class="dot" style="left:{max(level.value, 0):.1%}"></i>'
-    figure = element("b", (f"{number}: " if models > 1 else "") + f"{level.value:.1%}")
-    style = "last" if number == models else "earlier"
+    for mark, place in {"chance": level.chance, "limit": limit, "dot": level.value}.items():
+        if place is not None:
+            marks += f'<i class="{mark}" style="left:{max(place, 0):.1%}"></i>'
+    figure = element("b", f"{level.value:.1%} {name}")
     return f'<div class="line {style}" title="{level}"><div>{marks}</div>{figure}</div>'
 
 
@@ -118,11 +129,14 @@ def _failure(failure: Failure, cues: Sequence[str]) -> str:
 
 
 def _marked(text: str, other: str, cues: Sequence[str]) -> str:
-    """The text as HTML. In one that is far longer than the `other`, no difference is marked."""
+    """The text as HTML. If most of its words differ from the `other`, none of those is marked."""
     pieces = WORD.split(printable(text))  # The words are at the odd places.
     words = pieces[1::2]
     other_words = WORD.findall(printable(other).casefold())
-    is_comparable = len(words) <= 3 * len(other_words)
+    differing = set(range(len(words)))
+    matcher = SequenceMatcher(None, list(map(str.casefold, words)), other_words)
+    for start, _, size in matcher.get_matching_blocks():
+        differing -= set(range(start, start + size))
     is_cue = [False] * len(words)
     if has_cue(text, cues):
         is_cue = [has_cue(word, cues) for word in words]
@@ -132,8 +146,8 @@ def _marked(text: str, other: str, cues: Sequence[str]) -> str:
                 is_cue[two] = [True, True]
 
     pieces = list(map(escape, pieces))
-    for place, word in enumerate(words):
-        if is_comparable and word.casefold() not in other_words:
+    for place in range(len(words)):
+        if place in differing and len(differing) <= 2 / 3 * len(words):
             pieces[2 * place + 1] = f"<u>{pieces[2 * place + 1]}</u>"
         if is_cue[place]:
             pieces[2 * place + 1] = f"<mark>{pieces[2 * place + 1]}</mark>"

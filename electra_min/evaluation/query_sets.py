@@ -88,7 +88,7 @@ def own_sets(path: Path, reader: PairReader) -> dict[str, ScoringSet]:
     firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}
     of_queries = _of_queries(queries).with_records([firsts[query.premise] for query in queries])
     # A search needs only each query's order, so there the headline leaves the pairs out.
-    of_pairs = replace(of_pairs, has_bar=not queries[0].is_search)
+    of_pairs = replace(of_pairs, has_limits=not queries[0].is_search)
     return {f"{path.name}, by query": of_queries, path.name: of_pairs}
 
 

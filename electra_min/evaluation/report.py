@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import fill
 
-from electra_min.evaluation.headline import BARS, Headline, changes_of
+from electra_min.evaluation.headline import LIMITS, Headline, changes_of
 from electra_min.evaluation.predictions import Prediction
 from electra_min.evaluation.scores import ModelScores
 from electra_min.evaluation.seeds import SeedGroup
@@ -118,7 +118,7 @@ def definitions(result: Evaluation) -> Iterator[str]:
         yield HOW_TO_READ
         if result.compared:
             yield "A change is in points of that measure, and a rise is for the better."
-        yield BARS
+        yield LIMITS
 
 
 def caveats(result: Evaluation) -> Iterator[str]:

@@ -67,7 +67,7 @@ class ScoringSet:
     counts_copies: bool = False  # The paper's rule for neutral rows makes copies on purpose.
     measure: str = ""  # A set for an embedder or a reranker says what it is scored by.
     by: tuple[str, ...] = ()  # Its scores are also given for each value of these columns.
-    has_bar: bool = True  # The headline judges a model by it.
+    has_limits: bool = True  # The headline judges a model by it.
     cautions: tuple[str, ...] = ()  # These are about the set, whichever model is scored.
 
     @property

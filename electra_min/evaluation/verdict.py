@@ -21,7 +21,7 @@ from electra_min.training.batching import Array
 
 ONE_ANSWER = 0.95  # A model gives one answer throughout if it does so on this share of the rows.
 # These measure how good a search or a similarity is, and have no level that counts as right.
-WITHOUT_A_BAR = ("spearman", "mrr", "ndcg")
+WITHOUT_LIMITS = ("spearman", "mrr", "ndcg")
 MOST_FAILURES = 20
 COMMON_KIND = 6  # A kind of negation is common in a set if it has this many rows.
 MEASURE_NAMES = {"auc": "AUC", "mrr": "MRR", "ndcg": "nDCG@10"}
@@ -52,7 +52,7 @@ class Verdict:
     better_order: BetterOrder | None = None
     old_index: Change | None = None  # Its queries are scored against the first model's vectors.
     copies: int | None = None  # This many rows were left out, as copies of others.
-    has_bar: bool = unlisted(True)
+    has_limits: bool = unlisted(True)
     failures: Sequence[Failure] = unlisted(())  # The page shows these, worst first.
 
 
@@ -129,7 +129,7 @@ def judge(
         gap=gap,
         better_order=order,
         copies=copies or None,
-        has_bar=scoring_set.has_bar and measure not in WITHOUT_A_BAR,
+        has_limits=scoring_set.has_limits and measure not in WITHOUT_LIMITS,
         failures=failures,
     )
 

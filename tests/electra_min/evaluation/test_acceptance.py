@@ -98,7 +98,7 @@ def test_more_costly_errors_are_worse_though_the_balanced_accuracy_is_the_same()
     new = answers_accepting(UNSUPPORTED[:30])
     headline = headline_of([scored("old", old), scored("new", new, old)])
     assert headline.answer == "Do not ship new."
-    assert headline.reason == "It is worse than old on mine, at refusing unsupported claims."
+    assert headline.reason.endswith("old on mine, at refusing unsupported claims with negation.")
 
 
 def test_the_flags_reach_the_scores_the_predictions_and_the_page(cli, classifier_folder, csv_file):
