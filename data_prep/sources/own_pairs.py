@@ -284,8 +284,9 @@ def _suggest_flags() -> Iterator[None]:
         yield
     except MissingColumnError as error:
         raise InputError(
-            f"{error} Single sentences need a column named text or statement. For other names, use "
-            "--columns; for a table with no header, give it numbers, as in --columns 1,2,3."
+            f"{error} Pairs may also be {' or '.join(map(','.join, OTHER_HEADERS))}. Single "
+            "sentences need a column named text or statement. For other names, use --columns "
+            "FIRST,SECOND,LABEL; for a table with no header, numbers, as in --columns 1,2,3."
         ) from error
     except UnknownLabelError as error:
         raise InputError(

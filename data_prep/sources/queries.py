@@ -63,7 +63,10 @@ def read_own_pairs(path: Path, reader: PairReader, optional: str = "") -> tuple[
             "its columns have other names, use --columns."
         )
     file = reader.read_for_model(path, list(SPELLINGS), optional)
-    is_search = columns["premise"][0].lower() in ("query", "question")
+    # Two questions, or two texts that are the "same", are of one kind whatever they are called.
+    first = columns["premise"][0].lower()
+    is_search = first in ("query", "question") and first not in columns["hypothesis"][0].lower()
+    is_search = is_search and all(pair.label != "same" for pair in file.pairs)
     return [as_query(pair, is_search) for pair in file.pairs], file.unlabelled
 
 

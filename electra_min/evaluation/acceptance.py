@@ -17,6 +17,7 @@ from electra_min.training.batching import Array
 
 DIGITS = 4  # A threshold that we suggest has this many decimals.
 FEWEST_ERRORS = 4  # With fewer on the rows that choose it, a threshold would be chosen by luck.
+FEWEST_ROWS = 15  # With fewer of either label on the other rows, its cost would be unknown.
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,16 @@ class Acceptance:
         errors = np.sort(self.sureness[choosing & self.is_costly])[::-1]
         should_refuse = others & ~self.is_true
         should_accept = others & self.is_true
-        if len(errors) < FEWEST_ERRORS or not (should_refuse.any() and should_accept.any()):
-            return None, "There are too few such errors to choose a --threshold on."
+        if (
+            len(errors) < FEWEST_ERRORS
+            or min(should_refuse.sum(), should_accept.sum()) < FEWEST_ROWS
+        ):
+            return None, "There are too few rows or errors to choose a --threshold on."
         # It lies just above the surest of the errors that must go.
         threshold = (math.floor(errors[len(errors) // 2] * 10**DIGITS) + 1) / 10**DIGITS
         is_accepted = self.sureness >= threshold
         if not is_accepted.any():
-            return None, "No --threshold halves that, since it is as sure of those as of any row."
+            return None, "No --threshold helps, since it is as sure of its errors as of any row."
 
         def change(rows: Array, noun: str) -> str:
             before = self.is_accepted[rows].mean()
@@ -96,7 +100,8 @@ class Acceptance:
 
         false_noun, true_noun = self.words
         return threshold, (
-            f"--threshold {threshold} halves that on half of the rows. On the other half it would "
+            f"--threshold {threshold} halves the wrongly accepted rows in the half of the set "
+            "that chose it. In the other half it would "
             f"accept {change(should_refuse, false_noun)}, and {change(should_accept, true_noun)}."
         )
 

@@ -11,6 +11,7 @@ from electra_min.evaluation.intervals import is_above, is_below
 from electra_min.evaluation.scoring_set import ALL, ScoringSet, quote
 from electra_min.training.batching import Array
 
+SMALL_LOSS = 0.03  # An old index may stay only if the rows rule out a loss of this size.
 EXAMPLES = 3  # A verdict quotes this many rows of each sort.
 
 
@@ -67,6 +68,8 @@ def on_old_index(
     advice = "These rows show no harm in keeping the old index."
     if change.outcome == "worse":
         advice = "So do not keep the old index: embed your texts again."
+    elif not (change.gain and is_above(change.gain.interval, -SMALL_LOSS)):
+        advice = "These rows are too few to tell whether the old index can stay."
     elif _change(new, mixed, rows).outcome == "worse":
         advice = "The whole gain needs a new index."
     return (

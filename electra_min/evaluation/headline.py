@@ -58,6 +58,8 @@ def headline_of(models: Sequence[ModelScores]) -> Headline | None:
         comparison = f" It is not clearly better or worse than {models[0].model}."
         if better:
             comparison = f" Against {models[0].model} it is better on {better[0]}."
+    if any(scores.cautions for scores in model.sets.values()):
+        comparison += " Read the cautions below."
     answers = {
         FAILS: f"Do not rely on {model.model} where there is negation.",
         UNSURE: f"These rows cannot tell whether {model.model} is safe on negation.",

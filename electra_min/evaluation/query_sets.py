@@ -87,9 +87,10 @@ def own_sets(path: Path, reader: PairReader) -> dict[str, ScoringSet]:
         return {path.name: of_pairs}
     firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}
     of_queries = _of_queries(queries).with_records([firsts[query.premise] for query in queries])
+    if not queries[0].is_search:
+        return {path.name: of_pairs, f"{path.name}, by query": of_queries}
     # A search needs only each query's order, so there the headline leaves the pairs out.
-    of_pairs = replace(of_pairs, has_limits=not queries[0].is_search)
-    return {f"{path.name}, by query": of_queries, path.name: of_pairs}
+    return {f"{path.name}, by query": of_queries, path.name: replace(of_pairs, has_limits=False)}
 
 
 def _of_queries(queries: Iterable[Query]) -> ScoringSet:

@@ -55,10 +55,10 @@ class PairScores(Answers):
         return self.scores()
 
     def said(self, row: int, labels: Sequence[str]) -> str:
-        return f"{self.scored[row]:.3f}"
+        return f"{'accepted' if self.predicted[row] else 'refused'} at {self.scored[row]:.3f}"
 
     def mistake(self, row: int, label: str, labels: Sequence[str]) -> str:
-        return f"this pair is {label}, and scored {self.said(row, labels)}"
+        return f"this pair is {label}, and scored {self.scored[row]:.3f}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -156,3 +156,12 @@ def test_what_makes_no_sense_is_refused(cli, matchers, csv_file, classifier_fold
     assert "has single sentences" in cli(*embedder, "--file", single, fails=True)
     classifier = ("evaluate", "--model", classifier_folder("yes", "no"))
     assert "is neither" in cli(*classifier, "--task", "nevir", fails=True)
+
+
+def test_a_cache_of_questions_is_no_search_and_few_rows_clear_no_index(cli, matchers, csv_file):
+    file = csv_file(ROWS, header="question,cached_question,label")
+    models = ("--model", matchers / "embedder") * 2
+    result = cli("evaluate", *models, "--file", file, "--columns", "question,cached_question,label")
+    assert result["headline"]["reason"].startswith("On mine.csv, it accepts")
+    sentences = result["compared"][0]["sets"]["mine.csv"]["verdict"]["sentences"]
+    assert sentences[-1].endswith("too few to tell whether the old index can stay.")
