@@ -107,7 +107,8 @@ def test_the_probes_are_scored_by_kind_in_the_models_own_labels(cli, tune, task,
             assert scores["accuracy"] == pytest.approx(sum(right) / len(right))
             assert scores["majority"] == pytest.approx(majority)
     assert "on negation-probes, by domain" in cli.shown
-    assert re.search(rf"verb: \d+ rows?, {majority:.1%} with the commonest label", cli.shown)
+    kind = rows[0]["construction"]
+    assert re.search(rf"{kind}: \d+ rows?, {majority:.1%} with the commonest label", cli.shown)
 
 
 def test_the_probes_lose_their_neutral_rows_and_refuse_other_labels(cli, tiny, tune):
