@@ -99,7 +99,8 @@ def _line(level: Level, limit: float | None, name: str, style: str) -> str:
         return element("div", "These rows have one label.", "note")
     low, high = (max(end, 0) for end in level.interval)
     marks = f'<i class="interval" style="left:{low:.1%};width:{high - low:.1%}"></i>'
-    for mark, place in {"chance": level.chance, "limit": limit, "dot": level.value}.items():
+    places = {"chance": level.chance, "limit": limit, "dot": level.value}
+    for mark, place in places.items():
         if place is not None:
             marks += f'<i class="{mark}" style="left:{max(place, 0):.1%}"></i>'
     figure = element("b", f"{level.value:.1%} {name}")
@@ -121,8 +122,9 @@ def _failure(failure: Failure, cues: Sequence[str]) -> str:
         notes.append("the first model was right")
     if failure.case.was_cut:
         notes.append("cut: the model did not read all of it")
-    if "id" in (failure.case.record or ()):
-        notes.append(f"id {(failure.case.record or {})['id']}")
+    record = failure.case.record or {}
+    if "id" in record:
+        notes.append(f"id {record['id']}")
     style = "row costly" if failure.is_costly else "row"
     body = f"<p>{'</p><p>→ '.join(lines)}</p>"
     return f'<div class="{style}">{body}{element("p", " · ".join(notes), "note")}</div>'

@@ -56,7 +56,7 @@ class Matcher(Predictor):
             raise InputError(f"{self.name} is a reranker, and gives no vectors.")
         inputs = [(self.backbone.prompt, text) for text in texts]
         self.run(inputs)
-        return np.stack([self.outputs[texts] for texts in inputs])
+        return np.stack([self.outputs[prompted] for prompted in inputs])
 
     def scores(self, queries: Sequence[Query], index: "Matcher | None" = None) -> list[Array]:
         """For each query, the scores of its right texts and then of its wrong ones.
