@@ -110,8 +110,12 @@ def _line(level: Level, limit: float | None, name: str, style: str) -> str:
 def _failure(failure: Failure, cues: Sequence[str]) -> str:
     texts = list(failure.case.pair.texts)
     if failure.rival:  # The right text and the wrong one are set against each other.
-        lines = [_marked(texts[0], texts[0], cues), _marked(texts[1], failure.rival, cues)]
-        lines.append("but it preferred: " + _marked(failure.rival, texts[1], cues))
+        query, right = texts
+        lines = [
+            _marked(query, query, cues),
+            _marked(right, failure.rival, cues),
+            "but it preferred: " + _marked(failure.rival, right, cues),
+        ]
         notes = []
     else:
         lines = [_marked(text, other, cues) for text, other in zip(texts, reversed(texts))]

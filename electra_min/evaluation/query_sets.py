@@ -32,6 +32,8 @@ def read_query_sets(config: EvaluateConfig, matcher: Matcher) -> dict[str, Scori
     with rank_zero_first():
         if config.file:
             sets = own_sets(config.file, config.reader)
+            if config.threshold is not None:  # With a threshold, even a search judges its pairs.
+                sets = {name: replace(sets[name], has_limits=True) for name in sets}
         elif config.task == "stsb":
             split = "train" if is_selection else "dev"
             pairs = TASKS["stsb"].read_split(split, config.sources).pairs

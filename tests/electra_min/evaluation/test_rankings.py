@@ -165,3 +165,11 @@ def test_a_cache_of_questions_is_no_search_and_few_rows_clear_no_index(cli, matc
     assert result["headline"]["reason"].startswith("On mine.csv, it accepts")
     sentences = result["compared"][0]["sets"]["mine.csv"]["verdict"]["sentences"]
     assert sentences[-1].endswith("too few to tell whether the old index can stay.")
+
+
+def test_with_a_threshold_the_headline_judges_a_searchs_pairs_too(cli, matchers, csv_file):
+    rows = [(f"shop {n}", f"Row {n} is not so.", 0) for n in range(20)] + ROWS
+    words = ("--model", matchers / "embedder", "--threshold=-1")
+    result = cli("evaluate", *words, "--file", csv_file(rows, header="query,passage,label"))
+    assert result["headline"]["outcome"] == "fails"
+    assert result["headline"]["reason"].startswith("On mine.csv, it accepts 100.0%")
