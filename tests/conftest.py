@@ -39,6 +39,7 @@ from electra_min.training import cpu
 from tests.helpers import named, write_table
 
 REAL_RESAMPLES = intervals.RESAMPLES
+REAL_ROUNDS = intervals.ROUNDS
 HUB_CACHE = hub.cache_root()
 
 # A tiny model gains nothing from more threads, and two processes of tests would fight over them.
@@ -103,7 +104,7 @@ def few_items(monkeypatch, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _seeded_and_impatient(monkeypatch):
-    torch.manual_seed(0)
+    torch.default_generator.manual_seed(0)  # Seeding every device would take as long as a test.
     monkeypatch.setattr(download, "RETRY_WAITS", (0, 0, 0))
     monkeypatch.setattr(download, "BUSY_WAITS", (0, 0, 0))
 
@@ -113,6 +114,7 @@ def _few_resamples():
     """An interval is rougher with a tenth of the resamples, but it is made in the same way."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(intervals, "RESAMPLES", REAL_RESAMPLES // 10)
+        patch.setattr(intervals, "ROUNDS", REAL_ROUNDS // 10)
         yield
 
 
@@ -120,6 +122,7 @@ def _few_resamples():
 def all_resamples(monkeypatch):
     """For a test of the intervals themselves, or of agreement with another process."""
     monkeypatch.setattr(intervals, "RESAMPLES", REAL_RESAMPLES)
+    monkeypatch.setattr(intervals, "ROUNDS", REAL_ROUNDS)
 
 
 @pytest.fixture(scope="session")
