@@ -91,8 +91,10 @@ def audit(config: EvaluateConfig, load: Loader) -> Evaluation:
             scores = score_set(scoring_set, answers, labels, first_answers.get(name))
             scores.truncated = predictor.encoder.report(name)
             if scores.verdict and name in first_answers:
-                old = (predictors[0], first_answers[name])
-                scores.verdict = with_old_index(scores.verdict, scoring_set, predictor, *old)
+                base = first_answers[name]
+                scores.verdict = with_old_index(
+                    scores.verdict, scoring_set, predictor, predictors[0], base, config.threshold
+                )
             cautions = cautions_for(predictor, name, scoring_set, config)
             if interpreter and not interpreter.is_as_trained:
                 cautions.append(OTHER_INTERPRETATIONS)

@@ -76,14 +76,19 @@ def at_threshold(answers: Answers, labels: Sequence[str], threshold: float | Non
 
 
 def with_old_index(
-    verdict: Verdict, scoring_set: ScoringSet, new: Predictor, old: Predictor, base: Answers
+    verdict: Verdict,
+    scoring_set: ScoringSet,
+    new: Predictor,
+    old: Predictor,
+    base: Answers,
+    threshold: float | None,
 ) -> Verdict:
     """For a later embedder, add whether it can search the vectors of the first."""
     if not (isinstance(new, Matcher) and isinstance(old, Matcher) and new.is_embedder):
         return verdict
     if new.embed([""]).shape != old.embed([""]).shape:
         return verdict
-    mixed = match(new, scoring_set, index=old)
+    mixed = at_threshold(match(new, scoring_set, index=old), (), threshold)
     change, sentence = on_old_index(scoring_set, mixed, base, match(new, scoring_set))
     return replace(verdict, sentences=[*verdict.sentences, sentence], old_index=change)
 

@@ -165,3 +165,11 @@ def test_a_larger_model_has_a_lower_rate_unless_one_is_given(repair, matchers, m
     for out, flags, rate in (("a", (), 2e-4 / 4), ("b", ("--lr", 1e-3), 1e-3)):
         repair(matchers / "embedder", "--max-steps", 1, *flags, out=out)
         assert json.loads(Path(out, "run.json").read_text())["settings"]["lr"] == rate
+
+
+def test_a_models_own_index_changes_no_row_at_a_given_threshold(cli, matchers, csv_file):
+    rows = [(f"The cat ate {n}.", f"No dog ate {n + 1}.", n % 2) for n in range(12)]
+    models = ("--model", matchers / "embedder") * 2
+    result = cli("evaluate", *models, "--file", csv_file(rows), "--threshold", -1)
+    change = result["compared"][0]["sets"]["mine.csv"]["verdict"]["old_index"]
+    assert (change["fixed"], change["broke"]) == ([], [])
