@@ -46,7 +46,8 @@ def answer(predictor: Predictor, scoring_set: ScoringSet, task: Task) -> Answers
     if isinstance(predictor, ZeroShot):
         numbers = {label: number for number, label in enumerate(task.labels)}
         gold = [numbers.get(pair.label, NO_LABEL) for pair in scoring_set.pairs]
-        return Answers(np.array(gold), predictor.logits(scoring_set.pairs).double().numpy(), units)
+        logits = predictor.logits(scoring_set.pairs, predictor.encoder)
+        return Answers(np.array(gold), logits.double().numpy(), units)
     rows = task.encode(scoring_set.pairs, predictor.encoder)
     answers = Answers.of(task.objective(predictor.model), rows, predictor.hardware)
     if not task.outputs:

@@ -99,14 +99,16 @@ class Predictor:
             check_form("`rows`", [pair], self.reads_single, advice)
         return self.classify(pairs) if pairs else []
 
-    def logits(self, pairs: Sequence[Pair]) -> Tensor:
-        rows = Rows.of(item_tokens(pair, self.encoder) for pair in pairs)
+    def logits(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Tensor:
+        rows = Rows.of(item_tokens(pair, encoder) for pair in pairs)
         return torch.stack(predict(Classification(self.model), rows, self.hardware))
 
     def classify(self, pairs: Sequence[Pair]) -> list[Prediction]:
-        logits = self.logits(self.interpret(pairs))
-        were_cut = self.encoder.were_cut
-        self.encoder.report("predict")
+        # Each call counts its own cut rows, since a server's threads may call this at once.
+        encoder = RowEncoder(self.encoder.tokenizer, self.encoder.max_length)
+        logits = self.logits(self.interpret(pairs), encoder)
+        were_cut = encoder.were_cut
+        encoder.report("predict")
         by_row = logits.sigmoid() if self.is_multi_label else logits.softmax(-1)
         labels = self.written_labels
         predictions = []

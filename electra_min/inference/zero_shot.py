@@ -10,6 +10,7 @@ from data_prep.sources.pairs import ENTAILMENT, Item, Pair, label_name
 from electra_min.checkpoint.backbone import Backbone
 from electra_min.inference.predictor import Predictor
 from electra_min.training.devices import Hardware
+from electra_min.training.encoding import RowEncoder
 
 
 class ZeroShot(Predictor):
@@ -43,10 +44,10 @@ class ZeroShot(Predictor):
     def reads_single(self) -> bool:
         return True
 
-    def logits(self, pairs: Sequence[Pair]) -> Tensor:
+    def logits(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Tensor:
         # Of an `Item` that is too long, only the premise is cut.
         items = [Item(pair.premise, text) for pair in pairs for text in self.hypotheses]
-        entailment = super().logits(items)[:, self.backbone.labels.index(ENTAILMENT)]
-        were_cut = np.reshape(self.encoder.were_cut, (len(pairs), -1))
-        self.encoder.were_cut = list(map(any, were_cut))
+        entailment = super().logits(items, encoder)[:, self.backbone.labels.index(ENTAILMENT)]
+        were_cut = np.reshape(encoder.were_cut, (len(pairs), -1))
+        encoder.were_cut = list(map(any, were_cut))
         return entailment.view(len(pairs), -1)

@@ -1,6 +1,8 @@
 """A model reads as much of a row as it can, and a row that is still cut is marked."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -87,3 +89,19 @@ def test_a_real_model_still_reads_the_end_of_a_long_note(cli, served, csv_file, 
     )
     answers = load_classifier("run").predict([row[:2] for row in NOTES])
     assert [answer["label"] for answer in answers] == [row[2] for row in NOTES]
+
+
+def test_a_servers_threads_can_share_one_classifier(classifier_folder, tmp_path):
+    classifier = load_classifier(tmp_path / classifier_folder("good", "bad"), max_length=16)
+    requests = [["A cat sat."], ["A cat sat. " * 20]]
+    alone = list(map(classifier.predict, requests))
+    assert [answer["truncated"] for [answer] in alone] == [False, True]
+
+    both_are_running = threading.Barrier(2, timeout=30)
+
+    def wait_for_the_other(*_):
+        both_are_running.wait()
+
+    classifier.model.register_forward_hook(wait_for_the_other)
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(classifier.predict, requests)) == alone
