@@ -87,8 +87,8 @@ def _parse_example(row: Json) -> Example:
         )
     if replaced and samples:
         raise InputError('give "replaced" or "samples", not both.')
-    source = str(row.get("source") or "other")
-    group = str(row.get("group") or "")
+    source = _name(row.get("source")) or "other"
+    group = _name(row.get("group"))
     held_out = row.get("held_out") or False
     if not isinstance(held_out, bool):
         raise InputError('"held_out" must be true or false.')
@@ -97,6 +97,11 @@ def _parse_example(row: Json) -> Example:
         return Example(text, source, group, spans, held_out=held_out)
     spans = _parse_spans("samples", samples, text)
     return Example(text, source, group, samples=spans, held_out=held_out)
+
+
+def _name(value: object) -> str:
+    """The number 0 is a name too."""
+    return "" if value is None else str(value)
 
 
 def _parse_spans(key: str, spans: Any, text: str) -> tuple[Any, ...]:

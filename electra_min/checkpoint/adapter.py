@@ -24,6 +24,7 @@ from electra_min.model.heads import FRESH_RTD_BIAS
 from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 RTD_HEAD = ("replaced",)  # The RTD head is a token classifier with this one output.
+FEWEST_PIECES = 12  # A smaller vocabulary has little but special tokens.
 USUAL_POSITIONS = 512  # A model that states no limit is taken to have been trained on so many.
 
 
@@ -70,8 +71,13 @@ def count_positions(encoder: Any) -> int:
 
 
 class AdaptedTokenizer(Tokenizer):
-    def __init__(self, name: str, token: str) -> None:
+    def __init__(self, name: str, token: str, embeddings: int) -> None:
+        self.name = name
+        self.embeddings = embeddings  # The model has so many.
         self.wrapped = from_pretrained(transformers.AutoTokenizer, name, token)
+        # Without files, `transformers` makes up a vocabulary, in which every word is unknown.
+        if len(self.wrapped) < FEWEST_PIECES:
+            raise InputError(f"{name} has no tokenizer's files. Save its tokenizer beside it.")
         self.sep_id = self.wrapped.sep_token_id
         # A pair of empty texts shows the special tokens: [CLS] [SEP] [SEP], or <s> </s> </s> </s>.
         empty = self.wrapped([""], [""])
@@ -89,6 +95,11 @@ class AdaptedTokenizer(Tokenizer):
         encoded = self.wrapped(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )
+        if max(encoded["input_ids"], default=0) >= self.embeddings:
+            raise InputError(
+                f"{self.name}'s tokenizer gives {text[:60]!r} an id that the model has no "
+                "embedding for. After adding tokens, call resize_token_embeddings."
+            )
         return encoded["input_ids"], encoded["offset_mapping"]
 
 
@@ -127,7 +138,7 @@ class Adapter(Backbone):
                 f"{name} has a decoder, whose tokens see only those before them. An encoder alone "
                 "is needed here. To write a port for it, see docs/porting.md."
             )
-        self.tokenizer = AdaptedTokenizer(name, token)
+        self.tokenizer = AdaptedTokenizer(name, token, config.vocab_size)
         if self.is_seq2seq:  # It counts a row's "</s>", so one in a text must stay text.
             self.tokenizer.wrapped.split_special_tokens = True
         with loading(name):

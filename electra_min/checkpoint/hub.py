@@ -140,12 +140,13 @@ def find_modules(name: ModelName) -> Path | None:
     if Path(name).expanduser().is_dir():
         return path if path.is_file() else None
     absence = repository_of(os.fspath(name)) / ".no_exist" / path.parent.name / MODULES
-    try:
-        return None if absence.exists() else resolve(name, [MODULES])
-    except DownloadError as error:
-        if error.status == 404:
-            write_text(absence, "")
-        return None
+    with suppress(OSError):  # A read-only cache is taken as it is.
+        try:
+            return None if absence.exists() else resolve(name, [MODULES])
+        except DownloadError as error:
+            if error.status == 404:
+                write_text(absence, "")
+    return None
 
 
 def _nearest(folder: Path) -> str:
@@ -169,9 +170,11 @@ def _cached(repository: Path, files: Sequence[str]) -> Path | None:
     return None
 
 
-def _address(name: str) -> str:
+def _address(name: str, revision: str = "main") -> str:
     endpoint = _first_set("HF_ENDPOINT") or "https://huggingface.co"
-    return f"{endpoint.rstrip('/')}/{name}/resolve/main"
+    if not endpoint.startswith(("http://", "https://")):
+        raise InputError(f"HF_ENDPOINT must begin with https:// or http://, and is {endpoint}.")
+    return f"{endpoint.rstrip('/')}/{name}/resolve/{revision}"
 
 
 def _ask_for(name: str) -> tuple[Headers, str]:
@@ -211,6 +214,11 @@ def _fetch(name: str, repository: Path, files: Sequence[str]) -> Path:
     commit = headers.get("x-repo-commit", "")
     if not re.fullmatch(r"[0-9a-f]{40}", commit):
         commit = NO_COMMIT
+    weights = _cached(repository, WEIGHTS)
+    cached_commit = weights.parent.name if weights else commit
+    if cached_commit != commit and NO_COMMIT not in (commit, cached_commit):
+        commit = cached_commit  # The hub has moved on, and a cached model stays as it is.
+        url = _address(name, commit)
     snapshot = repository / "snapshots" / commit
 
     def fetch_file(file: str) -> bool:

@@ -31,6 +31,8 @@ def load_tokenizer(name: ModelName) -> Tokenizer:
             pieces.pop()
         return _wordpiece(path, pieces, {})
     if path.name == "vocab.json":
+        if _read_beside(path, "tokenizer_config.json").get("add_prefix_space"):
+            raise UnknownLayoutError(f"{path} is read with add_prefix_space, which we lack.")
         lines = filled(read_lines(path.with_name("merges.txt")))
         merges = [line for line in lines if not line.startswith("#version")]
         return _byte_pairs(path, read_json(path), merges)

@@ -69,3 +69,9 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "data.manifest.json").write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="format version 2"):
         read_manifest(tmp_path / "data.jsonl.gz")
+
+
+def test_the_number_0_names_a_group_or_a_source(tmp_path):
+    path = tmp_path / "data.jsonl"
+    path.write_text(json.dumps({"text": "Owls fly.", "replaced": [], "group": 0, "source": 0}))
+    assert list(read_examples(path)) == [Example("Owls fly.", "0", "0")]

@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import io
 import ssl
+import sys
 import tarfile
 import time
 import zipfile
@@ -345,3 +346,12 @@ def test_the_checksums_are_those_of_the_real_files(shared_data):
             assert expected == (
                 None if file in ("condaqa_train.json", "condaqa_test.json") else digest(body)
             )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a link needs special rights")
+def test_a_source_may_be_a_link_to_another_disk(github, tmp_path):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/books").symlink_to(tmp_path / "disk")
+    assert catalog.locate("books", tmp_path / "data") == tmp_path / "data/books"
+    assert {path.name: path.read_bytes() for path in files_under(tmp_path / "disk")} == NOVELS

@@ -367,3 +367,21 @@ def test_a_sentiment_model_loads_with_its_head(served, transformers):
         logits = our_logits(SST_2, text)
         assert torch.equal(logits, logits_of_transformers(transformers, "Sequence", SST_2, text))
         assert logits.argmax() == label
+
+
+def test_a_folder_without_a_tokenizer_is_refused(encoders, tmp_path):
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(encoders / "distilbert" / name, tmp_path)
+    with pytest.raises(InputError, match="has no tokenizer's files"):
+        load_backbone(str(tmp_path))
+
+
+def test_an_added_token_without_an_embedding_is_named(encoders, transformers, tmp_path):
+    folder = shutil.copytree(encoders / "distilbert", tmp_path / "model")
+    theirs = transformers.AutoTokenizer.from_pretrained(folder)
+    theirs.add_tokens(["zebra"])
+    theirs.save_pretrained(folder)
+    tokenizer = load_backbone(str(folder)).tokenizer
+    assert tokenizer.encode(TEXT).ids == theirs(TEXT)["input_ids"]
+    with pytest.raises(InputError, match="resize_token_embeddings"):
+        tokenizer.encode("A zebra.")

@@ -176,3 +176,30 @@ def test_the_token_is_read_where_login_writes_it(local_hub, tiny, tmp_path, monk
     local_hub.publish("org/a", tiny / "discriminator")
     hub.resolve("org/a")
     assert {token for _, token in local_hub.requests} == {"Bearer secret"}
+
+
+def test_a_cached_model_stays_at_its_commit_when_a_file_is_added(local_hub, matchers):
+    local_hub.publish("org/name", matchers / "embedder")
+    weights = hub.resolve("org/name")
+    for path, answer in list(local_hub.routes.items()):
+        local_hub.routes[path.replace("/resolve/main/", f"/resolve/{'a' * 40}/")] = answer
+    local_hub.publish("org/name", matchers / "reranker", commit="b" * 40)
+    assert hub.find_modules("org/name") == weights.with_name("modules.json")
+    assert hub.resolve("org/name") == weights
+
+
+def test_a_cache_that_cannot_be_written_serves_what_it_has(local_hub, tiny, monkeypatch):
+    local_hub.publish("org/name", tiny / "discriminator")
+    hub.resolve("org/name")
+
+    def refuse(path, **_):
+        raise PermissionError(path)
+
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    assert hub.find_modules("org/name") is None
+
+
+def test_an_endpoint_needs_its_scheme(local_hub, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", "localhost")
+    with pytest.raises(InputError, match="HF_ENDPOINT must begin with https://"):
+        hub.resolve("org/name")

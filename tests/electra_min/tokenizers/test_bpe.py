@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 
 import pytest
 
@@ -86,3 +87,13 @@ def test_roberta_is_pretrained_fine_tuned_and_read_by_transformers(
     )
     assert type(transformers.AutoModel.from_pretrained("rtd")).__name__ == "RobertaModel"
     assert "at most 254" in cli("evaluate", "--model", "rte", "--max-length", 255, fails=True)
+
+
+def test_a_prefix_space_is_not_ignored(transformers, tiny_roberta, tmp_path):
+    folder = shutil.copytree(tiny_roberta, tmp_path / "model")
+    (folder / "tokenizer.json").unlink(missing_ok=True)
+    config = folder / "tokenizer_config.json"
+    config.write_text(json.dumps({**json.loads(config.read_text()), "add_prefix_space": True}))
+    expected = transformers.AutoTokenizer.from_pretrained(folder)("the the")["input_ids"]
+    assert load_tokenizer(folder).encode("the the").ids == expected
+    assert load_tokenizer(tiny_roberta).encode("the the").ids != expected
