@@ -89,6 +89,7 @@ def main(config: StudyConfig) -> Report | DryRun:
 
 
 def _parse(name: str, words: Sequence[str]) -> FlagValues:
+    _parser(name).check_flags(words)
     return vars(_parser(name).parse_args(words))
 
 
@@ -110,6 +111,8 @@ def _check(step: Step, plan: Plan) -> None:
     for name in ("data", "facts", *FILE_FLAGS):
         if Path(flags.get(name, "")).is_relative_to(plan.runs):
             return
+    if any("columns" in other.flags for other in filter(step.reads, plan.steps.values())):
+        return  # The run that it reads will say how to read its file.
     if "models" in flags:  # Any folder can stand in for a model that is not there yet.
         flags["models"] = [str(SHIPPED)]
     config = load_command(step.command).config.from_flags(flags)

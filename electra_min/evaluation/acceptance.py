@@ -47,7 +47,7 @@ class Acceptance:
             return None
         if isinstance(answers, PairScores):
             words = ("wrong pair", "right pair")
-            opening = f"At a threshold of {answers.logits[0, 0]:.{DIGITS}f}, it"
+            opening = f"At a threshold of {answers.threshold:.{DIGITS}f}, it"
             truth, decisions = answers.gold == 1, answers.predicted == 1
             return Acceptance(truth, decisions, answers.scored, answers.units, words, opening)
         if ENTAILMENT not in labels:
@@ -129,7 +129,8 @@ def costly_error(
 
     threshold = None
     if acceptance.is_costly.any():
-        is_first = np.array([is_in_half(pair, "first") for pair in scoring_set.pairs])
+        # The seed is not that of --half, whose rows would all fall on one side.
+        is_first = np.array([is_in_half(pair, "first", seed=1) for pair in scoring_set.pairs])
         threshold, sentence = acceptance.halving(is_counted & is_first, is_counted & ~is_first)
         sentences.append(sentence)
     return CostlyError(noun, rates, threshold, changes), sentences

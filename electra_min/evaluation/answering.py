@@ -60,7 +60,7 @@ def match(matcher: Matcher, scoring_set: ScoringSet, index: Matcher | None = Non
     queries = scoring_set.queries
     units = np.array([case.unit for case in scoring_set.cases])
     scores = matcher.scores(queries, index)
-    matcher.encoder.were_cut = list(map(matcher.was_cut, queries))
+    matcher.count_cuts(queries)
     if scoring_set.measure in CREDITS:
         return of_queries(queries, scores, units, scoring_set.measure)
     labels = [query.label for query in queries]
@@ -90,7 +90,8 @@ def with_old_index(
     if new.embed([""]).shape != old.embed([""]).shape:
         return verdict
     mixed = at_threshold(match(new, scoring_set, index=old), (), threshold)
-    change, sentence = on_old_index(scoring_set, mixed, base, match(new, scoring_set))
+    renewed = at_threshold(match(new, scoring_set), (), threshold)
+    change, sentence = on_old_index(scoring_set, mixed, base, renewed)
     return replace(verdict, sentences=[*verdict.sentences, sentence], old_index=change)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from data_prep.sources.pairs import ENTAILMENT, Labels
+from data_prep.sources.pairs import ENTAILMENT, Labels, Pair
 from electra_min.evaluation.intervals import Estimate, Interval, Level, resample_weights
 from electra_min.evaluation.metrics import (
     CLASSIFICATION,
@@ -159,6 +159,10 @@ class Answers:
 
     def bootstrap(self, name: str) -> Estimate:
         return _bootstrap(self, name)
+
+    def as_failed(self, pair: Pair, row: int) -> Pair:
+        """The pair to quote if this row is wrong."""
+        return pair
 
     def said(self, row: int, labels: Sequence[str]) -> str:
         return labels[int(self.predicted[row])]

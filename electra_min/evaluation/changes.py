@@ -1,14 +1,14 @@
 """What got better and what got worse from one model to another, on the same rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from data_prep.files.console import counted
 from electra_min.evaluation.audit import Answers, Gain, gain_in
 from electra_min.evaluation.intervals import is_above, is_below
-from electra_min.evaluation.scoring_set import ALL, ScoringSet, quote
+from electra_min.evaluation.scoring_set import ALL, Case, ScoringSet, quote
 from electra_min.training.batching import Array
 
 SMALL_LOSS = 0.03  # An old index may stay only if the rows rule out a loss of this size.
@@ -56,7 +56,14 @@ def quote_change(
 ) -> str:
     was = base.said(row, labels)
     now = answers.said(row, labels)
-    return f"{quote(scoring_set.cases[row])} (was {was}, now {now})"
+    is_right = answers.predicted[row] == answers.gold[row]
+    case = failed_case(scoring_set, row, base if is_right else answers)
+    return f"{quote(case)} (was {was}, now {now})"
+
+
+def failed_case(scoring_set: ScoringSet, row: int, answers: Answers) -> Case:
+    case = scoring_set.cases[row]
+    return replace(case, pair=answers.as_failed(case.pair, row))
 
 
 def on_old_index(

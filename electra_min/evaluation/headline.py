@@ -32,8 +32,10 @@ def changes_of(model: ModelScores, outcome: str) -> Iterator[str]:
     """Where the model is "better" or "worse" than the first, beyond the noise."""
     for name, scores in model.sets.items():
         verdict = scores.verdict
-        changes = dict(verdict.changes or {}) if verdict else {}
-        if verdict and verdict.costly_error and verdict.has_limits:
+        if not (verdict and verdict.is_judged):
+            continue
+        changes = dict(verdict.changes or {})
+        if verdict.costly_error:
             changes.update(verdict.costly_error.changes)
         yield from (f"{name}, {part}" for part in changes if changes[part].outcome == outcome)
 
@@ -88,7 +90,10 @@ def _against_limits(model: ModelScores) -> Iterator[tuple[str, str]]:
             limit = f"{_without(costly.rates)}. Our limit is {HIGHEST_RATE:.0%}."
             yield _outcome(fails, passes), f"On {name}, {reason}{limit}"
         level = verdict.levels.get(NEGATED)
-        if level and level.interval:
+        if level and level.chance == 1 and not is_below(level.interval, LOWEST_SCORE):
+            # To give one answer throughout would meet both limits.
+            yield UNSURE, f"On {name}, the rows with negation all have one label."
+        elif level and level.interval:
             fails = is_below(level.interval, LOWEST_SCORE)
             passes = is_above(level.interval, LOWEST_SCORE)
             reason = f"its {measure_name(verdict.measure)} is {level} with negation"

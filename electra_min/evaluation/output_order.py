@@ -25,6 +25,7 @@ def better_order(answers: Answers, labels: Labels, is_negated: Array) -> BetterO
     outputs = answers.outputs
     if not outputs:
         return None
+    answers = replace(answers, decided=None)  # A --threshold has no part in the order.
     # On a set with two labels of NLI, both neutral and contradiction stand for the second.
     label_of_name = np.array([_label_number(name, labels) for name in outputs.names])
     winners = outputs.logits.argmax(1)

@@ -33,7 +33,7 @@ def read_query_sets(config: EvaluateConfig, matcher: Matcher) -> dict[str, Scori
         if config.file:
             sets = own_sets(config.file, config.reader)
             if config.threshold is not None:  # With a threshold, even a search judges its pairs.
-                sets = {name: replace(sets[name], has_limits=True) for name in sets}
+                sets[config.file.name] = replace(sets[config.file.name], is_judged=True)
         elif config.task == "stsb":
             split = "train" if is_selection else "dev"
             pairs = TASKS["stsb"].read_split(split, config.sources).pairs
@@ -89,10 +89,17 @@ def own_sets(path: Path, reader: PairReader) -> dict[str, ScoringSet]:
         return {path.name: of_pairs}
     firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}
     of_queries = _of_queries(queries).with_records([firsts[query.premise] for query in queries])
-    if not queries[0].is_search:
-        return {path.name: of_pairs, f"{path.name}, by query": of_queries}
+    left_out = len(firsts) - len(queries)
+    if not queries[0].is_search or left_out > len(queries):
+        return {path.name: of_pairs, f"{path.name}, by query": replace(of_queries, is_judged=False)}
+    if left_out:
+        caution = (
+            f"{left_out:,} of the {len(firsts):,} queries lack a right text or a wrong one, and so "
+            "are not among these."
+        )
+        of_queries = replace(of_queries, cautions=(caution,))
     # A search needs only each query's order, so there the headline leaves the pairs out.
-    return {f"{path.name}, by query": of_queries, path.name: replace(of_pairs, has_limits=False)}
+    return {f"{path.name}, by query": of_queries, path.name: replace(of_pairs, is_judged=False)}
 
 
 def _of_queries(queries: Iterable[Query]) -> ScoringSet:

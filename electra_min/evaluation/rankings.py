@@ -7,11 +7,11 @@ from textwrap import shorten
 
 import numpy as np
 
-from data_prep.sources.pairs import Query
+from data_prep.sources.pairs import Pair, Query
 from data_prep.sources.queries import RIGHT
 from electra_min.evaluation.audit import Answers
 from electra_min.evaluation.intervals import Estimate, mean_estimate
-from electra_min.evaluation.metrics import mean
+from electra_min.evaluation.metrics import mean, ranks
 from electra_min.output import Measures
 from electra_min.training.batching import Array
 
@@ -24,22 +24,26 @@ class PairScores(Answers):
 
     goes_by: str
     scored: Array  # (rows,) This is what the model gave: a score, or the text that it put first.
+    threshold: float | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self.goes_by,)
+        return (self.goes_by, "auc") if self.goes_by == "balanced_accuracy" else (self.goes_by,)
 
     @property
     def main_measure(self) -> str:
         return self.goes_by
 
-    @property
-    def chance(self) -> float:
-        return 0.0 if self.is_regression else 0.5
+    def cut_at(self, threshold: float) -> "PairScores":
+        """A pair's logit is its rank less the threshold's, since large scores would saturate."""
+        leads = ranks(self.scored) - np.sum(self.scored < threshold)
+        logits = np.stack([np.zeros_like(leads), leads / len(leads)], axis=1)
+        decided = (self.scored >= threshold).astype(int)
+        return replace(self, logits=logits, decided=decided, threshold=threshold)
 
     def with_threshold(self, threshold: float, labels: Sequence[str]) -> "PairScores":
-        logits = np.stack([np.full_like(self.scored, threshold), self.scored], axis=1)
-        return replace(self, logits=logits, decided=(self.scored >= threshold).astype(int))
+        """At the user's threshold the decisions count, or refusing every pair would do no harm."""
+        return replace(self.cut_at(threshold), goes_by="balanced_accuracy")
 
     def only(self, rows: Array) -> "PairScores":
         part = super().only(rows)
@@ -47,9 +51,11 @@ class PairScores(Answers):
         return part if part is self else replace(part, scored=self.scored[rows])
 
     def scores(self) -> Measures:
-        value = float(self.measure(self.goes_by, np.ones(len(self.gold))))
-        shown = None if np.isnan(value) else value
-        return {"rows": len(self.gold), self.goes_by: shown, "chance": self.chance}
+        scores: dict[str, float | None] = {"rows": len(self.gold)}
+        for name in self.names:
+            value = float(self.measure(name, np.ones(len(self.gold))))
+            scores[name] = None if np.isnan(value) else value
+        return {**scores, "chance": self.chance}
 
     def scores_and_loss(self) -> Measures:
         return self.scores()
@@ -69,6 +75,7 @@ class Rankings(PairScores):
     """
 
     credits: Array  # (rows, 2) These are the query's measure, and that of a random order.
+    weakest: Array  # (rows,) This is the right text that it scored lowest.
 
     @property
     def chance(self) -> float:
@@ -77,7 +84,12 @@ class Rankings(PairScores):
     def only(self, rows: Array) -> "Rankings":
         part = super().only(rows)
         assert isinstance(part, Rankings)
-        return part if part is self else replace(part, credits=self.credits[rows])
+        if part is self:
+            return part
+        return replace(part, credits=self.credits[rows], weakest=self.weakest[rows])
+
+    def as_failed(self, pair: Pair, row: int) -> Pair:
+        return replace(pair, hypothesis=self.weakest[row])
 
     def measure(self, name: str, weights: Array) -> Array:
         return mean(self.credits[:, 0], weights)
@@ -100,7 +112,7 @@ def of_pairs(labels: Sequence[str], scores: Array, units: Array, measure: str) -
         return PairScores(gold, scores[:, None], units, goes_by=measure, scored=scores)
     gold = (np.array(labels) == RIGHT).astype(int)
     answers = PairScores(gold, scores[:, None], units, goes_by=measure, scored=scores)
-    return answers.with_threshold(np.sort(scores)[-max(gold.sum(), 1)], ())
+    return answers.cut_at(np.sort(scores)[-max(gold.sum(), 1)])
 
 
 def of_queries(
@@ -109,42 +121,50 @@ def of_queries(
     logits = []
     credits = []
     rivals = []
+    weakest = []
     for query, by_text in zip(queries, scores, strict=True):
         right, wrong = np.split(by_text, [len(query.right)])
         logits.append([wrong.max(), right.min() if len(right) else wrong.max()])
         rivals.append(query.wrong[wrong.argmax()])
+        weakest.append(query.right[right.argmin()] if len(right) else query.hypothesis)
         # A right text ranks below the wrong ones that it ties with. The first rank is 0.
         wrong_above = np.sort((wrong >= right[:, None]).sum(1))
         credits.append(CREDITS[measure](wrong_above + np.arange(len(right)), query))
     table = np.array(credits)
     if measure == "paired_accuracy":  # Two rows in a row are a pair, and both must be right.
         table = table.reshape(-1, 2, 2).prod(1).repeat(2, axis=0)
-    gold = np.ones(len(queries), dtype=int)
-    scored = np.array(rivals, dtype=object)
-    return Rankings(gold, np.array(logits), units, goes_by=measure, scored=scored, credits=table)
+    return Rankings(
+        gold=np.ones(len(queries), dtype=int),
+        logits=np.array(logits),
+        units=units,
+        goes_by=measure,
+        scored=np.array(rivals, dtype=object),
+        credits=table,
+        weakest=np.array(weakest, dtype=object),
+    )
 
 
-def _all_first(ranks: Array, query: Query) -> tuple[float, float]:
-    count = len(ranks)
-    return float(ranks[-1] == count - 1), 1 / comb(count + len(query.wrong), count)
+def _all_first(places: Array, query: Query) -> tuple[float, float]:
+    count = len(places)
+    return float(places[-1] == count - 1), 1 / comb(count + len(query.wrong), count)
 
 
-def _reciprocal_rank(ranks: Array, query: Query) -> tuple[float, float]:
-    texts = len(ranks) + len(query.wrong)
+def _reciprocal_rank(places: Array, query: Query) -> tuple[float, float]:
+    texts = len(places) + len(query.wrong)
     by_chance = 0.0
     for rank in range(1, texts + 1):  # The other right texts must all come after this rank.
-        by_chance += comb(texts - rank, len(ranks) - 1) / comb(texts, len(ranks)) / rank
-    return 1 / (ranks[0] + 1), by_chance
+        by_chance += comb(texts - rank, len(places) - 1) / comb(texts, len(places)) / rank
+    return 1 / (places[0] + 1), by_chance
 
 
-def _ndcg(ranks: Array, query: Query) -> tuple[float, float]:
-    texts = len(ranks) + len(query.wrong)
-    best = DISCOUNTS[: len(ranks) + query.missed].sum()
-    gain = DISCOUNTS[ranks[ranks < len(DISCOUNTS)]].sum()
-    return gain / best, len(ranks) / texts * DISCOUNTS[:texts].sum() / best
+def _ndcg(places: Array, query: Query) -> tuple[float, float]:
+    texts = len(places) + len(query.wrong)
+    best = DISCOUNTS[: len(places) + query.missed].sum()
+    gain = DISCOUNTS[places[places < len(DISCOUNTS)]].sum()
+    return gain / best, len(places) / texts * DISCOUNTS[:texts].sum() / best
 
 
-# Each takes the ranks of a query's right texts. It gives their credit, and the credit by chance.
+# Each takes the places of a query's right texts. It gives their credit, and the credit by chance.
 CREDITS: dict[str, Callable[[Array, Query], tuple[float, float]]] = {
     "accuracy": _all_first,
     "paired_accuracy": _all_first,

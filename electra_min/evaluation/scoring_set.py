@@ -67,7 +67,7 @@ class ScoringSet:
     counts_copies: bool = False  # The paper's rule for neutral rows makes copies on purpose.
     measure: str = ""  # A set for an embedder or a reranker says what it is scored by.
     by: tuple[str, ...] = ()  # Its scores are also given for each value of these columns.
-    has_limits: bool = True  # The headline judges a model by it.
+    is_judged: bool = True  # The headline and --fail-if-worse go by it.
     cautions: tuple[str, ...] = ()  # These are about the set, whichever model is scored.
 
     @property
@@ -179,9 +179,9 @@ class ScoringSet:
         return self.two_way(outputs if len(outputs) == 2 else labels)
 
 
-def is_in_half(pair: Pair, half: str | None) -> bool:
+def is_in_half(pair: Pair, half: str | None, seed: int = 0) -> bool:
     """The premise decides, so that two halves share none. With no `half`, every pair is in."""
-    return not half or half == ("first", "second")[stable_hash(0, pair.key[0]) % 2]
+    return not half or half == ("first", "second")[stable_hash(seed, pair.key[0]) % 2]
 
 
 def copy_key(pair: Pair) -> Key:

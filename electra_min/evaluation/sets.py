@@ -99,7 +99,8 @@ def read_scoring_sets(
             sets.clear()  # A model of NLI cannot be scored on the sentences themselves.
         sets[CONTRAST] = contrast_set_of(pairs, labels).without_neutral(rule and "drop")
     if config.probes:
-        sets["negation-probes"] = probe_set(labels).without_neutral(rule and "drop")
+        probes = probe_set(labels).part(config.half, rows=None)
+        sets["negation-probes"] = probes.without_neutral(rule and "drop")
 
     for name in sets:
         sets[name] = replace(sets[name], own_cues=config.own_cues)

@@ -11,7 +11,7 @@ from data_prep.files.console import counted
 from data_prep.negation.wider_cues import AFFIX
 from electra_min.evaluation.acceptance import Acceptance, CostlyError, costly_error
 from electra_min.evaluation.audit import Answers, Gain
-from electra_min.evaluation.changes import EXAMPLES, Change, compare, points
+from electra_min.evaluation.changes import EXAMPLES, Change, compare, failed_case, points
 from electra_min.evaluation.intervals import Level, is_above, is_below
 from electra_min.evaluation.output_order import BetterOrder, better_order
 from electra_min.evaluation.rankings import PairScores, Rankings
@@ -52,8 +52,12 @@ class Verdict:
     better_order: BetterOrder | None = None
     old_index: Change | None = None  # Its queries are scored against the first model's vectors.
     copies: int | None = None  # This many rows were left out, as copies of others.
-    has_limits: bool = unlisted(True)
+    is_judged: bool = unlisted(True)
     failures: Sequence[Failure] = unlisted(())  # The page shows these, worst first.
+
+    @property
+    def has_limits(self) -> bool:
+        return self.is_judged and self.measure not in WITHOUT_LIMITS
 
 
 def judge(
@@ -86,7 +90,7 @@ def judge(
         failed = _worst_first(scoring_set, answers, is_costly)
         sentences += _one_of_each_kind(scoring_set, answers, labels, failed[~is_costly[failed]])
         for row in failed[:MOST_FAILURES].tolist():
-            case = scoring_set.cases[row]
+            case = failed_case(scoring_set, row, answers)
             mistake = answers.mistake(row, case.pair.label, labels)
             is_new = base is not None and base.predicted[row] == base.gold[row]
             rival = answers.scored[row] if isinstance(answers, Rankings) else ""
@@ -129,7 +133,7 @@ def judge(
         gap=gap,
         better_order=order,
         copies=copies or None,
-        has_limits=scoring_set.has_limits and measure not in WITHOUT_LIMITS,
+        is_judged=scoring_set.is_judged,
         failures=failures,
     )
 
@@ -150,14 +154,14 @@ def _misnamed(order: BetterOrder, has_plain_rows: bool) -> str:
 
 def _level(name: str, part: Answers) -> str:
     scores = part.scores()
-    interval = part.estimate(part.main_measure).interval
     opening = f"{name.capitalize()} ({counted(len(part.gold))}):"
     if part.is_regression:
+        interval = part.estimate(part.main_measure).interval
         assert interval
         low, high = interval
         return f"{opening} rank correlation {scores['spearman']:.3f} [{low:.3f}, {high:.3f}]."
     if isinstance(part, PairScores):
-        if not interval:
+        if part.chance == 1:
             return f"{opening} these have one label, so there is nothing to put in order."
         return f"{opening} {_against_chance(part)}"
     accuracy = f"{opening} right on {scores['accuracy']:.1%}"
@@ -270,7 +274,7 @@ def _one_of_each_kind(
     by_kind: dict[str, str] = {}
     for row in failed[scoring_set.has_negation[failed]].tolist():
         if len(by_kind) < EXAMPLES:
-            case = scoring_set.cases[row]
+            case = failed_case(scoring_set, row, answers)
             failure = f"Wrong: {quote(case)} ({answers.mistake(row, case.pair.label, labels)})"
             by_kind.setdefault(_kind(scoring_set, row), failure)
     return list(by_kind.values())

@@ -13,9 +13,11 @@ from electra_min.checkpoint.matchers import MatcherFiles, as_matcher
 from electra_min.inference.logits import predict
 from electra_min.inference.predictor import Predictor
 from electra_min.tasks.matching import encode_input, inputs_of
-from electra_min.training.batching import Array, Rows
+from electra_min.training.batching import Array, Row, Rows
 from electra_min.training.devices import Hardware
+from electra_min.training.encoding import RowEncoder
 from electra_min.training.objectives import Classification
+from electra_min.training.truncation import Truncation
 
 
 class Matcher(Predictor):
@@ -35,20 +37,23 @@ class Matcher(Predictor):
         return {}
 
     @cached_property
-    def cut(self) -> set[Texts]:
-        """The inputs that the model did not read to their end."""
-        return set()
+    def cut(self) -> dict[Texts, bool]:
+        """The inputs that the model did not read to their end, and whether each lost a cue."""
+        return {}
 
     def run(self, inputs: Iterable[Texts]) -> None:
         new = [texts for texts in dict.fromkeys(inputs) if texts not in self.outputs]
-        self.encoder.were_cut = []
-        rows = Rows.of(
-            encode_input(texts, self.backbone, self.encoder) for texts in tracked("tokenize", new)
-        )
-        self.cut.update(texts for texts, cut in zip(new, self.encoder.were_cut) if cut)
         if new:
+            rows = Rows.of(map(self._encode, tracked("tokenize", new)))
             outputs = predict(Classification(self.model), rows, self.hardware)
             self.outputs.update(zip(new, map(np.asarray, outputs)))
+
+    def _encode(self, texts: Texts) -> Row:
+        encoder = RowEncoder(self.encoder.tokenizer, self.encoder.max_length)
+        row = encode_input(texts, self.backbone, encoder)
+        if encoder.truncated["rows"]:
+            self.cut[texts] = bool(encoder.truncated["lost_a_cue"])
+        return row
 
     def embed(self, texts: Sequence[str]) -> Array:
         """(texts, H) vectors, as `SentenceTransformer.encode` gives them."""
@@ -84,7 +89,13 @@ class Matcher(Predictor):
         return np.asarray(outputs[1:] @ outputs[0])
 
     def was_cut(self, query: Query) -> bool:
-        return not self.cut.isdisjoint(inputs_of(query, self.backbone))
+        return any(texts in self.cut for texts in inputs_of(query, self.backbone))
+
+    def count_cuts(self, queries: Sequence[Query]) -> None:
+        """The encoder's next report is of these queries, however many inputs each has."""
+        self.encoder.were_cut = list(map(self.was_cut, queries))
+        lost = sum(any(map(self.cut.get, inputs_of(query, self.backbone))) for query in queries)
+        self.encoder.truncated = Truncation(rows=sum(self.encoder.were_cut), lost_a_cue=lost)
 
 
 def predictor_for(backbone: Backbone, hardware: Hardware, max_length: int | None) -> Predictor:

@@ -8,6 +8,7 @@ from statistics import mean, stdev
 
 import numpy as np
 
+from data_prep.files.console import InputError
 from data_prep.files.reading import Json, read_json_rows
 from electra_min.evaluation.audit import Answers, Runs, gain_in
 from electra_min.evaluation.rankings import CREDITS, PairScores, Rankings, of_pairs
@@ -92,6 +93,10 @@ def compare(plan: Plan, results: Mapping[str, Json]) -> tuple[list[Row], list[st
                 row.low, row.high = gain.interval
             if not pairs:
                 notes.append(f"{arm} on {name}: its rows or seeds are not the first arm's.")
+            elif len(pairs) < max(row.runs, len({scored.step for scored in baseline})):
+                notes.append(f"{arm}: its difference is over the seeds that the first arm has too.")
+    if not rows:
+        raise InputError("No set has a score, since the rows of each have only one label.")
     return rows, notes
 
 
@@ -114,10 +119,11 @@ def _row(set_name: str, measure: str, seeds: list[Scored]) -> Row:
 
 
 def _pairs(baseline: list[Scored], seeds: list[Scored]) -> Runs:
-    """Two arms' answers for each seed that both have, unless their rows differ."""
+    """Two arms' answers, seed by seed, unless their rows differ. One model meets every seed."""
+    has_one_model = any(len({scored.step for scored in arm}) == 1 for arm in (baseline, seeds))
     pairs = {}
     for first, other in product(baseline, seeds):
-        if first.trial.seed == other.trial.seed:
+        if has_one_model or first.trial.seed == other.trial.seed:
             if first.texts_hash != other.texts_hash:
                 return []
             pairs[first.step, other.step] = (first.answers, other.answers)
@@ -159,7 +165,8 @@ def _cautions(scores: Json) -> list[str]:
 
 def _scored_sets(trial: Trial, results: Mapping[str, Json]) -> dict[str, Scored]:
     sets = {}
-    for step in trial.steps:
+    # The lines that all arms have come first, so that a set has one name in all of them.
+    for step in [*trial.steps[trial.own_steps :], *trial.steps[: trial.own_steps]]:
         if step.command != "evaluate":
             continue
         predictions = [row for _, row in read_json_rows(step.flags["predictions"])]
@@ -186,13 +193,15 @@ def _is_in_part(row: Json, part: str) -> bool:
     if "=" not in part:
         return bool(row["has_cue"]) == (part == "with_negation")
     conditions = [condition.split("=") for condition in part.split(",")]
-    return all(str(row.get(column)).lower() == value.lower() for column, value in conditions)
+    return all(str(row.get(column, "")).lower() == value.lower() for column, value in conditions)
 
 
 def _scored(trial: Trial, step: Step, rows: list[Json], whole_set: Json) -> Scored:
     units = np.array([row["unit"] for row in rows])
     if "chance" in whole_set:
         answers: Answers = _of_matcher(rows, units, whole_set["verdict"]["measure"])
+        if answers.main_measure == "balanced_accuracy":
+            answers = answers.with_threshold(step.flags["threshold"], ())
     else:
         answers = _of_classifier(rows, units)
     texts = tuple((row.get("premise"), row.get("hypothesis"), row["label"]) for row in rows)
@@ -203,10 +212,13 @@ def _of_classifier(rows: list[Json], units: Array) -> Answers:
     labels = list(rows[0]["probabilities"] or ())  # A regression has none.
     if labels:
         gold = [labels.index(row["label"]) if row["label"] in labels else NO_LABEL for row in rows]
-        probabilities = [list(row["probabilities"].values()) for row in rows]
+        probabilities = np.array([list(row["probabilities"].values()) for row in rows])
         logits = np.log(np.maximum(probabilities, 1e-300))
+        # A multi-label model's do not add up to 1. Its logs keep their order under its sigmoid.
+        is_multi_label = not np.allclose(probabilities.sum(1), 1)
         decided = np.array([labels.index(row["predicted"]) for row in rows])
-        return Answers(np.array(gold), logits, units, decided=decided)
+        answers = Answers(np.array(gold), logits, units, decided=decided)
+        return replace(answers, is_multi_label=is_multi_label)
     scores = np.array([[row["predicted"]] for row in rows])
     return Answers(np.array([float(row["label"]) for row in rows]), scores, units)
 
@@ -217,6 +229,7 @@ def _of_matcher(rows: list[Json], units: Array, measure: str) -> PairScores:
         return of_pairs([row["label"] for row in rows], scored, units, measure)
     credits = np.array([[row["credit"], row["chance"]] for row in rows])
     logits = np.zeros_like(credits)  # The table needs only the credits.
+    gold = np.ones_like(units)
     return Rankings(
-        np.ones_like(units), logits, units, goes_by=measure, scored=scored, credits=credits
+        gold, logits, units, goes_by=measure, scored=scored, credits=credits, weakest=scored
     )

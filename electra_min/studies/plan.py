@@ -16,6 +16,7 @@ from electra_min.studies.study_file import (
     Section,
     Settings,
     StudyFile,
+    check_setting,
     find_study,
     read_study,
 )
@@ -24,8 +25,9 @@ Parse = Callable[[str, Sequence[str]], FlagValues]  # It takes a command's name 
 
 TRAINING = ("train", "finetune")
 COMMANDS = (*TRAINING, "evaluate", "prepare", "affirm", "inspect")
-# These flags of `reproduce` go to every step. `prepare` and `inspect` get only the first three.
+# These flags of `reproduce` go to every step whose command has them.
 HANDED_ON = ("data_dir", "cache_dir", "device", "precision", "micro_batch_tokens")
+HANDED_TO = {"prepare": ("data_dir", "cache_dir", "device"), "inspect": ("cache_dir", "device")}
 FILE_FLAGS = ("train", "dev", "file", "corpus", "affirm_file")
 SEED_IN_OUT = re.compile(r"--out[ =]\S*\{seed\}")
 
@@ -39,6 +41,7 @@ class Trial:
     seed: str
     model: Path
     steps: list[Step]
+    own_steps: int  # So many of them are the arm's own. The rest are the shared `evaluate` lines.
     settings: Settings
 
 
@@ -134,7 +137,9 @@ class Plan:
             for line in section.notes:
                 self.notes += line.filled(settings)
         final_model = Path(model).expanduser()
-        self.trials.append(Trial(outer[-1].name, arm.name, seed, final_model, steps, settings))
+        self.trials.append(
+            Trial(outer[-1].name, arm.name, seed, final_model, steps, len(arm.commands), settings)
+        )
 
     def _step(self, line: Line, settings: Settings, model: str = "") -> Step:
         command, words = _command_and_words(line, settings)
@@ -149,7 +154,7 @@ class Plan:
         if command in TRAINING:
             words.append("--resume")
         handed_on = []  # The line's own flags win over these.
-        for name in HANDED_ON[:3] if command in ("prepare", "inspect") else HANDED_ON:
+        for name in HANDED_TO.get(command, HANDED_ON):
             if getattr(self.config, name) not in (None, "auto") and dashed(name) not in words:
                 handed_on += [dashed(name), str(getattr(self.config, name))]
         words = handed_on + words
@@ -206,7 +211,7 @@ def _check_flags(config: StudyConfig, studies: list[StudyFile]) -> None:
     """A flag that names nothing in the files would change nothing, and so is refused."""
     tasks = []
     arms = []
-    settings = ["seeds"]
+    settings = ["seeds", "measures", "parts"]
     for study in studies:
         if config.preset not in (study.presets or [None]):
             presets = ", ".join(study.presets) or "none"
@@ -217,6 +222,8 @@ def _check_flags(config: StudyConfig, studies: list[StudyFile]) -> None:
     _refuse_unknown("task", config.tasks, tasks)
     _refuse_unknown("arm", config.methods, arms)
     _refuse_unknown("placeholder", config.settings, settings)
+    for name in config.settings.keys() & {"measures", "parts"}:
+        check_setting(name, Line(f"--set {name}", config.settings[name]), studies[0])
 
 
 def _refuse_unknown(kind: str, given: Iterable[str], known: list[str]) -> None:

@@ -9,6 +9,7 @@ from data_prep.files.console import InputError
 from data_prep.files.reading import read_lines
 from electra_min.evaluation.audit import MEASURES
 from electra_min.evaluation.metrics import NEEDED, REGRESSION
+from electra_min.evaluation.rankings import CREDITS
 
 SHIPPED = Path(__file__).with_name("files")
 HEADING = re.compile(r"\[(preset|task|arm) +(\S.*?) *\]")
@@ -17,7 +18,7 @@ PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 WILDCARD = re.compile(r"/[^/*]+\*$")  # A path may end in a star, as in data/rows.jsonl*.
 # The study itself reads these settings. Any other is there to be a placeholder.
 OWN_SETTINGS = ("seeds", "measures", "parts", "tasks", "optional", "model")
-ALL_MEASURES = (*MEASURES, *REGRESSION, *NEEDED)
+ALL_MEASURES = tuple(dict.fromkeys([*MEASURES, *REGRESSION, *NEEDED, *CREDITS]))
 PART = re.compile(r"with_negation|without_negation|[^=,]+=[^=,]+(,[^=,]+=[^=,]+)*")
 FILLED_IN = ("seed", "task", "runs", "data_dir", "here")  # The study itself sets these.
 
@@ -139,13 +140,13 @@ def read_study(path: Path) -> StudyFile:
     if not study.arms:
         raise InputError(f"{path} has no arm. Begin one with a line such as [arm Base].")
     for name, line in settings:
-        _check_setting(name, line, study)
+        check_setting(name, line, study)
     for section, line in published:
         _add_published(section, line, study)
     return study
 
 
-def _check_setting(name: str, line: Line, study: StudyFile) -> None:
+def check_setting(name: str, line: Line, study: StudyFile) -> None:
     if name not in (*OWN_SETTINGS, *study.placeholders):
         raise line.error(f"no line uses {{{name}}}, and it is none of {', '.join(OWN_SETTINGS)}.")
     if name == "seeds" and not "".join(line.words).isdecimal():

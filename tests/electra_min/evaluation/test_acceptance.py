@@ -52,7 +52,7 @@ def test_the_threshold_is_chosen_on_one_half_and_reported_on_the_other():
     answers = answers_accepting(UNSUPPORTED[:50])
     verdict = scored("m", answers).sets["mine"].verdict
     stricter = answers.with_threshold(verdict.costly_error.threshold, THREE_WAY)
-    is_first = np.array([is_in_half(pair, "first") for pair in SET.pairs])
+    is_first = np.array([is_in_half(pair, "first", seed=1) for pair in SET.pairs])
 
     def errors(answers, rows):
         return (answers.predicted[rows & (GOLD != 0)] == 0).sum()
@@ -146,3 +146,29 @@ def test_cues_and_differing_words_are_marked_and_nothing_else_is_markup():
     assert marked == (
         "A &lt;bleed&gt; <mark><u>wasn&#x27;t</u></mark> <mark>ruled</mark> <mark>out</mark>"
     )
+
+
+@pytest.mark.parametrize("half", ["first", "second"])
+def test_half_of_a_set_has_two_halves_to_choose_a_threshold_with(half):
+    rows = np.array([is_in_half(pair, half) for pair in SET.pairs])
+    answers = answers_accepting(UNSUPPORTED[:50]).only(rows)
+    assert score_set(SET.part(half, None), answers, THREE_WAY).verdict.costly_error.threshold
+
+
+def test_a_model_that_refuses_everything_does_not_pass_on_unsupported_claims_alone():
+    pairs = [pair for pair in SET.pairs if pair.label == "neutral"]
+    gold = np.ones(len(pairs), dtype=int)
+    answers = Answers(gold, np.eye(3)[gold], np.arange(len(pairs)))
+    scores = score_set(ScoringSet.of(pairs), answers, THREE_WAY)
+    headline = headline_of([ModelScores("m", None, {"mine": scores})])
+    assert headline.outcome == "cannot tell" and "all have one label" in headline.reason
+
+
+def test_the_halves_of_the_probes_share_no_row(cli, classifier_folder, csv_file):
+    words = ("evaluate", "--model", classifier_folder(*THREE_WAY), "--probes")
+    words += ("--file", csv_file(named()))
+
+    def rows(*flags):
+        return cli(*words, *flags)["sets"]["negation-probes"]["rows"]
+
+    assert rows("--half", "first") + rows("--half", "second") == rows()

@@ -65,3 +65,11 @@ def test_a_model_that_ignores_negation_keeps_its_order():
     assert verdict_on(gold, winners, TWO_WAY, TWO_WAY, negated=90).better_order is None
     all_negated = verdict_on(gold, 1 - gold, TWO_WAY, TWO_WAY, negated=100)
     assert "may only be ignoring negation" in all_negated.sentences[0]
+
+
+def test_a_threshold_does_not_make_the_names_seem_wrong():
+    gold = np.arange(60) % 2
+    pairs = [Pair(f"Row {n}.", "It is.", TWO_WAY[label]) for n, label in enumerate(gold)]
+    answers = Answers(gold, np.eye(2)[gold], np.arange(60)).in_labels(TWO_WAY, TWO_WAY)
+    verdict = judge(ScoringSet.of(pairs), answers.with_threshold(0.9, TWO_WAY), TWO_WAY, None)
+    assert verdict.levels["without negation"].value == 0.5 and not verdict.better_order

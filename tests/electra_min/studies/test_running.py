@@ -206,7 +206,7 @@ def test_a_run_is_made_again_only_if_an_edit_to_the_code_changes_its_data(study,
 @pytest.mark.parametrize(
     ("old", "new", "line", "cause"),
     [
-        ("--lr", "--rate", 11, "unrecognized arguments: --rate"),
+        ("--lr", "--rate", 11, "there is no --rate here"),
         ("--lr 0.02", "--warmup 2", 11, "--warmup must be from 0 to 1"),
         ("--lr 0.02", "--task rte", 11, "Give either --task, or --train"),
         ("--seed {seed}", "--seed {sed}", 11, "nothing has set {sed}"),
@@ -254,3 +254,69 @@ def test_a_mistake_is_named_with_its_line_before_any_step(study, old, new, line,
 )
 def test_a_flag_that_would_change_nothing_is_refused(study, flags, cause):
     assert cause in study(TUNED, *flags.split(), fails=True)
+
+
+def test_a_model_without_seeds_is_paired_with_every_seed_of_another_arm(study):
+    text = TUNED.replace("seeds = 0 1\n", "").replace("[arm Tuned]", "[arm Tuned]\nseeds = 0 1 2")
+    parent, tuned = study(text)["rows"]
+    assert tuned["sd"] and tuned["difference_sd"] == pytest.approx(tuned["sd"])
+    assert tuned["difference"] == pytest.approx(tuned["mean"] - parent["mean"])
+
+
+def test_an_arms_own_line_does_not_take_the_shared_lines_row(study):
+    text = """
+    measures = accuracy
+    parts = colour=none
+    evaluate --file mine.csv
+    [arm A]
+    model = parent
+    [arm B]
+    model = parent
+    evaluate --file mine.csv --threshold 0
+    """
+    report = study(text)
+    _, shared, own = report["rows"]
+    assert (shared["set"], shared["difference"]) == ("mine.csv", 0)
+    assert (own["set"], own["mean"]) == ("mine.csv, again", 0.4)
+    assert "No set has a row in the part colour=none." in report["notes"]
+
+
+def test_a_multi_label_models_part_has_the_auc_of_evaluate(cli, study, classifier_folder):
+    classifier_folder(*NLI, name="multi", problem_type="multi_label_classification")
+    text = "evaluate --file mine.csv\n[arm A]\nmodel = multi"
+    _, part = study(text, "--set", "measures=auc", "--set", "parts=with_negation")["rows"]
+    scores = cli("evaluate", "--model", "multi", "--file", "mine.csv")["sets"]["mine.csv"]
+    assert part["mean"] == pytest.approx(scores["with_negation"]["auc"])
+    assert "--set measures: choose from" in study(text, "--set", "measures=f2", fails=True)
+
+
+def test_pairs_at_a_threshold_are_compared_at_that_threshold(study, matchers, csv_file):
+    csv_file([(f"Row {n}.", "No row.", n % 2) for n in range(10)], name="pairs.csv")
+    text = f"""
+    parts = with_negation
+    evaluate --file pairs.csv --threshold -1
+    published A pairs.csv mrr 50
+    [arm A]
+    model = {(matchers / "embedder").as_posix()}
+    """
+    rows = study(text)["rows"]
+    assert [(row["measure"], row["mean"]) for row in rows] == [("balanced_accuracy", 0.5)] * 2
+
+    csv_file([(f"Row {n}.", "No row.", 1) for n in range(10)], name="pairs.csv")
+    assert "No set has a score" in study(text.replace("--threshold -1", ""), fails=True)
+
+
+def test_a_line_is_read_as_the_command_would_read_it(study, csv_file):
+    twice = TUNED.replace("--file mine.csv", "--file mine.csv --file mine.csv")
+    assert "--file takes one path" in study(twice, fails=True)
+
+    csv_file([("A dog runs.", "A dog moves.", label) for label in NLI], "xyz.csv", "x,y,z")
+    text = """
+    evaluate --file xyz.csv
+    [arm A]
+    finetune --model parent --train xyz.csv --dev xyz.csv --columns x,y,z \\
+        --max-steps 1 --out {runs}/a
+    inspect --model {runs}/a "A dog runs." "No dog runs."
+    """
+    study(text)
+    assert study.ran == ["finetune", "inspect", "evaluate"]
