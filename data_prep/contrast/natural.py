@@ -42,6 +42,7 @@ BLOCKING = {
     ",",
 }
 # A sentence that ends in such a phrase says no less without it.
+ATTITUDES = ("belief", "confidence", "faith", "interest", "trust")
 FINAL_PHRASE = re.compile(r" (in|at|on|near|during) (\d{4}|[A-Z][a-z]+( [A-Z][a-z]+)*)\.$")
 
 
@@ -166,8 +167,10 @@ def _final_phrase_edits(clause: MainClause, rng: Random) -> Iterator[Edit]:
     phrase = FINAL_PHRASE.search(sentence)
     if phrase:
         last = [word for word in clause.words if word.end <= phrase.start()][-1]
-        # Without the phrase, "is in Rome" and "relies on Tom" would be no sentences.
-        if _is_noun(last) and last is not clause.verb and clause.verb not in WORDS.copulas:
+        # Without the phrase, "is in Rome" and "relies on Tom" would be no sentences, and "lost
+        # faith in Tom" would say something else.
+        needs_phrase = last is clause.verb or clause.verb in WORDS.copulas or last in ATTITUDES
+        if _is_noun(last) and not needs_phrase:
             yield Edit(sentence, sentence[: phrase.start()] + ".")
         return
     verb = word_after(clause.verb) if clause.is_auxiliary else clause.verb

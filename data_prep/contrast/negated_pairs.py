@@ -25,6 +25,7 @@ ASIDE_SHARE = 0.15
 HYPOTHESIS_SHARE = 0.6
 CLAUSE_JOINS = ("but", "and", "while", "though", "whereas")  # Each affirms both of its clauses.
 WITH_NOT_HYPOTHESIS = {ENTAILMENT: CONTRADICTION, CONTRADICTION: ENTAILMENT, NEUTRAL: NEUTRAL}
+_POSSESSION = re.compile(r"\b(?:(?:has|have|had) (?:an?|some|\w+s)|own(?:s|ed)?)\b")
 _INDEFINITE_PLURAL = re.compile(r"(?i)(two|three|four|five|people|men|women|children) (?!of )")
 
 
@@ -126,6 +127,10 @@ def _with_negated_premise(pair: Pair, not_hypothesis: str) -> Iterator[NegationR
     claim = _stems(pair.hypothesis) - subject
     if subject & predicate:
         return  # "He cannot pay the rising rent" still says that the rent is rising.
+    if _POSSESSION.search(pair.hypothesis) and not _POSSESSION.search(premise):
+        return  # "She did not remove the tumor" still says that the patient had one.
+    if re.search(r"['’]s |s['’] ", premise[: clause.verb.start]):
+        return  # "Tom's wife is not a nurse" still says that Tom is married.
 
     # "Ann, the founder, will not speak" still says that Ann is the founder.
     is_elsewhere = _stems(pair.hypothesis) <= before_verb - predicate

@@ -24,15 +24,25 @@ DOUBLED = 0.3  # People seldom write "It is not true that", so only this share o
 TIMES = {*PHRASES["days"], *PHRASES["months"]}
 # The negator takes whole clauses with "not". Notes and contracts negate in these ways too.
 FINDING = r"(?:is|are|was|were|has|have|had|found|makes|(?:show|reveal|report|contain)(?:s|ed)?)"
-NO = rf"(^|\b{FINDING} )no (?!one|longer|more|less|later|fewer|matter|doubt|further|other|\d)"
+# Before these, "no" is an answer, or a part of a comparison, an idiom or a title.
+NO_NOUN = (
+    "|".join([*WORDS.pronoun_subjects, *WORDS.determiners])
+    + r"|one|longer|more|less|later|fewer|further|other|better|worse|different|\w+ than"
+    + r"|matter|doubt|wonder|thanks?|there|\d\w*|(?-i:[A-Z][a-z]+)"
+)
+NO = rf"(^|\b{FINDING} )no (?!(?:{NO_NOUN})\b)"
+# A patient who denies a symptom says that she lacks it. To deny a claim or a request is otherwise.
+PATIENT = r"(^|\b(?:patient|pt|he|she|mother|father) )"
+NO_SYMPTOM = r"(?:\w+ing )?(?:that|the|an?|all|his|her|their|to)\b"
 OPPOSITES = {
     NO: r"\1some ",
-    r"\bdenies (?!that|\w+ing (?:the|an?|his|her|their|to)\b)": "reports ",
+    rf"{PATIENT}denies (?!{NO_SYMPTOM})": r"\1reports ",
     r"((?:\b(?:is|are|was|were|tested) )?)\bnegative for\b": r"\1positive for",
     r"\b(shall|must|will|is|are|was|were) not (?!only|even|yet|until)": r"\1 ",
 }
-# Before the negation, such a word may put it in a side clause, or make the subject indefinite.
+# Before the negation, such a word may put it in a side clause, or make the claim indefinite.
 UNCLEAR_BEFORE = {*WORDS.side_clause_openers, *WORDS.quantifiers, *WORDS.indefinite_openers, "or"}
+UNCLEAR_BEFORE |= {"sometimes", "occasionally", "often", "maybe", "perhaps", "possibly", "probably"}
 UNCLEAR_ANYWHERE = re.compile(r"(?i)\?|\b(if|unless|until|whether|n?either|nor|but|any\w*|ever)\b")
 NARROWER = ("new", "significant")
 

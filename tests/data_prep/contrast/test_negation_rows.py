@@ -179,3 +179,15 @@ def test_no_held_out_row_is_trained_on_and_each_has_an_unseen_word():
     taught = [row for row in trained if row.label or row.ruled_out]
     words = {word.strip(".,") for row in taught for word in row.hypothesis.split()}
     assert words.isdisjoint(unseen_words(0))
+
+
+@pytest.mark.parametrize(
+    ("premise", "hypothesis"),
+    [
+        ("The surgeon removed the tumor.", "The patient had a tumor."),
+        ("The patient's wife is a nurse.", "He is married."),
+    ],
+)
+def test_what_a_premise_takes_for_granted_is_not_ruled_out_by_its_negation(premise, hypothesis):
+    found = targets(premise, hypothesis, "entailment")
+    assert found and "not entailment" not in found.values()

@@ -70,3 +70,22 @@ def test_the_pairs_have_only_her_words_and_say_what_share_they_use():
     assert all(pair.premise != pair.hypothesis for pair in polarity)
     by_cue = Counter((has_cue(pair.hypothesis), pair.label) for pair in polarity)
     assert by_cue[True, "entailment"] == by_cue[True, "contradiction"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wrong"),
+    [
+        ("No it is still broken", "Some it"),
+        ("The tumor is no bigger than a pea.", "some bigger"),
+        ("No Time to Die was released in 2021.", "Some Time"),
+        ("The insurer denies coverage.", "reports"),
+        ("She denies the allegations.", "reports"),
+        ("Sometimes the screen is not responsive.", "screen is responsive"),
+        ("Portions of the liver are not visualized.", "Portions of the liver are visualized"),
+        ("Sections of the road were closed.", "were not closed"),
+        ("The patient is a poor historian.", "a historian"),
+        ("The board lost confidence in Smith.", "confidence."),
+    ],
+)
+def test_no_pair_is_made_where_its_label_would_be_wrong(sentence, wrong):
+    assert not [texts for texts in pairs_of(sentence) if wrong in " ".join(texts)]

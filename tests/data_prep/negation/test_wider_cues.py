@@ -46,6 +46,8 @@ NEGATED = """
     nvr again | nope | zero complaints | The lid wont close. | The box came unopened.
     The tenant waives notice. | This clause is null and void. | Staff shall refrain from smoking.
     It is not only slow, it never stops. | The claim is undoubted. | The room is untidy.
+    D-dimer negative. | UA neg | Patient declined surgery. | My card was declined. | I havnt paid.
+    Non smoker. | Dairy free. | He was told not to mention the fee. | A screw is missing.
 """
 PLAIN = """
     The statue was unveiled. | She unlocked and unpacked it. | I am uninstalling the app.
@@ -54,6 +56,8 @@ PLAIN = """
     It is not only fast but cheap. | Pay whether or not it rains. | Order no: 552 came.
     As was his wont, he sang. | He was wont to sing. | She won t-shirts. | We met at the bus stop.
     Shipping is free. | I've a wireless mouse. | UNESCO met in the last few days. | I want a tent.
+    Invoice No. INV-2231 is attached. | Ticket no 5531 is open. | Please uncheck the box.
+    It is set in Open Sans. | Sales declined in May. | It is cheap, not to mention fast.
 """
 
 
