@@ -216,7 +216,8 @@ class PairReader:
             say(f"{path} {READ_AS_SENTENCES}")
         blanks = {"", NO_GOLD_LABEL, NO_GOLD_NUMBER} - set(labels)
         written = set(map(self.name_of, self.written_labels(path, labels)))
-        if written <= blanks:
+        has_rows_to_skip = optional and written == {"", NO_GOLD_LABEL}
+        if written <= blanks and not has_rows_to_skip:
             names = " or ".join(columns["label"])
             say(f"{path} has no labels under {names}, so there are no scores of accuracy")
             return PairFile(path, self.texts(path, labels))

@@ -22,7 +22,7 @@ from electra_min.cli import Command
 from electra_min.flags import COMPUTING, flag
 from electra_min.output import inline
 from electra_min.processes import require_one_process
-from electra_min.repair.rows import DEFAULT_TEXT, as_record, repair_rows
+from electra_min.repair.rows import DEFAULT_TEXT, as_record, repair_rows, sample_labelled_first
 from electra_min.rtd.build import build_rtd_data
 from electra_min.rtd.config import DataConfig
 from electra_min.rtd.timing import announce_times
@@ -118,7 +118,7 @@ def _added_rows(config: PrepareConfig) -> AddedRows:
         task = TASKS[config.task or DEFAULT_TEXT]
         labels = task.labels
         file = task.read_split("train", config.sources)
-    pairs = sample(file.pairs, config.max_rows, config.seed)
+    pairs = sample_labelled_first(file.pairs, config)
     if not (config.task or config.train):
         pairs = [replace(pair, label="") for pair in pairs]
     labels = nli_labels_of({pair.label for pair in pairs} - {""}, labels)

@@ -206,7 +206,7 @@ def _on_training(
         yield "Its run is not finished: this is its last checkpoint."
     if config.file and name.removesuffix(", by query") == config.file.name:
         file_hash = sha256(config.file)
-        if file_hash == record.inputs.get("training file") and not config.only_tenth:
+        if _was_trained_on(record, file_hash, config.only_tenth):
             yield "It was trained on this file, so these scores flatter it."
         elif file_hash == record.inputs.get("dev file"):
             yield from record.cautions or ()
@@ -216,3 +216,13 @@ def _on_training(
             "This set may not have been kept out of the rows that --negate added. If its training "
             "file has this task's pairs, the scores flatter it: --overlaps counts them."
         )
+
+
+def _was_trained_on(record: RunRecord | None, file_hash: str, only_tenth: bool) -> bool:
+    """In this run or in one before it. A run without --dev holds out the file's tenth."""
+    if not record:
+        return False
+    was_held_out = only_tenth and not record.settings.get("dev")
+    if file_hash == record.inputs.get("training file") and not was_held_out:
+        return True
+    return _was_trained_on(record.parent.run, file_hash, only_tenth)

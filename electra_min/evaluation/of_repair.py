@@ -27,6 +27,7 @@ from electra_min.training.objectives import Objective
 from electra_min.training.record import RunResult, Scores
 
 DEV = "dev"
+UNLABELLED = "the other rows of dev"
 EDITS = "small edits of dev's sentences"
 CONTRASTS = "contrast sets whose words and wordings it was not trained on"
 MOST_EDITS = 300
@@ -37,13 +38,15 @@ class RepairScorer(DevScorer):
 
     def prepare(self, dev: list[Pair]) -> None:
         config = self.run.config
-        pairs = [pair for pair in dev if pair.label] or dev
+        labelled = [pair for pair in dev if pair.label]
+        others = [pair for pair in dev if labelled and not pair.label]
         contrasts = in_labels(held_out_rows(dev, config.seed), self.labels, config.neutral)
         edits = list(islice(small_edits(dev, Random(config.seed)), MOST_EDITS))
         sets = {
             CONTRASTS: replace(ScoringSet.of(contrasts), labels=self.labels),
             EDITS: replace(ScoringSet.of(edits), labels=self.labels),
-            DEV: ScoringSet.of(pairs).for_model(self.labels),
+            UNLABELLED: replace(ScoringSet.of(others), labels=self.labels),
+            DEV: ScoringSet.of(labelled or dev).for_model(self.labels),
         }
         self.sets: dict[str, ScoringSet] = {}
         self.encoded: dict[str, Rows] = {}

@@ -18,7 +18,7 @@ from data_prep.files.console import InputError, say
 from data_prep.files.storage import fingerprint
 from data_prep.sources import queries
 from data_prep.sources.catalog import split_path
-from data_prep.sources.pairs import Labels, Pair
+from data_prep.sources.pairs import Labels, Pair, Query
 from data_prep.sources.queries import RIGHT, WRONG, is_for_selection, query_of
 from electra_min.checkpoint.matchers import MatcherFiles
 from electra_min.inference.logits import predict
@@ -30,6 +30,7 @@ from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.data import TaskData, sample
 from electra_min.tasks.matching import MOST_INPUTS, Comparison, Matching, comparison_of
 from electra_min.tasks.objectives import separate
+from electra_min.tasks.own_files import cautions_on_copies
 from electra_min.training.batching import Batch, Rows
 from electra_min.training.devices import Hardware
 from electra_min.training.gpu import width_step_on
@@ -95,11 +96,15 @@ def read_for_matcher(config: FinetuneConfig, matcher: MatcherFiles) -> TaskData:
     rng = Random(config.seed)
     files = {}
     rows: list[Pair] = []
+    own: list[Query] = []
+    dev: list[Query] = []
     if config.train:
         files["training file"] = config.train
-        rows += _own_rows(config.train, config)
+        own, _ = queries.read_own_pairs(config.train, config.reader, optional="label")
+        rows += _own_rows(own, config.train)
     if config.dev:
         files["dev file"] = config.dev
+        dev, _ = queries.read_own_pairs(config.dev, config.reader)
 
     items = sample(read_items("train"), config.max_rows, config.seed)
     for item in items:
@@ -118,7 +123,8 @@ def read_for_matcher(config: FinetuneConfig, matcher: MatcherFiles) -> TaskData:
 
     rows += held
     task = Matching(objective=Ordering, outputs=matcher.labels, matcher=matcher)
-    return TaskData(task, rows, [], files, 0, [], {ROWS_HASH: fingerprint(repr(rows))})
+    cautions = cautions_on_copies(own, dev)
+    return TaskData(task, rows, [], files, 0, cautions, {ROWS_HASH: fingerprint(repr(rows))})
 
 
 def _search(item: Item, rng: Random) -> Comparison:
@@ -146,9 +152,8 @@ def _ordinary_rows(path: Path) -> Iterator[Comparison]:
                 yield comparison_of(query_of(question, sentences[start : start + 2], ()))
 
 
-def _own_rows(path: Path, config: FinetuneConfig) -> list[Comparison]:
+def _own_rows(pairs: list[Query], path: Path) -> list[Comparison]:
     """A pair meets one of the other label, of its own query if it can. One with none is held."""
-    pairs, _ = queries.read_own_pairs(path, config.reader, optional="label")
     rows = [comparison_of(pair) for pair in pairs if not pair.label]
     sides = defaultdict(list)
     for pair in pairs:

@@ -41,10 +41,23 @@ HELD_PAIRS = 3200  # Without --max-rows, the model is held on at most this many 
 
 def read_for_repair(config: FinetuneConfig, head: Labels) -> TaskData:
     """The user's pairs, or else MNLI's. Of those, only the dev set keeps its labels."""
-    if config.task or config.train:
-        return read_task_data(config, head)
-    data = read_task_data(replace(config, task=DEFAULT_TEXT), head)
-    return replace(data, train=[replace(pair, label="") for pair in data.train])
+    if not (config.task or config.train):
+        data = read_task_data(replace(config, task=DEFAULT_TEXT), head)
+        return replace(data, train=[replace(pair, label="") for pair in data.train])
+    data = read_task_data(config, head)
+    if not config.max_rows or all(pair.label for pair in data.train):
+        return data
+    pairs = read_task_data(replace(config, max_rows=None), head).train
+    return replace(data, train=sample_labelled_first(pairs, config))
+
+
+def sample_labelled_first(pairs: list[Pair], config: PairsConfig) -> list[Pair]:
+    """At most --max-rows pairs. A few labels among many rows are corrections, and must stay."""
+    if not config.max_rows:
+        return pairs
+    labelled = sample([pair for pair in pairs if pair.label], config.max_rows, config.seed)
+    unlabelled = [pair for pair in pairs if not pair.label]
+    return labelled + sample(unlabelled, config.max_rows - len(labelled), config.seed)
 
 
 def choose_plain(pairs: list[Pair], config: PairsConfig) -> tuple[list[Pair], list[Pair]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from data_prep.files.console import InputError, counted, say
 from data_prep.files.storage import sha256
-from data_prep.sources.pairs import ENTAILMENT, Labels, three_way_names
+from data_prep.sources.pairs import ENTAILMENT, THREE_WAY, Labels, three_way_names
 from electra_min.checkpoint.backbone import Loader
 from electra_min.checkpoint.matchers import MatcherFiles, as_matcher
 from electra_min.flags import FlagValues, dashed
@@ -62,7 +62,7 @@ def negate_stages(config: FinetuneConfig, load: Loader) -> list[Stage]:
 
 def loader_to_repair(config: FinetuneConfig, load: Loader) -> Loader:
     """An embedder or a reranker is repaired as what it is, unless the rows are those of NLI."""
-    written = config.reader.written_labels(config.train) if config.train else ()
+    written = config.reader.written_labels(config.train, THREE_WAY) if config.train else ()
     if config.task or ENTAILMENT in map(config.reader.name_of, written):
         return load
     return lambda name: as_matcher(load(name))
@@ -96,6 +96,11 @@ def _repair(run: Run[FinetuneConfig], data: TaskData, head: Labels) -> Stage:
         cautions.append(
             f"{held:,} of its {counted(len(plain), 'plain row')} had no label, and held it to its "
             "parent's answers."
+        )
+    if run.config.keep_best and not all(pair.label for pair in data.dev):
+        raise InputError(
+            "--keep-best needs a --dev whose rows all have labels. On others, the best model would "
+            "be the one that has changed least."
         )
     if not any(pair.label for pair in data.dev):
         cautions.append(

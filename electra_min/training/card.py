@@ -18,7 +18,8 @@ from electra_min.training.record import RunRecord
 CARD = Path(__file__).with_name("card.md")
 # These flags change nothing in the model, or have a placeholder.
 NOT_IN_COMMAND = ("out", "port", "not_given", "resume", "save_every", "cache_dir", "data_dir")
-ALWAYS = ("model", "max_length", "batch_size", "lr", "warmup")  # A task has its own defaults.
+# A task, or a repair, has its own defaults for these.
+ALWAYS = ("model", "max_length", "batch_size", "epochs", "lr", "warmup")
 
 
 def write_card(config: TrainingConfig, record: RunRecord, metrics: Path) -> None:

@@ -131,7 +131,7 @@ def test_the_verdict_comes_first_and_the_tables_on_request(cli, mood, monkeypatc
     monkeypatch.setenv("COLUMNS", "400")
     words = ("evaluate", "--model", "mood", "--file", "mood.csv")
     plain = cli(*words)
-    assert cli.shown.startswith("mood passes on these rows.")
+    assert cli.shown.startswith("These rows cannot tell whether mood is safe on negation.")
     assert cli.shown.splitlines()[3].startswith("  With negation (30 rows): right on 100.0%")
     assert len(cli.shown.splitlines()) < 16 and "MCC" not in cli.shown
     assert cli(*words, "--details") == plain

@@ -173,3 +173,21 @@ def test_a_models_own_index_changes_no_row_at_a_given_threshold(cli, matchers, c
     result = cli("evaluate", *models, "--file", csv_file(rows), "--threshold", -1)
     change = result["compared"][0]["sets"]["mine.csv"]["verdict"]["old_index"]
     assert (change["fixed"], change["broke"]) == ([], [])
+
+
+def test_a_repair_and_its_descendants_say_which_rows_they_trained_on(
+    cli, repair, matchers, csv_file
+):
+    file = csv_file(OWN)
+    repair(matchers / "embedder", "--train", file, "--dev", file, "--epochs", 5, "--max-steps", 1)
+    assert "trained on 4 of the 4 rows of its dev set" in cli.shown
+    assert "--epochs 5" in Path("run/README.md").read_text("utf-8")
+    repair("run", "--max-steps", 1, out="again")
+    [caution] = cli("evaluate", "--model", "again", "--file", file)["sets"][file]["cautions"]
+    assert caution.startswith("It was trained on this file")
+
+
+def test_unlabelled_pairs_may_repeat_their_second_text(repair, matchers, csv_file):
+    rows = [(f"query {n}", "The shop is open.") for n in range(6)]
+    flags = ("--train", csv_file(rows, header="q,doc"), "--columns", "q,doc", "--max-steps", 1)
+    assert repair(matchers / "reranker", *flags)["steps"] == 1

@@ -539,3 +539,29 @@ def test_a_repair_does_not_guess_the_order_of_unnamed_outputs(tune, nli_model):
     flags = (*own_file(0, 2, 1), "--labels", ",".join(THREE_WAY))
     assert "Name them with --model-labels" in tune(*flags, model=model, fails=True)
     assert tuple(tune(*flags, "--model-labels", ",".join(HEAD), model=model)["labels"]) == HEAD
+
+
+def rows_labelled(*labels):
+    return [
+        (f"Ann took {n} of the red cups.", f"Ann took cup {n}.", label)
+        for n, label in enumerate(labels)
+    ]
+
+
+def test_rows_that_are_marked_to_skip_are_skipped_beside_blank_ones(csv_file, tmp_path):
+    path = tmp_path / csv_file(rows_labelled("", "-", "", "-"))
+    config = FinetuneConfig(out=tmp_path, negate=True, train=path, dev=path)
+    data = negating.read_for_repair(config, HEAD)
+    assert [pair.hypothesis for pair in data.train] == ["Ann took cup 0.", "Ann took cup 2."]
+
+
+def test_a_few_corrections_are_all_trained_on_and_the_other_rows_are_scored(
+    cli, tune, nli_model, csv_file
+):
+    file = csv_file(rows_labelled(*["neutral"] * 3, *[""] * 57))
+    flags = ("--train", file, "--dev", file, "--max-rows", 10)
+    model = nli_model()
+    assert "needs a --dev whose rows" in tune(*flags, "--keep-best", model=model, fails=True)
+    tune(*flags, model=model)
+    assert "7 of its 10 plain rows had no label" in cli.shown
+    assert "of 57 rows" in " ".join(cli.shown.split())
