@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from random import Random
 
+import pytest
+
 from data_prep.contrast.held_rows import small_edits
 from data_prep.contrast.negated_pairs import negated_forms
 from data_prep.contrast.negation_rows import held_out_rows, negation_rows
