@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from data_prep.files.console import InputError
+from data_prep.files.console import InputError, counted, say
 from data_prep.files.reading import read_json_rows
 from data_prep.files.tables import PAIR_COLUMNS, Columns, read_table
 from data_prep.negation.sentences import split_sentences
@@ -197,6 +197,18 @@ def read_afin(path: Path, lines: Iterable[str] = ()) -> PairFile:
     for _, (sentence, interpretation) in filled_rows(path, COLUMNS["afin"], lines):
         rows.append(Pair(untokenized(sentence), untokenized(interpretation)))
     return file_of(path, rows)
+
+
+def with_new_sentences(file: PairFile, train: Iterable[Pair]) -> PairFile:
+    """A sentence can have several interpretations, and AFIN's own split puts some on each side."""
+    seen = {matching_key(pair.premise) for pair in train}
+    pairs = [pair for pair in file.pairs if matching_key(pair.premise) not in seen]
+    if not pairs:
+        raise InputError(f"Every sentence to score in {file.path} is also one to train on.")
+    if len(pairs) < len(file.pairs):
+        left_out = counted(len(file.pairs) - len(pairs))
+        say(f"{file.path}: left out {left_out} whose sentence is also in the training set")
+    return PairFile(file.path, pairs)
 
 
 def untokenized(text: str) -> str:

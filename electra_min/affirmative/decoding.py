@@ -33,7 +33,6 @@ class Search:
     banned: tuple[tuple[int, ...], ...] = ()  # A target may hold none of these runs of tokens.
     top_k: int = 0  # If this is not 0, each token is drawn from so many of the likeliest,
     top_p: float = 1.0  # and of those, from the fewest that together have this probability.
-    seed: int = 0
 
 
 @torch.no_grad()  # In inference mode, autocast would convert the weights again at every step.
@@ -46,7 +45,7 @@ def generate(model: T5, ids: Tensor, mask: Tensor, search: Search) -> Outputs:
     # Each source has its own random numbers, so its target does not depend on its batch.
     draws = []
     for source, is_real in zip(ids, mask.bool()):
-        seed = stable_hash(search.seed, str(source[is_real].tolist()))
+        seed = stable_hash(0, str(source[is_real].tolist()))
         rng = torch.Generator().manual_seed(seed)
         draws.append(torch.rand(search.new_tokens, generator=rng))
     return _one_beam(model, cache, targets, torch.stack(draws).to(ids.device), search)

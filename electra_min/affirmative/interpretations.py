@@ -72,8 +72,10 @@ def interpreter_for(
     trained = record.config(AffirmFlags) if record else AffirmFlags()
     if flags.affirm == "none" or not (flags.is_affirmed or trained.is_affirmed):
         return None
-    task = getattr(flags, "task", None) or (record and record.settings.get("task"))
-    layout = flags.affirm_layout or trained.affirm_layout or default_layout(task)
+    trained_task = record and record.settings.get("task")
+    task = getattr(flags, "task", None) or trained_task
+    layout = flags.affirm_layout or trained.affirm_layout
+    layout = layout or default_layout(trained_task if trained.is_affirmed else task)
     method = flags.affirm or trained.affirm
     # If the flags name another source or setting, the user knows that the run had its own.
     overrides = (flags.affirm_model, flags.affirm_prompt, flags.affirm_file, flags.affirm_decoding)
@@ -94,7 +96,7 @@ def interpreter_for(
             trained = AffirmFlags()
         _require(None if flags.affirm_model else trained.affirm_model, flag)
         chosen = AffirmFlags(
-            affirm=method or "cg",
+            affirm=method,
             affirm_model=flags.affirm_model or trained.affirm_model,
             affirm_prompt=flags.affirm_prompt or trained.affirm_prompt,
             affirm_decoding=decoding,
@@ -109,6 +111,7 @@ def interpreter_for(
                 f"To use it even so: {flag} {writer.name}"
             )
         interpreter.is_as_trained = False
+        say(f"The run was not trained with these interpretations, of {writer.name}")
     return interpreter
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from data_prep.files.console import InputError
 from data_prep.negation.wider_cues import without_not
 from data_prep.sources.negated_nli import read_triplets
+from data_prep.sources.nlu import with_new_sentences
 from data_prep.sources.pairs import NLI_TASKS, negated_in
 from electra_min.affirmative.interpretations import default_layout, texts_to_rewrite
 from electra_min.affirmative.quality import Control, Judge, chrf, describe, load_judge, verdict
@@ -19,6 +20,7 @@ from electra_min.evaluation.sets import read_scored_file
 from electra_min.flags import AffirmFlags
 from electra_min.output import Measures, table
 from electra_min.processes import require_one_process
+from electra_min.tasks.own_files import split_off_tenth
 from electra_min.tasks.table import TASKS
 from electra_min.tasks.task import Task
 from electra_min.training.record import Scores, read_record
@@ -131,7 +133,13 @@ class T5Scores:
 def score_t5s(config: EvaluateConfig) -> T5Scores:
     """Score each T5, beside two baselines that need no model and the references themselves."""
     require_one_process("Scoring a T5")
-    set_name, file = read_scored_file(config, TASKS[str(config.task)])
+    task = TASKS[str(config.task)]
+    set_name, file = read_scored_file(config, task)
+    if not config.file:
+        file = with_new_sentences(file, task.read_split("train", config.sources).pairs)
+    elif config.only_tenth:
+        train, _ = split_off_tenth(task.read(config.file))
+        file = with_new_sentences(file, train.pairs)
     sentences = [pair.premise for pair in file.pairs]
     references = [pair.hypothesis for pair in file.pairs]
     writers = []

@@ -8,7 +8,8 @@ import torch.nn.functional as F
 
 from data_prep.examples import Counts
 from data_prep.files.console import InputError, say, tracked
-from data_prep.sources.pairs import Pair
+from data_prep.sources.nlu import with_new_sentences
+from data_prep.sources.pairs import Pair, PairFile
 from electra_min.affirmative.runner import CPU_TOKENS, refuse_fp16
 from electra_min.affirmative.t5 import PAD, T5
 from electra_min.affirmative.t5_files import T5Checkpoint, load_t5
@@ -105,6 +106,9 @@ def train_t5_hb(config: FinetuneConfig) -> Finetuning:
             afin = TASKS["afin"].read_split("train", config.sources)
         files = {**data.files, "blended file": afin.path}
         data = replace(data, train=data.train + afin.pairs, files=files)
+    if not config.dev:
+        dev_file = PairFile(data.files["dev file"], data.dev)
+        data = replace(data, dev=with_new_sentences(dev_file, data.train).pairs)
 
     if run.hardware.precision == "fp16":  # "auto" picks it on older GPUs, but T5 overflows in it.
         run.hardware = replace(run.hardware, precision="fp32")

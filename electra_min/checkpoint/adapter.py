@@ -138,11 +138,12 @@ class Adapter(Backbone):
                 f"{name} has a decoder, whose tokens see only those before them. An encoder alone "
                 "is needed here. To write a port for it, see docs/porting.md."
             )
-        self.tokenizer = AdaptedTokenizer(name, token, config.vocab_size)
+        with loading(name):
+            vocab_size = config.vocab_size
+            encoder = without_weights(transformers.AutoModel, config)
+        self.tokenizer = AdaptedTokenizer(name, token, vocab_size)
         if self.is_seq2seq:  # It counts a row's "</s>", so one in a text must stay text.
             self.tokenizer.wrapped.split_special_tokens = True
-        with loading(name):
-            encoder = without_weights(transformers.AutoModel, config)
         self.longest = min(count_positions(encoder), self.tokenizer.wrapped.model_max_length)
         outputs = tuple(config.id2label[number] for number in range(config.num_labels))
         self.has_rtd_head = outputs == RTD_HEAD
@@ -181,7 +182,8 @@ class Adapter(Backbone):
         model.config.update({"problem_type": None, **self.head_config(labels)})
         if fresh_head:
             encoder = model
-            model = auto_class.from_config(encoder.config)
+            with loading(self.name):
+                model = auto_class.from_config(encoder.config)
             # The loading is not strict because only one of the two may have a pooler.
             model.base_model.load_state_dict(encoder.state_dict(), strict=False)
         return AdaptedModel(model, labels)

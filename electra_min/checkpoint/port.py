@@ -60,6 +60,8 @@ def check_port(port: Port) -> None:
     missing = [member for member in members if getattr(port, member, None) is None]
     if missing:
         raise InputError(f"{name} lacks {', '.join(missing)}: see docs/porting.md.")
+    if any(weight.dtype in (torch.float16, torch.bfloat16) for weight in port.parameters()):
+        raise InputError(f"{name} has 16-bit weights. Call .float() on it, and use --precision.")
     if getattr(port, "classifier_reads", "first") not in POOLINGS:
         raise InputError(f"{name}'s classifier_reads must be one of {', '.join(POOLINGS)}.")
 
@@ -188,6 +190,8 @@ class Detector(PortModel):
     def forward(self, ids: Tensor, mask: Tensor, segments: None = None) -> Tensor:
         states = self.states(ids, mask, torch.zeros_like(ids))
         logits: Tensor = self.port.get_submodule("rtd_head")(states)
+        if logits.numel() != ids.numel():
+            raise InputError(f"rtd_head must give (B, T, 1), but gave {tuple(logits.shape)}.")
         return logits.view(ids.shape)  # (B, T)
 
 
@@ -259,9 +263,14 @@ class PortBackbone(Backbone):
     def load(self, name: str) -> "PortBackbone":
         """The scripts' `load`. A name other than the class's is the folder of one of its runs."""
         class_name = type(self.port).__name__
-        if name == class_name:
-            return self
         folder = Path(name).expanduser()
+        if name == class_name:
+            if (folder / WEIGHTS).exists():
+                raise InputError(
+                    f"{name} is both the port's class and a run's folder. For the run, write "
+                    f"--model ./{name}. For the port as it is made, rename the folder."
+                )
+            return self
         if not (folder / WEIGHTS).is_file() or (folder / "config.json").exists():
             raise InputError(
                 f"With --port, --model is the folder of a run of {class_name}, and {name} is none. "

@@ -86,7 +86,7 @@ class Acceptance:
             len(errors) < FEWEST_ERRORS
             or min(should_refuse.sum(), should_accept.sum()) < FEWEST_ROWS
         ):
-            return None, "There are too few rows or errors to choose a --threshold on."
+            return None, "There are too few rows or errors to suggest a better threshold."
         # It lies just above the surest of the errors that must go.
         threshold = (math.floor(errors[len(errors) // 2] * 10**DIGITS) + 1) / 10**DIGITS
         is_accepted = self.sureness >= threshold

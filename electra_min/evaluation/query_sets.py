@@ -85,12 +85,12 @@ def own_sets(path: Path, reader: PairReader) -> dict[str, ScoringSet]:
     cases = scoring_set.with_records(records).cases
     of_pairs = replace(scoring_set, cases=cases)
     queries = by_query(pairs)
-    if not queries:
-        return {path.name: of_pairs}
     firsts = {case.pair.premise: case.record or {} for case in reversed(cases)}
-    of_queries = _of_queries(queries).with_records([firsts[query.premise] for query in queries])
     left_out = len(firsts) - len(queries)
-    if not queries[0].is_search or left_out > len(queries):
+    if left_out > len(queries):
+        return {path.name: of_pairs}
+    of_queries = _of_queries(queries).with_records([firsts[query.premise] for query in queries])
+    if not queries[0].is_search:
         return {path.name: of_pairs, f"{path.name}, by query": replace(of_queries, is_judged=False)}
     if left_out:
         caution = (

@@ -64,7 +64,8 @@ class PairScores(Answers):
         return f"{'accepted' if self.predicted[row] else 'refused'} at {self.scored[row]:.3f}"
 
     def mistake(self, row: int, label: str, labels: Sequence[str]) -> str:
-        return f"this pair is {label}, and scored {self.scored[row]:.3f}"
+        due = "accepted" if self.gold[row] else "refused"
+        return f"it should be {due}, and scored {self.scored[row]:.3f}"
 
 
 @dataclass(frozen=True, kw_only=True)

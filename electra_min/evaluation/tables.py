@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
+from data_prep.files.console import counted
 from electra_min.evaluation.intervals import Interval
 from electra_min.evaluation.metrics import NEEDED
 from electra_min.evaluation.scores import ModelScores, SetScores
@@ -151,7 +152,7 @@ def _short(measure: str) -> str:
 
 
 def _size(measures: Measures) -> str:
-    rows = f"{measures['rows']:,} rows"
+    rows = counted(int(measures["rows"] or 0))
     if "majority" in measures:
         return f"{rows}, {measures['majority']:.1%} with the commonest label"
     if "chance" in measures:

@@ -1,6 +1,7 @@
 """A model of NLI as a classifier of any labels (Yin et al. 2019), as `pipeline` makes it one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from torch import Tensor
@@ -46,7 +47,8 @@ class ZeroShot(Predictor):
 
     def logits(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Tensor:
         # Of an `Item` that is too long, only the premise is cut.
-        items = [Item(pair.premise, text) for pair in pairs for text in self.hypotheses]
+        texts = [pair if isinstance(pair, Item) else Item(pair.premise, "") for pair in pairs]
+        items = [replace(text, hypothesis=each) for text in texts for each in self.hypotheses]
         entailment = super().logits(items, encoder)[:, self.backbone.labels.index(ENTAILMENT)]
         were_cut = np.reshape(encoder.were_cut, (len(pairs), -1))
         encoder.were_cut = list(map(any, were_cut))

@@ -76,6 +76,8 @@ def _config(kind: type[C], flags: FlagValues, **given: Any) -> C:
     for name, value in flags.items():
         if name not in known:
             raise InputError(f"A port takes no flag {name}. It takes {', '.join(sorted(known))}.")
+        if name == "by" and isinstance(value, str):  # The flag can be given several times.
+            value = [value]
         if value is not None:
             given[name] = str(value) if isinstance(value, PathLike | torch.device) else value
     return kind.from_flags(given)

@@ -76,7 +76,7 @@ def cached_examples(recipe: Recipe, config: DataConfig, tally: Tally) -> Iterato
 
 
 def shortfall(count: int, wanted: int) -> str:
-    return f"the sources have text that fits for only {count:,} of the {wanted:,} rows wanted"
+    return f"the sources have text for only {count:,} rows, where the recipe has {wanted:,}"
 
 
 def describe_data(path: Path) -> None:

@@ -119,8 +119,8 @@ def _row(set_name: str, measure: str, seeds: list[Scored]) -> Row:
 
 
 def _pairs(baseline: list[Scored], seeds: list[Scored]) -> Runs:
-    """Two arms' answers, seed by seed, unless their rows differ. One model meets every seed."""
-    has_one_model = any(len({scored.step for scored in arm}) == 1 for arm in (baseline, seeds))
+    """Two arms' answers, seed by seed, unless their rows differ. A lone baseline meets all."""
+    has_one_model = len({scored.step for scored in baseline}) == 1
     pairs = {}
     for first, other in product(baseline, seeds):
         if has_one_model or first.trial.seed == other.trial.seed:

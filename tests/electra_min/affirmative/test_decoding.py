@@ -196,14 +196,11 @@ def test_a_place_is_picked_in_proportion_to_its_weight():
     assert places[800:].tolist() == [4, 1]
 
 
-def test_samples_depend_on_the_seed_and_not_on_the_batch(make_t5):
+def test_samples_do_not_depend_on_the_batch(make_t5):
     model, (ids, mask) = make_t5(vocab_size=12), sources(20)
     search = Search(8, top_k=5, top_p=0.95, banned=BANNED)
     together = generate(model, ids, mask, search)
     assert together[3:9] == generate(model, ids[3:9], mask[3:9], search)
-    assert together != generate(
-        model, ids, mask, Search(8, top_k=5, top_p=0.95, banned=BANNED, seed=1)
-    )
     assert together != generate(model, ids, mask, Search(8, banned=BANNED))
     assert 3 not in [token for [target] in together for token in target]
 

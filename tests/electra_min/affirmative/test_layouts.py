@@ -112,7 +112,36 @@ def test_a_file_that_has_moved_can_be_named_wherever_a_run_is_used(cli, tiny, fi
     with pytest.raises(InputError, match="affirm_file="):
         load_classifier("run")
     assert cli("inspect", "--model", "run", "--affirm-file", "moved.jsonl", *pair) == inspected
+    assert "not trained with" not in cli.said
     assert load_classifier("run", affirm_file="moved.jsonl").predict([pair]) == predicted
+    cli("inspect", "--model", "run", "--affirm-file", filled("other.jsonl", "stsb"), *pair)
+    assert "not trained with these interpretations" in cli.said
+
+    # Another task has another default layout, but the run keeps its own.
+    cli("evaluate", "--model", "run", "--task", "qnli", "--affirm-file", "moved.jsonl", *DATA)
+    assert "not trained with" not in cli.said
+
+
+def test_a_hypothesis_that_fills_the_row_is_cut_as_it_is_without_an_interpretation(tokenizer):
+    item = Item("the man", "the dog " * 20, interpretations=("it is so",))
+    encoder = RowEncoder(tokenizer, 16)
+    expected = tokenizer.encode(item.premise, item.hypothesis, max_length=16).ids
+    assert item_tokens(item, encoder)["ids"] == expected
+    assert encoder.report("x")["lost_an_interpretation"] == 1
+
+
+def test_a_t5_is_not_scored_on_a_sentence_that_it_trained_on(cli, tiny_t5):
+    def write(split, *rows):
+        rows = [{"sentence": row[0], "affirmative_interpretation": row[1]} for row in rows]
+        write_json_rows(Path(f"data/afin/{split}.jsonl"), rows)
+
+    write("train", ("No rain.", "It was dry."))
+    write("dev", ("no rain", "The sky was clear."), ("No wind.", "It was calm."))
+    how = ("--task", "afin", "--data-dir", "data", "--precision", "fp32")
+    result = cli("finetune", "--model", tiny_t5, *how, "--max-steps", 1, "--out", "run")
+    assert result["evaluation"]["dev"]["rows"] == 1
+    scored = cli("evaluate", "--model", "run", *how, "--judge", "none")
+    assert [example["sentence"] for example in scored["examples"]] == ["No wind."]
 
 
 def test_blend_adds_afins_pairs(cli, tiny_t5):

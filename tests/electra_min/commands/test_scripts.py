@@ -166,8 +166,8 @@ def test_the_same_seed_gives_the_same_bytes_in_another_process(cli, build, data)
 
 def test_the_background_is_built_once_and_a_shortfall_is_told(cli, build):
     lama = cli("prepare", *build, "--scale", 0.01)
-    shortfall = f"only {lama['counts']['books']} of the 1,748 rows"
-    assert f"books: the sources have text that fits for {shortfall}" in cli.said
+    shortfall = f"only {lama['counts']['books']} rows, where the recipe has 1,748"
+    assert f"books: the sources have text for {shortfall}" in cli.said
     assert lama["wanted"]["books"] == 1748 and lama["counts"]["negated-1"] == 20
     shutil.rmtree("caches/electra-min/samples")
     nli = cli("prepare", *build, "--scale", 0.01, "--data", "expanded-nli")

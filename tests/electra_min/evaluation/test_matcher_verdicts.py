@@ -76,7 +76,7 @@ def test_a_search_is_no_worse_for_scores_that_differ_from_query_to_query(audit):
 
 def test_one_repeated_message_does_not_decide_on_a_cache(audit):
     result = audit([*CACHE, (CACHE[0][0], "It stays.", 1)], old=perfect)
-    assert result["sets"]["mine.csv, by query"]["rows"] == 1
+    assert list(result["sets"]) == ["mine.csv"]
     assert result["headline"]["outcome"] == "passes"
 
 

@@ -127,3 +127,9 @@ def test_faults_are_named(cli, tuned, tiny):
     flags = (*PORT, "--task", "rte", "--out", "new")
     assert "leave --model out" in cli("finetune", *flags, "--model", tiny / "generator", fails=True)
     assert "--compile" in cli("finetune", *flags, "--compile", fails=True)
+
+
+def test_a_run_with_the_name_of_the_class_is_not_taken_for_the_class(cli, tuned):
+    Path("rte").rename("Mine")
+    assert "--model ./Mine" in cli("evaluate", *PORT, "--model", "Mine", fails=True)
+    assert "rte-dev" in cli("evaluate", *PORT, "--model", "./Mine")["sets"]

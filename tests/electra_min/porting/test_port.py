@@ -9,6 +9,8 @@ from torch import nn
 from data_prep import InputError
 from electra_min import porting
 from electra_min.checkpoint.port import PortBackbone
+from electra_min.training.record import RunResult
+from electra_min.training.state import TrainingState
 
 WORDS = "[PAD] [CLS] [SEP] the man is not in house here".split()
 
@@ -98,3 +100,42 @@ def test_a_port_that_cannot_be_tried_on_a_cpu_is_not_refused_for_that():
     port.forward = needs_a_gpu
     assert PortBackbone(port).longest == 512
     assert PortBackbone(port).classifier(("yes", "no")).pooling == "mean"
+
+
+class Normed(Recurrent):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.BatchNorm1d(16)
+
+    def forward(self, ids, mask, segments):
+        return self.norm(super().forward(ids, mask, segments).mT).mT
+
+
+def test_the_best_model_and_a_resumed_one_have_their_own_buffers(tmp_path):
+    port = Normed()
+    optimizer = torch.optim.AdamW(port.parameters())
+    state = TrainingState(port, optimizer, torch.amp.GradScaler(enabled=False), keeps_best=True)
+    port.norm.running_mean.fill_(1)
+    state.note_scores(1, {"dev": {"accuracy": 1, "loss": 0}})
+    port.norm.running_mean.fill_(2)
+    state.save(tmp_path / "state.safetensors", 2)
+
+    port.norm.running_mean.fill_(3)
+    state.best_weights.clear()
+    state.load(tmp_path / "state.safetensors")
+    assert port.norm.running_mean[0] == 2
+    state.end_on_best(RunResult(**dict.fromkeys(RunResult.__dataclass_fields__)))
+    assert port.norm.running_mean[0] == 1
+
+
+def test_a_port_in_half_precision_is_told_what_to_do():
+    with pytest.raises(InputError, match=r"Call \.float\(\)"):
+        PortBackbone(Recurrent().bfloat16())
+
+
+def test_an_rtd_head_has_one_output():
+    port = Recurrent()
+    port.rtd_head = nn.Linear(16, 2)
+    ids = torch.tensor([[1, 3, 2]])
+    with pytest.raises(InputError, match=r"gave \(1, 3, 2\)"):
+        PortBackbone(port).build_discriminator()(ids, ids > 0)

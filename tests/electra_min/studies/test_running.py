@@ -192,7 +192,9 @@ def test_a_run_is_made_again_only_if_an_edit_to_the_code_changes_its_data(study,
             monkeypatch.setattr(module, "code_hash", lambda _: version)
 
     report = study(text.replace("--per-variant 5", "--per-variant 500"), *flags, "--out", "more")
-    assert re.match(r"A, seed 0, negated-1: .* only \d+ of the 500 rows", report["notes"][0])
+    assert re.match(
+        r"A, seed 0, negated-1: .* only \d+ rows, where the recipe has 500", report["notes"][0]
+    )
     assert study(text, *flags)["notes"] == []
     edit("only a name")
     study(text, *flags)
@@ -261,6 +263,22 @@ def test_a_model_without_seeds_is_paired_with_every_seed_of_another_arm(study):
     parent, tuned = study(text)["rows"]
     assert tuned["sd"] and tuned["difference_sd"] == pytest.approx(tuned["sd"])
     assert tuned["difference"] == pytest.approx(tuned["mean"] - parent["mean"])
+
+
+def test_an_arm_of_one_seed_is_paired_with_that_seed_alone(study):
+    line = "finetune --model parent --train mine.csv --dev mine.csv --max-steps 2 --lr 0.02"
+    report = study(f"""
+    measures = accuracy
+    evaluate --file mine.csv
+    [arm All]
+    seeds = 0 1 2
+    {line} --seed {{seed}} --out {{runs}}/tuned-{{seed}}
+    [arm One]
+    {line} --seed {{seed}} --out {{runs}}/tuned-{{seed}}
+    """)
+    every, one = report["rows"]
+    assert every["sd"] and one["difference"] == 0 and not one.get("difference_sd")
+    assert "One: its difference is over the seeds that the first arm has too." in report["notes"]
 
 
 def test_an_arms_own_line_does_not_take_the_shared_lines_row(study):
