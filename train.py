@@ -47,7 +47,7 @@ def main(config: PretrainConfig, load: Loader | None = None) -> Pretraining:
         rows = load_rtd_rows(path, backbone, config, joint=True).train
 
     # Train, score on the held-out rows, and save.
-    run.begin(rows, files={"data": path}, truncated=data.truncated)
+    run.begin(rows, files={"data": path}, truncated=data.truncated, hashes=config.own_hashes())
     result = fit(objective, rows, lambda: score_detection(objective, data, run.hardware), run)
     return Pretraining.of(config, path, len(rows), result)
 

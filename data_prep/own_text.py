@@ -58,7 +58,7 @@ def build_corpus(
 def corpus_facts(
     documents: Iterable[Document], count_tokens: CountTokens, dropped: Dropped
 ) -> Iterator[GroupedFact]:
-    """Sentences negated by rule. Each is grouped with the passage in which it begins.
+    """Sentences negated by rule. Each is grouped with the passage in which it lies.
 
     A fact that is held out is therefore not trained on as part of the background.
     """
@@ -66,14 +66,17 @@ def corpus_facts(
     for document in documents:
         blocks = cut_blocks(document, count_tokens, shortest=1)
         block_ends = list(accumulate(len(block.split()) for block in blocks))  # They are in words.
-        words_before = 0
+        end = 0
         for paragraph in document.paragraphs:
             for sentence in split_sentences(paragraph):
-                fact = negate(sentence)
-                if fact:
-                    block_number = bisect(block_ends, words_before)
-                    yield fact, passage_group(document, block_number, passage_size)
-                else:
-                    dropped[UNSURE] += 1
+                start = end
                 # A word that is longer than a block is in none of them.
-                words_before += sum(count_tokens(word) <= BLOCK_TOKENS for word in sentence.split())
+                end += sum(count_tokens(word) <= BLOCK_TOKENS for word in sentence.split())
+                group = passage_group(document, bisect(block_ends, start), passage_size)
+                fact = negate(sentence)
+                if not fact:
+                    dropped[UNSURE] += 1
+                elif group != passage_group(document, bisect(block_ends, end - 1), passage_size):
+                    dropped["sentence that runs into the next passage"] += 1
+                else:
+                    yield fact, group

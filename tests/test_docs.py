@@ -42,7 +42,7 @@ FILES = {
     "reviews.tsv": "sst2/dev.tsv",
 }
 
-BUILDING = ("--scale", 0, "--per-variant", 5)
+BUILDING = ("--scale", 0.00002, "--per-variant", 5)
 SMALL = {
     "prepare": BUILDING,
     "train": (*BUILDING, "--max-steps", 1, "--precision", "fp32"),

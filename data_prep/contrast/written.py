@@ -23,6 +23,8 @@ FOR_SELECTION = 53
 
 @dataclass(frozen=True)
 class Item:
+    """A row of a domain's file. `follows` and `left_open` hold of `negated` and its paraphrase."""
+
     domain: str
     genre: str
     construction: str

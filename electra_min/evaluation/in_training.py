@@ -57,7 +57,7 @@ class DevScorer:
             "negated": self.rows(negated.without_neutral(config.neutral).pairs),
         }
         first_epoch = math.ceil(training_rows / config.batch_size)
-        logged_steps = range(config.curves, first_epoch + 1, config.curves)
+        logged_steps = range(min(config.curves, first_epoch), first_epoch + 1, config.curves)
 
         def on_step(step: int) -> None:
             if step in logged_steps:

@@ -7,6 +7,7 @@ from pathlib import Path
 from data_prep.expanded_lama import chosen_variants
 from data_prep.files.console import InputError
 from data_prep.files.reading import first_line
+from data_prep.files.storage import files_under, sha256
 from data_prep.negation.alignment import LOOKAHEAD
 from data_prep.own_text import CORPUS
 from data_prep.sources.lama import read_facts
@@ -82,12 +83,9 @@ class DataConfig(GeneratorConfig):
             raise InputError("--corpus is not sorted by cues, and takes no --cue-tagger.")
         if self.facts == CORPUS and not (self.corpus or Path(CORPUS).is_file()):
             raise InputError("--facts corpus negates the sentences of --corpus. Give that too.")
-        if self.data == "balanced" and self.facts != "lama":
-            raise InputError(
-                "--data balanced draws false answers from a fact's own relation, and only --facts "
-                "lama has relations."
-            )
-        if is_built and self.facts not in FACTS:
+        if self.facts != "lama" and self.data != "expanded-lama":
+            raise InputError("--facts names those of Expanded LAMA. Give --data expanded-lama.")
+        if self.facts not in FACTS:
             if not Path(self.facts).is_file():
                 raise InputError(
                     f"--facts {self.facts} is neither a file nor one of {', '.join(FACTS)}."
@@ -98,6 +96,16 @@ class DataConfig(GeneratorConfig):
                 f"{self.data}, line 1: not valid JSON. For plain text, use --data background "
                 "--corpus FILE."
             )
+
+    def own_hashes(self) -> dict[str, str]:
+        """A stopped run goes on with its cached data, so it must know if these files change."""
+        hashes = {}
+        if self.corpus:
+            files = files_under(self.corpus) if self.corpus.is_dir() else [self.corpus]
+            hashes["corpus"] = sha256(*files)
+        if self.facts not in FACTS:
+            hashes["file of facts"] = sha256(Path(self.facts))
+        return hashes
 
 
 @dataclass(frozen=True, kw_only=True)

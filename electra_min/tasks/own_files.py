@@ -8,8 +8,9 @@ from pathlib import Path
 
 from data_prep.files.console import InputError, counted, say
 from data_prep.sampling import stable_hash
-from data_prep.sources.own_pairs import READ_AS_SENTENCES, PairReader
+from data_prep.sources.own_pairs import READ_AS_SENTENCES, PairReader, plain_value
 from data_prep.sources.pairs import (
+    NEUTRAL,
     NO_GOLD_LABEL,
     Labels,
     Pair,
@@ -47,6 +48,8 @@ def read_own_files(config: FinetuneConfig, head: Labels) -> tuple[Task, PairFile
 
     if config.dev:
         dev = task.read(config.dev)
+    elif config.task == "condaqa":
+        raise InputError("CondaQA's rows share their passages. Give a --dev that has others.")
     else:
         train, dev = split_off_tenth(train)
         say(
@@ -134,20 +137,23 @@ def check_new_labels(
             f"{path} needs 2 to {MOST_LABELS} labels, but has {len(labels)}: "
             f"{', '.join(labels[:5])}."
         )
-    if {"-1", "0", "1"} <= set(labels) and not config.labels:
+    values = set(map(plain_value, labels))
+    if {"-1", "0", "1"} <= values and not config.labels:
         raise InputError(
             f"In {path}, -1 may be a label or the lack of one. For a label, name each value, as in "
             "--labels=-1=bad,0=fair,1=good. To skip those rows, name the rest: --labels no,yes."
         )
-    if len(labels) <= len(head) and all(map(str.isdecimal, labels)):
+    if len(labels) <= len(head) and all(map(str.isdecimal, values)):
         raise InputError(
             f"{path} has numbers for labels, and the model's trained head has {', '.join(head)}. "
             f"To keep that head, say with --labels what each number means. {FRESH_HEAD}"
         )
+    if config.neutral:  # Those rows are gone by now.
+        labels = tuple(label for label in labels if label != NEUTRAL)
     counts = Counter(pair.label for pair in pairs)
     rare = [label for label in labels if counts[label] <= RARE_SHARE * counts.total()]
     unknown = [label for label in labels if label not in head]
-    if head and set(unknown) <= set(rare):
+    if head and unknown and set(unknown) <= set(rare):
         raise InputError(
             f"Few rows of {path} have {', '.join(unknown[:5])}, which the model's trained head "
             f"lacks. Mend a typing mistake, or write - to skip a row. {FRESH_HEAD}"

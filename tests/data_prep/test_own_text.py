@@ -33,7 +33,8 @@ def test_each_fact_has_the_group_of_the_passage_that_holds_it():
     rows = background(documents, count_tokens=len)
     dropped = Counter()
     facts = list(corpus_facts(documents, len, dropped))
-    assert len(facts) == dropped.total() == 406
+    straddling = dropped.pop("sentence that runs into the next passage")
+    assert len(facts) + straddling == dropped.total() == 406
 
     passages = {row.group for row in rows}
     assert {group for _, group in facts} == passages and len(passages) > 4
@@ -53,6 +54,7 @@ def test_the_facts_on_either_side_of_a_passages_end():
         facts = corpus_facts([document, rest], lambda word: 1, Counter())
         return [group for _, group in islice(facts, 2)]
 
-    assert groups(PASSAGE_WORDS - 5) == ["corpus:a/0", "corpus:a/0"]
+    assert groups(PASSAGE_WORDS - 8) == ["corpus:a/0", "corpus:a/0"]
+    assert groups(PASSAGE_WORDS - 5) == ["corpus:a/0"]  # The second sentence is in two passages.
     assert groups(PASSAGE_WORDS - 4) == ["corpus:a/0", "corpus:a/1"]
     assert groups(PASSAGE_WORDS) == ["corpus:a/1", "corpus:a/1"]

@@ -44,7 +44,7 @@ def test_prepare_shows_the_shortcut_in_the_papers_data_and_none_in_balanced(cli,
     balanced = cli("prepare", *model, "--data", "balanced", "--per-variant", 700)
     assert balanced["shortcut"]["balanced_accuracy"] == 0.5
     assert {"books", "fact-negated", "contrast-scope"} <= balanced["counts"].keys()
-    assert "--facts lama" in cli(
+    assert "Give --data expanded-lama" in cli(
         "prepare", "--data", "balanced", "--facts", "wikipedia", fails=True
     )
 

@@ -150,6 +150,7 @@ def test_a_corpus_is_used_whole_and_gives_facts(prepare):
     [
         (("--corpus", "missing"), "neither a file nor a folder"),
         (("--facts", "corpus"), "Give that too"),
+        (("--facts", "twice.csv", "--data", "background"), "Give --data expanded-lama"),
         (("--corpus", "empty.txt", "--data", "background"), "has no text"),
         (("--corpus", "empty.txt", "--data", "cd-sco"), "is the background of"),
         (

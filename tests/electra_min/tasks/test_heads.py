@@ -104,6 +104,24 @@ def test_labels_that_may_be_the_heads_never_drop_it_unasked(
     assert "was replaced by a fresh one" in cli.shown
 
 
+def test_numbers_that_pandas_wrote_meet_the_same_guards(tune, tiny, classifier_folder, csv_file):
+    file = csv_file(labelled("0.0", "1.0", "2.0"))
+    assert "has numbers" in tune("--train", file, model=classifier_folder(*CAPITALS), fails=True)
+    file = csv_file(labelled("-1.0", "0.0", "1.0"))
+    assert "-1 may be a label" in tune("--train", file, model=tiny / "discriminator", fails=True)
+
+
+def test_dropped_neutral_rows_are_no_typing_mistake(cli, tune, classifier_folder, csv_file):
+    file = csv_file(labelled("bad", "neutral", "good"))
+    tune("--train", file, "--neutral", "drop", model=classifier_folder("bad", "good"))
+    assert "Few rows" not in cli.said
+
+
+def test_condaqa_is_not_split_by_row(tune, tiny):
+    flags = ("--task", "condaqa", "--train", SAMPLE_DIR / "condaqa" / "train.jsonl")
+    assert "Give a --dev" in tune(*flags, model=tiny / "discriminator", fails=True)
+
+
 def test_minus_one_beside_zero_and_one_must_be_explained(tune, tiny, csv_file):
     flags = ("--train", csv_file(labelled("-1", "0", "1")))
     model = tiny / "discriminator"

@@ -47,6 +47,8 @@ def test_curves_cover_the_first_epoch_and_change_nothing(cli, tiny, tmp_path):
     flags += ["--epochs", 2, "--batch-size", 5, "--neutral", "drop", "--dev-rows", 6]
     assert cli("finetune", *flags, "--curves", 2, "--out", "watched")["rows"] == 24
     cli("finetune", *flags, "--out", "alone")
+    cli("finetune", *flags, "--curves", 50, "--out", "once")
+    assert sum("curve" in row for _, row in read_json_rows(tmp_path / "once/metrics.jsonl")) == 1
     metrics = read_json_rows(tmp_path / "watched" / "metrics.jsonl")
     points = [row for _, row in metrics if "curve" in row]
     assert [point["step"] for point in points] == [2, 4]
