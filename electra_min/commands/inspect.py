@@ -214,7 +214,7 @@ def show(result: Inspection) -> Iterator[str]:
             yield f"Context: {result.context}"
             yield "Under each word, the chance that it does not follow from that, in per cent."
         else:
-            yield "Under each word, the chance that it was replaced, in per cent."
+            yield "Under each word, the per cent chance that it was replaced."
         for sentence in result.sentences:
             yield from _sentence_lines(sentence)
 

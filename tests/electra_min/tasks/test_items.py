@@ -29,7 +29,7 @@ def test_only_the_passage_is_cut(tokenizer):
     assert spelled(tokenizer, 9)[0] == "a | q r | y z |"
     assert spelled(tokenizer, 6)[0] == "a | q r |"
     with pytest.raises(InputError, match="needs --max-length 6"):
-        spelled(tokenizer, 5)
+        spelled(tokenizer, 5, replace(ITEM, interpretations=()))
 
 
 def test_a_question_before_choices_is_never_cut(tokenizer):
