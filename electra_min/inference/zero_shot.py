@@ -47,8 +47,10 @@ class ZeroShot(Predictor):
 
     def logits(self, pairs: Sequence[Pair], encoder: RowEncoder) -> Tensor:
         # Of an `Item` that is too long, only the premise is cut.
-        texts = [pair if isinstance(pair, Item) else Item(pair.premise, "") for pair in pairs]
-        items = [replace(text, hypothesis=each) for text in texts for each in self.hypotheses]
+        items = []
+        for pair in pairs:
+            item = pair if isinstance(pair, Item) else Item(pair.premise, "")
+            items += [replace(item, hypothesis=hypothesis) for hypothesis in self.hypotheses]
         entailment = super().logits(items, encoder)[:, self.backbone.labels.index(ENTAILMENT)]
         were_cut = np.reshape(encoder.were_cut, (len(pairs), -1))
         encoder.were_cut = list(map(any, were_cut))
