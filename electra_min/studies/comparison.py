@@ -119,7 +119,10 @@ def _row(set_name: str, measure: str, seeds: list[Scored]) -> Row:
 
 
 def _pairs(baseline: list[Scored], seeds: list[Scored]) -> Runs:
-    """Two arms' answers, seed by seed, unless their rows differ. A lone baseline meets all."""
+    """Two arms' answers, seed by seed, unless their rows differ.
+
+    A baseline that is one model is paired with every seed.
+    """
     has_one_model = len({scored.step for scored in baseline}) == 1
     pairs = {}
     for first, other in product(baseline, seeds):

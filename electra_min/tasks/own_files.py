@@ -148,7 +148,7 @@ def check_new_labels(
             f"{path} has numbers for labels, and the model's trained head has {', '.join(head)}. "
             f"To keep that head, say with --labels what each number means. {FRESH_HEAD}"
         )
-    if config.neutral:  # Those rows are gone by now.
+    if config.neutral:  # --neutral has removed those rows, so their label is not a rare one.
         labels = tuple(label for label in labels if label != NEUTRAL)
     counts = Counter(pair.label for pair in pairs)
     rare = [label for label in labels if counts[label] <= RARE_SHARE * counts.total()]
