@@ -6,6 +6,7 @@ The `flags` are the scripts' own, as in lr=1e-4 for --lr.
 from dataclasses import fields
 from os import PathLike
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 import torch
 
@@ -26,14 +27,10 @@ __all__ = ["Port", "evaluate", "finetune", "pretrain"]
 
 File = str | PathLike[str]
 CONFIGS = (PretrainConfig, FinetuneConfig, EvaluateConfig)
-NOT_FOR_A_PORT = {
-    "port",
-    "model",
-    "models",
-    "out",
-    "plain",
-    "not_given",
-}  # The functions below set these.
+# The functions below set these flags themselves.
+NOT_FOR_A_PORT = {"port", "model", "models", "out", "plain", "not_given"}
+# A port's classifiers all hold the port itself, so only its last run's one is still as trained.
+LAST_RUN: WeakKeyDictionary[Port, str] = WeakKeyDictionary()
 
 
 def pretrain(port: Port, out: File, **flags: Any) -> Json:
@@ -49,13 +46,19 @@ def finetune(port: Port, out: File, task: str | None = None, **flags: Any) -> Pa
     config = _config(FinetuneConfig, {"task": task, **flags}, port=backbone.name, out=out)
     _train("finetune", config, backbone)
     model = cast(PairClassifier, backbone.model)
-    model.run = str(config.out.absolute())
+    model.run = LAST_RUN[port]
     return model
 
 
 def evaluate(model: PairClassifier, task: str | None = None, **flags: Any) -> Json:
     """The "sets" of `evaluate.py --json`. A file without labels has its "predictions" there."""
-    backbone = PortBackbone(model.tokenizer.port)
+    port = model.tokenizer.port
+    if LAST_RUN.get(port, model.run) != model.run:
+        raise InputError(
+            f"This classifier's port was trained again, into {LAST_RUN[port]}. To score "
+            f"{model.run}, make a new port, and repeat the calls that made it with resume=True."
+        )
+    backbone = PortBackbone(port)
     config = _config(
         EvaluateConfig, {"task": task, **flags}, port=backbone.name, models=[model.run]
     )
@@ -94,5 +97,7 @@ def _train(script: str, config: TrainingConfig, backbone: PortBackbone) -> Any:
             "was pretrained, repeat that call first, also with resume=True."
         ) from error
     # A run that had finished before took no step just now, so its weights are only in its folder.
-    backbone.load(str(config.out.absolute())).model.eval()
+    folder = str(config.out.absolute())
+    backbone.load(folder).model.eval()
+    LAST_RUN[backbone.port] = folder
     return to_json(result)

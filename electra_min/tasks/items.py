@@ -42,8 +42,10 @@ def item_tokens(item: Pair, encoder: RowEncoder) -> dict[str, list[int]]:
     room = encoder.max_length - 2 - max(map(len, questions))  # The 2 are [CLS] and the first [SEP].
     # Before choices, the "passage" is the question itself, and must stay whole.
     shortest = len(passage) if item.choices else min(len(passage), 1)
-    if room < shortest and item.interpretations and not item.choices:
-        encoder.truncated.update(lost_an_interpretation=1)
+    is_affirmed = item.interpretations or item.in_fields
+    if room < shortest and is_affirmed and not item.choices:
+        if item.interpretations:  # `_joined` has counted any that stood in the fields.
+            encoder.truncated.update(lost_an_interpretation=1)
         return item_tokens(Pair(item.premise, item.hypothesis), encoder)
     if room < shortest:
         raise InputError(

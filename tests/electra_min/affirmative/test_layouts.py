@@ -122,8 +122,11 @@ def test_a_file_that_has_moved_can_be_named_wherever_a_run_is_used(cli, tiny, fi
     assert "not trained with" not in cli.said
 
 
-def test_a_hypothesis_that_fills_the_row_is_cut_as_it_is_without_an_interpretation(tokenizer):
-    item = Item("the man", "the dog " * 20, interpretations=("it is so",))
+@pytest.mark.parametrize("in_fields", [False, True])
+def test_a_hypothesis_that_fills_the_row_is_cut_as_it_is_without_an_interpretation(
+    tokenizer, in_fields
+):
+    item = Item("the man", "the dog " * 20, interpretations=("it is so",), in_fields=in_fields)
     encoder = RowEncoder(tokenizer, 16)
     expected = tokenizer.encode(item.premise, item.hypothesis, max_length=16).ids
     assert item_tokens(item, encoder)["ids"] == expected

@@ -385,3 +385,10 @@ def test_an_added_token_without_an_embedding_is_named(encoders, transformers, tm
     assert tokenizer.encode(TEXT).ids == theirs(TEXT)["input_ids"]
     with pytest.raises(InputError, match="resize_token_embeddings"):
         tokenizer.encode("A zebra.")
+
+
+def test_a_model_that_reads_no_text_is_named(encoders, transformers, tmp_path):
+    folder = shutil.copytree(encoders / "distilbert", tmp_path / "images")
+    transformers.ResNetConfig().save_pretrained(folder)
+    with pytest.raises(InputError, match="transformers cannot load .*vocab_size"):
+        load_backbone(str(folder))

@@ -1,13 +1,14 @@
 """A zero-shot classifier answers as `transformers.pipeline` does."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
 
 from data_prep import InputError
-from data_prep.sources.pairs import THREE_WAY
+from data_prep.sources.pairs import THREE_WAY, Item
 from electra_min import load_classifier
 from electra_min.checkpoint.vocabulary import save_tokenizer
 
@@ -63,6 +64,16 @@ def test_bart_answers_as_the_pipelines_do(bart, transformers):
 
 def test_so_does_our_own_encoder(classifier_folder, tmp_path, transformers):
     check_equal(str(tmp_path / classifier_folder(*THREE_WAY)), transformers, TEXTS)
+
+
+def test_every_candidate_is_read_with_the_texts_interpretation(classifier_folder, tmp_path):
+    folder = tmp_path / classifier_folder(*THREE_WAY)
+    item = Item("the man is not here", "", interpretations=("the man is gone",))
+    zero_shot = load_classifier(folder, candidates=["a", "b"], template="it is {}")
+    by_hand = [replace(item, hypothesis=hypothesis) for hypothesis in ("it is a", "it is b")]
+    nli = load_classifier(folder)
+    expected = nli.logits(by_hand, nli.encoder)[:, THREE_WAY.index("entailment")]
+    torch.testing.assert_close(zero_shot.logits([item], zero_shot.encoder)[0], expected)
 
 
 @pytest.mark.slow

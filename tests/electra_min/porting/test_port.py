@@ -59,6 +59,19 @@ def test_a_causal_port_learns_from_the_end_of_a_row(tmp_path, monkeypatch, pooli
     torch.testing.assert_close(model(ids, ids > 0, 0 * ids), model(short, short > 0, 0 * short))
 
 
+def test_a_classifier_is_not_scored_once_its_port_has_been_trained_again(tmp_path):
+    rows = [f"the man is here,the man is {word},{word},of {word}" for word in ("not", "here") * 2]
+    file = tmp_path / "own.csv"
+    file.write_text("\n".join(["premise,hypothesis,label,topic", *rows]))
+    port = Recurrent()
+    first = porting.finetune(port, tmp_path / "first", train=file, dev=file)
+    second = porting.finetune(port, tmp_path / "second", train=file, dev=file)
+    with pytest.raises(InputError, match="trained again, into .*second"):
+        porting.evaluate(first, file=file)
+    [scores] = porting.evaluate(second, file=file, by="topic").values()
+    assert set(scores["by_column"]["topic"]) == {"of not", "of here"}
+
+
 def test_a_port_whose_first_token_sees_all_is_read_there():
     port = Recurrent(both_ways=True)
     model = PortBackbone(port).classifier(("yes", "no"))
