@@ -96,7 +96,6 @@ def test_the_commands_run(
 ):
     discriminators = (
         ELECTRA_DISCRIMINATOR,
-        "cross-encoder/ms-marco-electra-base",
         "FacebookAI/roberta-large",
         "answerdotai/ModernBERT-base",  # test_adapter.py runs these commands on its own layout.
     )

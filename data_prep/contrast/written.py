@@ -1,6 +1,6 @@
 """The written corpus: model-written items on negation, and the rows that are made of them.
 
-docs/formats.md describes an item, and docs/method.md how the corpus was made and checked.
+docs/method.md says how the corpus was made and checked.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from data_prep.sampling import stable_hash
 from data_prep.sources.pairs import CONTRADICTION, ENTAILMENT, NEUTRAL, Pair, Query
 from data_prep.sources.queries import query_of
 
-FOLDER = Path(__file__).with_name("written")  # It has a file for each domain.
+FOLDER = Path(__file__).with_name("written")  # It has a TSV file, without quoting, for each domain.
 TEST_DOMAINS = ("school", "travel")  # Nothing of these is trained on.
 # Of the other domains' items, so many in a thousand are for testing, and for choosing settings.
 FOR_TEST = 55

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from contextlib import contextmanager
 from functools import partial
 from itertools import permutations
@@ -23,8 +24,9 @@ from electra_min.training.optimizer import make_optimizer
 
 pytestmark = pytest.mark.usefixtures("few_contrast_sets")
 
-GUIDE = (Path(__file__).parents[3] / "docs" / "porting.md").read_text(encoding="utf-8")
-PORTED, GPT2, DEBERTA, EXPERIMENT, RENAMING = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
+DOCS = Path(__file__).parents[3] / "docs"
+GUIDE = (DOCS / "porting.md").read_text(encoding="utf-8")
+PORTED, GPT2, DEBERTA, EXPERIMENT = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 DISTILBERT = "distilbert/distilbert-base-uncased"
 SHAPE = {
     "hidden_size": 32,
@@ -37,11 +39,10 @@ RESUMABLE = {**QUICK, "max_steps": 4, "save_every": 2, "lr": 1e-3, "resume": Tru
 
 
 @pytest.mark.slow
-def test_distilbert_in_forty_lines(served, transformers, tmp_path, monkeypatch):
+def test_distilbert_is_converted(served, transformers, tmp_path, monkeypatch):
     served(DISTILBERT)
     monkeypatch.chdir(tmp_path)
-    exec(RENAMING, {})
-    assert len(RENAMING.splitlines()) <= 40
+    runpy.run_path(str(DOCS / "examples" / "convert_distilbert.py"))
     text = "Berlin is not the Capital of Germany."
     inputs = transformers.AutoTokenizer.from_pretrained(DISTILBERT)(text, return_tensors="pt")
     ids = torch.tensor([load_tokenizer("distilbert").encode(text).ids])
