@@ -390,5 +390,5 @@ def test_an_added_token_without_an_embedding_is_named(encoders, transformers, tm
 def test_a_model_that_reads_no_text_is_named(encoders, transformers, tmp_path):
     folder = shutil.copytree(encoders / "distilbert", tmp_path / "images")
     transformers.ResNetConfig().save_pretrained(folder)
-    with pytest.raises(InputError, match="transformers cannot load .*vocab_size"):
+    with pytest.raises(InputError, match=r"transformers cannot load .*vocab_size"):
         load_backbone(str(folder))

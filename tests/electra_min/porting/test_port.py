@@ -66,7 +66,7 @@ def test_a_classifier_is_not_scored_once_its_port_has_been_trained_again(tmp_pat
     port = Recurrent()
     first = porting.finetune(port, tmp_path / "first", train=file, dev=file)
     second = porting.finetune(port, tmp_path / "second", train=file, dev=file)
-    with pytest.raises(InputError, match="trained again, into .*second"):
+    with pytest.raises(InputError, match=r"trained again, into .*second"):
         porting.evaluate(first, file=file)
     [scores] = porting.evaluate(second, file=file, by="topic").values()
     assert set(scores["by_column"]["topic"]) == {"of not", "of here"}
