@@ -29,7 +29,7 @@ File = str | PathLike[str]
 CONFIGS = (PretrainConfig, FinetuneConfig, EvaluateConfig)
 # The functions below set these flags themselves.
 NOT_FOR_A_PORT = {"port", "model", "models", "out", "plain", "not_given"}
-# A port's classifiers all hold the port itself, so only its last run's one is still as trained.
+# Training a port changes its earlier classifiers too, so only that of its last run can be scored.
 LAST_RUN: WeakKeyDictionary[Port, str] = WeakKeyDictionary()
 
 
@@ -55,7 +55,7 @@ def evaluate(model: PairClassifier, task: str | None = None, **flags: Any) -> Js
     port = model.tokenizer.port
     if LAST_RUN.get(port, model.run) != model.run:
         raise InputError(
-            f"This classifier's port was trained again, into {LAST_RUN[port]}. To score "
+            f"This classifier's port has been set to train again, into {LAST_RUN[port]}. To score "
             f"{model.run}, make a new port, and repeat the calls that made it with resume=True."
         )
     backbone = PortBackbone(port)
@@ -87,6 +87,8 @@ def _config(kind: type[C], flags: FlagValues, **given: Any) -> C:
 
 
 def _train(script: str, config: TrainingConfig, backbone: PortBackbone) -> Any:
+    folder = str(config.out.absolute())
+    LAST_RUN[backbone.port] = folder  # A run that stops halfway has changed the port too.
     try:
         with sole_run(config.out):
             result = load_script(script).main(config, backbone.load)
@@ -97,7 +99,5 @@ def _train(script: str, config: TrainingConfig, backbone: PortBackbone) -> Any:
             "was pretrained, repeat that call first, also with resume=True."
         ) from error
     # A run that had finished before took no step just now, so its weights are only in its folder.
-    folder = str(config.out.absolute())
     backbone.load(folder).model.eval()
-    LAST_RUN[backbone.port] = folder
     return to_json(result)

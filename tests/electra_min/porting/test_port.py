@@ -66,10 +66,15 @@ def test_a_classifier_is_not_scored_once_its_port_has_been_trained_again(tmp_pat
     port = Recurrent()
     first = porting.finetune(port, tmp_path / "first", train=file, dev=file)
     second = porting.finetune(port, tmp_path / "second", train=file, dev=file)
-    with pytest.raises(InputError, match=r"trained again, into .*second"):
+    with pytest.raises(InputError, match=r"train again, into .*second"):
         porting.evaluate(first, file=file)
     [scores] = porting.evaluate(second, file=file, by="topic").values()
     assert set(scores["by_column"]["topic"]) == {"of not", "of here"}
+
+    with pytest.raises(InputError, match="lower --lr"):
+        porting.finetune(port, tmp_path / "stopped", train=file, dev=file, lr=1e30)
+    with pytest.raises(InputError, match=r"train again, into .*stopped"):
+        porting.evaluate(second, file=file)
 
 
 def test_a_port_whose_first_token_sees_all_is_read_there():
