@@ -7,6 +7,7 @@ import gc
 import importlib
 import io
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from contextvars import ContextVar
@@ -50,6 +51,9 @@ def joined() -> Iterator[None]:
         yield
     # This is skipped after an error, since it could wait for the others and hold back the message.
     gc.collect()  # A finished run's objects must not keep the group alive either.
+    # Gloo's threads need Python's lock to free their last tensors. torch 2.6 holds that lock while
+    # it waits for them to end, and would wait for ever. Sleeping lends it to them first.
+    time.sleep(0.2)
     dist.destroy_process_group()
 
 

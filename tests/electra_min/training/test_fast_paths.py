@@ -177,6 +177,8 @@ def test_in_half_precision_the_encoder_gives_onednn_few_sizes(config, rows):
             batch = rows.batch(np.arange(count))
             model(batch["ids"], batch["mask"])
     products = [event for event in profile.events() if event.name in ("aten::addmm", "aten::bmm")]
+    if not hasattr(products[0], "input_dtypes"):
+        pytest.skip("this torch's profiler does not give the types of inputs")
     sizes = {event.input_shapes[1][-2] for event in products if "BFloat16" in event.input_dtypes[0]}
     assert sizes and all(size % 64 == 0 for size in sizes)
 
