@@ -51,8 +51,8 @@ def joined() -> Iterator[None]:
         yield
     # This is skipped after an error, since it could wait for the others and hold back the message.
     gc.collect()  # A finished run's objects must not keep the group alive either.
-    # Gloo's threads need Python's lock to free their last tensors. torch 2.6 holds that lock while
-    # it waits for them to end, and would wait for ever. Sleeping lends it to them first.
+    # Gloo's threads need the GIL to free their last tensors, but torch 2.6 holds it while it waits
+    # for them to end. Sleeping releases it, so that they can finish first.
     time.sleep(0.2)
     dist.destroy_process_group()
 
