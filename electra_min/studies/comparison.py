@@ -134,7 +134,7 @@ def _pairs(baseline: list[Scored], seeds: list[Scored]) -> Runs:
 
 
 def _chance(scored: Scored, measure: str) -> float | None:
-    """The score for always giving the commonest label, or the mean of a regression's."""
+    """The score for a random order, for the commonest label, or for a regression's mean."""
     if isinstance(scored.answers, PairScores):
         return scored.answers.chance
     gold = scored.answers.gold

@@ -16,9 +16,10 @@ from electra_min.studies.plan import Plan
 KINDS = ("html", "md", "json", "csv", "svg")
 HOW_TO_READ = (
     "Scores are times 100, and sd is over seeds. Chance is the score for always giving the "
-    "commonest label. A difference is from the set's first arm, on the same rows and seeds. From "
-    "low to high runs its 95% interval, which allows for the luck of which rows are in the set, "
-    "but not for the luck of training or the number of comparisons."
+    "commonest label or, where texts are put in order, for a random order. A difference is from "
+    "the set's first arm, on the same rows and seeds. From low to high runs its 95% interval, "
+    "which allows for the luck of which rows are in the set, but not for the luck of training or "
+    "the number of comparisons."
 )
 
 

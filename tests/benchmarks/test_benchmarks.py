@@ -11,6 +11,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from data_prep.sources.catalog import SAMPLE_DIR
+from data_prep.sources.queries import query_of
 from electra_min.commands.demo import STAND_IN
 from electra_min.model.config import Config
 from electra_min.model.heads import Classifier, Discriminator
@@ -105,3 +106,8 @@ def test_the_generation_benchmark_times_the_same_outputs(transformers, served, t
     served("google/flan-t5-small")
     searches = run("generation.py", tmp_path, "--sentences", 2, "--rounds", 1)["searches"]
     assert [row["same_outputs"] for row in searches.values()] == [1]
+
+
+def test_a_rows_opposites_are_found_though_the_article_changes(module):
+    query = query_of("It's a legal act.", ["It's not an illegal act."], ["It's an illegal act."])
+    assert module("new_opposites").opposites(query) == ("legal", "illegal")
