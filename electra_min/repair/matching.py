@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import cycle, groupby
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
@@ -24,6 +24,7 @@ from electra_min.checkpoint.matchers import MatcherFiles
 from electra_min.inference.logits import predict
 from electra_min.model.embedder import Embedder
 from electra_min.processes import rank_zero_first
+from electra_min.repair import held_searches
 from electra_min.repair.objective import Repair
 from electra_min.repair.rows import ORDINARY_TEXT, ROWS_HASH
 from electra_min.tasks.config import FinetuneConfig
@@ -36,7 +37,10 @@ from electra_min.training.devices import Hardware
 from electra_min.training.gpu import width_step_on
 from electra_min.training.objectives import Losses
 
-HELD_PER_ITEM = 0.4
+# For each item of the corpus, so many rows are held. The last two kinds are for a reranker.
+ORDINARY_PER_ITEM = 0.4
+CLAIMS_PER_ITEM = 0.15
+STRANGERS_PER_ITEM = 0.35
 COSINE_SCALE = 20  # This makes a difference of cosines a logit.
 VECTOR_WEIGHT = 10
 SCORE_WEIGHT = 0.1
@@ -92,36 +96,47 @@ class Ordering(Repair):
 
 
 def read_for_matcher(config: FinetuneConfig, matcher: MatcherFiles) -> TaskData:
-    """The corpus, the user's rows, ordinary text, and for a reranker NevIR's training rows."""
+    """The user's rows, the corpus, for a reranker NevIR's training rows, and the held rows."""
     rng = Random(config.seed)
     files = {}
-    rows: list[Pair] = []
+    own_rows: list[Comparison] = []
     own: list[Query] = []
     dev: list[Query] = []
     if config.train:
         files["training file"] = config.train
         own, _ = queries.read_own_pairs(config.train, config.reader, optional="label")
-        rows += _own_rows(own, config.train)
+        own_rows = _own_rows(own, config.train)
     if config.dev:
         files["dev file"] = config.dev
         dev, _ = queries.read_own_pairs(config.dev, config.reader)
 
     items = sample(read_items("train"), config.max_rows, config.seed)
+    ordered = []
     for item in items:
-        rows.append(_search(item, rng))
+        ordered.append(_search(item, rng))
         if matcher.is_embedder:
-            rows.append(comparison_of(*paraphrases(item)))
+            ordered.append(comparison_of(*paraphrases(item)))
     with rank_zero_first():
-        files[ORDINARY_TEXT] = split_path("wikiqa", "train", config.sources)
+        wikiqa = split_path("wikiqa", "train", config.sources)
+        files[ORDINARY_TEXT] = wikiqa
         if not matcher.is_embedder:
             files["NevIR"] = split_path("nevir", "train", config.sources)
             nevir = sample(list(_nevir_rows(files["NevIR"])), config.max_rows, config.seed)
-            rows += NEVIR_REPEATS * nevir
-    ordinary = list(_ordinary_rows(files[ORDINARY_TEXT]))
-    held = sample(ordinary, 1 + int(HELD_PER_ITEM * len(items)), config.seed)
-    say(f"--negate makes {len(rows):,} rows with {len(items):,} items, and holds {len(held):,}")
+            ordered += NEVIR_REPEATS * nevir
 
-    rows += held
+    def some(rows: list[Comparison], per_item: float) -> list[Comparison]:
+        return sample(rows, 1 + int(per_item * len(items)), config.seed)
+
+    ordinary = list(held_searches.questions(wikiqa))
+    held = some(ordinary, ORDINARY_PER_ITEM)
+    if not matcher.is_embedder:
+        held = held + some(held_searches.claims(wikiqa, rng), CLAIMS_PER_ITEM)
+        every_kind = ordered + ordinary[::3] + held_searches.claims(wikiqa, rng)
+        held = held + some(held_searches.strangers(every_kind), STRANGERS_PER_ITEM)
+    made = own_rows + ordered
+    say(f"--negate makes {len(made):,} rows with {len(items):,} items, and holds {len(held):,}")
+
+    rows: list[Pair] = [*made, *held]
     task = Matching(objective=Ordering, outputs=matcher.labels, matcher=matcher)
     cautions = cautions_on_copies(own, dev)
     return TaskData(task, rows, [], files, 0, cautions, {ROWS_HASH: fingerprint(repr(rows))})
@@ -140,16 +155,6 @@ def _nevir_rows(path: Path) -> Iterator[Comparison]:
     for first, second in zip(rows[::2], rows[1::2]):
         if not is_for_selection(first):
             yield comparison_of(first, second)
-
-
-def _ordinary_rows(path: Path) -> Iterator[Comparison]:
-    """WikiQA's questions, each with one or two sentences, or with their whole paragraph."""
-    for question, pairs in groupby(queries.wikiqa_pairs(path), lambda pair: pair.premise):
-        sentences = [pair.hypothesis for pair in pairs]
-        if not is_for_selection(query_of(question, sentences, ())):
-            yield comparison_of(query_of(question, [" ".join(sentences)], ()))
-            for start in range(0, len(sentences), 2):
-                yield comparison_of(query_of(question, sentences[start : start + 2], ()))
 
 
 def _own_rows(pairs: list[Query], path: Path) -> list[Comparison]:

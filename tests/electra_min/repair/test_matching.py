@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from data_prep.sources.catalog import SAMPLE_DIR
 from data_prep.sources.queries import query_of
 from electra_min.commands.main import main
 from electra_min.evaluation.query_sets import public_set
-from electra_min.repair import matching, stages
+from electra_min.repair import held_searches, matching, stages
 from electra_min.tasks.config import FinetuneConfig
 from electra_min.tasks.matching import Matching, comparison_of
 from tests.electra_min.checkpoint.test_matchers import TEXTS, check_equal, load
@@ -106,6 +107,27 @@ def test_nothing_that_is_scored_is_trained_on(matchers, few_items, kind):
             assert queries
             scored.update(query.premise for query in queries)
     assert trained > {item.query for item in read_items("train")} and not trained & scored
+
+
+def test_a_reranker_is_also_held_on_texts_that_are_not_its_querys(matchers, few_items):
+    config = FinetuneConfig(out=Path("run"), negate=True, data_dir=SAMPLE_DIR)
+    rows = matching.read_for_matcher(config, load(matchers / "reranker").backbone).train
+    items = {item.query: item for item in read_items("train")}
+    held = [row for row in rows if row.premise in items and not row.queries[0].wrong]
+    assert len(held) > len(items) / 5
+    for row in held:
+        item = items[row.premise]
+        assert item.negated not in row.hypothesis and item.paraphrase not in row.hypothesis
+
+
+def test_a_claim_is_one_sentence_against_the_rest_of_its_paragraph(tmp_path):
+    sentences = ["It is flat.", "It leaves at noon.", "It carries carts.", "Ann steers it."]
+    lines = [f"when does the ferry leave\t{sentence}\t0\n" for sentence in sentences]
+    path = tmp_path / "WikiQA-train.tsv"
+    path.write_text("Question\tSentence\tLabel\n" + "".join(lines) + "who\tToo short.\t1\n")
+    [row] = held_searches.claims(path, Random(0))
+    sentences.remove(row.premise)
+    assert row.hypothesis == " ".join(sentences) and not row.queries[0].wrong
 
 
 def test_the_old_index_is_the_first_models_vectors(cli, repair, matchers, csv_file):
