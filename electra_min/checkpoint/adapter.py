@@ -20,7 +20,7 @@ from data_prep.sources.pairs import Labels
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import HEAD_SETTINGS, Backbone
 from electra_min.checkpoint.tensors import read_weights
-from electra_min.model.heads import FRESH_RTD_BIAS
+from electra_min.model.heads import FRESH_RTD_BIAS, Fp32Linear
 from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 RTD_HEAD = ("replaced",)  # The RTD head is a token classifier with this one output.
@@ -164,7 +164,11 @@ class Adapter(Backbone):
         return model
 
     def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
-        return self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
+        model = self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
+        for layer in model.modules():  # Each layout has its own name for its last layer.
+            if type(layer) is nn.Linear and layer.out_features == len(labels):
+                layer.__class__ = Fp32Linear
+        return model
 
     def build_headless(self) -> nn.Module:
         model = self._load(transformers.AutoModel)

@@ -20,7 +20,7 @@ from data_prep.sources.pairs import Labels
 from electra_min.checkpoint.backbone import Backbone, Loader
 from electra_min.checkpoint.tensors import hash_tensors, read_tensors, write_tensors
 from electra_min.model.config import Config
-from electra_min.model.heads import FRESH_RTD_BIAS
+from electra_min.model.heads import FRESH_RTD_BIAS, Fp32Linear
 from electra_min.tokenizers.base import Tokenized, Tokenizer
 
 TRIAL = "the man is not in the house"
@@ -154,7 +154,7 @@ def choose_pooling(port: Port) -> str:
 def _fresh_head(size: int, outputs: int, dropout: float, bias: float) -> nn.Module:
     """ELECTRA's head, as in `model/heads.py`."""
     dense = nn.Linear(size, size)
-    out = nn.Linear(size, outputs)
+    out = Fp32Linear(size, outputs)
     for layer in (dense, out):
         nn.init.normal_(layer.weight, std=Config.initializer_range)
     nn.init.zeros_(dense.bias)

@@ -87,6 +87,21 @@ def test_the_files_settings_are_followed(matchers, tmp_path, reference, kind, fi
     check_equal(changed(matchers / kind, tmp_path / kind, files), reference)
 
 
+@pytest.mark.parametrize("is_adapted", [False, True])
+def test_a_reranker_in_bf16_gives_no_two_texts_the_same_score(matchers, transformers, is_adapted):
+    from electra_min.checkpoint.adapter import Adapter
+
+    backbone = (Adapter if is_adapted else load_backbone)(str(matchers / "reranker"))
+    reranker = predictor_for(backbone, Hardware(torch.device("cpu"), "bf16", 512), None)
+    *_, last_bias = reranker.model.parameters()
+    last_bias.data.fill_(
+        8
+    )  # A text on the query's topic scores so high. There, bf16 steps by 1/16.
+    texts = ["the orchard " * length for length in range(1, 41)]
+    [scores] = reranker.scores([query_of(QUERY, texts, ())])
+    assert len(set(map(float, scores))) == len(texts)
+
+
 @pytest.mark.parametrize("kind", ["embedder", "reranker"])
 def test_a_folder_that_the_reference_saved_is_read(matchers, tmp_path, reference, kind):
     if kind == "embedder":
