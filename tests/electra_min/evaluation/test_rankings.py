@@ -115,7 +115,8 @@ def test_a_reranker_orders_what_the_embedder_found_once(cli, matchers, monkeypat
 
 
 def test_a_users_file_is_scored_as_pairs_and_by_query(cli, matchers, csv_file):
-    model = ("--model", matchers / "embedder")
+    inspected = ("--model", matchers / "embedder")
+    model = (*inspected, "--precision", "fp32")  # `inspect` always runs in it.
     file = csv_file(ROWS, header="query,passage,label")
     sets = cli("evaluate", *model, "--file", file, "--predictions", "p.jsonl")["sets"]
     predictions = [json.loads(line) for line in Path("p.jsonl").read_text().splitlines()]
@@ -133,7 +134,7 @@ def test_a_users_file_is_scored_as_pairs_and_by_query(cli, matchers, csv_file):
     bare = csv_file([row[:2] for row in ROWS], header="query,passage")
     answers = cli("evaluate", *model, "--file", bare)["predictions"]
     assert [row["predicted"] for row in answers] == pytest.approx(scores, abs=1e-5)
-    [pair, *_] = cli("inspect", *model, *ROWS[0][:2])["pairs"]
+    [pair, *_] = cli("inspect", *inspected, *ROWS[0][:2])["pairs"]
     assert pair["answers"][0]["predicted"] == pytest.approx(scores[0], abs=1e-5)
 
 

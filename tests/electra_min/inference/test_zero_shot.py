@@ -85,7 +85,8 @@ def test_so_does_bart_large(served, transformers):
 def test_a_file_of_texts_is_audited_and_inspected(cli, bart, csv_file):
     file = csv_file(zip(TEXTS, ["Change of address", "cancellation", "-"]), header="text,label")
     flags = ("--model", bart, "--candidates", ",".join(CANDIDATES), "--template", TEMPLATE)
-    scores = cli("evaluate", *flags, "--file", file, "--predictions", "p.jsonl")["sets"][file]
+    audit = ("--file", file, "--predictions", "p.jsonl", "--precision", "fp32")
+    scores = cli("evaluate", *flags, *audit)["sets"][file]
     expected = load_classifier(bart, candidates=CANDIDATES, template=TEMPLATE).predict(TEXTS[:2])
     rows = [json.loads(line) for line in Path("p.jsonl").read_text().splitlines()]
     for row, answer in zip(rows, expected, strict=True):
