@@ -165,7 +165,8 @@ class Adapter(Backbone):
 
     def build_classifier(self, labels: Labels, fresh_head: bool) -> nn.Module:
         model = self._build(transformers.AutoModelForSequenceClassification, labels, fresh_head)
-        for layer in model.modules():  # Each layout has its own name for its last layer.
+        # Each layout has its own name for its last layer, so we find that by its size.
+        for layer in model.modules():
             if type(layer) is nn.Linear and layer.out_features == len(labels):
                 layer.__class__ = Fp32Linear
         return model

@@ -94,9 +94,8 @@ def test_a_reranker_in_bf16_gives_no_two_texts_the_same_score(matchers, transfor
     backbone = (Adapter if is_adapted else load_backbone)(str(matchers / "reranker"))
     reranker = predictor_for(backbone, Hardware(torch.device("cpu"), "bf16", 512), None)
     *_, last_bias = reranker.model.parameters()
-    last_bias.data.fill_(
-        8
-    )  # A text on the query's topic scores so high. There, bf16 steps by 1/16.
+    # A text on the query's topic scores about 8, where bf16 steps by 1/16.
+    last_bias.data.fill_(8)
     texts = ["the orchard " * length for length in range(1, 41)]
     [scores] = reranker.scores([query_of(QUERY, texts, ())])
     assert len(set(map(float, scores))) == len(texts)

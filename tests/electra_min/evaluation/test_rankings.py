@@ -116,7 +116,7 @@ def test_a_reranker_orders_what_the_embedder_found_once(cli, matchers, monkeypat
 
 def test_a_users_file_is_scored_as_pairs_and_by_query(cli, matchers, csv_file):
     inspected = ("--model", matchers / "embedder")
-    model = (*inspected, "--precision", "fp32")  # `inspect` always runs in it.
+    model = (*inspected, "--precision", "fp32")  # `inspect` always runs in fp32.
     file = csv_file(ROWS, header="query,passage,label")
     sets = cli("evaluate", *model, "--file", file, "--predictions", "p.jsonl")["sets"]
     predictions = [json.loads(line) for line in Path("p.jsonl").read_text().splitlines()]

@@ -247,7 +247,8 @@ def test_an_objective_that_draws_from_torch_gets_no_threads(tiny_config, tokeniz
 @pytest.mark.parametrize("kind", ["detection", "classification", "joint"])
 def test_a_step_reads_nothing_back_from_the_device(tiny_config, tokenizer, rows, kind, monkeypatch):
     # The meta device holds no values, so whatever would wait for a GPU is an error there.
-    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # It has none.
+    # Unlike a real device, it has no autocast.
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     config = replace(tiny_config, labels=("a", "b"))
     objective = {
         "detection": Detection(Discriminator(config)),
