@@ -35,7 +35,7 @@ SAVED_AS = {
     "cr": TSV.replace("\n", "\r").encode(),
     "windows-1252": TSV.encode("cp1252"),
     "utf-16": TSV.encode("utf-16"),
-    "gzip": gzip.compress(TSV.encode()),
+    "gzip": gzip.compress(TSV.encode(), mtime=0),
     "title and blank rows": ("My pairs, 2020\n\n" + TSV.replace("\n", "\t\t\n\t\t\n")).encode(),
     "other names": TSV.replace(
         "premise\thypothesis\tlabel", " Sentence 1\tSENTENCE2\tGold Label"
@@ -187,7 +187,7 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path, capsys):
         ('{"premise": ["P"], "hypothesis": "H", "label": "entailment"}', "'premise' must be text"),
         (TSV.encode() + b"caf\x81\tH\tentailment\n", "not in UTF-8, UTF-16 or Windows-1252"),
         (b"PK\x03\x04\x00\x00", "not a text file"),
-        (gzip.compress(TSV.encode())[:-12], "damaged gzip"),
+        (gzip.compress(TSV.encode(), mtime=0)[:-12], "damaged gzip"),
     ],
 )
 def test_a_bad_file_names_its_fault(tmp_path, content, cause):
