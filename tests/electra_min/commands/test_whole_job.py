@@ -37,7 +37,8 @@ def logged(folder):
 
 @pytest.fixture
 def tuning(tiny):
-    return ["finetune", "--model", tiny / "discriminator", "--precision", "fp32", "--lr", 0.003]
+    machine = ["--device", "cpu", "--precision", "fp32"]  # It does not learn with every seed.
+    return ["finetune", "--model", tiny / "discriminator", *machine, "--lr", 0.003]
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ def said(cli, tiny, monkeypatch):
 
     def run(command, *flags):
         models = ("--model", tiny / "discriminator", "--generator", tiny / "generator")
-        cli(command, *models, "--data-dir", SAMPLE_DIR, *flags)
+        cli(command, *models, "--data-dir", SAMPLE_DIR, "--device", "cpu", *flags)
         return cli.said.partition("Building")[0]
 
     return run

@@ -303,7 +303,8 @@ def test_a_multi_label_models_part_has_the_auc_of_evaluate(cli, study, classifie
     classifier_folder(*NLI, name="multi", problem_type="multi_label_classification")
     text = "evaluate --file mine.csv\n[arm A]\nmodel = multi"
     _, part = study(text, "--set", "measures=auc", "--set", "parts=with_negation")["rows"]
-    scores = cli("evaluate", "--model", "multi", "--file", "mine.csv")["sets"]["mine.csv"]
+    scored = cli("evaluate", "--model", "multi", "--file", "mine.csv", "--precision", "fp32")
+    scores = scored["sets"]["mine.csv"]
     assert part["mean"] == pytest.approx(scores["with_negation"]["auc"])
     assert "--set measures: choose from" in study(text, "--set", "measures=f2", fails=True)
 
