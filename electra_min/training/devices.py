@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
 
@@ -23,6 +24,8 @@ from electra_min.training.objectives import Objective
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # These layouts of `transformers` overflow in both of the half precisions. "deberta" is version 1.
 FP32_ONLY = ("deberta",)
+# These are all of CUDA's kernels but cuDNN's, whose gradient can be NaN when there is a mask.
+SAFE_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class ContiguousAttention(TorchFunctionMode):
@@ -101,6 +104,8 @@ class Hardware:
                 stack.enter_context(torch.autocast(self.device.type, DTYPES[self.precision]))
             if self.onednn or self.packs or (self.fast_dropout and torch.is_grad_enabled()):
                 stack.enter_context(cpu.FastKernels(self.onednn, self.packs))
+            if self.device.type == "cuda":
+                stack.enter_context(sdpa_kernel(SAFE_ATTENTION))
             if self.device.type == "mps":
                 stack.enter_context(ContiguousAttention())
             yield

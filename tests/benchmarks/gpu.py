@@ -1,4 +1,4 @@
-"""A GPU's first run: the CUDA tests, then the speed benchmark in bf16 and fp16, compiled and not.
+"""The CUDA tests, and then the speed of pretraining on a GPU: in bf16 and fp16, compiled and not.
 
 python tests/benchmarks/gpu.py --out gpu.md
 python tests/benchmarks/gpu.py --out gpu.md --rehearse    # on the CPU, with a tiny model
@@ -21,13 +21,8 @@ from common import ROOT
 PAPERS_TOKENS = 43_500_000
 HEADER = """| Work | Precision | Compiled | Ours, tokens/s | Against `transformers` | Against its sorted loop | Our share of that loop's memory |
 |---|---|---|--:|--:|--:|--:|"""  # noqa: E501
-# Each part has a precision, whether it is compiled, and its works. The first matter most.
-PARTS = [
-    ("bf16", False, ["rtd-lama", "tune-mnli", "score-mnli"]),
-    ("bf16", True, ["rtd-lama"]),
-    ("fp16", False, ["rtd-lama"]),
-    ("fp16", True, ["rtd-lama"]),
-]
+# Each part has a precision, and says whether it is compiled. The first matter most.
+PARTS = [("bf16", False), ("bf16", True), ("fp16", False), ("fp16", True)]
 
 
 def run(words, seconds):
@@ -63,11 +58,11 @@ def main(args):
         faults.append(f"- The CUDA tests {fault}.")
     write()
 
-    for number, (precision, compiled, works) in enumerate(PARTS):
+    for number, (precision, compiled) in enumerate(PARTS):
         words = ["tests/benchmarks/speed.py", "--synthetic", "--json", "--precision", precision]
         words += ["--device", "cpu", "--tiny"] if args.rehearse else ["--device", "cuda"]
         words += ["--seconds", "0" if args.rehearse else "25", *["--compile"] * compiled]
-        words += [word for work in works for word in ("--work", work)]
+        words += ["--work", "rtd-lama"]
         # A part may take more than its share of the time that is left, but not all of it.
         left = deadline - time.monotonic()
         output, fault = run(words, min(left, 1.6 * left / (len(PARTS) - number)))
