@@ -101,7 +101,11 @@ class Hardware:
         """The context of every forward pass: its precision, and the device's own kernels."""
         with ExitStack() as stack:
             if self.precision != "fp32":
-                stack.enter_context(torch.autocast(self.device.type, DTYPES[self.precision]))
+                # Threads would clear each other's cache of cast weights. The gradient of a weight
+                # that is used twice would then be rounded differently from run to run.
+                caches = self.threads == 1 or not torch.is_grad_enabled()
+                dtype = DTYPES[self.precision]
+                stack.enter_context(torch.autocast(self.device.type, dtype, cache_enabled=caches))
             if self.onednn or self.packs or (self.fast_dropout and torch.is_grad_enabled()):
                 stack.enter_context(cpu.FastKernels(self.onednn, self.packs))
             if self.device.type == "cuda":
