@@ -12,6 +12,7 @@ from electra_min.evaluation.detection import score_detection
 from electra_min.results import Pretraining
 from electra_min.rtd.build import build_rtd_data
 from electra_min.rtd.config import PretrainConfig
+from electra_min.rtd.hold import HeldDetection, with_background_marked
 from electra_min.rtd.joint import joint_objective
 from electra_min.rtd.rows import load_rtd_rows
 from electra_min.rtd.timing import announce_times
@@ -36,6 +37,8 @@ def main(config: PretrainConfig, load: Loader | None = None) -> Pretraining:
     objective = Detection(model)
     if config.joint:
         objective = joint_objective(model, backbone, run)
+    elif config.hold:
+        objective = HeldDetection(model, backbone.tokenizer, config.hold)
 
     # Build the labelled text, and turn it into token ids. Both are cached. In building it, a frozen
     # generator corrupts the text once. ELECTRA's own would learn too, which here takes --joint.
@@ -45,6 +48,8 @@ def main(config: PretrainConfig, load: Loader | None = None) -> Pretraining:
     rows = data.train
     if config.joint:  # It trains on clean text, corrupted afresh, but is scored on the same rows.
         rows = load_rtd_rows(path, backbone, config, joint=True).train
+    elif config.hold:
+        rows = with_background_marked(data)
 
     # Train, score on the held-out rows, and save.
     run.begin(rows, files={"data": path}, truncated=data.truncated, hashes=config.own_hashes())

@@ -19,7 +19,7 @@ from data_prep.sources.download import is_offline
 from data_prep.sources.pairs import Labels
 from electra_min.checkpoint import hub
 from electra_min.checkpoint.backbone import HEAD_SETTINGS, Backbone
-from electra_min.checkpoint.tensors import read_weights
+from electra_min.checkpoint.tensors import Tensors, read_weights
 from electra_min.model.heads import FRESH_RTD_BIAS, Fp32Linear
 from electra_min.tokenizers.base import Tokenized, Tokenizer
 
@@ -113,13 +113,21 @@ class AdaptedModel(nn.Module):
     def forward(
         self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None
     ) -> Tensor:
+        inputs = self._inputs(ids, mask, segments)
+        logits: Tensor = self.wrapped(**inputs)[0]  # With no head, these are the last states.
+        return logits.squeeze(-1) if self.labels == RTD_HEAD else logits
+
+    def states(self, ids: Tensor, mask: Tensor, segments: Tensor) -> Tensor:
+        states: Tensor = self.wrapped.base_model(**self._inputs(ids, mask, segments))[0]
+        return states
+
+    def _inputs(self, ids: Tensor, mask: Tensor | None, segments: Tensor | None) -> Tensors:
         inputs = {"input_ids": ids}
         if mask is not None:
             inputs["attention_mask"] = mask.long()
         if segments is not None and getattr(self.wrapped.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = segments
-        logits: Tensor = self.wrapped(**inputs)[0]  # With no head, these are the last states.
-        return logits.squeeze(-1) if self.labels == RTD_HEAD else logits
+        return inputs
 
 
 class Adapter(Backbone):

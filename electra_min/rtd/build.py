@@ -29,7 +29,7 @@ from electra_min.rtd.config import FACTS, DataConfig
 from electra_min.rtd.cue_tagger import CueTagger, cue_recipe
 from electra_min.rtd.data_cache import Recipe, cached_data, cached_examples, describe_data
 from electra_min.rtd.generator import FrozenGenerator
-from electra_min.rtd.other_data import balanced_recipe, nli_recipe, other_facts
+from electra_min.rtd.other_data import balanced_recipe, nli_recipe, other_facts, written_recipe
 
 
 def build_rtd_data(config: DataConfig) -> Path:
@@ -103,6 +103,7 @@ RECIPES = {
     "expanded-lama": lama_recipe,
     "expanded-nli": lambda config: nli_recipe(config, background_recipe(config)),
     "balanced": lambda config: balanced_recipe(config, background_recipe(config)),
+    "written": lambda config: written_recipe(config, background_recipe(config)),
     "background": background_recipe,
     cd_sco.NAME: cue_recipe,
 }

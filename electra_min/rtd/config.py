@@ -15,7 +15,7 @@ from electra_min.flags import FlagValues, flag
 from electra_min.training.config import ModelConfig, TrainingConfig
 
 # Any other value of --data or --facts is a file.
-WITH_BACKGROUND = ("expanded-lama", "expanded-nli", "balanced", "background")
+WITH_BACKGROUND = ("expanded-lama", "expanded-nli", "balanced", "written", "background")
 BUILT = (*WITH_BACKGROUND, "cd-sco")
 FACTS = ("lama", "wikipedia", CORPUS)
 ELECTRA_GENERATOR = "google/electra-small-generator"
@@ -23,6 +23,7 @@ BALANCED_SETS = 50_000  # --data balanced has this many contrast sets,
 SETS_PER_FACT = 24  # and a fact for every so many of them.
 # The paper's settings move the weights too little to learn these rows.
 BALANCED_TRAINING = {"lr": 2e-4, "warmup": 0.05, "batch_size": 48}
+HOLD = 3.0  # It was chosen among 1, 3 and 10 (docs/results.md).
 _LABELLER = "an NLI model for pairs that have no gold label: MODEL, or MODEL:LABEL,LABEL"
 
 
@@ -39,7 +40,8 @@ class DataConfig(GeneratorConfig):
     data: str = flag(
         "expanded-lama",
         "the paper's expanded-lama or expanded-nli; balanced, in which no cue tells the label; "
-        "background, the plain text that all three contain; cd-sco, a corpus with its negation "
+        "written, which is Expanded NLI on our written corpus; "
+        "background, the plain text that all four contain; cd-sco, a corpus with its negation "
         "cues marked, to train a --cue-tagger on; or your own file",
     )
     scale: float = flag(1.0, "the share of the paper's background and LAMA sizes to build")
@@ -76,8 +78,8 @@ class DataConfig(GeneratorConfig):
             raise InputError(f"--corpus {self.corpus} is neither a file nor a folder.")
         if self.corpus and self.data not in WITH_BACKGROUND:
             raise InputError(
-                "--corpus is the background of expanded-lama, expanded-nli, balanced or "
-                "background, and --data is none of those."
+                f"--corpus is the background of {', '.join(WITH_BACKGROUND)}, and --data is none "
+                "of those."
             )
         if self.corpus and self.cue_tagger:
             raise InputError("--corpus is not sorted by cues, and takes no --cue-tagger.")
@@ -112,8 +114,20 @@ class DataConfig(GeneratorConfig):
 class PretrainConfig(TrainingConfig, DataConfig):
     max_length: int = flag(128, "the most tokens in a row, special ones included", least=5)
     joint: bool = flag(False, "train the generator too, as ELECTRA's own pretraining does")
+    hold: float = flag(
+        0.0,
+        "the weight of a loss that keeps the encoder's old states on the background; "
+        f"{HOLD:g} for balanced and written, unless you give --joint or --scale 0",
+    )
 
     @classmethod
     def from_flags(cls, given: FlagValues) -> "PretrainConfig":
-        is_balanced = given.get("data") == "balanced"
-        return super().from_flags({**BALANCED_TRAINING, **given} if is_balanced else given)
+        if given.get("data") in ("balanced", "written"):
+            can_hold = not given.get("joint") and given.get("scale") != 0
+            given = {**BALANCED_TRAINING, "hold": HOLD if can_hold else 0.0, **given}
+        return super().from_flags(given)
+
+    def check(self) -> None:
+        super().check()
+        if self.hold and self.joint:
+            raise InputError("Give either --hold or --joint.")

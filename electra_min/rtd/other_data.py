@@ -1,11 +1,13 @@
-"""Data that is not the default: Expanded NLI, balanced data, and facts that are not LAMA's."""
+"""Data that is not the default: Expanded NLI, balanced and written data, and other facts."""
 
 import math
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from data_prep.contrast import written
 from data_prep.contrast.balanced import build_balanced_facts, build_contrast_rows, natural_sentences
+from data_prep.contrast.written_nli import build_written
 from data_prep.examples import Dropped, Example, Tally
 from data_prep.expanded_lama import (
     GroupedFact,
@@ -68,6 +70,15 @@ def balanced_recipe(config: DataConfig, background: Recipe) -> Recipe:
 
     settings = {"per_variant": size}
     return Recipe("balanced", build, [lama, *files], settings, background.generator, background)
+
+
+def written_recipe(config: DataConfig, background: Recipe) -> Recipe:
+    def build(tally: Tally) -> Iterator[Example]:
+        yield from cached_examples(background, config, tally)
+        yield from build_written(config.seed, config.lookahead, tally.dropped)
+
+    settings = {"lookahead": config.lookahead}
+    return Recipe("written", build, [written.FOLDER], settings, background.generator, background)
 
 
 def other_facts(

@@ -24,10 +24,12 @@ from electra_min.training.run import Run
 
 FACT_TOKENS = 17  # A row of a variant has about this many tokens,
 CONTRAST_SET_TOKENS = 84  # and a contrast set this many.
+WRITTEN_TOKENS = 2_500_000
 BYTES_A_TOKEN = 4.5
 # These two are multiples of the time that the model's forward pass takes.
 TRAINING_COST = 3.5
 SAMPLING_COST = 1.15
+HOLD_COST = 1 + 1 / TRAINING_COST  # A held row is trained on again, and the old model reads it.
 GOAL = 600  # seconds
 
 
@@ -47,6 +49,8 @@ def data_tokens(config: DataConfig) -> float:
         tokens += facts * len(chosen_variants(config.variants)) * FACT_TOKENS
     if config.data == "balanced":
         tokens += (config.per_variant or BALANCED_SETS) * CONTRAST_SET_TOKENS
+    if config.data == "written":
+        tokens += WRITTEN_TOKENS
     return tokens
 
 
@@ -71,6 +75,8 @@ def announce_times(config: DataConfig, run: Run[PretrainConfig] | None = None) -
             tokens = run.config.epochs * data_tokens(scaled)
             if run.config.max_steps:
                 tokens = run.config.max_steps * run.config.batch_size * BLOCK_TOKENS
+            if run.config.hold:
+                tokens *= 1 + HOLD_COST * background_tokens(scaled) / max(data_tokens(scaled), 1)
             seconds["training"] = training * tokens
         return seconds
 

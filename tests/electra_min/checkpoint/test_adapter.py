@@ -136,6 +136,14 @@ def test_every_command_runs_and_transformers_loads_the_runs(cli, transformers, e
     run_every_command(cli, transformers, encoder, tiny, "--max-steps", 3, "--lr", 1e-3)
 
 
+def test_it_can_be_held(cli, encoder, tiny):
+    data = ("--data", "background", "--generator", tiny / "generator", *DATA, "--scale", 0.0001)
+    steps = ("--max-steps", 2, "--batch-size", 2, "--lr", 0.02)
+    cli("train", "--model", encoder, *data, *steps, "--hold", 1, "--out", "run")
+    first, second, _ = map(json.loads, Path("run/metrics.jsonl").read_text().splitlines())
+    assert first["losses"]["hold"] < 1e-6 < second["losses"]["hold"]
+
+
 @pytest.mark.parametrize("command", ["train", "finetune"])
 def test_a_stopped_run_ends_as_an_unbroken_one(
     cli, encoder, tiny, command, monkeypatch, two_threads

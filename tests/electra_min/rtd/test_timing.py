@@ -30,6 +30,11 @@ def test_each_stage_has_its_time_before_any_starts_and_the_scale_takes_ten_minut
     assert sum(map(int, re.findall(r"(\d+) min for", before))) == 10 and "With" not in before
 
 
+def test_a_held_background_takes_longer(said):
+    before = said("train", "--data", "background", "--hold", 1, "--out", "held")
+    assert "8.9 hours for training" in before  # A token takes 3.5 + 3.5 + 1 forward passes.
+
+
 def test_prepare_does_not_train_and_a_small_corpus_is_quick(said):
     before = said("prepare")
     assert "2.6 hours" in before and "training" not in before

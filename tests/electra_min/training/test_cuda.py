@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 
 from data_prep.sources.catalog import SAMPLE_DIR
 from electra_min.model.heads import Classifier, Discriminator, Generator
+from electra_min.rtd.hold import HeldDetection
 from electra_min.rtd.joint import Joint
 from electra_min.training.config import TrainingConfig
 from electra_min.training.devices import choose_hardware
@@ -60,14 +62,16 @@ def test_the_compiled_gradient_is_the_cpus(config, rows):
     check_against_the_cpu(Detection(Discriminator(config)), rows, precision="auto", compile=True)
 
 
-@pytest.mark.parametrize("kind", ["detection", "classification", "joint"])
+@pytest.mark.parametrize("kind", ["detection", "held", "classification", "joint"])
 def test_it_learns_and_the_host_never_waits(tiny_config, tokenizer, rows, precision, kind):
     config = replace(tiny_config, labels=("a", "b"))
     objective = {
         "detection": Detection(Discriminator(config)),
+        "held": HeldDetection(Discriminator(config), tokenizer, weight=0.01),
         "classification": Classification(Classifier(config)),
         "joint": Joint(Discriminator(config), Generator(config), tokenizer),
     }[kind]
+    rows = replace(rows, per_row={**rows.per_row, "is_background": rows.lengths > 20})
     step = stepper(objective, rows, precision=precision)
     first = step()
     torch.cuda.set_sync_debug_mode("error")
@@ -76,6 +80,17 @@ def test_it_learns_and_the_host_never_waits(tiny_config, tokenizer, rows, precis
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert losses[-1] < 0.7 * first
+
+
+def test_the_gradient_of_masked_attention_is_finite(precision):
+    """With 64 tokens and scores far below zero, that of cuDNN's kernel is NaN."""
+    hardware = choose_hardware(TrainingConfig(out=Path(), device=DEVICE, precision=precision))
+    query = torch.full((1, 1, 64, 64), 4.0, device=DEVICE, requires_grad=True)
+    mask = torch.ones(64, 64, dtype=torch.bool, device=DEVICE)
+    with hardware.autocast():
+        attended = F.scaled_dot_product_attention(query, -query, torch.randn_like(query), mask)
+    attended.sum().backward()
+    assert query.grad.isfinite().all()
 
 
 def test_the_three_scripts(cli, tiny):
