@@ -1,4 +1,8 @@
-"""The tasks that --task names: NLI's, those of Rezaei and Blanco's poster, and SST-2."""
+"""The tasks that --task names: NLI's, those of Rezaei and Blanco's poster, and SST-2.
+
+To add one, write a reader as in `data_prep/sources/nlu.py`, and list a `Task` here. Its `train` and
+`dev` files lie in the folder of its name.
+"""
 
 from collections.abc import Callable
 from typing import Any
