@@ -94,6 +94,8 @@ def migrate(stored: Json) -> None:
         settings.setdefault("affirm_decoding", "greedy")
     if "training file" in stored["files"]:
         settings.setdefault("exact_labels", True)
+    if settings.get("data") == "balanced":
+        settings.setdefault("hold", 0.0)
 
 
 def _parse(stored: Json) -> RunRecord:

@@ -90,6 +90,17 @@ def test_a_stopped_run_is_still_held_to_its_start(cli, tiny, monkeypatch, two_th
     assert weights[0] == weights[1]
 
 
+def test_a_stored_balanced_run_without_the_setting_was_not_held(cli, tiny):
+    words = ["train", "--model", tiny / "discriminator", "--data", "balanced", *BUILDING]
+    words += ["--per-variant", 20, "--max-steps", 1, "--out", "run", "--resume"]
+    cli(*words, "--hold", 0)
+    record = json.loads(Path("run/run.json").read_text())
+    del record["settings"]["hold"]
+    Path("run/run.json").write_text(json.dumps(record))
+    assert "--hold was 0.0, not 3.0" in cli(*words, fails=True)
+    cli(*words, "--hold", 0)
+
+
 def test_a_file_is_held_if_it_has_a_background(cli, tiny):
     model = ("--model", tiny / "discriminator")
     steps = ("--max-steps", 3, "--batch-size", 2, "--lr", 0.02)
