@@ -54,8 +54,8 @@ def marked_claims(item: Item, lookahead: int) -> Iterator[tuple[str, Labelled]]:
                 if not overstates:
                     yield premise, (claim, ())
             for claim in not_entailed:
-                # A claim is aligned with the entailed sentence that is most like it. So the mark
-                # is where an edit would mend it, which may be "was" in the place of "wasn't".
+                # We mark where the claim differs from the entailed sentence that is most like it.
+                # So against "It wasn't hard", the claim "It was hard" has its "was" marked.
                 alignments = [replaced_spans(claim, truth, lookahead) for truth in entailed]
                 if all(alignments):
                     yield premise, (claim, min(alignments, key=len))
